@@ -1,0 +1,1 @@
+//! The Datalog analyses of the arrc compiler (internal).

@@ -1,0 +1,1 @@
+//! Futhark's types and modules, and their lowering, for the arrc compiler (internal).

@@ -1,0 +1,1 @@
+//! From array programs to WGSL kernels, for the arrc compiler (internal).

@@ -1,0 +1,1 @@
+//! The core languages of the arrc compiler (internal).

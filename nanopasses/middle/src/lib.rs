@@ -1,0 +1,1 @@
+//! Simplification, differentiation and fusion for the arrc compiler (internal).

@@ -1,0 +1,1 @@
+//! The pass list and driver of the arrc compiler (internal).

@@ -1,0 +1,1 @@
+//! Futhark source text to syntax trees, for the arrc compiler (internal).

@@ -1,0 +1,1 @@
+//! A compiler for the Futhark array language that runs on any GPU.

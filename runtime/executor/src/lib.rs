@@ -1,0 +1,1 @@
+//! Runs programs built by the arrc compiler on wgpu.

@@ -1,0 +1,1 @@
+//! The host plan that the arrc compiler builds and its runtime executes.
