@@ -1,0 +1,55 @@
+//! Which names are needed at all, and where is each used for the last time?
+
+use crate::{Name, Point, Region, Table};
+use ascent::ascent;
+use rustc_hash::FxHashSet;
+
+ascent! {
+    struct NeedRules;
+
+    /// Computing the first name takes the second.
+    relation requires(Name, Name);
+    relation needed(Name);
+
+    // What a needed name requires is needed.
+    needed(operand) <-- needed(name), requires(name, operand);
+}
+
+/// What `results` require, directly or not, and themselves. A cycle alone keeps nothing alive.
+pub fn needed(results: impl IntoIterator<Item = Name>, requires: Vec<(Name, Name)>) -> FxHashSet<Name> {
+    let mut rules =
+        NeedRules { requires, needed: results.into_iter().map(|name| (name,)).collect(), ..NeedRules::default() };
+    rules.run();
+    rules.needed.into_iter().map(|(name,)| name).collect()
+}
+
+ascent! {
+    struct LastUseRules;
+
+    /// The block binds the name at the point.
+    relation binds(Region, Point, Name);
+    /// The statement or the results at the point, directly in the block, use the name at any depth.
+    relation uses(Region, Point, Name);
+
+    // A name lives at least where it is bound.
+    lattice lives_until(Name, u32);
+    lives_until(name, at.0) <-- binds(_, at, name);
+
+    // It lives until each statement of its own block that uses it.
+    lives_until(name, at.0) <-- uses(block, at, name), binds(block, _, name);
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    pub binds: Vec<(Region, Point, Name)>,
+    pub uses: Vec<(Region, Point, Name)>,
+}
+
+impl Facts {
+    /// For each point, the names that their block does not use after it. An unused name dies where it is bound.
+    pub fn last_uses(self) -> Table<Point, Name> {
+        let mut rules = LastUseRules { binds: self.binds, uses: self.uses, ..LastUseRules::default() };
+        rules.run();
+        rules.lives_until.into_iter().map(|(name, at)| (Point(at), name)).collect()
+    }
+}

@@ -1,0 +1,196 @@
+//! The facts of [`aliases`](crate::aliases) and [`consumption`](crate::consumption), and a recorder for them.
+//!
+//! A client walks one function in the order of evaluation and tells what happens to every name that
+//! can hold memory. The source checker and the IR verifier walk different trees and record the same
+//! few events. Each event takes a [`Point`] of its own, which the client maps back to its source.
+//!
+//! An operation that consumes some operands and reads others records the consumptions first. Then
+//! "these two arguments alias" needs no rule of its own: it is a use after consumption. Likewise a
+//! result that must be unique is consumed at the end of its function, before the others are used.
+
+use crate::{Name, Point, Region};
+
+/// One parameter of a loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Carried {
+    pub parameter: Name,
+    pub initial: Name,
+    /// What the body gives to the next iteration.
+    pub next: Name,
+    pub result: Name,
+    /// Where `initial` is consumed, if the body consumes the parameter.
+    pub entry: Point,
+    /// Where `next` is consumed, if the body consumes the parameter.
+    pub exit: Point,
+    /// The body lies between these points.
+    pub start: Point,
+    pub end: Point,
+}
+
+/// A loop whose body is being recorded.
+#[must_use]
+pub struct OpenLoop {
+    /// Each parameter with its initial value and its entry.
+    parameters: Vec<(Name, Name, Point)>,
+    start: Point,
+}
+
+/// What happens to the memory of one function.
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    pub(crate) bound: Vec<(Name, Point)>,
+    pub(crate) fresh: Vec<(Name,)>,
+    pub(crate) views: Vec<(Name, Name)>,
+    pub(crate) protected: Vec<(Name,)>,
+    pub(crate) global: Vec<(Name,)>,
+    pub(crate) carried: Vec<(Carried,)>,
+    pub(crate) uses: Vec<(Point, Name)>,
+    pub(crate) consumes: Vec<(Point, Name)>,
+    pub(crate) returns: Vec<(Point, Name)>,
+    /// The start of the innermost repeated region around a point that may consume.
+    pub(crate) repeats: Vec<(Point, Point)>,
+    /// The innermost arm around a point that may consume.
+    pub(crate) in_arm: Vec<(Point, Region)>,
+    pub(crate) outer_arm: Vec<(Region, Region)>,
+    /// From the end of an arm, control jumps over the points up to the end of its branch.
+    pub(crate) skips: Vec<(Region, Point, Point)>,
+    clock: u32,
+    open_repeats: Vec<Point>,
+    open_arms: Vec<Region>,
+    /// For each open branch, its finished arms and where they ended.
+    open_branches: Vec<Vec<(Region, Point)>>,
+}
+
+impl Facts {
+    /// A point after every event so far, and before every later one.
+    pub fn point(&mut self) -> Point {
+        self.clock += 1;
+        Point(self.clock)
+    }
+
+    /// Binds `name` to memory of its own: a new array, or a parameter that may be consumed.
+    pub fn fresh(&mut self, name: Name) -> Point {
+        self.fresh.push((name,));
+        self.view(name, [])
+    }
+
+    /// Binds a parameter that may only be read.
+    pub fn observed(&mut self, name: Name) -> Point {
+        self.protected.push((name,));
+        self.fresh(name)
+    }
+
+    /// Binds a global constant, which may be neither consumed nor [returned](Self::returns).
+    pub fn global(&mut self, name: Name) -> Point {
+        self.global.push((name,));
+        self.observed(name)
+    }
+
+    /// Binds `name` to the memory of any of `sources`. This is not a use of them. The result of a
+    /// branch is a view of its arms' results, bound after [`Self::close_branch`].
+    pub fn view(&mut self, name: Name, sources: impl IntoIterator<Item = Name>) -> Point {
+        let point = self.point();
+        self.bound.push((name, point));
+        self.views.extend(sources.into_iter().map(|source| (name, source)));
+        point
+    }
+
+    /// Binds `name` to memory of its own or of any of `sources`, as a call's result may be.
+    pub fn fresh_or_view(&mut self, name: Name, sources: impl IntoIterator<Item = Name>) -> Point {
+        self.fresh.push((name,));
+        self.view(name, sources)
+    }
+
+    pub fn uses(&mut self, name: Name) -> Point {
+        let point = self.point();
+        self.uses.push((point, name));
+        point
+    }
+
+    /// Uses `name` for the last time: its memory may be overwritten.
+    pub fn consumes(&mut self, name: Name) -> Point {
+        let point = self.consuming_point(name);
+        self.consumes.push((point, name));
+        point
+    }
+
+    /// Uses `name` as a result that must not alias a global.
+    pub fn returns(&mut self, name: Name) -> Point {
+        let point = self.uses(name);
+        self.returns.push((point, name));
+        point
+    }
+
+    fn consuming_point(&mut self, name: Name) -> Point {
+        let point = self.uses(name);
+        self.repeats.extend(self.open_repeats.last().map(|&start| (point, start)));
+        self.in_arm.extend(self.open_arms.last().map(|&arm| (point, arm)));
+        point
+    }
+
+    /// Starts a branch, of whose arms exactly one runs.
+    pub fn open_branch(&mut self) {
+        self.open_branches.push(Vec::new());
+    }
+
+    pub fn open_arm(&mut self) {
+        let arm = Region(self.point().0);
+        self.outer_arm.extend(self.open_arms.last().map(|&outer| (arm, outer)));
+        self.open_arms.push(arm);
+    }
+
+    /// Ends an arm, after the uses of its results.
+    pub fn close_arm(&mut self) {
+        let end = self.point();
+        if let (Some(arm), Some(branch)) = (self.open_arms.pop(), self.open_branches.last_mut()) {
+            branch.push((arm, end));
+        }
+    }
+
+    pub fn close_branch(&mut self) {
+        let end = self.point();
+        let arms = self.open_branches.pop().unwrap_or_default();
+        self.skips.extend(arms.into_iter().map(|(arm, arm_end)| (arm, arm_end, end)));
+    }
+
+    /// Starts code that may run any number of times, such as a lambda. Bind its parameters after this.
+    pub fn open_repeated(&mut self) -> Point {
+        let start = self.point();
+        self.open_repeats.push(start);
+        start
+    }
+
+    pub fn close_repeated(&mut self) -> Point {
+        self.open_repeats.pop();
+        self.point()
+    }
+
+    /// Starts a loop and binds each `(parameter, initial value)`. Which parameters the loop consumes
+    /// is inferred from its body.
+    pub fn open_loop(&mut self, parameters: &[(Name, Name)]) -> OpenLoop {
+        let parameters: Vec<_> = parameters
+            .iter()
+            .map(|&(parameter, initial)| (parameter, initial, self.consuming_point(initial)))
+            .collect();
+        let start = self.open_repeated();
+        for &(parameter, ..) in &parameters {
+            self.fresh(parameter);
+        }
+        OpenLoop { parameters, start }
+    }
+
+    /// Ends a loop, given `(next value, result)` for each parameter, and binds the results.
+    pub fn close_loop(&mut self, open: OpenLoop, results: &[(Name, Name)]) -> Vec<Carried> {
+        let exits: Vec<Point> = results.iter().map(|&(next, _)| self.consuming_point(next)).collect();
+        let (start, end) = (open.start, self.close_repeated());
+        let mut all = Vec::new();
+        for (((parameter, initial, entry), &(next, result)), exit) in
+            open.parameters.into_iter().zip(results).zip(exits)
+        {
+            self.fresh(result);
+            all.push(Carried { parameter, initial, next, result, entry, exit, start, end });
+        }
+        self.carried.extend(all.iter().map(|&carried| (carried,)));
+        all
+    }
+}

@@ -1,0 +1,39 @@
+//! A binary relation, sorted for look-up by its first column.
+
+use rustc_hash::FxHashMap;
+use std::hash::Hash;
+
+/// For each key, its values in ascending order and without repeats.
+#[derive(Clone, Debug)]
+pub struct Table<K, V> {
+    rows: FxHashMap<K, (usize, usize)>,
+    values: Vec<V>,
+}
+
+impl<K: Copy + Ord + Hash, V: Copy + Ord> Table<K, V> {
+    pub fn get(&self, key: K) -> &[V] {
+        self.rows.get(&key).map_or(&[], |&(start, end)| &self.values[start..end])
+    }
+
+    /// Every pair, in ascending order.
+    pub fn pairs(&self) -> Vec<(K, V)> {
+        let mut keys: Vec<K> = self.rows.keys().copied().collect();
+        keys.sort_unstable();
+        keys.into_iter().flat_map(|key| self.get(key).iter().map(move |&value| (key, value))).collect()
+    }
+}
+
+impl<K: Copy + Ord + Hash, V: Copy + Ord> FromIterator<(K, V)> for Table<K, V> {
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
+        let mut pairs: Vec<(K, V)> = pairs.into_iter().collect();
+        pairs.sort_unstable();
+        pairs.dedup();
+        let mut rows = FxHashMap::default();
+        let mut start = 0;
+        for row in pairs.chunk_by(|a, b| a.0 == b.0) {
+            rows.insert(row[0].0, (start, start + row.len()));
+            start += row.len();
+        }
+        Self { rows, values: pairs.into_iter().map(|(_, value)| value).collect() }
+    }
+}
