@@ -1,1 +1,24 @@
-//! The core languages of the arrc compiler (internal).
+//! The core languages of the arrc compiler. This crate is internal: its interface may change in any release.
+//!
+//! The languages share one skeleton, in [`tree`], and differ in which forms they admit, in [`language`].
+
+mod builder;
+pub mod language;
+mod names;
+mod origin;
+mod pass;
+mod rename;
+mod translate;
+pub mod tree;
+mod types;
+mod visit;
+
+pub use arrc_values::{Location, Operator, Scalar, ScalarType};
+pub use builder::Builder;
+pub use language::*;
+pub use names::{Name, Names};
+pub use origin::{Origin, Origins};
+pub use pass::{Pass, PassError};
+pub use rename::Substitution;
+pub use tree::*;
+pub use types::{AccumulatorType, Atom, Type};

@@ -1,0 +1,45 @@
+//! Where a statement came from: a place in the source, and the inlined calls that led there.
+
+use arrc_values::Location;
+use rustc_hash::FxHashMap;
+
+/// A handle into [`Origins`]. The default is an unknown place.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Origin(u32);
+
+#[derive(Clone, Debug, Default)]
+pub struct Origins {
+    /// A place, and the origin of the call that it was inlined into. Entry `i` is `Origin(i + 1)`.
+    entries: Vec<(Location, Origin)>,
+    known: FxHashMap<(Location, Origin), Origin>,
+}
+
+impl Origins {
+    /// The place `location`, reached through the call at `caller` (the default for none).
+    pub fn add(&mut self, location: Location, caller: Origin) -> Origin {
+        *self.known.entry((location, caller)).or_insert_with_key(|entry| {
+            self.entries.push(entry.clone());
+            Origin(self.entries.len() as u32)
+        })
+    }
+
+    /// The origin of a statement from `inner` once its function is inlined at `call`.
+    pub fn inlined(&mut self, inner: Origin, call: Origin) -> Origin {
+        self.chain(inner).into_iter().rev().fold(call, |caller, location| self.add(location, caller))
+    }
+
+    /// The place itself, then each call that led to it.
+    pub fn chain(&self, mut origin: Origin) -> Vec<Location> {
+        let mut chain = Vec::new();
+        while let Some((location, caller)) = self.entries.get((origin.0 as usize).wrapping_sub(1)) {
+            chain.push(location.clone());
+            origin = *caller;
+        }
+        chain
+    }
+
+    /// The innermost place that is in the user's own code.
+    pub fn location(&self, origin: Origin) -> Option<Location> {
+        self.chain(origin).into_iter().find(|location| !location.in_prelude())
+    }
+}
