@@ -1,9 +1,25 @@
 //! Futhark values, scalar semantics and data formats.
+//!
+//! The compiler, the interpreter and the executor all meet here. [`Operator::resolve`] is the one
+//! definition of scalar arithmetic. A [`Signature`] describes an entry point as its source does, and
+//! maps it to the flat [`Array`]s that cross into a running program. [`mod@format`] reads and writes those.
 
+mod apply;
+mod array;
+mod failure;
+pub mod format;
+mod literal;
 mod location;
+mod maths;
 mod operator;
 mod scalar;
+mod signature;
 
+pub use apply::ScalarFunction;
+pub use array::Array;
+pub use failure::{Failure, FailureKind};
+pub use literal::LiteralError;
 pub use location::Location;
 pub use operator::Operator;
 pub use scalar::{Scalar, ScalarType};
+pub use signature::{Leaf, Parameter, Signature, Size, ValueType};

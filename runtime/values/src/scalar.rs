@@ -100,10 +100,10 @@ impl Scalar {
     pub fn from_f64(ty: ScalarType, value: f64) -> Self {
         match ty {
             ScalarType::Bool => Self::from(value != 0.0),
-            ScalarType::F16 => Self::from_bits(ty, half::f16::from_f64(value).to_bits().into()),
+            ScalarType::F16 => Self::from_bits(ty, crate::maths::round_to_f16(value).to_bits().into()),
             ScalarType::F32 => Self::from_bits(ty, (value as f32).to_bits().into()),
             ScalarType::F64 => Self::from_bits(ty, value.to_bits()),
-            _ => Self::from_bits(ty, value as i128 as u64),
+            _ => Self::from_bits(ty, crate::maths::wrap_to_integer(value)),
         }
     }
 
