@@ -1,1 +1,13 @@
-//! Futhark source text to syntax trees, for the arrc compiler (internal).
+//! Futhark source text to syntax trees, with spans and diagnostics (internal to arrc).
+
+mod diagnostic;
+mod lexer;
+mod parser;
+mod render;
+mod source;
+mod token;
+pub mod tree;
+
+pub use diagnostic::{Class, Diagnostic, Label, Severity, closest};
+pub use parser::{MAX_NESTING, parse, parse_module_type};
+pub use source::{FileId, Loader, MAX_SOURCE_BYTES, SourceFile, SourceMap, Span, decode};
