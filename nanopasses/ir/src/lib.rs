@@ -3,6 +3,7 @@
 //! The languages share one skeleton, in [`tree`], and differ in which forms they admit, in [`language`].
 
 mod builder;
+pub mod interpret;
 pub mod language;
 mod names;
 mod origin;

@@ -40,6 +40,7 @@ impl FunctionId {
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub name: String,
+    pub signature: arrc_values::Signature,
     pub function: FunctionId,
 }
 

@@ -37,6 +37,7 @@ pub struct Plan {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     pub name: String,
+    pub signature: arrc_values::Signature,
     pub function: u32,
     /// The positions of the function's parameters that it may overwrite. The executor passes copies of
     /// these, so a call never changes its caller's arrays.

@@ -12,9 +12,7 @@
 //! | a sum | a `u16` tag, which counts constructors in the order listed, then the payloads of all constructors in that order; the absent ones are blank (zeros) |
 //! | an opaque type | those of its representation |
 //!
-//! Sizes are not leaves: they are read from the shapes. In the core languages, the function behind an
-//! entry point may have extra `i64` parameters *before* the leaves, each of which takes the first
-//! dimension that names it, and extra results before the leaves, which the caller drops.
+//! Sizes are not leaves: they are read from the shapes.
 
 use crate::{Array, Failure, FailureKind, ScalarType};
 use serde::{Deserialize, Serialize};
