@@ -75,6 +75,7 @@ pub struct Aliases {
     consumptions: Vec<(Point, Name)>,
     consumed_at: Table<Name, Point>,
     taken: Vec<Carried>,
+    bound: FxHashMap<Name, Point>,
 }
 
 impl Aliases {
@@ -96,7 +97,8 @@ impl Aliases {
         let roots: Table<Name, Name> = rules.may_refer.into_iter().collect();
         let consumed_at =
             consumptions.iter().flat_map(|&(at, name)| roots.get(name).iter().map(move |&root| (root, at))).collect();
-        Self { roots, steps: rules.step.into_iter().collect(), consumptions, consumed_at, taken }
+        let bound = facts.bound.iter().copied().collect();
+        Self { bound, roots, steps: rules.step.into_iter().collect(), consumptions, consumed_at, taken }
     }
 
     /// The names whose allocations `name` may refer to.
@@ -121,6 +123,10 @@ impl Aliases {
     /// Where a root's memory may be consumed, in order.
     pub fn consumed_at(&self, root: Name) -> &[Point] {
         self.consumed_at.get(root)
+    }
+
+    pub fn bound_at(&self, name: Name) -> Point {
+        self.bound.get(&name).copied().unwrap_or_default()
     }
 
     /// Whether the body of a loop consumes this parameter of it.

@@ -4,6 +4,7 @@
 //! are the definition of the analysis. Every relation stays near-linear in the program, and every
 //! answer is sorted, so that it does not depend on the order in which rules fire.
 
+pub mod accumulators;
 pub mod activity;
 pub mod aliases;
 pub mod consumption;

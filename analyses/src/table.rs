@@ -15,6 +15,11 @@ impl<K: Copy + Ord + Hash, V: Copy + Ord> Table<K, V> {
         self.rows.get(&key).map_or(&[], |&(start, end)| &self.values[start..end])
     }
 
+    /// The same table over another type of value. `convert` must keep their order.
+    pub fn map<W>(self, convert: impl FnMut(V) -> W) -> Table<K, W> {
+        Table { rows: self.rows, values: self.values.into_iter().map(convert).collect() }
+    }
+
     /// Every pair, in ascending order.
     pub fn pairs(&self) -> Vec<(K, V)> {
         let mut keys: Vec<K> = self.rows.keys().copied().collect();
