@@ -10,10 +10,12 @@
 mod hardware;
 mod instruction;
 mod kernel;
+mod text;
 
 pub use hardware::{Hardware, Schedule};
 pub use instruction::{Dimension, Instruction, Operand, Register};
 pub use kernel::{Access, ArrayArgument, Kernel, binding, header};
+pub use text::LoadError;
 
 use arrc_values::Location;
 use serde::{Deserialize, Serialize};
