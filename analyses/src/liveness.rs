@@ -1,8 +1,10 @@
 //! Which names are needed at all, and where is each used for the last time?
 
+use crate::aliases::Aliases;
+use crate::ownership;
 use crate::{Name, Point, Region, Table};
 use ascent::ascent;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 ascent! {
     struct NeedRules;
@@ -52,4 +54,22 @@ impl Facts {
         rules.run();
         rules.lives_until.into_iter().map(|(name, at)| (Point(at), name)).collect()
     }
+}
+
+ascent! {
+    struct MemoryRules;
+
+    relation uses(Point, Name);
+    relation may_refer(Name, Name);
+
+    // Memory lives until the last use of any name that may refer to it.
+    lattice lives_until(Name, u32);
+    lives_until(root, at.0) <-- uses(at, name), may_refer(name, root);
+}
+
+/// For each root, the last point in the text that uses its memory.
+pub fn last_use_of_memory(facts: &ownership::Facts, aliases: &Aliases) -> FxHashMap<Name, Point> {
+    let mut rules = MemoryRules { uses: facts.uses.clone(), may_refer: aliases.may_refer(), ..MemoryRules::default() };
+    rules.run();
+    rules.lives_until.into_iter().map(|(root, at)| (root, Point(at))).collect()
 }

@@ -2,8 +2,9 @@
 
 use super::{Scopes, fact, variable};
 use crate::*;
-use arrc_analyses::{Point, Table, aliases, consumption, ownership};
+use arrc_analyses::{Point, Table, aliases, consumption, liveness, ownership};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::OnceCell;
 use std::ops::Range;
 
 /// Aliasing and consumption in one function. A *root* is a name that allocates memory, or a parameter.
@@ -14,6 +15,7 @@ pub struct Aliases {
     /// The points of each statement, and for each name, those of the statement that binds it.
     spans: FxHashMap<Name, Range<Point>>,
     returned: FxHashSet<Name>,
+    last_uses: OnceCell<FxHashMap<arrc_analyses::Name, Point>>,
 }
 
 struct Recorder<'a, L: Language> {
@@ -212,7 +214,7 @@ impl Aliases {
             .flat_map(|result| roots.get(result))
             .copied()
             .collect();
-        Self { facts: recorder.facts, answers, roots, spans: recorder.spans, returned }
+        Self { facts: recorder.facts, answers, roots, spans: recorder.spans, returned, last_uses: OnceCell::new() }
     }
 
     /// The roots whose memory `name` may refer to, sorted. A scalar has none.
@@ -250,6 +252,12 @@ impl Aliases {
             let all = self.answers.consumed_at(fact(root));
             all.get(all.partition_point(|&at| at < points.start)).is_some_and(|&at| at < points.end)
         })
+    }
+
+    /// Whether memory that `name` may refer to is used, under any name, later in the text than `point`.
+    pub fn is_used_after(&self, name: Name, point: Point) -> bool {
+        let last_uses = self.last_uses.get_or_init(|| liveness::last_use_of_memory(&self.facts, &self.answers));
+        self.roots(name).iter().any(|&root| last_uses.get(&fact(root)).is_some_and(|&last| last > point))
     }
 
     /// The roots from outside a statement that it may consume, at any depth; sorted.

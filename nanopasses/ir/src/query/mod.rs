@@ -14,6 +14,7 @@ pub(crate) mod shapes;
 
 pub use activity::Activity;
 pub use aliases::Aliases;
+pub use arrc_analyses::Point;
 pub use liveness::Liveness;
 pub use needs::Needs;
 pub use scopes::Scopes;
@@ -41,7 +42,7 @@ pub(crate) fn for_each_size(names: &Names, binders: &[Name], visit: &mut dyn FnM
 }
 
 /// Visits what a statement uses outside its blocks: operands, guards, and sizes in its types.
-pub(crate) fn for_each_own_use<L: Language>(names: &Names, statement: &Statement<L>, visit: &mut dyn FnMut(Name)) {
+pub fn for_each_own_use<L: Language>(names: &Names, statement: &Statement<L>, visit: &mut dyn FnMut(Name)) {
     statement.expression.for_each_operand(&mut |operand| operand.name().into_iter().for_each(&mut *visit));
     statement.guards.iter().copied().for_each(&mut *visit);
     for_each_size(names, &statement.names, visit);

@@ -1,0 +1,240 @@
+//! Merges two maps of one width in a block. The first one's outputs stay, until dead code is dropped.
+//!
+//! ```text
+//! let ys = map i < n { yield f(i) } collect               let ys, s = map i < n {
+//! let s = map j < n { yield g(ys[j]) } reduce(0) add  =>    let y = f(i)
+//!                                                           yield y, g(y)
+//!                                                         } collect, reduce(0) add
+//! ```
+//!
+//! The merged map stands where the second did. Statements between the two that depend on the first move
+//! behind it, and nothing moves past a statement that consumes what it reads.
+
+use super::reads::Reads;
+use arrc_ir::query::{Aliases, Scopes, Shapes};
+use arrc_ir::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::mem::discriminant;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Direction {
+    /// The second map reads what the first collects, at its own index.
+    Vertical,
+    /// Neither depends on the other.
+    Horizontal,
+}
+
+/// How many statements back a map looks for a partner, which keeps the pass linear.
+const WINDOW: usize = 128;
+
+/// A statement, with what the analyses say of it.
+struct Item<L: Language> {
+    statement: Statement<L>,
+    free: FxHashSet<Name>,
+    /// The roots that it consumes.
+    consumes: Vec<Name>,
+    is_merged: bool,
+}
+
+struct Merger<'a> {
+    names: &'a mut Names,
+    scopes: Scopes,
+    aliases: Aliases,
+    shapes: Shapes,
+    direction: Direction,
+    changed: bool,
+}
+
+/// Tells whether anything changed.
+pub(super) fn merge_maps<L: Language>(program: &mut Program<L>, function: usize, direction: Direction) -> bool {
+    let mut maps = 0;
+    program.functions[function]
+        .body
+        .for_each_statement(&mut |statement| maps += usize::from(statement.expression.as_map().is_some()));
+    if maps < 2 {
+        return false;
+    }
+    let aliases = Aliases::of(program, &program.functions[function]);
+    let (names, body) = (&mut program.names, &mut program.functions[function].body);
+    let mut merger = Merger {
+        scopes: Scopes::of(names, body),
+        shapes: Shapes::of(names, body),
+        names,
+        aliases,
+        direction,
+        changed: false,
+    };
+    merger.block(body);
+    merger.changed
+}
+
+/// The widths of the maps nested in a block, outermost first; a loop counts as one of width zero.
+fn nest<L: Language>(block: &Block<L>) -> Vec<Atom> {
+    let of = |statement: &Statement<L>| {
+        let deepest = statement.expression.blocks().into_iter().map(nest).max_by_key(Vec::len).unwrap_or_default();
+        match &statement.expression {
+            Expression::Map(map) => [vec![map.width()], deepest].concat(),
+            Expression::Loop { .. } => [vec![0.into()], deepest].concat(),
+            _ => deepest,
+        }
+    };
+    block.statements.iter().map(of).max_by_key(Vec::len).unwrap_or_default()
+}
+
+/// Outputs of different kinds want different kernels, so only collecting goes with everything.
+fn outputs_agree<L: Language>(a: &Map<L>, b: &Map<L>) -> bool {
+    let mut kinds =
+        a.outputs.iter().chain(&b.outputs).filter(|output| !matches!(output, Output::Collect)).map(discriminant);
+    kinds.next().is_none_or(|first| kinds.all(|kind| kind == first))
+}
+
+impl Merger<'_> {
+    fn block<L: Language>(&mut self, block: &mut Block<L>) {
+        let mut items: Vec<Item<L>> = Vec::new();
+        for statement in std::mem::take(&mut block.statements) {
+            let free = self.scopes.free_in_statement(&statement).iter().copied().collect();
+            let mut item = Item { free, consumes: self.aliases.consumed_in(&statement), statement, is_merged: false };
+            let mut postponed = Vec::new();
+            while let Some((position, dependants)) = self.find_partner(&items, &item) {
+                let mut behind: Vec<_> =
+                    dependants.into_iter().rev().map(|dependant| items.remove(dependant)).collect();
+                behind.reverse();
+                behind.append(&mut postponed);
+                postponed = behind;
+                item = self.merge(items.remove(position), item);
+            }
+            items.push(item);
+            items.append(&mut postponed);
+        }
+        for Item { mut statement, is_merged, .. } in items {
+            // What the analyses say of the inside of a merged map is stale, so that waits for the next round.
+            if !is_merged {
+                statement.expression.blocks_mut().into_iter().for_each(|inner| self.block(inner));
+            }
+            block.statements.push(statement);
+        }
+    }
+
+    /// The position of a map that can merge with the last, and of the statements that must move behind them.
+    fn find_partner<L: Language>(&self, items: &[Item<L>], last: &Item<L>) -> Option<(usize, Vec<usize>)> {
+        let Expression::Map(second) = &last.statement.expression else { return None };
+        let mut reads = None;
+        (items.len().saturating_sub(WINDOW)..items.len()).rev().find_map(|position| {
+            let item = &items[position];
+            let Expression::Map(first) = &item.statement.expression else { return None };
+            let is_advised = first.parallelism == second.parallelism
+                || first.parallelism == Parallelism::Any && self.direction == Direction::Vertical;
+            if !(is_advised && self.shapes.same_size(first.width(), second.width()) && outputs_agree(first, second)) {
+                return None;
+            }
+            let feeds = item.statement.names.iter().any(|name| last.free.contains(name));
+            let is_gain = match self.direction {
+                Direction::Vertical => {
+                    feeds && {
+                        let reads = reads.get_or_insert_with(|| {
+                            Reads::in_statements(self.names, std::slice::from_ref(&last.statement), &[])
+                        });
+                        self.is_read_in_step(item, first, last, reads)
+                    }
+                }
+                Direction::Horizontal => !feeds && self.are_alike(item, first, last, second),
+            };
+            is_gain.then(|| self.dependants(items, position, last))?.map(|dependants| (position, dependants))
+        })
+    }
+
+    /// Whether the consumer reads each element in the iteration, at every depth, that computes it.
+    /// Otherwise the rows would not disappear, and each thread would need memory for its own.
+    fn is_read_in_step<L: Language>(
+        &self,
+        producer: &Item<L>,
+        map: &Map<L>,
+        consumer: &Item<L>,
+        reads: &Reads,
+    ) -> bool {
+        // A matrix product can be tiled only as long as the maps around it do nothing but collect.
+        let is_product = nest(&map.body).len() > 1;
+        map.shares().all(|(output, _, given)| {
+            producer.statement.names[given].iter().filter(|name| consumer.free.contains(name)).all(|&array| {
+                let shape = self.names.shape(array);
+                let in_step = |read: &super::reads::Read| {
+                    read.levels.len() >= shape.len()
+                        && read.indices.iter().zip(&read.levels).zip(shape).all(|((&at, level), &size)| {
+                            at.name().is_some_and(|at| level.index == Some(at))
+                                && level.width.is_some_and(|width| self.shapes.same_size(width, size))
+                                && (level.collects || !is_product)
+                        })
+                };
+                matches!(output, Output::Collect) && reads.of(array).is_some_and(|reads| reads.iter().all(in_step))
+            })
+        })
+    }
+
+    /// Flat maps always gain by sharing a traversal. Nests do if they merge all the way, and share an input.
+    fn are_alike<L: Language>(&self, a: &Item<L>, first: &Map<L>, b: &Item<L>, second: &Map<L>) -> bool {
+        let widths = nest(&first.body);
+        self.shapes.same_shape(&widths, &nest(&second.body))
+            && (widths.is_empty() || a.free.intersection(&b.free).any(|&name| self.names.ty(name).is_array()))
+    }
+
+    /// The statements after `position` that depend on it, if they and it can all move behind the others.
+    fn dependants<L: Language>(&self, items: &[Item<L>], position: usize, last: &Item<L>) -> Option<Vec<usize>> {
+        let (mut dependants, mut bound) = (Vec::new(), FxHashSet::default());
+        let first = &items[position];
+        let destroys = |item: &Item<L>, moved: &Item<L>| {
+            !item.consumes.is_empty()
+                && moved
+                    .free
+                    .iter()
+                    .any(|&name| self.aliases.roots(name).iter().any(|root| item.consumes.contains(root)))
+        };
+        for (later, item) in items.iter().enumerate().skip(position + 1) {
+            let depends = first.statement.names.iter().chain(&bound).any(|name| item.free.contains(name));
+            // A statement that consumes what a moving one reads has to move too, to stay behind it.
+            if depends || dependants.iter().any(|&moved| destroys(item, &items[moved])) || destroys(item, first) {
+                dependants.push(later);
+                bound.extend(&item.statement.names);
+            }
+        }
+        let is_blocked = bound.iter().any(|name| last.free.contains(name))
+            || destroys(last, first)
+            || dependants.iter().any(|&moved| destroys(last, &items[moved]) || destroys(&items[moved], last));
+        (!is_blocked).then_some(dependants)
+    }
+
+    fn merge<L: Language>(&mut self, mut producer: Item<L>, mut consumer: Item<L>) -> Item<L> {
+        let bound = &mut producer.statement.names;
+        if let (Expression::Map(first), Expression::Map(second)) =
+            (&mut producer.statement.expression, &mut consumer.statement.expression)
+        {
+            let rows: FxHashMap<Name, Atom> = first
+                .shares()
+                .filter(|(_, _, given)| consumer.free.contains(&bound[given.start]))
+                .map(|(_, taken, given)| (bound[given.start], first.body.results[taken.start]))
+                .collect();
+            second.body.for_each_statement_mut(&mut |statement| {
+                if let Expression::Index { array, slice } = &statement.expression
+                    && let Some(&row) = rows.get(array)
+                {
+                    statement.expression = match row {
+                        Atom::Name(array) if slice.len() > 1 => Expression::Index { array, slice: slice[1..].to_vec() },
+                        element => Expression::Atom(element),
+                    };
+                }
+            });
+            Substitution::from_iter([(second.index(), first.index())]).apply_to_block(self.names, &mut second.body);
+            first.body.parameters.extend(second.accumulators());
+            first.body.statements.append(&mut second.body.statements);
+            first.body.results.append(&mut second.body.results);
+            first.outputs.append(&mut second.outputs);
+            first.parallelism = second.parallelism;
+            producer.free.extend(consumer.free.into_iter().filter(|name| !rows.contains_key(name)));
+        }
+        bound.append(&mut consumer.statement.names);
+        producer.statement.guards.append(&mut consumer.statement.guards);
+        producer.statement.origin = consumer.statement.origin;
+        producer.consumes.append(&mut consumer.consumes);
+        (producer.is_merged, self.changed) = (true, true);
+        producer
+    }
+}

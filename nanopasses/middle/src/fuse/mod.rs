@@ -1,0 +1,37 @@
+//! Fusion: maps that run over the same indices become one, so that the arrays between them disappear.
+//!
+//! A round fuses the outermost maps that it can. That makes siblings of the maps inside them, which the
+//! next round fuses, so the rounds are as many as the nests are deep.
+
+mod merge;
+mod reads;
+mod recompute;
+
+use crate::simplify::{drop_dead_code, simplify};
+use arrc_ir::{Language, Program};
+use merge::{Direction, merge_maps};
+
+const ROUNDS: usize = 16;
+
+function_pass! {
+    /// Computes the elements of an array in the map that reads them.
+    FuseVertically "fuse-vertically" = |program, function| fuse(program, function, &[Direction::Vertical])
+}
+
+function_pass! {
+    /// Joins independent maps of one width, and fuses vertically whatever that brings together.
+    FuseHorizontally "fuse-horizontally" = |program, function| fuse(program, function, &[Direction::Vertical, Direction::Horizontal])
+}
+
+fn fuse<L: Language>(program: &mut Program<L>, function: usize, directions: &[Direction]) {
+    for _ in 0..ROUNDS {
+        let recomputed = recompute::recompute(program, function);
+        if recomputed {
+            drop_dead_code(program, function);
+        }
+        if !(directions.iter().any(|&direction| merge_maps(program, function, direction)) || recomputed) {
+            break;
+        }
+        simplify(program, function);
+    }
+}

@@ -1,0 +1,92 @@
+//! How code reads its arrays: at which indices, under which loops. Both kinds of fusion decide from this.
+
+use arrc_ir::*;
+use rustc_hash::FxHashMap;
+
+/// A map or a loop around a read.
+#[derive(Clone, Copy)]
+pub(super) struct Level {
+    /// None for a `while` loop or an operator.
+    pub index: Option<Name>,
+    /// The width of a map.
+    pub width: Option<Atom>,
+    /// Whether it is a map that only collects.
+    pub collects: bool,
+}
+
+/// A read of one element.
+pub(super) struct Read {
+    pub key: Name,
+    pub indices: Vec<Atom>,
+    /// Outermost first.
+    pub levels: Vec<Level>,
+}
+
+/// For each array, its reads; or none if it is also used in another way.
+#[derive(Default)]
+pub(super) struct Reads(FxHashMap<Name, Option<Vec<Read>>>);
+
+impl Reads {
+    pub fn in_statements<L: Language>(names: &Names, statements: &[Statement<L>], results: &[Atom]) -> Self {
+        let mut reads = Self::default();
+        reads.visit(names, statements, results, &mut Vec::new());
+        reads
+    }
+
+    pub fn of(&self, array: Name) -> Option<&[Read]> {
+        self.0.get(&array).map_or(Some(&[]), Option::as_deref)
+    }
+
+    fn escapes(&mut self, names: &Names, operand: Atom) {
+        self.0.extend(operand.name().filter(|&name| names.ty(name).is_array()).map(|array| (array, None)));
+    }
+
+    fn visit<L: Language>(
+        &mut self,
+        names: &Names,
+        statements: &[Statement<L>],
+        results: &[Atom],
+        levels: &mut Vec<Level>,
+    ) {
+        results.iter().for_each(|&result| self.escapes(names, result));
+        for statement in statements {
+            if let Expression::Index { array, slice } = &statement.expression
+                && names.ty(statement.key()).is_scalar()
+            {
+                let indices = slice
+                    .iter()
+                    .filter_map(|dimension| if let Dimension::At(at) = dimension { Some(*at) } else { None })
+                    .collect();
+                let read = Read { key: statement.key(), indices, levels: levels.clone() };
+                self.0
+                    .entry(*array)
+                    .or_insert_with(|| Some(Vec::new()))
+                    .as_mut()
+                    .into_iter()
+                    .zip([read])
+                    .for_each(|(all, read)| all.push(read));
+                continue;
+            }
+            statement.expression.for_each_operand(&mut |operand| self.escapes(names, operand));
+            for (position, block) in statement.expression.blocks().into_iter().enumerate() {
+                let outer = levels.len();
+                let sequential = |index| Level { index, width: None, collects: false };
+                levels.extend(match &statement.expression {
+                    Expression::If { .. } => None,
+                    Expression::WithAccumulators { .. } if position == 0 => None,
+                    Expression::Map(map) if position == 0 => {
+                        Some(Level { index: Some(map.index()), width: Some(map.width()), collects: only_collects(map) })
+                    }
+                    Expression::Loop { form: LoopForm::For(_), .. } => Some(sequential(Some(block.parameters[0]))),
+                    _ => Some(sequential(None)),
+                });
+                self.visit(names, &block.statements, &block.results, levels);
+                levels.truncate(outer);
+            }
+        }
+    }
+}
+
+pub(super) fn only_collects<L: Language>(map: &Map<L>) -> bool {
+    map.outputs.iter().all(|output| matches!(output, Output::Collect))
+}

@@ -1,0 +1,118 @@
+//! Proves the inequalities that indices evidently satisfy, such as `0 <= i` and `n - 1 - i < n` in a map
+//! over `i < n`. The bounds are symbolic, which is what the numeric intervals of the ranges analysis lack.
+
+use super::rewriter::Rewriter;
+use arrc_ir::Operator::*;
+use arrc_ir::*;
+use rustc_hash::FxHashSet;
+
+/// How many definitions deep a proof may look.
+const DEPTH: u32 = 6;
+
+pub(super) struct Bounds {
+    /// The indices of the enclosing maps and loops, with their bounds.
+    pub indices: Vec<(Name, Atom)>,
+    /// The sizes of the function's parameters. Other arrays may yet be dropped, and their checks with them.
+    sizes: FxHashSet<Atom>,
+}
+
+impl Bounds {
+    pub fn new(names: &Names, parameters: &[Name]) -> Self {
+        Self {
+            indices: Vec::new(),
+            sizes: parameters.iter().flat_map(|&parameter| names.shape(parameter)).copied().collect(),
+        }
+    }
+
+    fn bound_of(&self, atom: Atom) -> Option<Atom> {
+        self.indices.iter().find(|&&(index, _)| atom == index.into()).map(|&(_, bound)| bound)
+    }
+
+    /// The least value of a variable. Inside a loop, its bound is positive.
+    fn least(&self, atom: Atom) -> Option<i128> {
+        if self.indices.iter().any(|&(_, bound)| bound == atom) {
+            return Some(1);
+        }
+        (self.sizes.contains(&atom) || self.bound_of(atom).is_some()).then_some(0)
+    }
+}
+
+impl<L: Language> Rewriter<'_, L> {
+    /// Whether `a + gap <= b`, for signed integers.
+    pub fn is_at_most(&self, a: Atom, gap: i128, b: Atom) -> bool {
+        [a, b].iter().all(|&atom| self.names.element_of(atom).is_signed()) && self.prove(a, gap, b, DEPTH)
+    }
+
+    fn arithmetic(&self, atom: Atom) -> Option<(Operator, Atom, Atom)> {
+        match self.definition(atom)? {
+            Expression::Scalar(operator, operands) => Some((*operator, operands[0], *operands.last()?)),
+            _ => None,
+        }
+    }
+
+    /// Whether a value is so far from the limits of `i64` that sums of a few such cannot wrap.
+    fn is_moderate(&self, atom: Atom, depth: u32) -> bool {
+        self.names.element_of(atom) == ScalarType::I64
+            && match self.arithmetic(atom) {
+                _ if self.bounds.least(atom).is_some() => true,
+                Some((Add | Subtract | Min | Max, x, y)) => {
+                    depth > 0 && self.is_moderate(x, depth - 1) && self.is_moderate(y, depth - 1)
+                }
+                _ => atom.integer().is_some_and(|value| value.abs() < 1 << 32),
+            }
+    }
+
+    fn prove(&self, a: Atom, gap: i128, b: Atom, depth: u32) -> bool {
+        if a == b {
+            return gap <= 0;
+        }
+        if let Some((a, least)) = a.integer().zip(b.integer().or(self.bounds.least(b)))
+            && a + gap <= least
+        {
+            return true;
+        }
+        depth > 0 && (self.raise(a, gap, b, depth - 1) || self.lower(a, gap, b, depth - 1))
+    }
+
+    /// Replaces `a` by an upper bound of it.
+    fn raise(&self, a: Atom, gap: i128, b: Atom, depth: u32) -> bool {
+        if let Some(bound) = self.bounds.bound_of(a) {
+            return self.prove(bound, gap - 1, b, depth);
+        }
+        let Some((operator, x, y)) = self.arithmetic(a) else { return false };
+        match (operator, y.integer()) {
+            (Min, _) => self.prove(x, gap, b, depth) || self.prove(y, gap, b, depth),
+            (Max, _) => self.prove(x, gap, b, depth) && self.prove(y, gap, b, depth),
+            (Modulo, _) => self.prove(1.into(), 0, y, depth) && self.prove(y, gap - 1, b, depth),
+            (And, Some(0..)) => self.prove(y, gap, b, depth),
+            (Convert(_), _) => self.is_widened(x, a) && self.prove(x, gap, b, depth),
+            (Add, Some(offset)) => self.is_moderate(a, 3) && self.prove(x, gap + offset, b, depth),
+            (Subtract, _) => {
+                self.is_moderate(a, 3) && self.prove(0.into(), 0, y, depth) && self.prove(x, gap, b, depth)
+            }
+            _ => false,
+        }
+    }
+
+    /// Replaces `b` by a lower bound of it.
+    fn lower(&self, a: Atom, gap: i128, b: Atom, depth: u32) -> bool {
+        let Some((operator, x, y)) = self.arithmetic(b) else { return false };
+        match (operator, y.integer()) {
+            (Max, _) => self.prove(a, gap, x, depth) || self.prove(a, gap, y, depth),
+            (Min, _) => self.prove(a, gap, x, depth) && self.prove(a, gap, y, depth),
+            (Modulo, _) => self.prove(1.into(), 0, y, depth) && self.prove(a, gap, 0.into(), depth),
+            (And, Some(0..)) => self.prove(a, gap, 0.into(), depth),
+            (Convert(_), _) => self.is_widened(x, b) && self.prove(a, gap, x, depth),
+            (Add, Some(offset)) => self.is_moderate(b, 3) && self.prove(a, gap - offset, x, depth),
+            (Add, None) => self.is_moderate(b, 3) && self.prove(0.into(), 0, y, depth) && self.prove(a, gap, x, depth),
+            (Subtract, _) => self.is_moderate(b, 3) && a.integer().is_some_and(|a| self.prove(y, gap + a, x, depth)),
+            _ => false,
+        }
+    }
+
+    /// Whether converting `from` into `to` keeps its value.
+    fn is_widened(&self, from: Atom, to: Atom) -> bool {
+        let (from, to) = (self.names.element_of(from), self.names.element_of(to));
+        from.is_signed() && to.is_signed() && from.bits() <= to.bits()
+    }
+}
