@@ -14,6 +14,7 @@ mod maths;
 mod operator;
 mod scalar;
 mod signature;
+mod testing;
 
 pub use apply::ScalarFunction;
 pub use array::Array;
@@ -23,3 +24,4 @@ pub use location::Location;
 pub use operator::Operator;
 pub use scalar::{Scalar, ScalarType};
 pub use signature::{Leaf, Parameter, Signature, Size, ValueType};
+pub use testing::first_difference;

@@ -1,0 +1,87 @@
+//! What the driver needs of the program between two passes, whatever its language.
+
+use crate::{Interpreted, Source};
+use arrc_ir::{Language, Origins, PassError, Program};
+use arrc_plan::Plan;
+use arrc_values::Location;
+use std::any::Any;
+
+/// A program as text.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Listing {
+    pub text: String,
+    /// The source of each line, where the language keeps track of that.
+    pub locations: Vec<Option<Location>>,
+}
+
+impl From<String> for Listing {
+    fn from(text: String) -> Self {
+        Self { text, locations: Vec::new() }
+    }
+}
+
+pub trait Stage: Any {
+    fn language() -> &'static str
+    where
+        Self: Sized;
+
+    fn listing(&self) -> Listing;
+
+    fn verify(&self) -> Result<(), PassError> {
+        Ok(())
+    }
+
+    /// The table that gives meaning to the origin of a [`PassError`].
+    fn origins(&self) -> Option<&Origins> {
+        None
+    }
+
+    /// The program at this stage, if the interpreter can run it.
+    fn interpreted(&self) -> Option<Interpreted> {
+        None
+    }
+}
+
+/// Makes stages of languages that print with `Display` and have no verifier.
+macro_rules! printed_stages {
+    ($($ty:ty: $language:literal, |$program:ident| $text:expr;)*) => {$(
+        impl Stage for $ty {
+            fn language() -> &'static str {
+                $language
+            }
+
+            fn listing(&self) -> Listing {
+                let $program = self;
+                Listing::from($text)
+            }
+        }
+    )*};
+}
+
+printed_stages! {
+    Source: "source", |source| source.text.clone();
+    Plan: "plan", |plan| format!("{plan:#}");
+}
+
+impl<L: Language> Stage for Program<L> {
+    fn language() -> &'static str {
+        L::NAME
+    }
+
+    fn listing(&self) -> Listing {
+        let arrc_ir::Listing { text, origins } = arrc_ir::listing(self);
+        Listing { text, locations: origins.into_iter().map(|origin| self.origins.location(origin)).collect() }
+    }
+
+    fn verify(&self) -> Result<(), PassError> {
+        Ok(arrc_ir::verify(self)?)
+    }
+
+    fn origins(&self) -> Option<&Origins> {
+        Some(&self.origins)
+    }
+
+    fn interpreted(&self) -> Option<Interpreted> {
+        Interpreted::new(self).ok()
+    }
+}

@@ -1,0 +1,103 @@
+//! `arrc bench`.
+
+use super::blocks::{Case, Expected, Specification, programs};
+use super::flags::{Flags, now};
+use super::{Outcome, data::write_file, emit, tell};
+use crate::program::Engine;
+use crate::{Error, Program, Source};
+use arrc_values::{Array, Failure};
+use pollster::block_on;
+use serde_json::{Map, Value, json};
+use std::path::PathBuf;
+
+/// Without `--runs`, a data set runs ten times, but stops from the third once it has taken this long.
+const PATIENCE_SECONDS: f64 = 5.0;
+
+#[derive(clap::Args)]
+pub struct Bench {
+    /// Programs, or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Time only this entry point
+    #[arg(short, long)]
+    entry: Option<String>,
+    /// How many times to run each data set, after a warm-up
+    #[arg(short, long)]
+    runs: Option<std::num::NonZeroUsize>,
+    /// Write the times in microseconds, as `futhark bench --json` does
+    #[arg(long, value_name = "OUT")]
+    json: Option<PathBuf>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+impl Bench {
+    pub fn run(self) -> Outcome {
+        let backend = self.flags.backend()?;
+        let (mut report, mut failed) = (Map::new(), None);
+        let mut fail = |error: Error| failed.replace(error).into_iter().for_each(tell);
+        for file in programs(&self.paths)? {
+            let source = Source::read(&file)?;
+            let specification = Specification::parse(&file, source.text())?;
+            let wanted = |case: &&Case| {
+                !(case.has("nobench") || case.has("disable") || matches!(case.expected, Expected::Failure(_)))
+                    && self.entry.as_ref().is_none_or(|entry| *entry == case.entry)
+            };
+            let cases: Vec<&Case> = specification.cases.iter().filter(wanted).collect();
+            if cases.is_empty() || specification.is_disabled(&["nobench".to_owned()]) {
+                continue;
+            }
+            let compiled = Program::observed(&source, &backend, &self.flags.options(), &mut self.flags.timings());
+            let Ok(mut program) = compiled.map_err(&mut fail) else { continue };
+            tell(program.warnings());
+            for case in cases {
+                let name = format!("{}:{}", file.display(), case.entry);
+                let result = match self.time(&mut program, case) {
+                    Ok(times) => {
+                        let mut sorted = times.clone();
+                        sorted.sort_unstable();
+                        let [median, least] = [sorted.len() / 2, 0].map(|position| sorted[position] as f64 / 1e3);
+                        emit(format!("{name:44} {median:10.3} ms (least {least:.3})  {}\n", case.name))?;
+                        json!({ "runtimes": times })
+                    }
+                    Err(error) => {
+                        fail(error.clone().within(&name));
+                        Value::String(error.to_string())
+                    }
+                };
+                report.entry(name).or_insert(json!({}))["datasets"][&case.name] = result;
+            }
+        }
+        if let Some(path) = &self.json {
+            write_file(path, format!("{:#}\n", Value::Object(report)))?;
+        }
+        failed.map_or(Ok(()), Err)
+    }
+
+    fn time(&self, program: &mut Program, case: &Case) -> Result<Vec<u64>, Error> {
+        let arguments = case.arguments(program.signature(&case.entry)?)?;
+        let times = match &mut program.engine {
+            Engine::Interpreter(interpreted) => {
+                let mut silent = |_: &str, _: &[Array]| ();
+                self.repeat(|| interpreted.call(&case.entry, arguments.clone(), &mut silent).map(drop))
+            }
+            Engine::Gpu(gpu) => {
+                let uploaded: Result<Vec<_>, _> =
+                    arguments.into_iter().map(|array| block_on(gpu.upload(array))).collect();
+                uploaded.and_then(|values| self.repeat(|| block_on(gpu.call(&case.entry, &values)).map(drop)))
+            }
+        };
+        times.map_err(|failure| program.explain(failure))
+    }
+
+    fn repeat(&self, mut run: impl FnMut() -> Result<(), Failure>) -> Result<Vec<u64>, Failure> {
+        run()?;
+        let (first, mut times) = (now(), Vec::new());
+        while times.len() < self.runs.map_or(if now() - first < PATIENCE_SECONDS { 10 } else { 3 }, usize::from) {
+            let started = now();
+            run()?;
+            times.push(((now() - started) * 1e6).ceil() as u64);
+        }
+        Ok(times)
+    }
+}

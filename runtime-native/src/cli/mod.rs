@@ -1,0 +1,126 @@
+//! The command line. Results go to standard output, and everything else to standard error.
+
+mod bench;
+mod blocks;
+mod build;
+mod compare;
+mod data;
+mod flags;
+mod inspect;
+mod run;
+mod test;
+
+use crate::{Error, Status};
+use clap::{Parser, Subcommand};
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+const EXAMPLES: &str = "Examples:
+  arrc run dot.fut '[1, 2, 3]' '[4, 5, 6]'    Run `main` on the best adapter
+  arrc run model.fut -e train < data.in       Read the arguments from standard input
+  arrc test tests/                            Run every test block in a folder
+  arrc dump matmul.fut                        Show the host plan and the kernels
+
+Exit status: 0 done, 1 invalid program or failed test, 2 bad usage or input, 3 failure at run time,
+4 no adapter or past a limit, 70 a bug in arrc.";
+
+#[derive(Parser)]
+#[command(name = "arrc", version, about, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Parse, and check types, sizes and consumption
+    Check {
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+    },
+    /// Run an entry point
+    Run(run::Run),
+    /// Compile ahead of time, without a GPU
+    Build(build::Build),
+    /// Run the test blocks of files or folders
+    Test(test::Test),
+    /// Time the data sets in test blocks
+    Bench(bench::Bench),
+    /// Print the program after a pass
+    Dump(inspect::Dump),
+    /// List the passes
+    Passes,
+    /// List the adapters
+    Devices,
+}
+
+type Outcome = Result<(), Error>;
+
+pub fn main() -> ExitCode {
+    std::panic::set_hook(Box::new(|panic| {
+        tell(format!("arrc {} {panic}", env!("CARGO_PKG_VERSION")));
+        let backtrace = std::backtrace::Backtrace::capture();
+        if backtrace.status() == std::backtrace::BacktraceStatus::Captured {
+            tell(backtrace);
+        }
+    }));
+    let command = Arguments::parse_from(std::env::args_os().map(shield_negative_number)).command;
+    let outcome = std::panic::catch_unwind(|| match command {
+        Command::Check { files } => inspect::check(&files),
+        Command::Run(run) => run.run(),
+        Command::Build(build) => build.run(),
+        Command::Test(test) => test.run(),
+        Command::Bench(bench) => bench.run(),
+        Command::Dump(dump) => dump.run(),
+        Command::Passes => inspect::passes(),
+        Command::Devices => inspect::devices(),
+    });
+    let bug = |_| Err(Error::new(Status::Internal, "This is a bug in arrc. Please report it, with the program."));
+    outcome.unwrap_or_else(bug).map_or_else(
+        |error| {
+            tell(&error);
+            ExitCode::from(error.status() as u8)
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+/// A leading space keeps a value such as `-1i64` or `-f32.inf` from being taken for an option.
+fn shield_negative_number(argument: OsString) -> OsString {
+    let is_number =
+        |rest: &str| rest.starts_with(|first: char| first.is_ascii_digit() || first == '.') || rest.ends_with("inf");
+    match argument.to_str() {
+        Some(text) if text.strip_prefix('-').is_some_and(is_number) => format!(" {text}").into(),
+        _ => argument,
+    }
+}
+
+/// Writes to standard output. A reader that has gone away is no error.
+fn emit(bytes: impl AsRef<[u8]>) -> Outcome {
+    let mut output = std::io::stdout().lock();
+    match output.write_all(bytes.as_ref()).and_then(|()| output.flush()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(Error::usage(format!("Cannot write the output: {error}.")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Writes lines to standard error, with the openings of diagnostics in colour on a terminal.
+pub(crate) fn tell(message: impl std::fmt::Display) {
+    use std::io::IsTerminal;
+    let mut stream = std::io::stderr().lock();
+    let colour = stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let mut text = String::new();
+    for line in message.to_string().lines() {
+        let code = [("error", 31), ("warning", 33)].into_iter().find(|(word, _)| colour && line.starts_with(word));
+        text += &match (code, line.split_once(':')) {
+            (Some((_, code)), Some((head, rest))) => format!("\x1b[1;{code}m{head}\x1b[39m:{rest}\x1b[0m\n"),
+            _ => format!("{line}\n"),
+        };
+    }
+    // With standard error closed, there is nobody left to tell.
+    let _ = stream.write_all(text.as_bytes());
+}

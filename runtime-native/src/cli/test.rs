@@ -1,0 +1,212 @@
+//! `arrc test`.
+
+use super::blocks::{Case, Data, Expected, Specification, programs};
+use super::compare::{Leniency, failed};
+use super::flags::{BackendChoice, Flags};
+use super::{Outcome, data::write_file, emit, tell};
+use crate::{Backend, Error, Options, Program, Source, Status};
+use arrc_pipeline::{Interpreted, Observer, Stage, Step};
+use arrc_values::format::{Style, read_results, write_results};
+use arrc_values::{Array, Signature};
+use indicatif::{ProgressBar, ProgressStyle};
+use std::io::Write;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// With `--backend auto`, each case runs on the interpreter and, if there is an adapter, on that too.
+#[derive(clap::Args)]
+pub struct Test {
+    /// Programs, or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Run only this entry point's cases
+    #[arg(short, long)]
+    entry: Option<String>,
+    /// Leave out programs and cases with this tag
+    #[arg(long, value_name = "TAG")]
+    exclude: Vec<String>,
+    /// How many programs to test at once [default: one for each core]
+    #[arg(short, long)]
+    jobs: Option<std::num::NonZeroUsize>,
+    /// Also interpret the program after every pass, and name the first that changes a result
+    #[arg(long)]
+    each_pass: bool,
+    /// Write the interpreter's results to the files that `output @ FILE` names
+    #[arg(long)]
+    record: bool,
+    #[command(flatten)]
+    leniency: Leniency,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(Default)]
+struct Tally {
+    next: AtomicUsize,
+    failed: AtomicUsize,
+    disabled: AtomicUsize,
+    cases: AtomicUsize,
+    unsupported: AtomicUsize,
+}
+
+/// Keeps the program after each pass that the interpreter can run.
+struct EachPass(Vec<(String, Interpreted)>);
+
+impl Observer for EachPass {
+    fn after(&mut self, step: &Step, program: &dyn Stage) -> ControlFlow<()> {
+        self.0.extend(program.interpreted().map(|program| (step.name.clone(), program)));
+        ControlFlow::Continue(())
+    }
+}
+
+impl Test {
+    pub fn run(self) -> Outcome {
+        let files = programs(&self.paths)?;
+        if files.is_empty() {
+            return Err(Error::usage("There are no programs to test."));
+        }
+        let backends = match self.flags.backend()? {
+            gpu @ Backend::Gpu(_) if self.flags.backend == BackendChoice::Auto => vec![Backend::Interpreter, gpu],
+            only => vec![only],
+        };
+        let style = ProgressStyle::with_template("{bar:40} {pos}/{len} {wide_msg}");
+        let progress = ProgressBar::new(files.len() as u64).with_style(style.unwrap_or(ProgressStyle::default_bar()));
+        let tally = Tally::default();
+        let work = || {
+            while let Some(file) = files.get(tally.next.fetch_add(1, Relaxed)) {
+                progress.set_message(file.display().to_string());
+                if let Err(error) = self.program(file, &backends, &tally) {
+                    tally.failed.fetch_add(1, Relaxed);
+                    let _ = progress.suspend(|| emit(format!("FAILED {}\n{error}\n\n", file.display())));
+                }
+                progress.inc(1);
+            }
+        };
+        let jobs = self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
+        std::thread::scope(|scope| (0..jobs.min(files.len())).for_each(|_| drop(scope.spawn(work))));
+        progress.finish_and_clear();
+
+        let [failures, disabled, cases, unsupported] =
+            [tally.failed, tally.disabled, tally.cases, tally.unsupported].map(AtomicUsize::into_inner);
+        let (total, names) = (files.len() - disabled, backends.iter().map(Backend::name).collect::<Vec<_>>());
+        emit(format!("{}/{total} programs passed, in {cases} runs on {}.\n", total - failures, names.join(" and ")))?;
+        for (count, what) in [(disabled, "programs, by their tags"), (unsupported, "script inputs and properties")] {
+            if count > 0 {
+                tell(format!("note: Left out {count} {what}."));
+            }
+        }
+        if failures == 0 { Ok(()) } else { Err(Error::new(Status::Invalid, format!("{failures} of {total} failed."))) }
+    }
+
+    fn program(&self, file: &Path, backends: &[Backend], tally: &Tally) -> Outcome {
+        let source = Source::read(file)?;
+        let specification = Specification::parse(file, source.text())?;
+        if specification.is_disabled(&self.exclude) {
+            tally.disabled.fetch_add(1, Relaxed);
+            return Ok(());
+        }
+        tally.unsupported.fetch_add(specification.unsupported, Relaxed);
+        let options = self.flags.options();
+        if let Some(pattern) = &specification.error {
+            return self.leniency.error(
+                Program::compile(&source, &Backend::Interpreter, &options),
+                Status::Invalid,
+                pattern,
+            );
+        }
+        let mut reference = Reference { source: &source, options: &options, program: None };
+        for (position, backend) in backends.iter().enumerate() {
+            let tag = format!("no_{}", backend.name());
+            if specification.tags.contains(&tag) {
+                continue;
+            }
+            let mut stages = EachPass(Vec::new());
+            let observer: &mut (dyn Observer + Send) = if self.each_pass { &mut stages } else { &mut () };
+            let compiled = Program::observed(&source, backend, &options, observer);
+            let program = compiled.map_err(|error| failed(format!("on {}:\n{error}", backend.name())))?;
+            if position + 1 == backends.len() {
+                specification
+                    .warnings
+                    .iter()
+                    .try_for_each(|pattern| self.leniency.message(pattern, program.warnings()))?;
+            }
+            let stages =
+                stages.0.into_iter().map(|(pass, stage)| (format!("after {pass}"), Program::interpreting(stage)));
+            let mut runners: Vec<_> = stages.chain([(format!("on {}", backend.name()), program)]).collect();
+            let wanted = |case: &&Case| {
+                let left_out = ["notest", "disable", &tag].into_iter().chain(self.exclude.iter().map(String::as_str));
+                !left_out.chain(matches!(backend, Backend::Interpreter).then_some("compiled")).any(|tag| case.has(tag))
+                    && self.entry.as_ref().is_none_or(|entry| *entry == case.entry)
+            };
+            for case in specification.cases.iter().filter(wanted) {
+                tally.cases.fetch_add(1, Relaxed);
+                let mut automatic = None;
+                for (place, runner) in &mut runners {
+                    self.case(case, runner, &mut reference, &mut automatic).map_err(|error| {
+                        failed(format!("entry {}, data set {}, {place}:\n{error}", case.entry, case.name))
+                    })?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn case(
+        &self,
+        case: &Case,
+        runner: &mut Program,
+        reference: &mut Reference,
+        automatic: &mut Option<Vec<Array>>,
+    ) -> Outcome {
+        let signature = runner.signature(&case.entry)?.clone();
+        let arguments = case.arguments(&signature)?;
+        let expected = match &case.expected {
+            Expected::Success => return runner.run(&case.entry, arguments).map(drop),
+            Expected::Failure(pattern) => {
+                return self.leniency.error(runner.run(&case.entry, arguments), Status::Failed, pattern);
+            }
+            Expected::Auto => match automatic {
+                Some(known) => known.clone(),
+                None => automatic.insert(reference.run(case, arguments.clone())?).clone(),
+            },
+            Expected::Values(Data::File(path)) if self.record => {
+                let results = reference.run(case, arguments.clone())?;
+                record(path, &signature, &results).map(|()| results)?
+            }
+            Expected::Values(data) => read_results(&signature, &data.bytes()?)?,
+        };
+        self.leniency.values(&signature, &runner.run(&case.entry, arguments)?, &expected)
+    }
+}
+
+/// The program on the interpreter without optimisation, compiled when first needed.
+struct Reference<'a> {
+    source: &'a Source,
+    options: &'a Options,
+    program: Option<Program>,
+}
+
+impl Reference<'_> {
+    fn run(&mut self, case: &Case, arguments: Vec<Array>) -> Result<Vec<Array>, Error> {
+        let options = Options { unoptimised: true, ..self.options.clone() };
+        let program = match &mut self.program {
+            Some(program) => program,
+            none => none.insert(Program::compile(self.source, &Backend::Interpreter, &options)?),
+        };
+        program.run(&case.entry, arguments)
+    }
+}
+
+/// Small results are written as text, for people to review.
+fn record(path: &Path, signature: &Signature, results: &[Array]) -> Outcome {
+    let is_small = results.iter().map(Array::len).sum::<usize>() <= 1000;
+    let mut bytes = write_results(signature, results, if is_small { Style::Text } else { Style::Binary });
+    let cannot = |reason| Error::file("write", path, reason);
+    if path.extension().is_some_and(|extension| extension == "gz") {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+        bytes = encoder.write_all(&bytes).and_then(|()| encoder.finish()).map_err(cannot)?;
+    }
+    path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(cannot)?;
+    write_file(path, bytes)
+}
