@@ -19,7 +19,7 @@ const SMALL: usize = 400;
 /// The most statements in a constant that is computed again wherever it is named.
 const TRIVIAL: usize = 32;
 /// The most statements that inlining may copy.
-const LIMIT: usize = 4_000_000;
+pub(crate) const LIMIT: usize = 4_000_000;
 
 program_pass! {
     /// Inlines functions that are small, called once, or marked `#[inline]`, and drops those left unused.

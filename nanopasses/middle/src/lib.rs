@@ -41,13 +41,17 @@ macro_rules! program_pass {
     };
 }
 
+mod accumulations;
+mod arrays;
 mod calls;
 mod differentiate;
 mod drop_dead_functions;
 mod fuse;
 mod inline;
+mod reads;
 mod simplify;
 
+pub use accumulations::ReduceAccumulations;
 pub use differentiate::{EraseCustomRules, ExpandDerivatives};
 pub use drop_dead_functions::DropDeadFunctions;
 pub use fuse::{FuseHorizontally, FuseVertically};

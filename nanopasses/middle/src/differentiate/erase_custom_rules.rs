@@ -18,16 +18,16 @@ impl Pass for EraseCustomRules {
 
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
         for function in &mut program.functions {
-            erase(&mut program.names, &mut function.body);
+            erase(&mut program.names, &mut function.body, &|_, _| true);
         }
         program.translate()
     }
 }
 
-pub(super) fn erase<L: Language>(names: &mut Names, block: &mut Block<L>) {
+pub(super) fn erase<L: Language>(names: &mut Names, block: &mut Block<L>, is_chosen: &dyn Fn(&Names, &Statement<L>) -> bool) {
     block.for_each_block_mut(&mut |block| {
         for statement in std::mem::take(&mut block.statements) {
-            let Expression::CustomRule { function, arguments, .. } = &statement.expression else {
+            let (Expression::CustomRule { function, arguments, .. }, true) = (&statement.expression, is_chosen(names, &statement)) else {
                 block.statements.push(statement);
                 continue;
             };

@@ -10,7 +10,7 @@
 //! The merged map stands where the second did. Statements between the two that depend on the first move
 //! behind it, and nothing moves past a statement that consumes what it reads.
 
-use super::reads::Reads;
+use crate::reads::{Read, Reads};
 use arrc_ir::query::{Aliases, Scopes, Shapes};
 use arrc_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -157,12 +157,12 @@ impl Merger<'_> {
         map.shares().all(|(output, _, given)| {
             producer.statement.names[given].iter().filter(|name| consumer.free.contains(name)).all(|&array| {
                 let shape = self.names.shape(array);
-                let in_step = |read: &super::reads::Read| {
+                let in_step = |read: &Read| {
                     read.levels.len() >= shape.len()
                         && read.indices.iter().zip(&read.levels).zip(shape).all(|((&at, level), &size)| {
                             at.name().is_some_and(|at| level.index == Some(at))
                                 && level.width.is_some_and(|width| self.shapes.same_size(width, size))
-                                && (level.collects || !is_product)
+                                && level.is_map && (level.collects || !is_product)
                         })
                 };
                 matches!(output, Output::Collect) && reads.of(array).is_some_and(|reads| reads.iter().all(in_step))

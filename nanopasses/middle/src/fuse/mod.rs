@@ -4,7 +4,6 @@
 //! next round fuses, so the rounds are as many as the nests are deep.
 
 mod merge;
-mod reads;
 mod recompute;
 
 use crate::simplify::{drop_dead_code, simplify};
@@ -15,12 +14,16 @@ const ROUNDS: usize = 16;
 
 function_pass! {
     /// Computes the elements of an array in the map that reads them.
-    FuseVertically "fuse-vertically" = |program, function| fuse(program, function, &[Direction::Vertical])
+    FuseVertically "fuse-vertically" = fuse_vertically
 }
 
 function_pass! {
     /// Joins independent maps of one width, and fuses vertically whatever that brings together.
     FuseHorizontally "fuse-horizontally" = |program, function| fuse(program, function, &[Direction::Vertical, Direction::Horizontal])
+}
+
+pub(crate) fn fuse_vertically<L: Language>(program: &mut Program<L>, function: usize) {
+ fuse(program, function, &[Direction::Vertical]);
 }
 
 fn fuse<L: Language>(program: &mut Program<L>, function: usize, directions: &[Direction]) {

@@ -8,7 +8,7 @@
 //!
 //! An element may be computed more than once only if that costs next to nothing.
 
-use super::reads::{Read, Reads, only_collects};
+use crate::reads::{Read, Reads, only_collects};
 use crate::simplify::is_cheap;
 use arrc_ir::query::{Aliases, Scopes};
 use arrc_ir::*;
@@ -128,7 +128,7 @@ impl<L: Language> Planner<'_, L> {
             return None;
         }
         let is_light = !cost.is_expensive && cost.reads <= 1;
-        let in_maps = sites.iter().all(|site| site.levels[depth..].iter().all(|level| level.width.is_some()));
+        let in_maps = sites.iter().all(|site| site.levels[depth..].iter().all(|level| level.is_map));
         let once_each = sites.iter().all(|site| self.reads_each_once(site, depth));
         Some(
             is_light && cost.operations == 0

@@ -14,7 +14,7 @@ mod rewriter;
 mod share;
 
 pub(crate) use algebra::is_cheap;
-pub(crate) use drop_dead_code::drop_dead_code;
+pub(crate) use drop_dead_code::{drop_dead_code, drop_dead_statements};
 
 use arrc_ir::{Language, Program};
 use rewriter::{Rules, rewrite};

@@ -1,21 +1,22 @@
-//! How code reads its arrays: at which indices, under which loops. Both kinds of fusion decide from this.
+//! How code reads its arrays: at which indices, under which loops. Fusion and reverse mode decide from this.
 
 use arrc_ir::*;
 use rustc_hash::FxHashMap;
 
 /// A map or a loop around a read.
 #[derive(Clone, Copy)]
-pub(super) struct Level {
+pub(crate) struct Level {
     /// None for a `while` loop or an operator.
     pub index: Option<Name>,
-    /// The width of a map.
+    /// The number of iterations, where there is an index.
     pub width: Option<Atom>,
+    pub is_map: bool,
     /// Whether it is a map that only collects.
     pub collects: bool,
 }
 
 /// A read of one element.
-pub(super) struct Read {
+pub(crate) struct Read {
     pub key: Name,
     pub indices: Vec<Atom>,
     /// Outermost first.
@@ -24,7 +25,7 @@ pub(super) struct Read {
 
 /// For each array, its reads; or none if it is also used in another way.
 #[derive(Default)]
-pub(super) struct Reads(FxHashMap<Name, Option<Vec<Read>>>);
+pub(crate) struct Reads(FxHashMap<Name, Option<Vec<Read>>>);
 
 impl Reads {
     pub fn in_statements<L: Language>(names: &Names, statements: &[Statement<L>], results: &[Atom]) -> Self {
@@ -70,15 +71,15 @@ impl Reads {
             statement.expression.for_each_operand(&mut |operand| self.escapes(names, operand));
             for (position, block) in statement.expression.blocks().into_iter().enumerate() {
                 let outer = levels.len();
-                let sequential = |index| Level { index, width: None, collects: false };
+                let sequential = |index, width| Level { index, width, is_map: false, collects: false };
                 levels.extend(match &statement.expression {
                     Expression::If { .. } => None,
                     Expression::WithAccumulators { .. } if position == 0 => None,
                     Expression::Map(map) if position == 0 => {
-                        Some(Level { index: Some(map.index()), width: Some(map.width()), collects: only_collects(map) })
+                        Some(Level { index: Some(map.index()), width: Some(map.width()), is_map: true, collects: only_collects(map) })
                     }
-                    Expression::Loop { form: LoopForm::For(_), .. } => Some(sequential(Some(block.parameters[0]))),
-                    _ => Some(sequential(None)),
+                    Expression::Loop { form: LoopForm::For(count), .. } => Some(sequential(Some(block.parameters[0]), Some(*count))),
+                    _ => Some(sequential(None, None)),
                 });
                 self.visit(names, &block.statements, &block.results, levels);
                 levels.truncate(outer);
@@ -87,6 +88,6 @@ impl Reads {
     }
 }
 
-pub(super) fn only_collects<L: Language>(map: &Map<L>) -> bool {
+pub(crate) fn only_collects<L: Language>(map: &Map<L>) -> bool {
     map.outputs.iter().all(|output| matches!(output, Output::Collect))
 }

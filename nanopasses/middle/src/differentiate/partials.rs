@@ -1,0 +1,117 @@
+//! The partial derivatives of the scalar operators, which both modes share.
+//!
+//! Scaling by a number is its own transpose, so one rule serves as "the result's tangent from an
+//! operand's" and as "an operand's adjoint from the result's". Integers are treated as reals, in their
+//! own arithmetic. At a tie, `min` and `max` follow their first operand.
+
+use super::Builder;
+use crate::arrays::Arrays;
+use arrc_ir::Operator::*;
+use arrc_ir::{Atom, Operator, ScalarType};
+use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10, PI};
+
+/// Arithmetic as it is written on paper: `formula!(b, like; (1.0 - x * x))`, with explicit parentheses.
+macro_rules! formula {
+    ($b:ident, $like:ident; $value:literal) => { $b.constant_like($like, $value) };
+    ($b:ident, $like:ident; {$value:expr}) => { $b.constant_like($like, $value) };
+    ($b:ident, $like:ident; $value:ident) => { $value };
+    ($b:ident, $like:ident; ($x:tt + $y:tt)) => { formula!($b, $like; (Add $x $y)) };
+    ($b:ident, $like:ident; ($x:tt - $y:tt)) => { formula!($b, $like; (Subtract $x $y)) };
+    ($b:ident, $like:ident; ($x:tt * $y:tt)) => { formula!($b, $like; (Multiply $x $y)) };
+    ($b:ident, $like:ident; ($x:tt / $y:tt)) => { formula!($b, $like; (Divide $x $y)) };
+    ($b:ident, $like:ident; ($operator:ident $($operand:tt)+)) => {{
+        let operands = [$(formula!($b, $like; $operand)),+];
+        $b.scalar($operator, &operands)
+    }};
+}
+
+/// `d` times the derivative of `r = operator(operands)` by the operand at `position`, as a value of type
+/// `to`; or none if that derivative is zero.
+pub(super) fn scale(b: &mut Builder, operator: Operator, operands: &[Atom], r: Atom, position: usize, d: Atom, to: ScalarType) -> Option<Atom> {
+    let (x, y) = (operands[0], operands[operands.len().min(2) - 1]);
+    let (is_float, is_first) = (b.names.element_of(x).is_float(), position == 0);
+    macro_rules! f {
+        ($($formula:tt)+) => { formula!(b, x; ($($formula)+)) };
+    }
+    Some(match operator {
+        Convert(_) => b.unary(Convert(to), d),
+        Bitcast(other) if !is_float && other.is_integer() => b.unary(Convert(to), d),
+        Add => d,
+        Subtract | Modulo | Remainder | NextAfter if is_first => d,
+        Subtract | Negate => f!(Negate d),
+        Multiply | Fma if position < 2 => b.binary(Multiply, d, operands[1 - position]),
+        Fma => d,
+        Divide | Quotient | ShiftLeft | ShiftRight | Ldexp if is_first => b.binary(operator, d, y),
+        Divide if is_float => f!(Negate ((d * r) / y)),
+        Divide | Quotient => f!(Negate (d * (operator x (y * y)))),
+        Modulo if is_float => f!(Negate (d * (Floor (x / y)))),
+        Modulo => f!(Negate (d * (x / y))),
+        Remainder => f!(Negate (d * (Quotient x y))),
+        // At 0 ** 0 the power is constant, though 0 * 0 ** -1 is not a number.
+        Power if is_first => f!(d * (y * (Power x (Select 1.0 (y - 1.0) (And (Equal x 0.0) (Equal y 0.0)))))),
+        Power if is_float => f!(d * (r * (Log (Select x 1.0 (Less 0.0 x))))),
+        // Asking which operand came out also does the right thing with a NaN.
+        Min | Max if is_first => f!(Select d 0.0 (Equal r x)),
+        Min | Max => f!(Select 0.0 d (Equal r x)),
+        Select if position < 2 => {
+            let zero = b.constant_like(d, 0.0);
+            if is_first { b.select(operands[2], d, zero) } else { b.select(operands[2], zero, d) }
+        }
+        Abs => f!(d * (Sign x)),
+        CopySign if is_first => f!(d * ((CopySign 1.0 x) * (CopySign 1.0 y))),
+        Sqrt => f!(d / (2.0 * r)),
+        Rsqrt => f!((d * r) / ({ -2.0 } * x)),
+        Cbrt => f!(d / (3.0 * (r * r))),
+        Exp => f!(d * r),
+        Log => f!(d / x),
+        Log2 => f!(d / (x * { LN_2 })),
+        Log10 => f!(d / (x * { LN_10 })),
+        Log1p => f!(d / (1.0 + x)),
+        Sin => f!(d * (Cos x)),
+        Cos => f!(Negate (d * (Sin x))),
+        Tan => f!(d * (1.0 + (r * r))),
+        SinPi => f!((d * { PI }) * (CosPi x)),
+        CosPi => f!((d * { -PI }) * (SinPi x)),
+        TanPi => f!((d * { PI }) * (1.0 + (r * r))),
+        Asin => f!(d / (Sqrt (1.0 - (x * x)))),
+        Acos => f!(Negate (d / (Sqrt (1.0 - (x * x))))),
+        Atan => f!(d / (1.0 + (x * x))),
+        Sinh => f!(d * (Cosh x)),
+        Cosh => f!(d * (Sinh x)),
+        Tanh => f!(d * (1.0 - (r * r))),
+        Asinh => f!(d / (Hypot x 1.0)),
+        Acosh => f!(d / (Sqrt ((x * x) - 1.0))),
+        Atanh => f!(d / (1.0 - (x * x))),
+        Gamma => f!(d * (r * (Digamma x))),
+        LogGamma => f!(d * (Digamma x)),
+        Digamma => {
+            let slope = trigamma(b, x);
+            f!(d * slope)
+        }
+        Erf => f!((d * { FRAC_2_SQRT_PI }) * (Exp (Negate (x * x)))),
+        Erfc => f!((d * { -FRAC_2_SQRT_PI }) * (Exp (Negate (x * x)))),
+        Atan2 if is_first => f!((d * y) / ((x * x) + (y * y))),
+        Atan2 => f!(Negate ((d * x) / ((x * x) + (y * y)))),
+        Hypot if is_first => f!(d * (x / r)),
+        Hypot => f!(d * (y / r)),
+        _ => return None,
+    })
+}
+
+/// The derivative of the digamma function: ten steps of its recurrence, then its asymptotic series, with
+/// arguments below a half reflected.
+fn trigamma(b: &mut Builder, x: Atom) -> Atom {
+    const BERNOULLI: [f64; 6] = [1.0 / 6.0, -1.0 / 30.0, 1.0 / 42.0, -1.0 / 30.0, 5.0 / 66.0, -691.0 / 2730.0];
+    let reflects = formula!(b, x; (Less x 0.5));
+    let (mut z, mut sum) = (formula!(b, x; (Select (1.0 - x) x reflects)), formula!(b, x; 0.0));
+    for _ in 0..10 {
+        (sum, z) = (formula!(b, x; (sum + (1.0 / (z * z)))), formula!(b, x; (z + 1.0)));
+    }
+    let mut series = formula!(b, x; 0.0);
+    for coefficient in BERNOULLI.into_iter().rev() {
+        series = formula!(b, x; ((series + { coefficient }) / (z * z)));
+    }
+    let direct = formula!(b, x; (sum + (((1.0 + (0.5 / z)) + series) / z)));
+    let cosecant = formula!(b, x; ({ PI } / (SinPi (Select x 0.5 reflects))));
+    formula!(b, x; (Select ((cosecant * cosecant) - direct) direct reflects))
+}

@@ -1,0 +1,183 @@
+//! Reverse mode, after "AD for an Array Language with Nested Parallelism" (Schenck, Rønning, Henriksen
+//! and Oancea, SC22).
+//!
+//! A block is run forwards, and then each of its statements is undone in the *return sweep*, which hands
+//! the adjoints of its results to its operands. There is no global tape: the return sweep of a branch, a
+//! map or a loop runs its block forwards again, and so has the block's values in scope as variables.
+//!
+//! The forward sweep destroys nothing, because a statement that consumes gets a copy. Much of what is
+//! emitted is never needed, such as most of those copies and every accumulator of a sweep that is run
+//! again, and the driver drops it before anything else sees the code.
+//!
+//! | File | Rules for |
+//! | --- | --- |
+//! | [`adjoints`] | where an adjoint is kept, and adding to it |
+//! | [`simple`] | scalars, views, updates and calls |
+//! | [`branches`] | branches and accumulators |
+//! | [`loops`], [`tape`] | loops, and what they keep of each iteration |
+//! | [`maps`] | the body of a map |
+//! | [`monoids`] | reductions, scans, scatters and histograms |
+//! | [`sequential`] | whatever has no parallel rule |
+
+mod adjoints;
+mod branches;
+mod loops;
+mod maps;
+mod monoids;
+mod sequential;
+mod simple;
+mod tape;
+
+use super::{Builder, Context, L, erase_custom_rules};
+use crate::inline::bind_results;
+use adjoints::Adjoint;
+use arrc_ir::query::{Activity, Aliases, Scopes};
+use arrc_ir::*;
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+
+/// What the analyses say of the block at hand.
+struct Facts {
+    activity: Activity,
+    scopes: Scopes,
+    aliases: Aliases,
+}
+
+struct Reverse<'a, 'b, 'c> {
+    builder: &'a mut Builder<'b>,
+    context: &'a mut Context<'c>,
+    facts: Rc<Facts>,
+    /// A missing adjoint is zero.
+    adjoints: FxHashMap<Name, Adjoint>,
+    /// For the root of each summing accumulator in the original, the adjoints of its arrays. A sum passes
+    /// them on unchanged, so they serve every version of it, and no map replicates them.
+    sums: FxHashMap<Name, Vec<Option<Atom>>>,
+    failure: Option<PassError>,
+}
+
+/// Emits both sweeps, and gives the adjoints of the function's parameters, which are bound already.
+pub(super) fn adjoints(builder: &mut Builder, context: &mut Context, function: Block<L>, seeds: &[Atom]) -> Result<Vec<Atom>, PassError> {
+    let facts = Rc::new(Facts::of(builder.names, context.functions, &Block::default(), &[], &[]));
+    let mut reverse = Reverse { builder, context, facts, adjoints: FxHashMap::default(), sums: FxHashMap::default(), failure: None };
+    let parameters = function.parameters.clone();
+    let mut sweeps = reverse.block(Vec::new(), |reverse| {
+        reverse.sweep(function, &parameters, seeds.iter().map(|&seed| Some(Adjoint::Shared(seed))).collect());
+        parameters.iter().map(|&parameter| reverse.take_value(parameter)).collect()
+    });
+    reverse.failure.map_or(Ok(()), Err)?;
+    erase_custom_rules::erase(builder.names, &mut sweeps, &tape::is_replay);
+    builder.extend(sweeps.statements);
+    Ok(sweeps.results)
+}
+
+impl Facts {
+    fn of(names: &Names, functions: &[Function<L>], block: &Block<L>, inputs: &[Name], outputs: &[Atom]) -> Self {
+        Self { activity: Activity::of(names, block, inputs, outputs), scopes: Scopes::of(names, block), aliases: Aliases::of_block(names, functions, block) }
+    }
+}
+
+impl Reverse<'_, '_, '_> {
+    fn block(&mut self, parameters: Vec<Name>, build: impl FnOnce(&mut Self) -> Vec<Atom>) -> Block<L> {
+        self.builder.enter();
+        let results = build(self);
+        self.builder.leave(parameters, results)
+    }
+
+    fn ty(&self, value: impl Into<Atom>) -> Type {
+        self.builder.names.type_of(value.into())
+    }
+
+    fn is_active(&self, value: impl Into<Atom>) -> bool {
+        self.facts.activity.is_active(value)
+    }
+
+    /// Whether a value is an accumulator whose updates have an adjoint.
+    fn is_sum(&self, value: impl Into<Atom>) -> bool {
+        self.ty(value).accumulator().is_some_and(|accumulator| self.sums.contains_key(&accumulator.root))
+    }
+
+    /// The active values that the blocks of a statement take from outside.
+    fn active_in(&self, statement: &Statement<L>, blocks: std::ops::Range<usize>) -> Vec<Name> {
+        let free = blocks.flat_map(|position| self.facts.scopes.free_in_block(statement, position)).copied();
+        let mut active: Vec<Name> = free.filter(|&name| self.is_active(name) && self.ty(name).accumulator().is_none()).collect();
+        active.sort_unstable();
+        active.dedup();
+        active
+    }
+
+    /// A copy of a block that is to be run again, and so prints nothing.
+    fn again(&mut self, block: &Block<L>, mut substitution: Substitution) -> Block<L> {
+        let mut copy = substitution.copy_block(self.builder.names, block);
+        copy.for_each_block_mut(&mut |block| {
+            for statement in std::mem::take(&mut block.statements) {
+                match &statement.expression {
+                    Expression::Trace { values, .. } => block.statements.extend(bind_results(self.builder.names, &statement, values)),
+                    _ => block.statements.push(statement),
+                }
+            }
+        });
+        copy
+    }
+
+    /// Emits a block's statements and their return sweep, which adds to the adjoints of the inputs.
+    fn sweep(&mut self, mut block: Block<L>, inputs: &[Name], seeds: Vec<Option<Adjoint>>) {
+        let seeded = block.results.iter().zip(&seeds).filter(|&(&result, seed)| seed.is_some() || self.is_sum(result));
+        let outputs: Vec<Atom> = seeded.map(|(&result, _)| result).collect();
+        let analyse = |this: &Self, block: &Block<L>| Rc::new(Facts::of(this.builder.names, this.context.functions, block, inputs, &outputs));
+        let (facts, origin) = (analyse(self, &block), self.builder.origin);
+        let outer = std::mem::replace(&mut self.facts, facts);
+        while self.sequentialise(&mut block) {
+            self.facts = analyse(self, &block);
+        }
+        let tapes: Vec<_> = block.statements.iter().map(|statement| self.forwards(statement)).collect();
+        for (&result, seed) in block.results.iter().zip(seeds) {
+            seed.into_iter().for_each(|seed| self.add(result, seed));
+        }
+        for (statement, tape) in block.statements.iter().zip(tapes).rev() {
+            if statement.names.iter().any(|&name| self.adjoints.contains_key(&name) || self.is_sum(name)) {
+                self.builder.origin = statement.origin;
+                let undone = self.block(Vec::new(), |this| {
+                    this.backwards(statement, tape);
+                    Vec::new()
+                });
+                self.builder.guarded(&statement.guards, |builder| builder.extend(undone.statements));
+            }
+        }
+        (self.facts, self.builder.origin) = (outer, origin);
+    }
+
+    fn forwards(&mut self, statement: &Statement<L>) -> Option<loops::Recording> {
+        self.builder.origin = statement.origin;
+        if let Expression::Loop { form, initial, body } = &statement.expression
+            && statement.names.iter().any(|&name| self.is_active(name) || self.is_sum(name))
+        {
+            return Some(self.record(statement, *form, initial, body));
+        }
+        let mut harmless = statement.clone();
+        let copies = self.copy_consumed(statement);
+        if !copies.is_empty() {
+            copies.apply_to_statement(self.builder.names, &mut harmless);
+        }
+        self.builder.push(harmless);
+        None
+    }
+
+    /// Copies the arrays that a statement would destroy, and gives the substitution that spares them.
+    fn copy_consumed(&mut self, statement: &Statement<L>) -> Substitution {
+        let Facts { scopes, aliases, .. } = &*self.facts;
+        let consumed = aliases.consumed_in(statement);
+        let doomed = scopes.free_in_statement(statement).iter().filter(|&&name| aliases.roots(name).iter().any(|root| consumed.contains(root)));
+        doomed.map(|&name| (name, self.builder.copy(name.into()))).collect()
+    }
+
+    fn backwards(&mut self, statement: &Statement<L>, recording: Option<loops::Recording>) {
+        match (&statement.expression, recording) {
+            (Expression::If { condition, then, otherwise }, _) => self.branch(statement, *condition, [then, otherwise]),
+            (Expression::Loop { form, initial, body }, Some(recording)) => self.unwind(statement, *form, initial, body, recording),
+            (Expression::Map(map), _) => self.map(statement, map),
+            (Expression::WithAccumulators { targets, body }, _) => self.with_accumulators(statement, targets, body),
+            (Expression::Accumulate { accumulator, slice, values }, _) => self.accumulate(*accumulator, slice, values),
+            _ => self.simple(statement),
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! The rule of last resort: a parallel form becomes a loop that updates arrays in place, and loops have a
+//! rule. That costs parallelism, but no more than a constant factor of work.
+//!
+//! It serves histograms and accumulators with unknown operators, wide or array-valued scans, and any
+//! operator that itself depends on the input.
+
+use super::monoids::rule;
+use super::{Builder, L, Reverse};
+use crate::arrays::{Arrays, atoms, is_sum};
+use crate::inline::bind_results;
+use arrc_ir::*;
+use rustc_hash::FxHashMap;
+
+impl Reverse<'_, '_, '_> {
+    /// Replaces the statements of a block that have no parallel rule, and tells whether there were any.
+    pub fn sequentialise(&mut self, block: &mut Block<L>) -> bool {
+        if !block.statements.iter().any(|statement| self.lacks_rule(statement)) {
+            return false;
+        }
+        self.builder.enter();
+        for statement in std::mem::take(&mut block.statements) {
+            if !self.lacks_rule(&statement) {
+                self.builder.push(statement);
+                continue;
+            }
+            self.builder.origin = statement.origin;
+            let outcome = self.builder.guarded(&statement.guards.clone(), |builder| match &statement.expression {
+                Expression::WithAccumulators { targets, body } => dissolve(builder, &statement, targets, body),
+                other => {
+                    other.as_map().into_iter().for_each(|map| map_to_loop(builder, &statement, map));
+                    Ok(())
+                }
+            });
+            self.failure = self.failure.take().or(outcome.err());
+        }
+        block.statements = self.builder.leave(Vec::new(), Vec::new()).statements;
+        true
+    }
+
+    fn lacks_rule(&self, statement: &Statement<L>) -> bool {
+        let any_active = |names: &[Name]| names.iter().any(|&name| self.is_active(name));
+        let depends_on_input = || !self.active_in(statement, 1..statement.expression.blocks().len()).is_empty();
+        match &statement.expression {
+            Expression::WithAccumulators { targets, .. } => {
+                let arrays = targets.iter().map(|target| target.arrays.len()).sum();
+                any_active(&statement.names[..arrays]) && !targets.iter().all(|target| target.combine.as_ref().is_some_and(is_sum))
+            }
+            Expression::Map(map) => map.shares().any(|(output, _, given)| {
+                output.monoid().is_some_and(|monoid| {
+                    let starts_active = !matches!(output, Output::Write(_)) && monoid.neutral.iter().any(|&neutral| self.is_active(neutral));
+                    any_active(&statement.names[given]) && (rule(self.builder.names, output, monoid).is_none() || starts_active || depends_on_input())
+                })
+            }),
+            _ => false,
+        }
+    }
+}
+
+/// Combines values into the arrays at one position, if that is in bounds.
+fn write(builder: &mut Builder, target: &Target<L>, arrays: &[Name], indices: &[Atom], values: &[Atom]) -> Vec<Atom> {
+    let inside = builder.in_bounds(indices, &builder.names.shape(arrays[0]).to_vec());
+    let update = |builder: &mut Builder| {
+        let mut values = values.to_vec();
+        if let Some(monoid) = &target.combine {
+            let old: Vec<Atom> = arrays.iter().map(|&array| builder.index(array, indices)).collect::<Vec<_>>().into_iter().map(|row| builder.copy(row.into())).collect();
+            values = builder.inline(&monoid.operator, &[old, values].concat());
+        }
+        arrays.iter().zip(values).map(|(&array, value)| store(builder, array, indices, value)).collect()
+    };
+    atoms(&builder.branch(inside, update, |_| atoms(arrays)))
+}
+
+fn store(builder: &mut Builder, array: Name, indices: &[Atom], value: Atom) -> Atom {
+    builder.update(array, Dimension::prefix(indices, builder.names.shape(array)), value).into()
+}
+
+fn map_to_loop(builder: &mut Builder, statement: &Statement<L>, map: &Map<L>) {
+    // Each output carries its results, and a scan also its running values after those.
+    let mut initial = Vec::new();
+    let mut spans = Vec::new();
+    for (output, _, given) in map.shares() {
+        let start = initial.len();
+        match output {
+            Output::Collect | Output::Scan(_) => {
+                initial.extend(statement.names[given].iter().map(|&name| Atom::from(builder.bind("rows", builder.names.ty(name).clone(), Expression::Blank))));
+            }
+            Output::Write(target) => initial.extend(atoms(&target.arrays)),
+            Output::Accumulator(accumulator) => initial.push((*accumulator).into()),
+            Output::Reduce(_) => {}
+        }
+        if let Output::Reduce(monoid) | Output::Scan(monoid) = output {
+            initial.extend(&monoid.neutral);
+        }
+        spans.push(start..initial.len());
+    }
+    let last = builder.repeat(map.width(), initial, |builder, index, carried| {
+        let lent = map.outputs.iter().zip(&spans).filter(|(output, _)| matches!(output, Output::Accumulator(_))).map(|(_, span)| carried[span.start].into());
+        let results = builder.inline(&map.body, &[index].into_iter().chain(lent).collect::<Vec<_>>());
+        let mut next = Vec::new();
+        for ((output, taken, _), span) in map.shares().zip(&spans) {
+            let (values, state) = (&results[taken], &carried[span.clone()]);
+            match output {
+                Output::Collect => next.push(store(builder, state[0], &[index], values[0])),
+                Output::Accumulator(_) => next.push(values[0]),
+                Output::Reduce(monoid) => next.extend(builder.inline(&monoid.operator, &[&atoms(state), values].concat())),
+                Output::Scan(monoid) => {
+                    let (arrays, running) = state.split_at(values.len());
+                    let running = builder.inline(&monoid.operator, &[&atoms(running), values].concat());
+                    next.extend(arrays.iter().zip(&running).map(|(&array, &value)| store(builder, array, &[index], value)));
+                    next.extend(running);
+                }
+                Output::Write(target) => next.extend(write(builder, target, state, &values[..target.rank], &values[target.rank..])),
+            }
+        }
+        next
+    });
+    let mut results = Vec::new();
+    for (output, span) in map.outputs.iter().zip(spans) {
+        // A reduction's result is fresh, where a loop's may be its initial value.
+        let fresh = |&name: &Name| if let Output::Reduce(_) = output { builder.copy(name.into()) } else { name.into() };
+        results.extend(last[span].iter().take(output.gives()).map(fresh));
+    }
+    builder.extend(bind_results(builder.names, statement, &results));
+}
+
+/// Replaces accumulators by the arrays that they stand for.
+struct Dissolver<'a> {
+    targets: FxHashMap<Name, &'a Target<L>>,
+    arrays: FxHashMap<Name, Vec<Name>>,
+}
+
+fn dissolve(builder: &mut Builder, statement: &Statement<L>, targets: &[Target<L>], body: &Block<L>) -> Result<(), PassError> {
+    let roots = || body.parameters.iter().copied();
+    let mut dissolver = Dissolver { targets: roots().zip(targets).collect(), arrays: roots().zip(targets.iter().map(|target| target.arrays.clone())).collect() };
+    body.statements.iter().try_for_each(|inner| dissolver.statement(builder, inner.clone()))?;
+    let results = dissolver.spread(builder.names, &body.results);
+    builder.extend(bind_results(builder.names, statement, &results));
+    Ok(())
+}
+
+impl Dissolver<'_> {
+    fn binders(&mut self, names: &mut Names, binders: &[Name]) -> Vec<Name> {
+        let spread = |&name: &Name| match names.ty(name).accumulator().filter(|accumulator| self.targets.contains_key(&accumulator.root)).cloned() {
+            Some(accumulator) => self.arrays.entry(name).or_insert_with(|| accumulator.arrays.into_iter().map(|ty| names.fresh("array", ty)).collect()).clone(),
+            None => vec![name],
+        };
+        binders.iter().flat_map(spread).collect()
+    }
+
+    fn spread(&mut self, names: &mut Names, values: &[Atom]) -> Vec<Atom> {
+        values.iter().flat_map(|&value| value.name().map_or(vec![value], |name| atoms(&self.binders(names, &[name])))).collect()
+    }
+
+    fn statement(&mut self, builder: &mut Builder, mut statement: Statement<L>) -> Result<(), PassError> {
+        let names = self.binders(builder.names, &statement.names);
+        if names == statement.names {
+            builder.push(statement);
+            return Ok(());
+        }
+        let values = match &mut statement.expression {
+            Expression::Map(map) => {
+                let map = map.clone();
+                builder.enter();
+                map_to_loop(builder, &statement, &map);
+                return builder.leave(Vec::new(), Vec::new()).statements.into_iter().try_for_each(|part| self.statement(builder, part));
+            }
+            Expression::Atom(value) => self.spread(builder.names, &[*value]),
+            Expression::Accumulate { accumulator, slice, values } => {
+                let indices = slice.iter().map(|dimension| if let Dimension::At(index) = dimension { Some(*index) } else { None }).collect::<Option<Vec<_>>>();
+                let target = builder.names.ty(*accumulator).accumulator().and_then(|accumulator| self.targets.get(&accumulator.root)).copied();
+                let (indices, target) = indices.zip(target).ok_or_else(|| PassError::unsupported("reverse mode needs a sum to accumulate a range at once"))?;
+                let arrays = self.binders(builder.names, &[*accumulator]);
+                write(builder, target, &arrays, &indices, values)
+            }
+            other => {
+                if let Expression::Loop { initial, .. } = other {
+                    *initial = self.spread(builder.names, initial);
+                }
+                for block in other.blocks_mut() {
+                    builder.enter();
+                    std::mem::take(&mut block.statements).into_iter().try_for_each(|inner| self.statement(builder, inner))?;
+                    let (parameters, results) = (self.binders(builder.names, &block.parameters), self.spread(builder.names, &block.results));
+                    *block = builder.leave(parameters, results);
+                }
+                builder.push(Statement { names, ..statement });
+                return Ok(());
+            }
+        };
+        builder.extend(bind_results(builder.names, &Statement { names, ..statement }, &values));
+        Ok(())
+    }
+}
