@@ -65,9 +65,9 @@ impl Program {
         observer: &mut (dyn Observer + Send),
     ) -> Result<Self, Error> {
         let Backend::Gpu(device) = backend else {
-            let Compiled { output, warnings, sources } =
-                source.compile(Hardware::PORTABLE, options, observer, |compiler, file| compiler.interpreter(file))?;
-            return Ok(Self { warnings, sources, ..Self::interpreting(output) });
+            return source
+                .compile(Hardware::PORTABLE, options, observer, |compiler, file| compiler.interpreter(file))
+                .map(Self::from_compiled);
         };
         let Compiled { output: plan, warnings, sources } =
             source.compile(device.hardware(), options, observer, |compiler, file| compiler.plan(file))?;
@@ -80,6 +80,17 @@ impl Program {
     pub(crate) fn interpreting(interpreted: Interpreted) -> Self {
         let (entries, engine) = (interpreted.entries.clone(), Engine::Interpreter(interpreted.into()));
         Self { engine, entries, warnings: String::new(), sources: SourceMap::default() }
+    }
+
+    pub(crate) fn from_compiled(Compiled { output, warnings, sources }: Compiled<Interpreted>) -> Self {
+        Self { warnings, sources, ..Self::interpreting(output) }
+    }
+
+    pub(crate) fn interpreter(&self) -> Option<&arrc_pipeline::Interpreter> {
+        match &self.engine {
+            Engine::Interpreter(interpreted) => Some(&interpreted.interpreter),
+            Engine::Gpu(_) => None,
+        }
     }
 
     /// What the compiler warned of, as text for people.

@@ -48,7 +48,9 @@ impl<L: Language> Arrays<L> for Builder<'_, L> {
 
     fn fit(&mut self, value: Atom, ty: &Type) -> Atom {
         match value {
-            Atom::Name(array) if ty.is_array() && self.names.ty(array) != ty => self.bind(self.names.hint(array).clone(), ty.clone(), Expression::Coerce(array)).into(),
+            Atom::Name(array) if ty.is_array() && self.names.ty(array) != ty => {
+                self.bind(self.names.hint(array).clone(), ty.clone(), Expression::Coerce(array)).into()
+            }
             _ => value,
         }
     }
@@ -62,7 +64,10 @@ impl<L: Language> Arrays<L> for Builder<'_, L> {
 
     fn nest(&mut self, shape: &[Atom], element: Elements<Self>) -> Atom {
         let Some((&width, inner)) = shape.split_first() else { return element(self, &[]) };
-        self.tabulate(width, |builder, index| vec![builder.nest(inner, &mut |builder, rest| element(builder, &[&[index], rest].concat()))])[0].into()
+        self.tabulate(width, |builder, index| {
+            vec![builder.nest(inner, &mut |builder, rest| element(builder, &[&[index], rest].concat()))]
+        })[0]
+            .into()
     }
 
     fn elementwise(&mut self, values: &[Atom], function: Elements<Self>) -> Atom {
@@ -79,8 +84,14 @@ impl<L: Language> Arrays<L> for Builder<'_, L> {
 
     fn row_monoid(&mut self, operator: Operator, neutral: Scalar, shape: &[Atom]) -> Monoid<L> {
         let operands = ["x", "y"].map(|hint| self.names.fresh(hint, Type::array(neutral.ty(), shape)));
-        let apply = |builder: &mut Self| vec![builder.elementwise(&atoms(&operands), &mut |builder, pair| builder.scalar(operator, pair))];
-        Monoid { operator: self.block(operands.to_vec(), apply), neutral: vec![self.filled(shape, neutral)], commutative: true }
+        let apply = |builder: &mut Self| {
+            vec![builder.elementwise(&atoms(&operands), &mut |builder, pair| builder.scalar(operator, pair))]
+        };
+        Monoid {
+            operator: self.block(operands.to_vec(), apply),
+            neutral: vec![self.filled(shape, neutral)],
+            commutative: true,
+        }
     }
 
     fn sum(&mut self, ty: ScalarType) -> Monoid<L> {
@@ -101,7 +112,8 @@ impl<L: Language> Arrays<L> for Builder<'_, L> {
         // The branch is around each element, so that reading a row builds no array.
         self.nest(&ty.shape()[indices.len()..], &mut |builder, rest| {
             let zero = Scalar::zero(ty.element()).into();
-            builder.branch(inside, |builder| vec![builder.at(array, &[indices, rest].concat())], |_| vec![zero])[0].into()
+            builder.branch(inside, |builder| vec![builder.at(array, &[indices, rest].concat())], |_| vec![zero])[0]
+                .into()
         })
     }
 
@@ -116,14 +128,18 @@ impl<L: Language> Arrays<L> for Builder<'_, L> {
 pub(crate) fn elementwise_operators<L: Language>(monoid: &Monoid<L>) -> Option<Vec<Operator>> {
     let Block { parameters, results, .. } = &monoid.operator;
     let mut definitions = rustc_hash::FxHashMap::default();
-    monoid.operator.for_each_statement(&mut |statement| definitions.extend(statement.names.iter().map(|&name| (name, statement))));
+    monoid
+        .operator
+        .for_each_statement(&mut |statement| definitions.extend(statement.names.iter().map(|&name| (name, statement))));
     let component = |position: usize| {
         let (mut value, mut path) = (results[position], Vec::new());
         loop {
             let statement = definitions.get(&value.name()?)?;
             match &statement.expression {
                 Expression::Map(map) => {
-                    let (_, taken, _) = map.shares().find(|(output, _, given)| matches!(output, Output::Collect) && value == statement.names[given.start].into())?;
+                    let (_, taken, _) = map.shares().find(|(output, _, given)| {
+                        matches!(output, Output::Collect) && value == statement.names[given.start].into()
+                    })?;
                     path.push(Dimension::At(map.index().into()));
                     value = map.body.results[taken.start];
                 }

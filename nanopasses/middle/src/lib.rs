@@ -52,7 +52,7 @@ mod reads;
 mod simplify;
 
 pub use accumulations::ReduceAccumulations;
-pub use differentiate::{EraseCustomRules, ExpandDerivatives};
+pub use differentiate::{AddProbes, EraseCustomRules, ExpandDerivatives};
 pub use drop_dead_functions::DropDeadFunctions;
 pub use fuse::{FuseHorizontally, FuseVertically};
 pub use inline::{InlineAll, InlineFunctions};

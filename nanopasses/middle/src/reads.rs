@@ -75,10 +75,15 @@ impl Reads {
                 levels.extend(match &statement.expression {
                     Expression::If { .. } => None,
                     Expression::WithAccumulators { .. } if position == 0 => None,
-                    Expression::Map(map) if position == 0 => {
-                        Some(Level { index: Some(map.index()), width: Some(map.width()), is_map: true, collects: only_collects(map) })
+                    Expression::Map(map) if position == 0 => Some(Level {
+                        index: Some(map.index()),
+                        width: Some(map.width()),
+                        is_map: true,
+                        collects: only_collects(map),
+                    }),
+                    Expression::Loop { form: LoopForm::For(count), .. } => {
+                        Some(sequential(Some(block.parameters[0]), Some(*count)))
                     }
-                    Expression::Loop { form: LoopForm::For(count), .. } => Some(sequential(Some(block.parameters[0]), Some(*count))),
                     _ => Some(sequential(None, None)),
                 });
                 self.visit(names, &block.statements, &block.results, levels);

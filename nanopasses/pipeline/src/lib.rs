@@ -101,6 +101,14 @@ impl Compiler<'_> {
         self.drive(|driver| core(driver, source).conclude("interpret", |core| Interpreted::new(&core)))
     }
 
+    /// The entry point's value and its derivatives in both modes, as [`arrc_middle::AddProbes`] makes them.
+    pub fn probes(self, source: &Source) -> Compilation<Interpreted> {
+        self.drive(|driver| {
+            let probes = lowered(driver, source).then(arrc_middle::AddProbes);
+            passes::middle_end(probes).conclude("interpret", |core| Interpreted::new(&core))
+        })
+    }
+
     pub fn plan(self, source: &Source) -> Compilation<Plan> {
         self.drive(|driver| passes::back_end(core(driver, source)).finish())
     }
@@ -113,9 +121,13 @@ impl Compiler<'_> {
 }
 
 fn core<'a>(driver: Driver<'a>, source: &Source) -> Flow<'a, arrc_ir::Program<arrc_ir::Core>> {
+    passes::middle_end(lowered(driver, source))
+}
+
+fn lowered<'a>(driver: Driver<'a>, source: &Source) -> Flow<'a, arrc_ir::Program<arrc_ir::Differentiable>> {
     let start = driver.start(Some(source.clone()));
     let lowered = if textual::is_ir(source) { textual::read(start) } else { passes::front_end(start) };
-    passes::middle_end(lowered.keep_entry())
+    lowered.keep_entry()
 }
 
 /// Every pass in order, and how many of them the interpreter's programs go through.

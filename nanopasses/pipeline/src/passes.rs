@@ -3,9 +3,10 @@
 //! `then` runs a pass that the rest depend on. `optional` runs one that only makes the program faster: it
 //! keeps the language, so if its output does not verify, the driver carries on with its input.
 
-use crate::textual::{NotYet, Translate};
+use crate::textual::NotYet;
 use crate::{Flow, Source};
 use arrc_ir::{Core, Differentiable, Program};
+use arrc_middle as middle;
 use arrc_plan::Plan;
 
 /// Decides whether the program is valid. This is all that `arrc check` runs.
@@ -20,7 +21,21 @@ pub fn front_end(source: Flow<Source>) -> Flow<Program<Differentiable>> {
 
 /// Differentiates, simplifies and fuses. The interpreter runs what comes out.
 pub fn middle_end(program: Flow<Program<Differentiable>>) -> Flow<Program<Core>> {
-    program.then(Translate)
+    program
+        .optional(middle::InlineFunctions::default())
+        .optional(middle::FoldConstants::default())
+        .optional(middle::SimplifyIndexing::default())
+        .optional(middle::ShareExpressions::default())
+        .optional(middle::DropDeadCode::default())
+        .optional(middle::HoistInvariants::default())
+        .optional(middle::RemoveCopies::default())
+        .then(middle::ExpandDerivatives)
+        .then(middle::EraseCustomRules)
+        .optional(middle::Simplify::default())
+        .optional(middle::DropDeadFunctions::default())
+        .optional(middle::ReduceAccumulations::default())
+        .optional(middle::FuseVertically::default())
+        .optional(middle::FuseHorizontally::default())
 }
 
 /// From array programs to kernels and a host plan.

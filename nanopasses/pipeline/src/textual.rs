@@ -74,16 +74,3 @@ impl<From, To> Pass for NotYet<From, To> {
         Err(PassError::unsupported("this part of the compiler is missing"))
     }
 }
-
-/// Holds the place of differentiation. Delete it with its last use.
-pub struct Translate;
-
-impl Pass for Translate {
-    type From = Program<Differentiable>;
-    type To = Program<Core>;
-    const NAME: &'static str = "translate";
-
-    fn run(&self, program: Self::From) -> Result<Self::To, PassError> {
-        program.translate()
-    }
-}

@@ -6,6 +6,7 @@ mod build;
 mod compare;
 mod data;
 mod flags;
+mod gradcheck;
 mod inspect;
 mod run;
 mod test;
@@ -48,6 +49,8 @@ enum Command {
     Test(test::Test),
     /// Time the data sets in test blocks
     Bench(bench::Bench),
+    /// Check derivatives against finite differences, in f64 on the interpreter
+    Gradcheck(gradcheck::Gradcheck),
     /// Print the program after a pass
     Dump(inspect::Dump),
     /// List the passes
@@ -73,6 +76,7 @@ pub fn main() -> ExitCode {
         Command::Build(build) => build.run(),
         Command::Test(test) => test.run(),
         Command::Bench(bench) => bench.run(),
+        Command::Gradcheck(gradcheck) => gradcheck.run(),
         Command::Dump(dump) => dump.run(),
         Command::Passes => inspect::passes(),
         Command::Devices => inspect::devices(),

@@ -32,7 +32,12 @@ pub(super) fn close<L: Language>(program: &mut Program<L>, function: usize) -> b
 }
 
 /// Has the region give the addends as further results, and emits the additions.
-fn close_region<L: Language>(builder: &mut Builder<L>, statement: &mut Statement<L>, aliases: &Aliases, zeros: &FxHashSet<Name>) -> bool {
+fn close_region<L: Language>(
+    builder: &mut Builder<L>,
+    statement: &mut Statement<L>,
+    aliases: &Aliases,
+    zeros: &FxHashSet<Name>,
+) -> bool {
     let Expression::WithAccumulators { targets, body } = &mut statement.expression else { return false };
     let (mut position, before) = (0, statement.names.len());
     for (target, &root) in targets.iter().zip(&body.parameters) {
@@ -42,9 +47,14 @@ fn close_region<L: Language>(builder: &mut Builder<L>, statement: &mut Statement
         let whole = Dimension::prefix(&[], &ty.shape()[..target.rank]);
         let (mut addends, mut is_untouched) = (Vec::new(), true);
         for inner in &mut body.statements {
-            let is_own = |name: &Name| builder.names.ty(*name).accumulator().is_some_and(|accumulator| accumulator.root == root);
+            let is_own =
+                |name: &Name| builder.names.ty(*name).accumulator().is_some_and(|accumulator| accumulator.root == root);
             match &inner.expression {
-                Expression::Accumulate { accumulator, slice, values } if is_own(accumulator) && *slice == whole && values[0].name().is_some_and(|value| !aliases.is_ever_consumed(value)) => {
+                Expression::Accumulate { accumulator, slice, values }
+                    if is_own(accumulator)
+                        && *slice == whole
+                        && values[0].name().is_some_and(|value| !aliases.is_ever_consumed(value)) =>
+                {
                     body.results.push(values[0]);
                     addends.push(builder.names.fresh("addend", ty.clone()));
                     inner.expression = Expression::Atom((*accumulator).into());
@@ -59,7 +69,8 @@ fn close_region<L: Language>(builder: &mut Builder<L>, statement: &mut Statement
         let rest = builder.names.fresh_like(array);
         let result = std::mem::replace(&mut statement.names[position - 1], rest);
         statement.names.extend(&addends);
-        let first = if is_untouched && zeros.contains(&array) { builder.copy(addends.remove(0).into()) } else { rest.into() };
+        let first =
+            if is_untouched && zeros.contains(&array) { builder.copy(addends.remove(0).into()) } else { rest.into() };
         let sum = addends.into_iter().fold(first, |sum, addend| builder.add(sum, addend.into()));
         builder.bind_to(vec![result], Expression::Atom(sum));
     }

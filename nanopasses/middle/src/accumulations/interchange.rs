@@ -30,7 +30,12 @@ pub(super) struct Interchange<L: Language> {
 
 fn is_repeatable<L: Language>(names: &Names, statement: &Statement<L>) -> bool {
     match statement.expression {
-        Expression::Atom(_) | Expression::Check { .. } | Expression::Index { .. } | Expression::Transpose { .. } | Expression::Reshape(_) | Expression::Coerce(_) => true,
+        Expression::Atom(_)
+        | Expression::Check { .. }
+        | Expression::Index { .. }
+        | Expression::Transpose { .. }
+        | Expression::Reshape(_)
+        | Expression::Coerce(_) => true,
         Expression::Replicate(_) | Expression::Iota { .. } => true,
         Expression::Scalar(Operator::Add | Operator::Subtract, _) => *names.ty(statement.key()) == Type::SIZE,
         _ => false,
@@ -47,19 +52,35 @@ fn rows<L: Language>(block: &Block<L>) -> Option<&Map<L>> {
 fn is_perfect<L: Language>(names: &Names, block: &Block<L>) -> bool {
     match rows(block) {
         _ if names.type_of(block.results[0]).is_scalar() => true,
-        Some(map) => block.statements.iter().rev().skip(1).all(|statement| is_repeatable(names, statement)) && is_perfect(names, &map.body),
+        Some(map) => {
+            block.statements.iter().rev().skip(1).all(|statement| is_repeatable(names, statement))
+                && is_perfect(names, &map.body)
+        }
         None => block.statements.iter().all(|statement| is_repeatable(names, statement)),
     }
 }
 
 impl<L: Language> Interchange<L> {
     /// Plans for an array `value` in the body of a map that lies in `depth` others.
-    pub fn plan(names: &mut Names, scopes: &Scopes, aliases: &Aliases, map: &Map<L>, value: Atom, guards: &[Name], depth: usize) -> Option<Self> {
+    pub fn plan(
+        names: &mut Names,
+        scopes: &Scopes,
+        aliases: &Aliases,
+        map: &Map<L>,
+        value: Atom,
+        guards: &[Name],
+        depth: usize,
+    ) -> Option<Self> {
         let body = &map.body.statements;
-        let producer = body.iter().find(|statement| statement.names.iter().any(|&name| value == name.into()) && statement.expression.as_map().is_some());
-        let mut nest = Block { parameters: Vec::new(), statements: producer.into_iter().cloned().collect(), results: vec![value] };
+        let producer = body.iter().find(|statement| {
+            statement.names.iter().any(|&name| value == name.into()) && statement.expression.as_map().is_some()
+        });
+        let mut nest =
+            Block { parameters: Vec::new(), statements: producer.into_iter().cloned().collect(), results: vec![value] };
         drop_dead_statements(names, &mut nest);
-        if !is_perfect(names, &nest) || nest.any(&mut |statement| matches!(statement.expression, Expression::Trace { .. })) {
+        if !is_perfect(names, &nest)
+            || nest.any(&mut |statement| matches!(statement.expression, Expression::Trace { .. }))
+        {
             return None;
         }
         let ty = names.type_of(value);
@@ -68,13 +89,16 @@ impl<L: Language> Interchange<L> {
         for statement in body.iter().rev().filter(|statement| !statement.names.is_empty()) {
             if is_repeatable(names, statement) && needed.contains(&statement.key()) {
                 needed.extend(scopes.free_in_statement(statement));
-                query::for_each_own_use(names, statement, &mut |name| drop(needed.insert(name)));
+                query::for_each_own_use(names, statement, &mut |name| needed.extend([name]));
                 repeated.insert(0, statement.clone());
             } else {
                 collected.extend(statement.names.iter().filter(|name| needed.contains(name)));
             }
         }
-        let is_inner = |size: &Atom| size.name().is_some_and(|size| size == map.index() || body.iter().any(|statement| statement.names.contains(&size)));
+        let is_inner = |size: &Atom| {
+            size.name()
+                .is_some_and(|size| size == map.index() || body.iter().any(|statement| statement.names.contains(&size)))
+        };
         let can_collect = |&name: &Name| {
             let row = names.ty(name);
             let is_huge = row.rank() >= ty.rank() && depth + 1 + row.rank() >= TOO_DEEP;
@@ -87,22 +111,33 @@ impl<L: Language> Interchange<L> {
     pub fn apply(&self, builder: &mut Builder<L>, map: &mut Map<L>, names: &mut Vec<Name>, own: Option<usize>) -> Atom {
         let mut arrays = Vec::new();
         for &value in &self.collected {
-            let earlier = map.shares().find(|(output, taken, _)| matches!(output, Output::Collect) && map.body.results[taken.start] == value.into());
+            let earlier = map.shares().find(|(output, taken, _)| {
+                matches!(output, Output::Collect) && map.body.results[taken.start] == value.into()
+            });
             let earlier = earlier.map(|(_, _, given)| names[given.start]);
             arrays.push(earlier.unwrap_or_else(|| {
                 map.body.results.push(value.into());
                 map.outputs.push(Output::Collect);
-                names.push(builder.names.fresh(builder.names.hint(value).clone(), builder.names.ty(value).within(&map.space)));
+                names.push(
+                    builder.names.fresh(builder.names.hint(value).clone(), builder.names.ty(value).within(&map.space)),
+                );
                 names[names.len() - 1]
             }));
         }
         let element = |builder: &mut Builder<L>, index: Atom, within: &[Atom]| {
-            let mut known: Substitution = self.collected.iter().zip(&arrays).map(|(&value, &array)| (value, builder.at(array, &[index]))).collect();
+            let mut known: Substitution = self
+                .collected
+                .iter()
+                .zip(&arrays)
+                .map(|(&value, &array)| (value, builder.at(array, &[index])))
+                .collect();
             known.insert(map.index(), index);
             copy(builder, &mut known, &self.repeated);
             let value = descend(builder, &mut known, &self.nest, within);
             let guards: Vec<Name> = self.guards.iter().map(|&guard| known.name(guard)).collect();
-            builder.guarded(&guards, |builder| builder.bind("addend", builder.names.type_of(value), Expression::Atom(value)).into())
+            builder.guarded(&guards, |builder| {
+                builder.bind("addend", builder.names.type_of(value), Expression::Atom(value)).into()
+            })
         };
         let mut shape = self.ty.shape().to_vec();
         own.into_iter().for_each(|own| shape.insert(own, map.width()));
@@ -110,7 +145,8 @@ impl<L: Language> Interchange<L> {
             Some(own) => element(builder, indices[own], &[&indices[..own], &indices[own + 1..]].concat()),
             None => {
                 let sum = Output::Reduce(builder.sum(self.ty.element()));
-                builder.map(map.width(), vec![sum], |builder, index, _| vec![element(builder, index, indices)])[0].into()
+                builder.map(map.width(), vec![sum], |builder, index, _| vec![element(builder, index, indices)])[0]
+                    .into()
             }
         })
     }
@@ -124,7 +160,12 @@ fn copy<L: Language>(builder: &mut Builder<L>, known: &mut Substitution, stateme
 }
 
 /// Computes one element of a block's result.
-fn descend<L: Language>(builder: &mut Builder<L>, known: &mut Substitution, block: &Block<L>, indices: &[Atom]) -> Atom {
+fn descend<L: Language>(
+    builder: &mut Builder<L>,
+    known: &mut Substitution,
+    block: &Block<L>,
+    indices: &[Atom],
+) -> Atom {
     match (rows(block), block.statements.split_last()) {
         (Some(map), Some((last, others))) => {
             copy(builder, known, others);

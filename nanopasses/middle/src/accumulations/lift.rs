@@ -39,7 +39,15 @@ struct Lifter<'a, L: Language> {
 pub(super) fn lift<L: Language>(program: &mut Program<L>, function: usize, interchanges: bool) -> bool {
     let aliases = Aliases::of(program, &program.functions[function]);
     let builder = Builder::new(&mut program.names, Origin::default());
-    let mut lifter = Lifter { builder, aliases, interchanges, levels: Vec::new(), sums: FxHashMap::default(), offsets: FxHashMap::default(), changed: false };
+    let mut lifter = Lifter {
+        builder,
+        aliases,
+        interchanges,
+        levels: Vec::new(),
+        sums: FxHashMap::default(),
+        offsets: FxHashMap::default(),
+        changed: false,
+    };
     lifter.block(&mut program.functions[function].body);
     lifter.changed
 }
@@ -71,14 +79,25 @@ impl<L: Language> Lifter<'_, L> {
         self.builder.enter();
         for mut statement in std::mem::take(&mut block.statements) {
             match &statement.expression {
-                Expression::Scalar(operator @ (Operator::Add | Operator::Subtract), terms) => drop(self.offsets.insert(statement.key(), (*operator, terms[0], terms[1]))),
+                Expression::Scalar(operator @ (Operator::Add | Operator::Subtract), terms) => {
+                    self.offsets.insert(statement.key(), (*operator, terms[0], terms[1]));
+                }
                 Expression::WithAccumulators { targets, body } => {
                     let sums_scalars = |target: &Target<L>| matches!(&target.combine, Some(monoid) if is_sum(monoid) && monoid.neutral.len() == 1 && monoid.neutral[0].constant().is_some());
-                    self.sums.extend(targets.iter().zip(&body.parameters).filter(|(target, _)| sums_scalars(target)).map(|(_, &root)| (root, self.levels.len())));
+                    self.sums.extend(
+                        targets
+                            .iter()
+                            .zip(&body.parameters)
+                            .filter(|(target, _)| sums_scalars(target))
+                            .map(|(_, &root)| (root, self.levels.len())),
+                    );
                 }
                 _ => {}
             }
-            let (index, is_region) = (statement.expression.as_map().map(Map::index), matches!(statement.expression, Expression::WithAccumulators { .. }));
+            let (index, is_region) = (
+                statement.expression.as_map().map(Map::index),
+                matches!(statement.expression, Expression::WithAccumulators { .. }),
+            );
             for inner in statement.expression.blocks_mut() {
                 let outer = self.levels.len();
                 self.levels.extend((!is_region).then(|| Level { index, bound: binders(inner) }));
@@ -91,7 +110,12 @@ impl<L: Language> Lifter<'_, L> {
     }
 
     fn root(&self, accumulator: Name) -> Option<Name> {
-        self.builder.names.ty(accumulator).accumulator().map(|accumulator| accumulator.root).filter(|root| self.sums.contains_key(root))
+        self.builder
+            .names
+            .ty(accumulator)
+            .accumulator()
+            .map(|accumulator| accumulator.root)
+            .filter(|root| self.sums.contains_key(root))
     }
 
     fn statement(&mut self, mut statement: Statement<L>) {
@@ -139,7 +163,12 @@ impl<L: Language> Lifter<'_, L> {
     fn remove(&mut self, block: &mut Block<L>, position: usize, accumulator: Name, value: Atom) -> Atom {
         let statement = &mut block.statements[position];
         let name = self.builder.names.fresh("addend", self.builder.names.type_of(value));
-        let guarded = Statement { names: vec![name], expression: Expression::Atom(value), guards: std::mem::take(&mut statement.guards), origin: statement.origin };
+        let guarded = Statement {
+            names: vec![name],
+            expression: Expression::Atom(value),
+            guards: std::mem::take(&mut statement.guards),
+            origin: statement.origin,
+        };
         statement.expression = Expression::Atom(accumulator.into());
         block.statements.push(guarded);
         name.into()
@@ -150,7 +179,10 @@ impl<L: Language> Lifter<'_, L> {
         for position in 0..arm.statements.len() {
             let Some((accumulator, mut update)) = self.update(&arm.statements[position]) else { continue };
             // An update that stays an update had better stay conditional.
-            let is_fixed = update.slice.iter().all(|&dimension| matches!(dimension, Dimension::At(index) if is_outside(&bound, index)));
+            let is_fixed = update
+                .slice
+                .iter()
+                .all(|&dimension| matches!(dimension, Dimension::At(index) if is_outside(&bound, index)));
             if is_fixed && self.levels.len() > self.sums[&update.root] && self.outlook(&update).is_some() {
                 let ty = self.builder.names.type_of(update.value);
                 let value = self.remove(arm, position, accumulator, update.value);
@@ -168,8 +200,14 @@ impl<L: Language> Lifter<'_, L> {
     fn progression(&self, at: Atom, index: Name, bound: &FxHashSet<Name>) -> Option<(Atom, Atom)> {
         match at.name().and_then(|at| self.offsets.get(&at)) {
             _ if at == index.into() => Some((0.into(), 1.into())),
-            Some(&(Operator::Add, own, start)) | Some(&(Operator::Add, start, own)) if own == index.into() && is_outside(bound, start) => Some((start, 1.into())),
-            Some(&(Operator::Subtract, start, own)) if own == index.into() && is_outside(bound, start) => Some((start, (-1).into())),
+            Some(&(Operator::Add, own, start)) | Some(&(Operator::Add, start, own))
+                if own == index.into() && is_outside(bound, start) =>
+            {
+                Some((start, 1.into()))
+            }
+            Some(&(Operator::Subtract, start, own)) if own == index.into() && is_outside(bound, start) => {
+                Some((start, (-1).into()))
+            }
             _ => None,
         }
     }
@@ -196,7 +234,9 @@ impl<L: Language> Lifter<'_, L> {
         for position in 0..map.body.statements.len() {
             let Some((accumulator, mut update)) = self.update(&map.body.statements[position]) else { continue };
             let ty = self.builder.names.type_of(update.value);
-            let varies = |dimension: &usize| operands(update.slice[*dimension]).into_iter().any(|operand| !is_outside(&bound, operand));
+            let varies = |dimension: &usize| {
+                operands(update.slice[*dimension]).into_iter().any(|operand| !is_outside(&bound, operand))
+            };
             // Which of the lifted value's dimensions the map's index becomes, unless it is summed over.
             let own = match (0..update.slice.len()).filter(varies).collect::<Vec<_>>()[..] {
                 [] => None,
@@ -220,20 +260,32 @@ impl<L: Language> Lifter<'_, L> {
                 let scopes = scopes.get_or_insert_with(|| Scopes::of(self.builder.names, &map.body));
                 let depth = self.levels.iter().filter(|level| level.index.is_some()).count();
                 let guards = map.body.statements[position].guards.clone();
-                let Some(plan) = Interchange::plan(self.builder.names, scopes, &self.aliases, map, update.value, &guards, depth) else { continue };
+                let Some(plan) =
+                    Interchange::plan(self.builder.names, scopes, &self.aliases, map, update.value, &guards, depth)
+                else {
+                    continue;
+                };
                 self.remove(&mut map.body, position, accumulator, update.value);
                 update.value = plan.apply(&mut self.builder, map, names, own);
             } else {
                 let value = self.remove(&mut map.body, position, accumulator, update.value);
                 map.body.results.push(value);
-                map.outputs.push(if own.is_some() { Output::Collect } else { Output::Reduce(self.builder.sum(ty.element())) });
-                let all = self.builder.names.fresh("addend", if own.is_some() { ty.within(&map.space) } else { ty.clone() });
+                map.outputs.push(if own.is_some() {
+                    Output::Collect
+                } else {
+                    Output::Reduce(self.builder.sum(ty.element()))
+                });
+                let all =
+                    self.builder.names.fresh("addend", if own.is_some() { ty.within(&map.space) } else { ty.clone() });
                 names.push(all);
-                update.value = own.filter(|&own| own > 0).map_or(all, |own| {
-                    let mut permutation: Vec<usize> = (1..=ty.rank()).collect();
-                    permutation.insert(own, 0);
-                    self.builder.transpose(all, permutation)
-                }).into();
+                update.value = own
+                    .filter(|&own| own > 0)
+                    .map_or(all, |own| {
+                        let mut permutation: Vec<usize> = (1..=ty.rank()).collect();
+                        permutation.insert(own, 0);
+                        self.builder.transpose(all, permutation)
+                    })
+                    .into();
             }
             lifted.push(update);
         }

@@ -29,7 +29,11 @@ function_pass! {
 
 /// Without `may_interchange`, nests keep their order, and nothing is fused.
 pub(crate) fn reduce_accumulations<L: Language>(program: &mut Program<L>, function: usize, may_interchange: bool) {
-    let accumulates = |program: &Program<L>| program.functions[function].body.any(&mut |statement| matches!(statement.expression, Expression::Accumulate { .. }));
+    let accumulates = |program: &Program<L>| {
+        program.functions[function]
+            .body
+            .any(&mut |statement| matches!(statement.expression, Expression::Accumulate { .. }))
+    };
     for interchanges in [false, true] {
         if !accumulates(program) || interchanges && !may_interchange {
             return;
@@ -40,7 +44,10 @@ pub(crate) fn reduce_accumulations<L: Language>(program: &mut Program<L>, functi
         }
         for _ in 0..ROUNDS {
             let mut changed = false;
-            for step in [|program: &mut Program<L>, function, interchanges| lift::lift(program, function, interchanges), |program: &mut Program<L>, function, _| close::close(program, function)] {
+            for step in [
+                |program: &mut Program<L>, function, interchanges| lift::lift(program, function, interchanges),
+                |program: &mut Program<L>, function, _| close::close(program, function),
+            ] {
                 if step(program, function, interchanges) {
                     changed = true;
                     simplify(program, function);

@@ -24,10 +24,16 @@ impl Pass for EraseCustomRules {
     }
 }
 
-pub(super) fn erase<L: Language>(names: &mut Names, block: &mut Block<L>, is_chosen: &dyn Fn(&Names, &Statement<L>) -> bool) {
+pub(super) fn erase<L: Language>(
+    names: &mut Names,
+    block: &mut Block<L>,
+    is_chosen: &dyn Fn(&Names, &Statement<L>) -> bool,
+) {
     block.for_each_block_mut(&mut |block| {
         for statement in std::mem::take(&mut block.statements) {
-            let (Expression::CustomRule { function, arguments, .. }, true) = (&statement.expression, is_chosen(names, &statement)) else {
+            let (Expression::CustomRule { function, arguments, .. }, true) =
+                (&statement.expression, is_chosen(names, &statement))
+            else {
                 block.statements.push(statement);
                 continue;
             };

@@ -37,7 +37,13 @@ struct Forward<'a, 'b, 'c> {
 /// Emits the function's statements, and gives the tangents of its results. Its parameters are bound already.
 pub(super) fn tangents(builder: &mut Builder, context: &mut Context, function: Block<L>, seeds: &[Atom]) -> Vec<Atom> {
     let activity = Activity::of(builder.names, &function, &function.parameters, &function.results);
-    let tangents = function.parameters.iter().copied().zip(seeds.iter().copied()).filter(|&(parameter, _)| activity.is_active(parameter)).collect();
+    let tangents = function
+        .parameters
+        .iter()
+        .copied()
+        .zip(seeds.iter().copied())
+        .filter(|&(parameter, _)| activity.is_active(parameter))
+        .collect();
     let mut forward = Forward { builder, context, activity, tangents, accumulated: FxHashMap::default() };
     function.statements.into_iter().for_each(|statement| forward.statement(statement));
     forward.all(&function.results)
@@ -81,7 +87,9 @@ impl Forward<'_, '_, '_> {
     /// A new variable for the tangent of one that is about to be bound.
     fn declare(&mut self, name: Name) -> Name {
         let mut ty = self.builder.names.ty(name).clone();
-        if let (Type::Accumulator(accumulator), Some(Accumulated::Apart { root, .. })) = (&mut ty, self.accumulated(name)) {
+        if let (Type::Accumulator(accumulator), Some(Accumulated::Apart { root, .. })) =
+            (&mut ty, self.accumulated(name))
+        {
             accumulator.root = root;
         }
         let tangent = self.builder.names.fresh(format!("d_{}", self.builder.names.hint(name)), ty);
@@ -96,7 +104,9 @@ impl Forward<'_, '_, '_> {
     /// Gives joint accumulators their further arrays.
     fn widen(&mut self, binders: &[Name]) {
         for &binder in binders {
-            if let (Some(Accumulated::Jointly), Type::Accumulator(accumulator)) = (self.accumulated(binder), self.builder.names.ty_mut(binder)) {
+            if let (Some(Accumulated::Jointly), Type::Accumulator(accumulator)) =
+                (self.accumulated(binder), self.builder.names.ty_mut(binder))
+            {
                 accumulator.arrays.extend_from_within(..);
             }
         }
@@ -147,7 +157,9 @@ impl Forward<'_, '_, '_> {
                 statement.names = self.with_accumulators(targets, body, &bound);
                 Vec::new()
             }
-            Expression::Accumulate { accumulator, values, .. } if matches!(self.accumulated(*accumulator), Some(Accumulated::Jointly)) => {
+            Expression::Accumulate { accumulator, values, .. }
+                if matches!(self.accumulated(*accumulator), Some(Accumulated::Jointly)) =>
+            {
                 values.extend(self.all(values));
                 Vec::new()
             }
@@ -179,10 +191,16 @@ impl Forward<'_, '_, '_> {
                 return self.tangents.extend(sum.map(|sum| (name, sum)));
             }
             Expression::Trace { values, .. } => linear = Expression::Atom(self.tangent(values[position])),
-            Expression::Atom(value) | Expression::Opaque(value) | Expression::Replicate(value) => *value = self.tangent(*value),
+            Expression::Atom(value) | Expression::Opaque(value) | Expression::Replicate(value) => {
+                *value = self.tangent(*value)
+            }
             Expression::Literal(rows) => *rows = self.all(rows),
             Expression::Concat(arrays) => arrays.iter_mut().for_each(|array| *array = self.array(*array)),
-            Expression::Copy(array) | Expression::Reshape(array) | Expression::Coerce(array) | Expression::Index { array, .. } | Expression::Transpose { array, .. } => {
+            Expression::Copy(array)
+            | Expression::Reshape(array)
+            | Expression::Coerce(array)
+            | Expression::Index { array, .. }
+            | Expression::Transpose { array, .. } => {
                 *array = self.array(*array);
             }
             Expression::Update { array, value, .. } => (*array, *value) = (self.array(*array), self.tangent(*value)),
@@ -203,7 +221,8 @@ impl Forward<'_, '_, '_> {
     /// Makes a monoid work on its components and, after them, the tangents of the active ones.
     fn pair(&mut self, monoid: &mut Monoid<L>, active: &[usize]) {
         // Only a fixed order makes the first of equal maxima win.
-        monoid.commutative &= elementwise_operators(monoid).is_none_or(|all| !all.iter().any(|each| matches!(each, Operator::Min | Operator::Max)));
+        monoid.commutative &= elementwise_operators(monoid)
+            .is_none_or(|all| !all.iter().any(|each| matches!(each, Operator::Min | Operator::Max)));
         let count = monoid.neutral.len();
         monoid.neutral.extend(self.all(&pick(&monoid.neutral, active)));
         let operands = std::mem::take(&mut monoid.operator.parameters);
@@ -254,7 +273,9 @@ impl Forward<'_, '_, '_> {
                 }
                 Output::Reduce(monoid) if is_sum(monoid) => apart = Some(Output::Reduce(self.sum(monoid))),
                 Output::Scan(monoid) if is_sum(monoid) => apart = Some(Output::Scan(self.sum(monoid))),
-                Output::Write(target) if target.combine.as_ref().is_some_and(is_sum) => apart = Some(Output::Write(self.linear_target(target))),
+                Output::Write(target) if target.combine.as_ref().is_some_and(is_sum) => {
+                    apart = Some(Output::Write(self.linear_target(target)))
+                }
                 Output::Reduce(monoid) | Output::Scan(monoid) => self.pair(monoid, &active),
                 Output::Write(target) => self.joint_target(target, &active),
             }
@@ -266,9 +287,15 @@ impl Forward<'_, '_, '_> {
             statement.names.extend([names, &self.declare_all(&pick(names, &active))].concat());
             map.outputs.extend([output].into_iter().chain(apart));
         }
-        let derived: Vec<usize> = results.iter().filter(|(_, is_tangent)| *is_tangent).map(|(position, _)| *position).collect();
+        let derived: Vec<usize> =
+            results.iter().filter(|(_, is_tangent)| *is_tangent).map(|(position, _)| *position).collect();
         let mut tangents = self.block(&mut map.body, &derived).into_iter();
-        map.body.results = results.into_iter().filter_map(|(position, is_tangent)| if is_tangent { tangents.next() } else { Some(map.body.results[position]) }).collect();
+        map.body.results = results
+            .into_iter()
+            .filter_map(
+                |(position, is_tangent)| if is_tangent { tangents.next() } else { Some(map.body.results[position]) },
+            )
+            .collect();
         map.body.parameters = parameters;
         statement.expression = Expression::Map(map);
         self.builder.push(statement);

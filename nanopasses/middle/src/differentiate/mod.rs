@@ -7,10 +7,12 @@
 mod erase_custom_rules;
 mod forward;
 mod partials;
+mod probe;
 mod recursion;
 mod reverse;
 
 pub use erase_custom_rules::EraseCustomRules;
+pub use probe::AddProbes;
 
 use crate::accumulations::reduce_accumulations;
 use crate::calls::CallGraph;
@@ -35,13 +37,17 @@ impl Pass for ExpandDerivatives {
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
         drop_dead_functions(&mut program);
         let graph = CallGraph::of(&program);
-        let inlinable = program.functions.iter().zip(&graph.closes_cycle).map(|(function, &recurs)| !recurs && function.kind != FunctionKind::Constant);
+        let inlinable = program
+            .functions
+            .iter()
+            .zip(&graph.closes_cycle)
+            .map(|(function, &recurs)| !recurs && function.kind != FunctionKind::Constant);
         let mut driver = Driver { inlinable: inlinable.collect(), derived: Derived::default(), budget: LIMIT };
         for function in graph.order {
             driver.function(&mut program, function)?;
         }
         while let Some((source, mode, target)) = driver.derived.next_wanted()? {
-            let mut body = program.function(source).body.renamed(&mut program.names);
+            let mut body = program.functions[source.index()].body.renamed(&mut program.names);
             driver.inline(&mut program, &mut body)?;
             recursion::define(&mut program, &mut driver.derived, body, (source, mode, target))?;
         }
@@ -75,7 +81,11 @@ impl Driver {
     }
 
     /// Works on a function's body while the function itself stays whole, since the body may call it.
-    fn with_body(program: &mut Program<L>, index: usize, work: impl FnOnce(&mut Program<L>, &mut Block<L>) -> Result<(), PassError>) -> Result<(), PassError> {
+    fn with_body(
+        program: &mut Program<L>,
+        index: usize,
+        work: impl FnOnce(&mut Program<L>, &mut Block<L>) -> Result<(), PassError>,
+    ) -> Result<(), PassError> {
         let mut body = program.functions[index].body.clone();
         work(program, &mut body)?;
         program.functions[index].body = body;
@@ -84,7 +94,9 @@ impl Driver {
 
     fn inline(&mut self, program: &mut Program<L>, block: &mut Block<L>) -> Result<(), PassError> {
         let is_chosen = |callee: FunctionId| self.inlinable.get(callee.index()).is_some_and(|&inlinable| inlinable);
-        while block.any(&mut |statement| matches!(statement.expression, Expression::Call { function, .. } if is_chosen(function))) {
+        while block.any(
+            &mut |statement| matches!(statement.expression, Expression::Call { function, .. } if is_chosen(function)),
+        ) {
             inline_calls(program, block, &is_chosen, &mut self.budget)?;
         }
         Ok(())
@@ -103,13 +115,19 @@ impl Driver {
                 Expression::Derivative { mode, function, arguments, seeds, .. } if !has_derivative(function) => {
                     let mut builder = Builder::new(&mut program.names, statement.origin);
                     let mut context = Context { functions: &mut program.functions, derived: &mut self.derived };
-                    let results = builder.guarded(&statement.guards, |builder| context.apply(builder, *mode, function, arguments, seeds));
+                    let results = builder.guarded(&statement.guards, |builder| {
+                        context.apply(builder, *mode, function, arguments, seeds)
+                    });
                     let results = results.map_err(|error| error.or_at(statement.origin))?;
                     block.statements.extend(builder.finish());
                     block.statements.extend(bind_results(&program.names, &statement, &results));
                 }
                 _ => {
-                    statement.expression.blocks_mut().into_iter().try_for_each(|inner| self.expand_innermost(program, inner))?;
+                    statement
+                        .expression
+                        .blocks_mut()
+                        .into_iter()
+                        .try_for_each(|inner| self.expand_innermost(program, inner))?;
                     block.statements.push(statement);
                 }
             }
@@ -126,7 +144,14 @@ struct Context<'a> {
 
 impl Context<'_> {
     /// Emits what a [`Expression::Derivative`] computes, and gives its results.
-    fn apply(&mut self, builder: &mut Builder, mode: Mode, function: &Block<L>, arguments: &[Atom], seeds: &[Atom]) -> Result<Vec<Atom>, PassError> {
+    fn apply(
+        &mut self,
+        builder: &mut Builder,
+        mode: Mode,
+        function: &Block<L>,
+        arguments: &[Atom],
+        seeds: &[Atom],
+    ) -> Result<Vec<Atom>, PassError> {
         // The parameters keep names of their own, since an argument may also be free in the function.
         let mut function = function.renamed(builder.names);
         for (&parameter, &argument) in function.parameters.iter().zip(arguments) {

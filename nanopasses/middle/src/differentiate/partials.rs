@@ -27,7 +27,15 @@ macro_rules! formula {
 
 /// `d` times the derivative of `r = operator(operands)` by the operand at `position`, as a value of type
 /// `to`; or none if that derivative is zero.
-pub(super) fn scale(b: &mut Builder, operator: Operator, operands: &[Atom], r: Atom, position: usize, d: Atom, to: ScalarType) -> Option<Atom> {
+pub(super) fn scale(
+    b: &mut Builder,
+    operator: Operator,
+    operands: &[Atom],
+    r: Atom,
+    position: usize,
+    d: Atom,
+    to: ScalarType,
+) -> Option<Atom> {
     let (x, y) = (operands[0], operands[operands.len().min(2) - 1]);
     let (is_float, is_first) = (b.names.element_of(x).is_float(), position == 0);
     macro_rules! f {
@@ -42,10 +50,10 @@ pub(super) fn scale(b: &mut Builder, operator: Operator, operands: &[Atom], r: A
         Multiply | Fma if position < 2 => b.binary(Multiply, d, operands[1 - position]),
         Fma => d,
         Divide | Quotient | ShiftLeft | ShiftRight | Ldexp if is_first => b.binary(operator, d, y),
-        Divide if is_float => f!(Negate ((d * r) / y)),
+        Divide if is_float => f!(Negate((d * r) / y)),
         Divide | Quotient => f!(Negate (d * (operator x (y * y)))),
-        Modulo if is_float => f!(Negate (d * (Floor (x / y)))),
-        Modulo => f!(Negate (d * (x / y))),
+        Modulo if is_float => f!(Negate(d * (Floor(x / y)))),
+        Modulo => f!(Negate(d * (x / y))),
         Remainder => f!(Negate (d * (Quotient x y))),
         // At 0 ** 0 the power is constant, though 0 * 0 ** -1 is not a number.
         Power if is_first => f!(d * (y * (Power x (Select 1.0 (y - 1.0) (And (Equal x 0.0) (Equal y 0.0)))))),
@@ -73,14 +81,14 @@ pub(super) fn scale(b: &mut Builder, operator: Operator, operands: &[Atom], r: A
         SinPi => f!((d * { PI }) * (CosPi x)),
         CosPi => f!((d * { -PI }) * (SinPi x)),
         TanPi => f!((d * { PI }) * (1.0 + (r * r))),
-        Asin => f!(d / (Sqrt (1.0 - (x * x)))),
-        Acos => f!(Negate (d / (Sqrt (1.0 - (x * x))))),
+        Asin => f!(d / (Sqrt(1.0 - (x * x)))),
+        Acos => f!(Negate(d / (Sqrt(1.0 - (x * x))))),
         Atan => f!(d / (1.0 + (x * x))),
         Sinh => f!(d * (Cosh x)),
         Cosh => f!(d * (Sinh x)),
         Tanh => f!(d * (1.0 - (r * r))),
         Asinh => f!(d / (Hypot x 1.0)),
-        Acosh => f!(d / (Sqrt ((x * x) - 1.0))),
+        Acosh => f!(d / (Sqrt((x * x) - 1.0))),
         Atanh => f!(d / (1.0 - (x * x))),
         Gamma => f!(d * (r * (Digamma x))),
         LogGamma => f!(d * (Digamma x)),
@@ -88,10 +96,10 @@ pub(super) fn scale(b: &mut Builder, operator: Operator, operands: &[Atom], r: A
             let slope = trigamma(b, x);
             f!(d * slope)
         }
-        Erf => f!((d * { FRAC_2_SQRT_PI }) * (Exp (Negate (x * x)))),
-        Erfc => f!((d * { -FRAC_2_SQRT_PI }) * (Exp (Negate (x * x)))),
+        Erf => f!((d * { FRAC_2_SQRT_PI }) * (Exp(Negate(x * x)))),
+        Erfc => f!((d * { -FRAC_2_SQRT_PI }) * (Exp(Negate(x * x)))),
         Atan2 if is_first => f!((d * y) / ((x * x) + (y * y))),
-        Atan2 => f!(Negate ((d * x) / ((x * x) + (y * y)))),
+        Atan2 => f!(Negate((d * x) / ((x * x) + (y * y)))),
         Hypot if is_first => f!(d * (x / r)),
         Hypot => f!(d * (y / r)),
         _ => return None,

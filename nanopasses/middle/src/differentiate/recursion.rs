@@ -34,14 +34,18 @@ impl Derived {
 impl Context<'_> {
     /// Declares the derivative of a function, to be [defined](define) later.
     pub(super) fn derivative_of(&mut self, names: &mut Names, source: FunctionId, mode: Mode) -> FunctionId {
-        if let Some(&(.., known)) = self.derived.requests.iter().find(|request| (request.0, request.1) == (source, mode)) {
+        if let Some(&(.., known)) =
+            self.derived.requests.iter().find(|request| (request.0, request.1) == (source, mode))
+        {
             return known;
         }
         let function = &self.functions[source.index()];
         let mut substitution = Substitution::default();
         let inputs = substitution.copy_binders(names, &function.body.parameters);
-        let outputs = substitution.copy_binders(names, &function.results.iter().map(|result| result.name).collect::<Vec<_>>());
-        let [input_derivatives, output_derivatives] = [&inputs, &outputs].map(|all| all.iter().map(|&name| names.fresh_like(name)).collect::<Vec<_>>());
+        let outputs =
+            substitution.copy_binders(names, &function.results.iter().map(|result| result.name).collect::<Vec<_>>());
+        let [input_derivatives, output_derivatives] =
+            [&inputs, &outputs].map(|all| all.iter().map(|&name| names.fresh_like(name)).collect::<Vec<_>>());
         let (suffix, parameters, results) = match mode {
             Mode::Forward => ("jvp", [inputs, input_derivatives].concat(), [outputs, output_derivatives].concat()),
             Mode::Reverse => ("vjp", [inputs, outputs, output_derivatives].concat(), input_derivatives),
@@ -51,7 +55,10 @@ impl Context<'_> {
             kind: FunctionKind::Ordinary,
             body: Block { parameters, ..Block::default() },
             consumes: Vec::new(),
-            results: results.into_iter().map(|name| FunctionResult { name, aliases: Vec::new(), shares: Vec::new() }).collect(),
+            results: results
+                .into_iter()
+                .map(|name| FunctionResult { name, aliases: Vec::new(), shares: Vec::new() })
+                .collect(),
             origin: function.origin,
         };
         let target = FunctionId(self.functions.len() as u32);
@@ -62,7 +69,12 @@ impl Context<'_> {
 }
 
 /// `body` is a copy of the source's, with its other calls inlined.
-pub(super) fn define(program: &mut Program<L>, derived: &mut Derived, body: Block<L>, (source, mode, target): Request) -> Result<(), PassError> {
+pub(super) fn define(
+    program: &mut Program<L>,
+    derived: &mut Derived,
+    body: Block<L>,
+    (source, mode, target): Request,
+) -> Result<(), PassError> {
     let parameters = program.function(target).body.parameters.clone();
     let (arguments, rest) = parameters.split_at(body.parameters.len());
     let (consumes, origin) = (program.function(source).consumes.clone(), program.function(source).origin);
@@ -71,7 +83,8 @@ pub(super) fn define(program: &mut Program<L>, derived: &mut Derived, body: Bloc
     let function = builder.block(inputs.clone(), |builder| {
         let own = |(position, &input): (usize, &Name)| {
             // The sizes in the types stay those of the derived function's own parameters.
-            let is_size = arguments.iter().any(|&other| builder.names.shape(other).contains(&arguments[position].into()));
+            let is_size =
+                arguments.iter().any(|&other| builder.names.shape(other).contains(&arguments[position].into()));
             match () {
                 () if is_size => arguments[position].into(),
                 () if consumes.contains(&position) => builder.copy(input.into()),
@@ -86,7 +99,8 @@ pub(super) fn define(program: &mut Program<L>, derived: &mut Derived, body: Bloc
     let mut results = context.apply(&mut builder, mode, &function, &atoms(arguments), &seeds)?;
     if mode == Mode::Reverse {
         let adjoints = results.split_off(body.results.len()).into_iter().zip(arguments);
-        results = adjoints.map(|(adjoint, &argument)| builder.fit(adjoint, &builder.names.ty(argument).clone())).collect();
+        results =
+            adjoints.map(|(adjoint, &argument)| builder.fit(adjoint, &builder.names.ty(argument).clone())).collect();
     }
     let mut body = Block { parameters, statements: builder.finish(), results };
     drop_dead_statements(&program.names, &mut body);

@@ -162,7 +162,8 @@ impl Merger<'_> {
                         && read.indices.iter().zip(&read.levels).zip(shape).all(|((&at, level), &size)| {
                             at.name().is_some_and(|at| level.index == Some(at))
                                 && level.width.is_some_and(|width| self.shapes.same_size(width, size))
-                                && level.is_map && (level.collects || !is_product)
+                                && level.is_map
+                                && (level.collects || !is_product)
                         })
                 };
                 matches!(output, Output::Collect) && reads.of(array).is_some_and(|reads| reads.iter().all(in_step))

@@ -23,7 +23,7 @@ function_pass! {
 }
 
 pub(crate) fn fuse_vertically<L: Language>(program: &mut Program<L>, function: usize) {
- fuse(program, function, &[Direction::Vertical]);
+    fuse(program, function, &[Direction::Vertical]);
 }
 
 fn fuse<L: Language>(program: &mut Program<L>, function: usize, directions: &[Direction]) {

@@ -192,7 +192,7 @@ pub(super) fn recompute<L: Language>(program: &mut Program<L>, function: usize) 
     let (mut terms, mut has_maps) = (FxHashMap::default(), false);
     body.for_each_statement(&mut |statement| match &statement.expression {
         Expression::Scalar(Operator::Add | Operator::Subtract, operands) => {
-            drop(terms.insert(statement.key(), &operands[..]))
+            terms.insert(statement.key(), &operands[..]);
         }
         other => has_maps |= matches!(other, Expression::Map(_)),
     });

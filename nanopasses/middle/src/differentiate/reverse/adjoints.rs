@@ -56,7 +56,8 @@ impl Reverse<'_, '_, '_> {
     /// The inverse of [`Self::take_owned`].
     pub fn put(&mut self, name: Name, adjoint: Name) {
         let is_accumulator = self.ty(adjoint).accumulator().is_some();
-        self.adjoints.insert(name, if is_accumulator { Adjoint::Accumulator(adjoint) } else { Adjoint::Owned(adjoint.into()) });
+        self.adjoints
+            .insert(name, if is_accumulator { Adjoint::Accumulator(adjoint) } else { Adjoint::Owned(adjoint.into()) });
     }
 
     /// A new variable for the adjoint of `name`.
@@ -75,7 +76,11 @@ impl Reverse<'_, '_, '_> {
         let addend = self.builder.fit(contribution.atom(), &ty);
         let sum = match self.take(name) {
             None => contribution.renamed(addend),
-            Some(Adjoint::Accumulator(accumulator)) => Adjoint::Accumulator(self.builder.accumulate(accumulator, Dimension::prefix(&[], ty.shape()), vec![addend])),
+            Some(Adjoint::Accumulator(accumulator)) => Adjoint::Accumulator(self.builder.accumulate(
+                accumulator,
+                Dimension::prefix(&[], ty.shape()),
+                vec![addend],
+            )),
             Some(old) => Adjoint::Owned(self.builder.add(old.atom(), addend)),
         };
         self.adjoints.insert(name, sum);
@@ -103,7 +108,9 @@ impl Reverse<'_, '_, '_> {
         let aliases = (arrays.len() > 1).then(|| Aliases::of_block(self.builder.names, self.context.functions, &block));
         self.builder.extend(block.statements.into_iter().filter(|statement| !statement.names.is_empty()));
         let separate = |name: Name| match &aliases {
-            Some(aliases) if arrays.iter().any(|&other| other < name && aliases.may_alias(name, other)) => self.builder.copy(name.into()).name().unwrap_or(name),
+            Some(aliases) if arrays.iter().any(|&other| other < name && aliases.may_alias(name, other)) => {
+                self.builder.copy(name.into()).name().unwrap_or(name)
+            }
             _ => name,
         };
         names.into_iter().map(separate).collect()

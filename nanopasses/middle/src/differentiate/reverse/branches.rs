@@ -22,7 +22,8 @@ impl Reverse<'_, '_, '_> {
                 free.iter().map(|&name| this.take_owned(name)).collect()
             })
         });
-        let results = free.iter().zip(&then.results).map(|(&name, &value)| self.declare(name, self.ty(value))).collect();
+        let results =
+            free.iter().zip(&then.results).map(|(&name, &value)| self.declare(name, self.ty(value))).collect();
         let adjoints = self.bind_owned(results, Expression::If { condition, then, otherwise });
         free.into_iter().zip(adjoints).for_each(|(name, adjoint)| self.put(name, adjoint));
     }
@@ -35,7 +36,8 @@ impl Reverse<'_, '_, '_> {
         let body = self.again(body, Substitution::default());
         let mut rest = adjoints.iter();
         for (target, &root) in targets.iter().zip(&body.parameters) {
-            let own: Vec<Option<Atom>> = rest.by_ref().take(target.arrays.len()).map(|adjoint| adjoint.map(Adjoint::atom)).collect();
+            let own: Vec<Option<Atom>> =
+                rest.by_ref().take(target.arrays.len()).map(|adjoint| adjoint.map(Adjoint::atom)).collect();
             if own.iter().any(Option::is_some) {
                 self.sums.insert(root, own);
             }
@@ -47,7 +49,8 @@ impl Reverse<'_, '_, '_> {
     }
 
     pub fn accumulate(&mut self, accumulator: Name, slice: &[Dimension], values: &[Atom]) {
-        let adjoints = self.ty(accumulator).accumulator().and_then(|accumulator| self.sums.get(&accumulator.root)).cloned();
+        let adjoints =
+            self.ty(accumulator).accumulator().and_then(|accumulator| self.sums.get(&accumulator.root)).cloned();
         for (&value, adjoint) in values.iter().zip(adjoints.unwrap_or_default()) {
             let Some(adjoint) = adjoint.filter(|_| self.is_active(value)) else { continue };
             let part = self.builder.nest(&Dimension::shape(slice), &mut |builder, within| {
@@ -55,7 +58,8 @@ impl Reverse<'_, '_, '_> {
                 let position = |dimension: &Dimension| match *dimension {
                     Dimension::At(index) => index,
                     Dimension::Range { start, step, .. } => {
-                        let offset = within.next().map_or(0.into(), |&index| builder.binary(Operator::Multiply, index, step));
+                        let offset =
+                            within.next().map_or(0.into(), |&index| builder.binary(Operator::Multiply, index, step));
                         builder.binary(Operator::Add, start, offset)
                     }
                 };

@@ -18,7 +18,9 @@ use arrc_ir::*;
 /// all the other dimensions, or else a row's adjoint would cost more than the reads did.
 fn own_dimension(map: &Map<L>, shape: &[Atom], reads: &[Read]) -> Option<usize> {
     let ranges_over = |read: &Read, dimension: usize| {
-        read.levels.iter().any(|level| level.index.map(Atom::from) == Some(read.indices[dimension]) && level.width == Some(shape[dimension]))
+        read.levels.iter().any(|level| {
+            level.index.map(Atom::from) == Some(read.indices[dimension]) && level.width == Some(shape[dimension])
+        })
     };
     (0..shape.len()).find(|&own| {
         shape[own] == map.width()
@@ -44,7 +46,11 @@ impl Reverse<'_, '_, '_> {
         let mut targets = Vec::new();
         for &array in &opened {
             let (ty, adjoint) = (self.ty(array), self.take_owned(array));
-            targets.push(Target { arrays: adjoint.name().into_iter().collect(), rank: ty.rank(), combine: Some(self.builder.sum(ty.element())) });
+            targets.push(Target {
+                arrays: adjoint.name().into_iter().collect(),
+                rank: ty.rank(),
+                combine: Some(self.builder.sum(ty.element())),
+            });
         }
         let roots: Vec<Name> = targets.iter().map(|target| self.builder.accumulator_for(target)).collect();
         opened.iter().zip(&roots).for_each(|(&array, &root)| self.put(array, root));
@@ -55,13 +61,20 @@ impl Reverse<'_, '_, '_> {
             self.builder.extend(body.statements);
             body.results.iter().filter_map(|result| result.name()).collect()
         } else {
-            let types = opened.iter().map(|&array| self.ty(array)).chain(self.builder.types_of(&body.results[opened.len()..])).collect();
+            let types = opened
+                .iter()
+                .map(|&array| self.ty(array))
+                .chain(self.builder.types_of(&body.results[opened.len()..]))
+                .collect();
             self.builder.bind_all("adjoint", types, Expression::WithAccumulators { targets, body })
         };
 
         let mut results = results.into_iter();
         accumulated.into_iter().zip(results.by_ref()).for_each(|(array, adjoint)| self.put(array, adjoint));
-        scalars.into_iter().zip(results.by_ref()).for_each(|(scalar, sum)| self.add(scalar, Adjoint::Owned(sum.into())));
+        scalars
+            .into_iter()
+            .zip(results.by_ref())
+            .for_each(|(scalar, sum)| self.add(scalar, Adjoint::Owned(sum.into())));
         for ((array, own), collected) in rows.into_iter().zip(results) {
             let mut permutation: Vec<usize> = (1..self.ty(array).rank()).collect();
             permutation.insert(own, 0);
@@ -71,7 +84,14 @@ impl Reverse<'_, '_, '_> {
     }
 
     /// Emits the map of the return sweep. It gives the accumulators, the sums and the collected rows.
-    fn undo_body(&mut self, map: &Map<L>, seeds: &[Option<Seed>], accumulated: &[Name], scalars: &[Name], rows: &[(Name, usize)]) -> Vec<Name> {
+    fn undo_body(
+        &mut self,
+        map: &Map<L>,
+        seeds: &[Option<Seed>],
+        accumulated: &[Name],
+        scalars: &[Name],
+        rows: &[(Name, usize)],
+    ) -> Vec<Name> {
         let mut body = self.again(&map.body, Substitution::default());
         let index = body.parameters[0];
         let (mut parameters, mut outputs) = (vec![index], Vec::new());
@@ -82,8 +102,11 @@ impl Reverse<'_, '_, '_> {
             parameters.push(parameter);
             outputs.push(Output::Accumulator(accumulator));
         }
-        let set_aside: Vec<(Name, Adjoint)> = scalars.iter().filter_map(|&scalar| Some((scalar, self.take(scalar)?))).collect();
-        outputs.extend(scalars.iter().map(|&scalar| Output::Reduce(self.builder.sum(self.builder.names.ty(scalar).element()))));
+        let set_aside: Vec<(Name, Adjoint)> =
+            scalars.iter().filter_map(|&scalar| Some((scalar, self.take(scalar)?))).collect();
+        outputs.extend(
+            scalars.iter().map(|&scalar| Output::Reduce(self.builder.sum(self.builder.names.ty(scalar).element()))),
+        );
         outputs.extend(rows.iter().map(|_| Output::Collect));
 
         let body = self.block(parameters, |this| {

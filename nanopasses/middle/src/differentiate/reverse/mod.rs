@@ -56,9 +56,15 @@ struct Reverse<'a, 'b, 'c> {
 }
 
 /// Emits both sweeps, and gives the adjoints of the function's parameters, which are bound already.
-pub(super) fn adjoints(builder: &mut Builder, context: &mut Context, function: Block<L>, seeds: &[Atom]) -> Result<Vec<Atom>, PassError> {
+pub(super) fn adjoints(
+    builder: &mut Builder,
+    context: &mut Context,
+    function: Block<L>,
+    seeds: &[Atom],
+) -> Result<Vec<Atom>, PassError> {
     let facts = Rc::new(Facts::of(builder.names, context.functions, &Block::default(), &[], &[]));
-    let mut reverse = Reverse { builder, context, facts, adjoints: FxHashMap::default(), sums: FxHashMap::default(), failure: None };
+    let mut reverse =
+        Reverse { builder, context, facts, adjoints: FxHashMap::default(), sums: FxHashMap::default(), failure: None };
     let parameters = function.parameters.clone();
     let mut sweeps = reverse.block(Vec::new(), |reverse| {
         reverse.sweep(function, &parameters, seeds.iter().map(|&seed| Some(Adjoint::Shared(seed))).collect());
@@ -72,7 +78,11 @@ pub(super) fn adjoints(builder: &mut Builder, context: &mut Context, function: B
 
 impl Facts {
     fn of(names: &Names, functions: &[Function<L>], block: &Block<L>, inputs: &[Name], outputs: &[Atom]) -> Self {
-        Self { activity: Activity::of(names, block, inputs, outputs), scopes: Scopes::of(names, block), aliases: Aliases::of_block(names, functions, block) }
+        Self {
+            activity: Activity::of(names, block, inputs, outputs),
+            scopes: Scopes::of(names, block),
+            aliases: Aliases::of_block(names, functions, block),
+        }
     }
 }
 
@@ -99,7 +109,8 @@ impl Reverse<'_, '_, '_> {
     /// The active values that the blocks of a statement take from outside.
     fn active_in(&self, statement: &Statement<L>, blocks: std::ops::Range<usize>) -> Vec<Name> {
         let free = blocks.flat_map(|position| self.facts.scopes.free_in_block(statement, position)).copied();
-        let mut active: Vec<Name> = free.filter(|&name| self.is_active(name) && self.ty(name).accumulator().is_none()).collect();
+        let mut active: Vec<Name> =
+            free.filter(|&name| self.is_active(name) && self.ty(name).accumulator().is_none()).collect();
         active.sort_unstable();
         active.dedup();
         active
@@ -111,7 +122,9 @@ impl Reverse<'_, '_, '_> {
         copy.for_each_block_mut(&mut |block| {
             for statement in std::mem::take(&mut block.statements) {
                 match &statement.expression {
-                    Expression::Trace { values, .. } => block.statements.extend(bind_results(self.builder.names, &statement, values)),
+                    Expression::Trace { values, .. } => {
+                        block.statements.extend(bind_results(self.builder.names, &statement, values))
+                    }
                     _ => block.statements.push(statement),
                 }
             }
@@ -123,7 +136,9 @@ impl Reverse<'_, '_, '_> {
     fn sweep(&mut self, mut block: Block<L>, inputs: &[Name], seeds: Vec<Option<Adjoint>>) {
         let seeded = block.results.iter().zip(&seeds).filter(|&(&result, seed)| seed.is_some() || self.is_sum(result));
         let outputs: Vec<Atom> = seeded.map(|(&result, _)| result).collect();
-        let analyse = |this: &Self, block: &Block<L>| Rc::new(Facts::of(this.builder.names, this.context.functions, block, inputs, &outputs));
+        let analyse = |this: &Self, block: &Block<L>| {
+            Rc::new(Facts::of(this.builder.names, this.context.functions, block, inputs, &outputs))
+        };
         let (facts, origin) = (analyse(self, &block), self.builder.origin);
         let outer = std::mem::replace(&mut self.facts, facts);
         while self.sequentialise(&mut block) {
@@ -166,14 +181,19 @@ impl Reverse<'_, '_, '_> {
     fn copy_consumed(&mut self, statement: &Statement<L>) -> Substitution {
         let Facts { scopes, aliases, .. } = &*self.facts;
         let consumed = aliases.consumed_in(statement);
-        let doomed = scopes.free_in_statement(statement).iter().filter(|&&name| aliases.roots(name).iter().any(|root| consumed.contains(root)));
+        let doomed = scopes
+            .free_in_statement(statement)
+            .iter()
+            .filter(|&&name| aliases.roots(name).iter().any(|root| consumed.contains(root)));
         doomed.map(|&name| (name, self.builder.copy(name.into()))).collect()
     }
 
     fn backwards(&mut self, statement: &Statement<L>, recording: Option<loops::Recording>) {
         match (&statement.expression, recording) {
             (Expression::If { condition, then, otherwise }, _) => self.branch(statement, *condition, [then, otherwise]),
-            (Expression::Loop { form, initial, body }, Some(recording)) => self.unwind(statement, *form, initial, body, recording),
+            (Expression::Loop { form, initial, body }, Some(recording)) => {
+                self.unwind(statement, *form, initial, body, recording)
+            }
             (Expression::Map(map), _) => self.map(statement, map),
             (Expression::WithAccumulators { targets, body }, _) => self.with_accumulators(statement, targets, body),
             (Expression::Accumulate { accumulator, slice, values }, _) => self.accumulate(*accumulator, slice, values),

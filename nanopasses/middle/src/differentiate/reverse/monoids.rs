@@ -65,7 +65,12 @@ fn rows(builder: &mut Builder, arrays: &[Atom], index: Atom) -> Vec<Atom> {
 
 impl Operands<'_> {
     /// A value for each iteration, from its index, its operand, and what some arrays hold where it lands.
-    fn each(&self, builder: &mut Builder, landing: &[Atom], function: impl Fn(&mut Builder, Atom, &[Atom]) -> Atom) -> Atom {
+    fn each(
+        &self,
+        builder: &mut Builder,
+        landing: &[Atom],
+        function: impl Fn(&mut Builder, Atom, &[Atom]) -> Atom,
+    ) -> Atom {
         builder.nest(&[self.width], &mut |builder, index| {
             let (place, mut row) = (rows(builder, self.indices, index[0]), rows(builder, &self.values[..1], index[0]));
             row.extend(landing.iter().map(|&array| builder.at_or_zero(array, &place)));
@@ -81,7 +86,10 @@ impl Operands<'_> {
             Atom::Name(bins) if rank > 0 => Output::Write(Target { arrays: vec![bins], rank, combine: Some(monoid) }),
             _ => Output::Reduce(monoid),
         };
-        builder.map(self.width, vec![output], |builder, index, _| rows(builder, &[self.indices, &[array]].concat(), index))[0].into()
+        builder
+            .map(self.width, vec![output], |builder, index, _| rows(builder, &[self.indices, &[array]].concat(), index))
+            [0]
+        .into()
     }
 }
 
@@ -99,10 +107,16 @@ impl Reverse<'_, '_, '_> {
             let rule = output.monoid().and_then(|monoid| rule(self.builder.names, output, monoid));
             let found: Vec<Seed> = match (output, rule) {
                 (Output::Collect, _) => vec![Seed::Each(self.take_value(names[0]))],
-                (Output::Reduce(_), Some(Rule::Sum)) => names.iter().map(|&name| Seed::Same(self.take_value(name))).collect(),
+                (Output::Reduce(_), Some(Rule::Sum)) => {
+                    names.iter().map(|&name| Seed::Same(self.take_value(name))).collect()
+                }
                 _ => {
                     let all: &Vec<Atom> = collected.get_or_insert_with(|| self.collect_all(map));
-                    let operands = Operands { width: map.width(), indices: &all[taken.start..first], values: &all[first..taken.end] };
+                    let operands = Operands {
+                        width: map.width(),
+                        indices: &all[taken.start..first],
+                        values: &all[first..taken.end],
+                    };
                     self.undo_output(output, rule, names, &operands).into_iter().map(Seed::Each).collect()
                 }
             };
@@ -113,13 +127,26 @@ impl Reverse<'_, '_, '_> {
 
     /// The arrays of all the body's results. Usually the body only reads, and these turn out to be its inputs.
     fn collect_all(&mut self, map: &Map<L>) -> Vec<Atom> {
-        let lend = |output: &Output<L>| if let Output::Accumulator(_) = output { vec![output.clone()] } else { vec![Output::Collect; output.takes()] };
-        let (body, outputs) = (self.again(&map.body, Substitution::default()), map.outputs.iter().flat_map(lend).collect());
+        let lend = |output: &Output<L>| {
+            if let Output::Accumulator(_) = output {
+                vec![output.clone()]
+            } else {
+                vec![Output::Collect; output.takes()]
+            }
+        };
+        let (body, outputs) =
+            (self.again(&map.body, Substitution::default()), map.outputs.iter().flat_map(lend).collect());
         let all = Map { space: map.space.clone(), body, outputs, parallelism: map.parallelism };
         atoms(&self.builder.bind_all("operands", self.builder.map_types(&all), Expression::Map(all)))
     }
 
-    fn undo_output(&mut self, output: &Output<L>, rule: Option<Rule>, names: &[Name], operands: &Operands) -> Vec<Atom> {
+    fn undo_output(
+        &mut self,
+        output: &Output<L>,
+        rule: Option<Rule>,
+        names: &[Name],
+        operands: &Operands,
+    ) -> Vec<Atom> {
         let old = if let Output::Write(target) = output { target.arrays.first().copied() } else { None };
         match (output, rule) {
             (_, Some(Rule::Extremum)) => vec![self.extremum(names[0], old, operands)],
@@ -153,12 +180,19 @@ impl Reverse<'_, '_, '_> {
         names.iter().zip(&target.arrays).map(undo).collect()
     }
 
-    fn scatter(&mut self, names: &[Name], target: &Target<L>, &Operands { width, indices, .. }: &Operands) -> Vec<Atom> {
+    fn scatter(
+        &mut self,
+        names: &[Name],
+        target: &Target<L>,
+        &Operands { width, indices, .. }: &Operands,
+    ) -> Vec<Atom> {
         let (rank, shape) = (target.rank, self.ty(names[0]).shape()[..target.rank].to_vec());
         let overwrite = |arrays| vec![Output::Write(Target { arrays, rank, combine: None })];
         // Only the positions that are written are read, so this costs no more than the scatter did.
         let blank = self.builder.bind("writer", Type::array(ScalarType::I64, shape.clone()), Expression::Blank);
-        let writers = self.builder.map(width, overwrite(vec![blank]), |builder, index, _| [rows(builder, indices, index), vec![index]].concat())[0];
+        let writers = self.builder.map(width, overwrite(vec![blank]), |builder, index, _| {
+            [rows(builder, indices, index), vec![index]].concat()
+        })[0];
         let adjoints: Vec<Name> = names.iter().filter_map(|&name| self.take_owned(name).name()).collect();
         let gathered = self.builder.tabulate(width, |builder, index| {
             let place = rows(builder, indices, index);
@@ -169,13 +203,18 @@ impl Reverse<'_, '_, '_> {
                 let row = builder.names.ty(adjoint).peel(rank);
                 builder.nest(row.shape(), &mut |builder, within| {
                     let zero = Scalar::zero(row.element()).into();
-                    builder.branch(won, |builder| vec![builder.at(adjoint, &[&place, within].concat())], |_| vec![zero])[0].into()
+                    builder.branch(won, |builder| vec![builder.at(adjoint, &[&place, within].concat())], |_| vec![zero])
+                        [0]
+                    .into()
                 })
             };
             adjoints.iter().map(gather).collect()
         });
-        let zeros: Vec<Atom> = adjoints.iter().map(|&adjoint| self.builder.zeros(&self.ty(adjoint).peel(rank))).collect();
-        let cleared = self.builder.map(width, overwrite(adjoints), |builder, index, _| [rows(builder, indices, index), zeros].concat());
+        let zeros: Vec<Atom> =
+            adjoints.iter().map(|&adjoint| self.builder.zeros(&self.ty(adjoint).peel(rank))).collect();
+        let cleared = self
+            .builder
+            .map(width, overwrite(adjoints), |builder, index, _| [rows(builder, indices, index), zeros].concat());
         target.arrays.iter().zip(cleared).for_each(|(&old, adjoint)| self.add(old, Adjoint::Owned(adjoint.into())));
         atoms(&gathered)
     }
@@ -240,15 +279,23 @@ impl Reverse<'_, '_, '_> {
         };
         let landing = [&totals[..], &[adjoint]].concat();
         if let Some(old) = old {
-            let share = self.builder.elementwise(&[&[old.into()], &landing[..]].concat(), &mut |builder, given| others(builder, given));
+            let share = self
+                .builder
+                .elementwise(&[&[old.into()], &landing[..]].concat(), &mut |builder, given| others(builder, given));
             self.add(old, Adjoint::Owned(share));
         }
         operands.each(self.builder, &landing, |builder, _, given| others(builder, given))
     }
 
     /// The adjoints of `values` in the function of them that `apply` emits.
-    fn pull(&mut self, values: &[Atom], seeds: &[Atom], apply: impl FnOnce(&mut Builder, &[Atom]) -> Vec<Atom>) -> Vec<Atom> {
-        let inputs: Vec<Name> = values.iter().map(|&value| self.builder.bind("operand", self.ty(value), Expression::Atom(value))).collect();
+    fn pull(
+        &mut self,
+        values: &[Atom],
+        seeds: &[Atom],
+        apply: impl FnOnce(&mut Builder, &[Atom]) -> Vec<Atom>,
+    ) -> Vec<Atom> {
+        let inputs: Vec<Name> =
+            values.iter().map(|&value| self.builder.bind("operand", self.ty(value), Expression::Atom(value))).collect();
         let function = self.builder.block(Vec::new(), |builder| apply(builder, &atoms(&inputs)));
         self.sweep(function, &inputs, seeds.iter().map(|&seed| Some(Adjoint::Shared(seed))).collect());
         self.take_all(&inputs)
@@ -257,18 +304,31 @@ impl Reverse<'_, '_, '_> {
     fn tabulate(&mut self, width: Atom, body: impl FnOnce(&mut Self, Atom) -> Vec<Atom>) -> Vec<Atom> {
         let index = self.builder.names.fresh("i", Type::SIZE);
         let body = self.block(vec![index], |this| body(this, index.into()));
-        let map = Map { space: vec![width], outputs: vec![Output::Collect; body.results.len()], body, parallelism: Parallelism::Any };
+        let map = Map {
+            space: vec![width],
+            outputs: vec![Output::Collect; body.results.len()],
+            body,
+            parallelism: Parallelism::Any,
+        };
         atoms(&self.builder.bind_all("adjoint", self.builder.map_types(&map), Expression::Map(map)))
     }
 
-    fn reduction(&mut self, names: &[Name], monoid: &Monoid<L>, &Operands { width, values, .. }: &Operands) -> Vec<Atom> {
+    fn reduction(
+        &mut self,
+        names: &[Name],
+        monoid: &Monoid<L>,
+        &Operands { width, values, .. }: &Operands,
+    ) -> Vec<Atom> {
         let adjoints = self.take_all(names);
         let (forwards, mut flipped) = (monoid.renamed(self.builder.names), monoid.renamed(self.builder.names));
         flipped.operator.parameters.rotate_left(names.len());
-        let prefixes = atoms(&self.builder.map(width, vec![Output::Scan(forwards)], |builder, index, _| rows(builder, values, index)));
+        let prefixes = atoms(
+            &self.builder.map(width, vec![Output::Scan(forwards)], |builder, index, _| rows(builder, values, index)),
+        );
         let suffixes = scan_backwards(self.builder, width, flipped, values);
         self.tabulate(width, |this, index| {
-            let [before, after] = [(&prefixes, -1), (&suffixes, 1)].map(|(arrays, offset)| neighbours(this.builder, arrays, index, offset, &monoid.neutral));
+            let [before, after] = [(&prefixes, -1), (&suffixes, 1)]
+                .map(|(arrays, offset)| neighbours(this.builder, arrays, index, offset, &monoid.neutral));
             let own = rows(this.builder, values, index);
             this.pull(&own, &adjoints, |builder, own| {
                 let so_far = builder.inline(&monoid.operator, &[&before, own].concat());
@@ -281,17 +341,26 @@ impl Reverse<'_, '_, '_> {
     /// where `J[i]` is the Jacobian of `y[i + 1]` by `y[i]`.
     fn scan(&mut self, names: &[Name], monoid: &Monoid<L>, &Operands { width, values, .. }: &Operands) -> Vec<Atom> {
         let (results, adjoints) = (atoms(names), self.take_all(names));
-        let numbers: Vec<usize> = (0..names.len()).filter(|&position| self.ty(names[position]).element() != ScalarType::Bool).collect();
+        let numbers: Vec<usize> =
+            (0..names.len()).filter(|&position| self.ty(names[position]).element() != ScalarType::Bool).collect();
         let (count, element) = (numbers.len(), self.ty(names[numbers[0]]).element());
         let unit = |this: &Self, hot: Option<usize>| -> Vec<Atom> {
-            (0..names.len()).map(|position| Scalar::from_i64(this.ty(names[position]).element(), (hot == Some(position)).into()).into()).collect()
+            (0..names.len())
+                .map(|position| {
+                    Scalar::from_i64(this.ty(names[position]).element(), (hot == Some(position)).into()).into()
+                })
+                .collect()
         };
         // An affine map is its offset, then the columns of its matrix.
         let steps = self.tabulate(width, |this, index| {
-            let (own, next) = (rows(this.builder, &results, index), neighbours(this.builder, values, index, 1, &monoid.neutral));
-            let mut step: Vec<Atom> = numbers.iter().map(|&position| this.builder.at(adjoints[position], &[index])).collect();
+            let (own, next) =
+                (rows(this.builder, &results, index), neighbours(this.builder, values, index, 1, &monoid.neutral));
+            let mut step: Vec<Atom> =
+                numbers.iter().map(|&position| this.builder.at(adjoints[position], &[index])).collect();
             for &hot in &numbers {
-                let column = this.pull(&own, &unit(this, Some(hot)), |builder, own| builder.inline(&monoid.operator, &[own, &next].concat()));
+                let column = this.pull(&own, &unit(this, Some(hot)), |builder, own| {
+                    builder.inline(&monoid.operator, &[own, &next].concat())
+                });
                 step.extend(numbers.iter().map(|&position| column[position]));
             }
             step
@@ -300,8 +369,12 @@ impl Reverse<'_, '_, '_> {
         let wholes = scan_backwards(self.builder, width, composition, &steps);
         self.tabulate(width, |this, index| {
             let mut seeds = unit(this, None);
-            numbers.iter().zip(rows(this.builder, &wholes[..count], index)).for_each(|(&position, whole)| seeds[position] = whole);
-            let (before, own) = (neighbours(this.builder, &results, index, -1, &monoid.neutral), rows(this.builder, values, index));
+            numbers
+                .iter()
+                .zip(rows(this.builder, &wholes[..count], index))
+                .for_each(|(&position, whole)| seeds[position] = whole);
+            let (before, own) =
+                (neighbours(this.builder, &results, index, -1, &monoid.neutral), rows(this.builder, values, index));
             this.pull(&own, &seeds, |builder, own| builder.inline(&monoid.operator, &[&before, own].concat()))
         })
     }
@@ -320,7 +393,8 @@ fn scan_backwards(builder: &mut Builder, width: Atom, monoid: Monoid<L>, arrays:
         let at = builder.mirror(width, index);
         rows(builder, arrays, at)
     };
-    let scanned = atoms(&builder.map(width, vec![Output::Scan(monoid)], |builder, index, _| mirrored(builder, arrays, index)));
+    let scanned =
+        atoms(&builder.map(width, vec![Output::Scan(monoid)], |builder, index, _| mirrored(builder, arrays, index)));
     atoms(&builder.tabulate(width, |builder, index| mirrored(builder, &scanned, index)))
 }
 
@@ -332,12 +406,16 @@ fn affine_composition(builder: &mut Builder, element: ScalarType, count: usize) 
     let operator = builder.block(parameters.clone(), |builder| {
         let entry = |position: usize| {
             let (column, row) = (position / count, position % count);
-            let terms: Vec<Atom> = (0..count).map(|k| builder.binary(Multiply, second[(k + 1) * count + row], first[column * count + k])).collect();
+            let terms: Vec<Atom> = (0..count)
+                .map(|k| builder.binary(Multiply, second[(k + 1) * count + row], first[column * count + k]))
+                .collect();
             let offset = (column == 0).then_some(second[row].into());
             terms.into_iter().chain(offset).reduce(|sum, term| builder.binary(Add, sum, term))
         };
         (0..size).filter_map(entry).collect()
     });
-    let neutral = (0..size).map(|position| Scalar::from_i64(element, (position / count == position % count + 1).into()).into()).collect();
+    let neutral = (0..size)
+        .map(|position| Scalar::from_i64(element, (position / count == position % count + 1).into()).into())
+        .collect();
     Monoid { operator, neutral, commutative: false }
 }

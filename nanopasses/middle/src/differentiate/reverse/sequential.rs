@@ -37,18 +37,37 @@ impl Reverse<'_, '_, '_> {
         true
     }
 
+    /// Only `flatmap` overwrites whole ranges, and it writes each position once. Over arrays that have no
+    /// derivative of their own, that has the adjoint of a sum.
+    fn acts_as_sum(&self, target: &Target<L>, root: Name, body: &Block<L>) -> bool {
+        let mut writes_an_element = |statement: &Statement<L>| match &statement.expression {
+            Expression::Accumulate { accumulator, slice, .. } => {
+                self.ty(*accumulator).accumulator().is_some_and(|accumulator| accumulator.root == root)
+                    && Dimension::shape(slice).is_empty()
+            }
+            _ => false,
+        };
+        match &target.combine {
+            Some(monoid) => is_sum(monoid),
+            None => !target.arrays.iter().any(|&array| self.is_active(array)) && !body.any(&mut writes_an_element),
+        }
+    }
+
     fn lacks_rule(&self, statement: &Statement<L>) -> bool {
         let any_active = |names: &[Name]| names.iter().any(|&name| self.is_active(name));
         let depends_on_input = || !self.active_in(statement, 1..statement.expression.blocks().len()).is_empty();
         match &statement.expression {
-            Expression::WithAccumulators { targets, .. } => {
+            Expression::WithAccumulators { targets, body } => {
                 let arrays = targets.iter().map(|target| target.arrays.len()).sum();
-                any_active(&statement.names[..arrays]) && !targets.iter().all(|target| target.combine.as_ref().is_some_and(is_sum))
+                any_active(&statement.names[..arrays])
+                    && !targets.iter().zip(&body.parameters).all(|(target, &root)| self.acts_as_sum(target, root, body))
             }
             Expression::Map(map) => map.shares().any(|(output, _, given)| {
                 output.monoid().is_some_and(|monoid| {
-                    let starts_active = !matches!(output, Output::Write(_)) && monoid.neutral.iter().any(|&neutral| self.is_active(neutral));
-                    any_active(&statement.names[given]) && (rule(self.builder.names, output, monoid).is_none() || starts_active || depends_on_input())
+                    let starts_active = !matches!(output, Output::Write(_))
+                        && monoid.neutral.iter().any(|&neutral| self.is_active(neutral));
+                    any_active(&statement.names[given])
+                        && (rule(self.builder.names, output, monoid).is_none() || starts_active || depends_on_input())
                 })
             }),
             _ => false,
@@ -62,7 +81,13 @@ fn write(builder: &mut Builder, target: &Target<L>, arrays: &[Name], indices: &[
     let update = |builder: &mut Builder| {
         let mut values = values.to_vec();
         if let Some(monoid) = &target.combine {
-            let old: Vec<Atom> = arrays.iter().map(|&array| builder.index(array, indices)).collect::<Vec<_>>().into_iter().map(|row| builder.copy(row.into())).collect();
+            let old: Vec<Atom> = arrays
+                .iter()
+                .map(|&array| builder.index(array, indices))
+                .collect::<Vec<_>>()
+                .into_iter()
+                .map(|row| builder.copy(row.into()))
+                .collect();
             values = builder.inline(&monoid.operator, &[old, values].concat());
         }
         arrays.iter().zip(values).map(|(&array, value)| store(builder, array, indices, value)).collect()
@@ -82,7 +107,11 @@ fn map_to_loop(builder: &mut Builder, statement: &Statement<L>, map: &Map<L>) {
         let start = initial.len();
         match output {
             Output::Collect | Output::Scan(_) => {
-                initial.extend(statement.names[given].iter().map(|&name| Atom::from(builder.bind("rows", builder.names.ty(name).clone(), Expression::Blank))));
+                initial.extend(
+                    statement.names[given].iter().map(|&name| {
+                        Atom::from(builder.bind("rows", builder.names.ty(name).clone(), Expression::Blank))
+                    }),
+                );
             }
             Output::Write(target) => initial.extend(atoms(&target.arrays)),
             Output::Accumulator(accumulator) => initial.push((*accumulator).into()),
@@ -94,7 +123,12 @@ fn map_to_loop(builder: &mut Builder, statement: &Statement<L>, map: &Map<L>) {
         spans.push(start..initial.len());
     }
     let last = builder.repeat(map.width(), initial, |builder, index, carried| {
-        let lent = map.outputs.iter().zip(&spans).filter(|(output, _)| matches!(output, Output::Accumulator(_))).map(|(_, span)| carried[span.start].into());
+        let lent = map
+            .outputs
+            .iter()
+            .zip(&spans)
+            .filter(|(output, _)| matches!(output, Output::Accumulator(_)))
+            .map(|(_, span)| carried[span.start].into());
         let results = builder.inline(&map.body, &[index].into_iter().chain(lent).collect::<Vec<_>>());
         let mut next = Vec::new();
         for ((output, taken, _), span) in map.shares().zip(&spans) {
@@ -102,14 +136,20 @@ fn map_to_loop(builder: &mut Builder, statement: &Statement<L>, map: &Map<L>) {
             match output {
                 Output::Collect => next.push(store(builder, state[0], &[index], values[0])),
                 Output::Accumulator(_) => next.push(values[0]),
-                Output::Reduce(monoid) => next.extend(builder.inline(&monoid.operator, &[&atoms(state), values].concat())),
+                Output::Reduce(monoid) => {
+                    next.extend(builder.inline(&monoid.operator, &[&atoms(state), values].concat()))
+                }
                 Output::Scan(monoid) => {
                     let (arrays, running) = state.split_at(values.len());
                     let running = builder.inline(&monoid.operator, &[&atoms(running), values].concat());
-                    next.extend(arrays.iter().zip(&running).map(|(&array, &value)| store(builder, array, &[index], value)));
+                    next.extend(
+                        arrays.iter().zip(&running).map(|(&array, &value)| store(builder, array, &[index], value)),
+                    );
                     next.extend(running);
                 }
-                Output::Write(target) => next.extend(write(builder, target, state, &values[..target.rank], &values[target.rank..])),
+                Output::Write(target) => {
+                    next.extend(write(builder, target, state, &values[..target.rank], &values[target.rank..]))
+                }
             }
         }
         next
@@ -129,9 +169,17 @@ struct Dissolver<'a> {
     arrays: FxHashMap<Name, Vec<Name>>,
 }
 
-fn dissolve(builder: &mut Builder, statement: &Statement<L>, targets: &[Target<L>], body: &Block<L>) -> Result<(), PassError> {
+fn dissolve(
+    builder: &mut Builder,
+    statement: &Statement<L>,
+    targets: &[Target<L>],
+    body: &Block<L>,
+) -> Result<(), PassError> {
     let roots = || body.parameters.iter().copied();
-    let mut dissolver = Dissolver { targets: roots().zip(targets).collect(), arrays: roots().zip(targets.iter().map(|target| target.arrays.clone())).collect() };
+    let mut dissolver = Dissolver {
+        targets: roots().zip(targets).collect(),
+        arrays: roots().zip(targets.iter().map(|target| target.arrays.clone())).collect(),
+    };
     body.statements.iter().try_for_each(|inner| dissolver.statement(builder, inner.clone()))?;
     let results = dissolver.spread(builder.names, &body.results);
     builder.extend(bind_results(builder.names, statement, &results));
@@ -140,15 +188,27 @@ fn dissolve(builder: &mut Builder, statement: &Statement<L>, targets: &[Target<L
 
 impl Dissolver<'_> {
     fn binders(&mut self, names: &mut Names, binders: &[Name]) -> Vec<Name> {
-        let spread = |&name: &Name| match names.ty(name).accumulator().filter(|accumulator| self.targets.contains_key(&accumulator.root)).cloned() {
-            Some(accumulator) => self.arrays.entry(name).or_insert_with(|| accumulator.arrays.into_iter().map(|ty| names.fresh("array", ty)).collect()).clone(),
+        let spread = |&name: &Name| match names
+            .ty(name)
+            .accumulator()
+            .filter(|accumulator| self.targets.contains_key(&accumulator.root))
+            .cloned()
+        {
+            Some(accumulator) => self
+                .arrays
+                .entry(name)
+                .or_insert_with(|| accumulator.arrays.into_iter().map(|ty| names.fresh("array", ty)).collect())
+                .clone(),
             None => vec![name],
         };
         binders.iter().flat_map(spread).collect()
     }
 
     fn spread(&mut self, names: &mut Names, values: &[Atom]) -> Vec<Atom> {
-        values.iter().flat_map(|&value| value.name().map_or(vec![value], |name| atoms(&self.binders(names, &[name])))).collect()
+        values
+            .iter()
+            .flat_map(|&value| value.name().map_or(vec![value], |name| atoms(&self.binders(names, &[name]))))
+            .collect()
     }
 
     fn statement(&mut self, builder: &mut Builder, mut statement: Statement<L>) -> Result<(), PassError> {
@@ -162,13 +222,27 @@ impl Dissolver<'_> {
                 let map = map.clone();
                 builder.enter();
                 map_to_loop(builder, &statement, &map);
-                return builder.leave(Vec::new(), Vec::new()).statements.into_iter().try_for_each(|part| self.statement(builder, part));
+                return builder
+                    .leave(Vec::new(), Vec::new())
+                    .statements
+                    .into_iter()
+                    .try_for_each(|part| self.statement(builder, part));
             }
             Expression::Atom(value) => self.spread(builder.names, &[*value]),
             Expression::Accumulate { accumulator, slice, values } => {
-                let indices = slice.iter().map(|dimension| if let Dimension::At(index) = dimension { Some(*index) } else { None }).collect::<Option<Vec<_>>>();
-                let target = builder.names.ty(*accumulator).accumulator().and_then(|accumulator| self.targets.get(&accumulator.root)).copied();
-                let (indices, target) = indices.zip(target).ok_or_else(|| PassError::unsupported("reverse mode needs a sum to accumulate a range at once"))?;
+                let indices = slice
+                    .iter()
+                    .map(|dimension| if let Dimension::At(index) = dimension { Some(*index) } else { None })
+                    .collect::<Option<Vec<_>>>();
+                let target = builder
+                    .names
+                    .ty(*accumulator)
+                    .accumulator()
+                    .and_then(|accumulator| self.targets.get(&accumulator.root))
+                    .copied();
+                let (indices, target) = indices
+                    .zip(target)
+                    .ok_or_else(|| PassError::unsupported("reverse mode needs a sum to accumulate a range at once"))?;
                 let arrays = self.binders(builder.names, &[*accumulator]);
                 write(builder, target, &arrays, &indices, values)
             }
@@ -178,8 +252,11 @@ impl Dissolver<'_> {
                 }
                 for block in other.blocks_mut() {
                     builder.enter();
-                    std::mem::take(&mut block.statements).into_iter().try_for_each(|inner| self.statement(builder, inner))?;
-                    let (parameters, results) = (self.binders(builder.names, &block.parameters), self.spread(builder.names, &block.results));
+                    std::mem::take(&mut block.statements)
+                        .into_iter()
+                        .try_for_each(|inner| self.statement(builder, inner))?;
+                    let (parameters, results) =
+                        (self.binders(builder.names, &block.parameters), self.spread(builder.names, &block.results));
                     *block = builder.leave(parameters, results);
                 }
                 builder.push(Statement { names, ..statement });

@@ -18,14 +18,23 @@ impl Reverse<'_, '_, '_> {
             }
             Expression::Call { function, arguments } => {
                 let function = self.context.derivative_of(self.builder.names, *function, Mode::Reverse);
-                let call = Expression::Call { function, arguments: [arguments.clone(), self.results_and_adjoints(statement)].concat() };
+                let call = Expression::Call {
+                    function,
+                    arguments: [arguments.clone(), self.results_and_adjoints(statement)].concat(),
+                };
                 let adjoints = self.builder.bind_all("adjoint", self.builder.types_of(arguments), call);
-                arguments.iter().zip(adjoints).for_each(|(&argument, adjoint)| self.add(argument, Adjoint::Owned(adjoint.into())));
+                arguments
+                    .iter()
+                    .zip(adjoints)
+                    .for_each(|(&argument, adjoint)| self.add(argument, Adjoint::Owned(adjoint.into())));
             }
             Expression::CustomRule { adjoint: rule, arguments, .. } => {
                 let given = self.results_and_adjoints(statement);
                 let adjoints = self.builder.inline(rule, &given);
-                arguments.iter().zip(adjoints).for_each(|(&argument, adjoint)| self.add(argument, Adjoint::Shared(adjoint)));
+                arguments
+                    .iter()
+                    .zip(adjoints)
+                    .for_each(|(&argument, adjoint)| self.add(argument, Adjoint::Shared(adjoint)));
             }
             Expression::Update { array, slice, value } => {
                 let Atom::Name(adjoint) = self.take_owned(statement.key()) else { return };
@@ -37,7 +46,10 @@ impl Reverse<'_, '_, '_> {
                 self.add(*array, Adjoint::Owned(rest.into()));
                 self.add(*value, Adjoint::Owned(written));
             }
-            other => self.take(statement.key()).into_iter().for_each(|adjoint| self.transpose(other, statement.key(), adjoint)),
+            other => self
+                .take(statement.key())
+                .into_iter()
+                .for_each(|adjoint| self.transpose(other, statement.key(), adjoint)),
         }
     }
 
@@ -90,7 +102,8 @@ impl Reverse<'_, '_, '_> {
             (Expression::Replicate(value), _) => {
                 let (row, whole) = (self.ty(*value), self.ty(result));
                 let copies = &whole.shape()[..whole.rank() - row.rank()];
-                let sum = self.builder.nest(row.shape(), &mut |builder, within| total(builder, seed, copies, &[], within));
+                let sum =
+                    self.builder.nest(row.shape(), &mut |builder, within| total(builder, seed, copies, &[], within));
                 self.add(*value, Adjoint::Owned(sum));
             }
             _ => {}
@@ -102,5 +115,8 @@ impl Reverse<'_, '_, '_> {
 fn total(builder: &mut Builder<L>, array: Atom, sizes: &[Atom], before: &[Atom], after: &[Atom]) -> Atom {
     let Some((&width, sizes)) = sizes.split_first() else { return builder.at(array, &[before, after].concat()) };
     let sum = Output::Reduce(builder.sum(builder.names.element_of(array)));
-    builder.map(width, vec![sum], |builder, index, _| vec![total(builder, array, sizes, &[before, &[index]].concat(), after)])[0].into()
+    builder.map(width, vec![sum], |builder, index, _| {
+        vec![total(builder, array, sizes, &[before, &[index]].concat(), after)]
+    })[0]
+        .into()
 }

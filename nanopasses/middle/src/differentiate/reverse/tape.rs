@@ -43,15 +43,21 @@ impl Survey<'_> {
                 && self.versions.contains(&array)
             {
                 let part = self.names.shape(statement.key());
-                let mut extents: Vec<Atom> = self.levels.iter().copied().chain(part.iter().map(|&size| Some(size))).collect::<Option<_>>()?;
+                let mut extents: Vec<Atom> =
+                    self.levels.iter().copied().chain(part.iter().map(|&size| Some(size))).collect::<Option<_>>()?;
                 let is_regular = extents.iter().all(|&extent| self.is_invariant(extent));
-                let reads_all = self.names.shape(array).iter().all(|size| extents.iter().position(|extent| extent == size).map(|at| extents.remove(at)).is_some());
+                let reads_all = self.names.shape(array).iter().all(|size| {
+                    extents.iter().position(|extent| extent == size).map(|at| extents.remove(at)).is_some()
+                });
                 (is_regular && !reads_all).then(|| self.reads.insert(statement.key()))?;
                 continue;
             }
             if let Expression::Loop { form, initial, body } = &statement.expression {
                 let carried = body.parameters[form.counters()..].iter().zip(initial);
-                let taken: Vec<Name> = carried.filter(|(_, value)| value.name().is_some_and(|value| self.versions.contains(&value))).map(|(&parameter, _)| parameter).collect();
+                let taken: Vec<Name> = carried
+                    .filter(|(_, value)| value.name().is_some_and(|value| self.versions.contains(&value)))
+                    .map(|(&parameter, _)| parameter)
+                    .collect();
                 self.versions.extend(taken);
             }
             for (position, inner) in statement.expression.blocks().into_iter().enumerate() {
@@ -70,7 +76,9 @@ impl Survey<'_> {
             for &old in scopes.free_in_statement(statement) {
                 if self.versions.contains(&old) {
                     let is_consumed = aliases.roots(old).iter().any(|root| consumed.contains(root));
-                    let follows = |new: &&Name| aliases.may_alias(**new, old) || is_consumed && self.names.ty(**new) == self.names.ty(old);
+                    let follows = |new: &&Name| {
+                        aliases.may_alias(**new, old) || is_consumed && self.names.ty(**new) == self.names.ty(old)
+                    };
                     self.versions.extend(statement.names.iter().filter(follows));
                 }
             }
@@ -79,10 +87,26 @@ impl Survey<'_> {
     }
 }
 
-pub(super) fn reads_to_keep(names: &Names, facts: &Facts, statement: &Statement<L>, body: &Block<L>) -> FxHashSet<Name> {
-    let updated = body.parameters.iter().copied().filter(|&parameter| names.ty(parameter).is_array() && facts.aliases.loop_consumes(parameter));
+pub(super) fn reads_to_keep(
+    names: &Names,
+    facts: &Facts,
+    statement: &Statement<L>,
+    body: &Block<L>,
+) -> FxHashSet<Name> {
+    let updated = body
+        .parameters
+        .iter()
+        .copied()
+        .filter(|&parameter| names.ty(parameter).is_array() && facts.aliases.loop_consumes(parameter));
     let invariant = facts.scopes.free_in_statement(statement);
-    let mut survey = Survey { names, facts, invariant, versions: updated.collect(), levels: Vec::new(), reads: FxHashSet::default() };
+    let mut survey = Survey {
+        names,
+        facts,
+        invariant,
+        versions: updated.collect(),
+        levels: Vec::new(),
+        reads: FxHashSet::default(),
+    };
     survey.block(body).map(|()| survey.reads).unwrap_or_default()
 }
 
@@ -103,12 +127,23 @@ fn position(builder: &mut Builder, counter: impl Into<Atom>) -> Atom {
 }
 
 /// Makes a `for` loop give its tapes as well. `greatest` bounds the sizes that it changes.
-pub(super) fn record(builder: &mut Builder, statement: &mut Statement<L>, reads: &FxHashSet<Name>, greatest: &Substitution) -> Tapes {
+pub(super) fn record(
+    builder: &mut Builder,
+    statement: &mut Statement<L>,
+    reads: &FxHashSet<Name>,
+    greatest: &Substitution,
+) -> Tapes {
     let mut kept = Vec::new();
     if let Expression::Loop { body, .. } = &mut statement.expression {
         let statements = std::mem::take(&mut body.statements);
-        let values: Vec<Name> = body.parameters[1..].iter().copied().filter(|&value| builder.names.ty(value).accumulator().is_none()).collect();
-        kept = append(builder, body, |builder| values.into_iter().map(|value| (value, builder.copy(value.into()))).collect());
+        let values: Vec<Name> = body.parameters[1..]
+            .iter()
+            .copied()
+            .filter(|&value| builder.names.ty(value).accumulator().is_none())
+            .collect();
+        kept = append(builder, body, |builder| {
+            values.into_iter().map(|value| (value, builder.copy(value.into()))).collect()
+        });
         body.statements.extend(statements);
         kept.extend(expose(builder, body, reads));
     }
@@ -116,8 +151,15 @@ pub(super) fn record(builder: &mut Builder, statement: &mut Statement<L>, reads:
 }
 
 /// Makes a `for` loop store values of its body, and gives the arrays of them.
-fn store(builder: &mut Builder, statement: &mut Statement<L>, kept: Vec<(Name, Atom)>, greatest: &Substitution) -> Vec<(Name, Name)> {
-    let Expression::Loop { form: LoopForm::For(count), initial, body } = &mut statement.expression else { return Vec::new() };
+fn store(
+    builder: &mut Builder,
+    statement: &mut Statement<L>,
+    kept: Vec<(Name, Atom)>,
+    greatest: &Substitution,
+) -> Vec<(Name, Name)> {
+    let Expression::Loop { form: LoopForm::For(count), initial, body } = &mut statement.expression else {
+        return Vec::new();
+    };
     let length = position(builder, *count);
     let length = builder.binary(Operator::Max, length, 0);
     let counter = body.parameters[0];
@@ -125,7 +167,8 @@ fn store(builder: &mut Builder, statement: &mut Statement<L>, kept: Vec<(Name, A
         let row = builder.names.type_of(value);
         let ty = greatest.ty(&row).within(&[length]);
         initial.push(blank(builder, ty.clone()));
-        let [tape, filled] = [(); 2].map(|()| builder.names.fresh(format!("{}_tape", builder.names.hint(key)), ty.clone()));
+        let [tape, filled] =
+            [(); 2].map(|()| builder.names.fresh(format!("{}_tape", builder.names.hint(key)), ty.clone()));
         let next = append(builder, body, |builder| {
             let at = position(builder, counter);
             builder.update(tape, Dimension::prefix(&[at], row.within(&[length]).shape()), value)
@@ -148,8 +191,13 @@ fn expose(builder: &mut Builder, block: &mut Block<L>, reads: &FxHashSet<Name>) 
         match &mut statement.expression {
             Expression::If { then, otherwise, .. } => {
                 let found = [expose(builder, then, reads), expose(builder, otherwise, reads)];
-                for (is_then, (read, value)) in [true, false].into_iter().zip(found).flat_map(|(is_then, found)| found.into_iter().map(move |each| (is_then, each))) {
-                    let (own, other) = if is_then { (&mut *then, &mut *otherwise) } else { (&mut *otherwise, &mut *then) };
+                for (is_then, (read, value)) in [true, false]
+                    .into_iter()
+                    .zip(found)
+                    .flat_map(|(is_then, found)| found.into_iter().map(move |each| (is_then, each)))
+                {
+                    let (own, other) =
+                        if is_then { (&mut *then, &mut *otherwise) } else { (&mut *otherwise, &mut *then) };
                     let ty = builder.names.type_of(value);
                     own.results.push(value);
                     let unread = append(builder, other, |builder| blank(builder, ty.clone()));
@@ -166,7 +214,11 @@ fn expose(builder: &mut Builder, block: &mut Block<L>, reads: &FxHashSet<Name>) 
             }
             Expression::Loop { body, .. } => {
                 let kept = expose(builder, body, reads);
-                exposed.extend(store(builder, &mut statement, kept, &Substitution::default()).into_iter().map(|(read, tape)| (read, tape.into())));
+                exposed.extend(
+                    store(builder, &mut statement, kept, &Substitution::default())
+                        .into_iter()
+                        .map(|(read, tape)| (read, tape.into())),
+                );
             }
             _ => {}
         }
@@ -187,7 +239,8 @@ fn expose(builder: &mut Builder, block: &mut Block<L>, reads: &FxHashSet<Name>) 
 /// Binds `values` to what the `carried` parameters were in one iteration.
 pub(super) fn restore(builder: &mut Builder, counter: Atom, carried: &[Name], values: &[Name], tapes: &Tapes) {
     let at = position(builder, counter);
-    let mut restored: Vec<(Name, Name)> = carried.iter().zip(values).filter_map(|(parameter, &value)| Some((value, *tapes.get(parameter)?))).collect();
+    let mut restored: Vec<(Name, Name)> =
+        carried.iter().zip(values).filter_map(|(parameter, &value)| Some((value, *tapes.get(parameter)?))).collect();
     restored.sort_by_key(|&(value, _)| builder.names.ty(value).is_array());
     for (value, array) in restored {
         let slice = Dimension::prefix(&[at], builder.names.ty(value).within(&[at]).shape());
@@ -210,10 +263,12 @@ pub(super) fn replay(builder: &mut Builder, body: &Block<L>, tapes: &Tapes) -> B
                     let kept = builder.at(tape, &indices);
                     vec![builder.fit(kept, &builder.names.ty(key).clone())]
                 });
-                let adjoint = Block { parameters: vec![result, seed], statements: Vec::new(), results: vec![seed.into()] };
+                let adjoint =
+                    Block { parameters: vec![result, seed], statements: Vec::new(), results: vec![seed.into()] };
                 builder.names.set_hint(ignored, IGNORED);
                 builder.push(Statement { names: vec![read], ..statement.clone() });
-                statement.expression = Expression::CustomRule { gate: Present, function, adjoint, arguments: vec![read.into()] };
+                statement.expression =
+                    Expression::CustomRule { gate: Present, function, adjoint, arguments: vec![read.into()] };
             } else {
                 let repeats = !matches!(statement.expression, Expression::If { .. });
                 for inner in statement.expression.blocks_mut() {
