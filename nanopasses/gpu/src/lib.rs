@@ -1,1 +1,3 @@
 //! From array programs to WGSL kernels, for the arrc compiler (internal).
+
+pub mod wgsl;

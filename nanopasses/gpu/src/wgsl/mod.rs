@@ -1,0 +1,3 @@
+//! WGSL.
+
+pub mod scalars;

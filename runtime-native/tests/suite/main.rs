@@ -1,0 +1,13 @@
+//! Tests that need an adapter or the `arrc` binary. `cargo xtask test` provides an adapter.
+
+#![allow(clippy::disallowed_methods)]
+
+mod scalars;
+
+use arrc::{Backend, runtime::Device};
+use std::sync::LazyLock;
+
+static DEVICE: LazyLock<Device> = LazyLock::new(|| match Backend::gpu() {
+    Ok(Backend::Gpu(device)) => *device,
+    other => panic!("these tests need an adapter, which `cargo xtask test` installs: {other:?}"),
+});

@@ -1,0 +1,309 @@
+//! Every operator at every type, on the adapter against the host. With `--nocapture`, this prints the
+//! greatest errors, which docs/numerics.md lists.
+
+use crate::DEVICE;
+use arrc::values::{Array, Operator, Operator::*, Parameter, Scalar, ScalarType, ScalarType::*, Signature, ValueType};
+use arrc_gpu::wgsl::scalars::{Library, Operand};
+use arrc_plan::{Access, ArrayArgument, Entry, Function, Hardware, Instruction, Kernel, Plan, Register};
+
+const COUNT: usize = 8192;
+
+/// How many units in the last place a result may be from the host's.
+fn bound(operator: Operator, ty: ScalarType) -> f64 {
+    match operator {
+        Divide if ty == F32 => 2.5,
+        Sqrt if ty == F32 => 1.0,
+        Fma => 1.0,
+        Exp | Log | Log2 | Log10 | Log1p | Sin | Cos | SinPi | CosPi | Cbrt | Rsqrt | Hypot | Cosh if ty != F16 => 3.0,
+        Tan | TanPi | Asin | Acos | Atan | Atan2 | Sinh | Tanh | Asinh | Acosh | Atanh | Erf if ty != F16 => 5.0,
+        Erfc | LogGamma | Digamma if ty != F16 => 16.0,
+        Gamma | Power if ty != F16 => 40.0,
+        Power | Rsqrt | Cbrt | Hypot | Atan2 => 1.0,
+        _ if (Exp..=Erfc).contains(&operator) => 1.0,
+        _ => 0.0,
+    }
+}
+
+fn edges(ty: ScalarType) -> Vec<u64> {
+    let mut sizes = vec![0, 1, u64::MAX >> 1 >> (64 - ty.bits())];
+    if ty.is_float() {
+        let largest = Scalar::from_f64(ty, f64::INFINITY).bits() - 1;
+        let ordinary = [
+            0.5,
+            1.0,
+            1.5,
+            2.0,
+            2.5,
+            3.0,
+            10.0,
+            100.0,
+            1e-5,
+            1e-20,
+            88.5,
+            709.5,
+            65520.0,
+            16777217.0,
+            2147483648.0,
+            4.5e15,
+            1e19,
+            1e22,
+        ];
+        sizes
+            .extend(ordinary.map(|value| Scalar::from_f64(ty, value).bits()).into_iter().chain([largest, largest + 1]));
+        return sizes.iter().flat_map(|size| [*size, size | 1 << (ty.bits() - 1)]).collect();
+    }
+    sizes.extend([
+        2,
+        3,
+        7,
+        31,
+        32,
+        33,
+        63,
+        64,
+        255,
+        65535,
+        1 << 31,
+        1 << 32,
+        (1 << 32) - 1,
+        (1 << 53) + 1,
+        (1 << 60) + (1 << 36) + 1,
+    ]);
+    sizes.iter().flat_map(|&size| [size, !size, size.wrapping_neg()]).collect()
+}
+
+/// Every pair of edge values, and then random ones: any bits, and numbers of ordinary size.
+fn operands(ty: ScalarType, position: usize) -> Array {
+    let (edges, random) = (edges(ty), Array::random(U64, vec![COUNT], position as u64 * 77 + 1));
+    Array::from_fn(U64, vec![COUNT], |at| {
+        let bits = random.get(at).unwrap().bits();
+        let unit = bits as i64 as f64 / i64::MAX as f64;
+        let bits = match at % 4 {
+            _ if at < edges.len().pow(2) => edges[[at, at / edges.len(), at * 7 / 3][position] % edges.len()],
+            0 => bits,
+            _ if !ty.is_float() => (bits as i64 >> (bits % 64)) as u64,
+            scale => Scalar::from_f64(ty, unit * [1.1, 12.0, 200.0][scale - 1]).bits(),
+        };
+        Scalar::from_bits(ty, bits).bits()
+    })
+}
+
+/// An operator, and where each operand comes from: one of the three arrays, or a constant.
+type Case = (Operator, [Result<usize, Scalar>; 3]);
+
+fn kernel(hardware: &Hardware, ty: ScalarType, cases: &[Case]) -> String {
+    let (mut library, mut body) = (Library::new(hardware), String::new());
+    for (row, (operator, sources)) in cases.iter().enumerate() {
+        body += "  {\n";
+        for (position, source) in sources.iter().enumerate().take(operator.arity()) {
+            let (ty, Ok(array)) = (operator.operand_type(ty, position), source) else { continue };
+            let mask = if ty == Bool { 1 } else { u32::MAX >> 32u32.saturating_sub(ty.bits()) };
+            let words = [&*format!("(in{array}[at].x & {mask}u)"), &format!("in{array}[at].y")];
+            if !sources[..position].contains(source) {
+                body += &format!("    let x{array} = {};\n", library.decode(ty, &words[..ty.bytes().div_ceil(4)]));
+            }
+        }
+        let operands = sources
+            .map(|source| source.map_or_else(Operand::Constant, |array| Operand::Name(["x0", "x1", "x2"][array])));
+        let value = library.apply(*operator, ty, &operands[..operator.arity()]);
+        let mut words = library.encode(operator.result_type(ty), "value");
+        words.resize(2, "0u".into());
+        body +=
+            &format!("    let value = {value};\n    out[{}u + at] = vec2({});\n  }}\n", row * COUNT, words.join(", "));
+    }
+    let input = |array| format!("@group(0) @binding({}) var<storage> in{array}: array<vec2<u32>>;\n", array + 2);
+    format!(
+        "{}struct Parameters {{ groups: u32, zero: u32 }}\n@group(0) @binding(0) var<uniform> parameters: Parameters;\n{}\
+         @group(0) @binding(5) var<storage, read_write> out: array<vec2<u32>>;\n{}\n@compute @workgroup_size(64)\n\
+         fn main(@builtin(global_invocation_id) id: vec3<u32>) {{\n  let at = id.x;\n{body}}}\n",
+        library.directives(),
+        [0, 1, 2].map(input).concat(),
+        library.source()
+    )
+}
+
+fn run(hardware: Hardware, source: String, inputs: &[Array], rows: usize) -> Array {
+    let constant = |value: usize| arrc_plan::Operand::Constant((value as i64).into());
+    let (vector, out) = (ValueType::array(U64, 1), Register(6));
+    let slots = vec![Access::Read, Access::Read, Access::Read, Access::ReadWrite];
+    let arrays = slots.iter().zip(0..).map(|(&access, slot)| ArrayArgument { element: U64, slot, access }).collect();
+    let code = vec![
+        Instruction::Allocate { to: out, element: U64, shape: vec![constant(rows * COUNT)] },
+        Instruction::Launch {
+            kernel: 0,
+            workgroups: constant(COUNT / 64),
+            scalars: vec![],
+            arrays: [1, 3, 5, 6].map(Register).into(),
+        },
+        Instruction::Return(vec![constant(rows * COUNT), arrc_plan::Operand::Register(out)]),
+    ];
+    let parameters = vec![Parameter { name: "_".into(), ty: vector.clone(), consumed: false }; 3];
+    let plan = Plan {
+        format_version: arrc_plan::FORMAT_VERSION,
+        hardware,
+        entries: vec![Entry {
+            name: "main".into(),
+            signature: Signature { parameters, result: vector },
+            function: 0,
+            consumes: vec![],
+        }],
+        functions: vec![Function {
+            name: "main".into(),
+            constant: false,
+            registers: 7,
+            parameters: (0..6).map(Register).collect(),
+            code,
+        }],
+        kernels: vec![Kernel {
+            name: "scalars".into(),
+            location: None,
+            summary: String::new(),
+            can_fail: false,
+            slots,
+            arrays,
+            source,
+        }],
+        checks: vec![],
+    };
+    let mut program = arrc::runtime::Program::new(&DEVICE, plan).unwrap();
+    pollster::block_on(program.run("main", inputs.to_vec())).unwrap_or_else(|failure| panic!("{failure}")).remove(0)
+}
+
+/// The error in units in the last place, or `None` where the device may differ.
+fn error(operator: Operator, operands: &[Scalar], actual: Scalar, exact_denormals: bool) -> Option<f64> {
+    let (ty, expected) = (actual.ty(), operator.apply(operands));
+    let is_denormal = |value: &Scalar| match value.ty() {
+        F32 => f32::from_bits(value.bits() as u32).is_subnormal(),
+        F64 => f64::from_bits(value.bits()).is_subnormal() && !exact_denormals,
+        _ => false,
+    };
+    if operands.iter().chain([&expected]).any(is_denormal) && !matches!(operator, Bitcast(_)) {
+        return None;
+    }
+    let (Some(found), Some(mut wanted)) = (actual.float(), expected.float()) else {
+        return Some(if actual == expected { 0.0 } else { f64::INFINITY });
+    };
+    let [x, y, z] = [0, 1, 2].map(|position| operands.get(position).and_then(|operand| operand.float()).unwrap_or(0.0));
+    if operator == Fma && (ty != F64 && !(x * y).abs().lt(&3e38) || !(x * y).is_normal()) {
+        return None;
+    }
+    if actual == expected || found.is_nan() && wanted.is_nan() {
+        return Some(0.0);
+    }
+    if !found.is_finite() || !wanted.is_finite() || found == wanted {
+        return Some(if found == wanted && matches!(operator, Min | Max) { 0.0 } else { f64::INFINITY });
+    }
+    if ty == F32 && bound(operator, ty) > 1.0 {
+        let widened: Vec<Scalar> = operands.iter().map(|operand| Convert(F64).apply(&[*operand])).collect();
+        wanted = operator.apply(&widened).float().unwrap();
+    }
+    let scale = match operator {
+        // These have zeros that only an absolute bound can span, and the driver may leave `fma` unfused.
+        LogGamma if x < 0.0 => wanted.abs().max(1.0),
+        Digamma => wanted.abs().max(1.0),
+        Fma => wanted.abs().max(z.abs()),
+        _ => wanted.abs(),
+    };
+    let (digits, least) = match ty {
+        F16 => (10, -14),
+        F32 => (23, -126),
+        _ => (52, -1022),
+    };
+    let exponent = ((scale.to_bits() >> 52) as i32 - 1023).max(least);
+    let units = (found - wanted).abs() / 2f64.powi(exponent) * 2f64.powi(digits);
+    Some(if operator == Power { units / (y.abs() / 32.0).max(1.0) } else { units })
+}
+
+fn cases(ty: ScalarType) -> Vec<Case> {
+    let typed = ScalarType::ALL.into_iter().flat_map(|to| [Convert(to), Bitcast(to)]);
+    let operators = Operator::PLAIN.iter().copied().chain(typed).filter(|operator| operator.accepts(ty));
+    let mut cases: Vec<Case> = operators.map(|operator| (operator, [Ok(0), Ok(1), Ok(2)])).collect();
+    // What a driver's optimiser, or our own short cuts, could get wrong.
+    let same = [Subtract, Divide, Equal, NotEqual, LessEqual].map(|operator| (operator, [Ok(0); 3]));
+    let constants =
+        [(Multiply, 0), (Add, 0), (Divide, 0), (Divide, 8), (Modulo, 8), (Modulo, 7), (Power, 2), (ShiftRight, 69)];
+    let constants = constants.map(|(operator, value)| (operator, [Ok(0), Err(Scalar::from_i64(ty, value)), Ok(2)]));
+    let extremes = edges(ty).into_iter().map(|bits| (Select, [Err(Scalar::from_bits(ty, bits)), Ok(1), Ok(2)]));
+    cases.extend(same.into_iter().chain(constants).chain(extremes).filter(|(operator, _)| operator.accepts(ty)));
+    cases
+}
+
+fn check(types: &[ScalarType], native: bool) {
+    let own = DEVICE.hardware();
+    let hardware = if native { own } else { Hardware { native_i64: false, native_f64: false, ..own } };
+    let mut faults = Vec::new();
+    for &ty in types {
+        let (inputs, all) = ([0, 1, 2].map(|position| operands(ty, position)), cases(ty));
+        let is_software = ty == F64 && !hardware.native_f64;
+        // A driver's compile time grows faster than the kernel.
+        let is_large = |case: &Case| ty.is_float() && bound(case.0, F64) > 0.0;
+        let (large, small): (Vec<Case>, Vec<Case>) = all.into_iter().partition(is_large);
+        for cases in large.chunks(if is_software { 1 } else { 8 }).chain(small.chunks(40)) {
+            let results = run(hardware, kernel(&hardware, ty, cases), &inputs, cases.len());
+            for (row, &(operator, sources)) in cases.iter().enumerate() {
+                let mut worst = (0.0, String::new());
+                for at in 0..COUNT {
+                    let operand = |position: usize| match sources[position] {
+                        Ok(array) => Scalar::from_bits(
+                            operator.operand_type(ty, position),
+                            inputs[array].get(at).unwrap().bits(),
+                        ),
+                        Err(constant) => constant,
+                    };
+                    let operands = &[0, 1, 2].map(operand)[..operator.arity()];
+                    let bits = results.get(row * COUNT + at).unwrap().bits();
+                    let actual = Scalar::from_bits(operator.result_type(ty), bits);
+                    assert_eq!(actual.bits(), bits, "{operator} at {ty} leaves high bits set");
+                    if let Some(error) = error(operator, operands, actual, is_software).filter(|&error| error > worst.0)
+                    {
+                        let (shown, expected) =
+                            (operands.iter().map(Scalar::to_string).collect::<Vec<_>>(), operator.apply(operands));
+                        worst = (error, format!("{operator}({}) is {actual}, not {expected}", shown.join(", ")));
+                    }
+                }
+                if worst.0 > 0.0 {
+                    println!("{ty}{} {operator} {:.1}", if is_software { "-software" } else { "" }, worst.0);
+                }
+                if worst.0 > if ty.is_float() { bound(operator, ty) } else { 0.0 } {
+                    faults.push(format!("{} ({:.1} ulp; operands {sources:?})", worst.1, worst.0));
+                }
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn narrow_and_word_integers() {
+    check(&[Bool, I8, I16, I32, U8, U16, U32], false);
+}
+
+#[test]
+fn wide_integers_as_pairs() {
+    check(&[I64, U64], false);
+}
+
+#[test]
+fn integers_with_the_devices_own_types() {
+    check(&[I8, I32, U32, I64, U64], true);
+}
+
+#[test]
+fn halves() {
+    check(&[F16], false);
+}
+
+#[test]
+fn singles() {
+    check(&[F32], true);
+}
+
+#[test]
+fn the_devices_own_doubles() {
+    check(&[F64], true);
+}
+
+#[test]
+fn software_doubles() {
+    check(&[F64], false);
+}
