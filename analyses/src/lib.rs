@@ -10,9 +10,11 @@ pub mod aliases;
 pub mod consumption;
 pub mod liveness;
 pub mod ownership;
+pub mod ranges;
 pub mod scope;
 pub mod shapes;
 mod table;
+pub mod variance;
 
 pub use table::Table;
 

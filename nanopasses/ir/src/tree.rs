@@ -271,7 +271,8 @@ pub enum Output<L: Language> {
     Collect,
     /// Takes as many values as the monoid has, and gives their combination.
     Reduce(Monoid<L>),
-    /// As `Reduce`, but gives the arrays of inclusive prefixes.
+    /// As `Reduce`, but gives the arrays of inclusive prefixes. Inside a launch a scan runs from left to
+    /// right, so there its neutral element may be any first operand.
     Scan(Monoid<L>),
     /// A scatter or a histogram. Takes `rank` indices and then a value for each of the target's arrays,
     /// which it consumes and gives back updated. Indices that are out of bounds are ignored.
@@ -306,9 +307,17 @@ pub struct Launch<L: Language> {
     pub tiling: Option<(L::Tiles, Tiling)>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Tiling {
+    /// A workgroup has a tile of points.
+    Tiles(TileShape),
+    /// A workgroup has one point, and its threads share out the maps in the body.
+    Workgroups,
+}
+
 /// A tile of a launch's last two dimensions, as `[rows, columns]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Tiling {
+pub struct TileShape {
     /// The threads of a workgroup.
     pub threads: [u32; 2],
     /// The points that each thread keeps in registers.

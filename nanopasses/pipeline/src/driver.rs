@@ -73,6 +73,22 @@ impl<'a> Context<'a> {
         self.report(Diagnostic { severity, ..diagnostic });
     }
 
+    pub(crate) fn warn_of_host_loops(&self, mut places: Vec<Location>) {
+        places.sort_by_key(|place| (place.file.clone(), place.line, place.column));
+        places.dedup();
+        for place in places {
+            let diagnostic = Diagnostic::new(
+                Class::Performance,
+                "This runs as a loop on the host, because it calls a recursive function.",
+            );
+            self.report_at(
+                Severity::Warning,
+                Some(&place),
+                diagnostic.note("A GPU cannot recurse. Written with `loop`, the function could run in parallel."),
+            );
+        }
+    }
+
     pub fn into_compilation<T>(self, output: Option<T>) -> Compilation<T> {
         let output = output.ok_or(self.refusal.into_inner().unwrap_or(Refusal::Stopped));
         Compilation { output, diagnostics: self.diagnostics.into_inner(), sources: self.sources.into_inner() }

@@ -5,6 +5,7 @@
 
 use crate::textual::NotYet;
 use crate::{Flow, Source};
+use arrc_gpu as gpu;
 use arrc_ir::{Core, Differentiable, Program};
 use arrc_middle as middle;
 use arrc_plan::Plan;
@@ -40,5 +41,32 @@ pub fn middle_end(program: Flow<Program<Differentiable>>) -> Flow<Program<Core>>
 
 /// From array programs to kernels and a host plan.
 pub fn back_end(program: Flow<Program<Core>>) -> Flow<Plan> {
-    program.then(NotYet::default())
+    let context = program.context();
+    let settings = context.options.parameters.iter().map(|(name, value)| (name.as_str(), *value));
+    let tuning = gpu::Tuning::new(context.options.hardware).with_settings(settings);
+    let recursion = gpu::SequentialiseRecursion::default();
+    let plan = program
+        .then(arrc_middle::InlineAll::default())
+        .then(gpu::HoistConstants)
+        .then_borrowed(&recursion)
+        .optional(gpu::InterchangeOperators)
+        .optional(arrc_middle::Simplify::default())
+        .then(gpu::Distribute(tuning))
+        .then(gpu::LaunchArrayOperations)
+        .optional(gpu::PrivatiseHistograms(tuning))
+        .then(gpu::WritesToAccumulators)
+        .then(gpu::SplitSegments(tuning))
+        .optional(arrc_middle::Simplify::default())
+        .optional(gpu::KeepOnDevice(tuning))
+        .optional(gpu::ChooseLayouts(tuning))
+        .then(gpu::AdmitTiles)
+        .optional(gpu::Tile(tuning))
+        .optional(gpu::ShareRows(tuning))
+        .then(gpu::ExpandKernels(tuning))
+        .optional(gpu::NarrowIndices)
+        .optional(gpu::DropDeadSteps)
+        .optional(gpu::SpreadCounters(tuning))
+        .then(gpu::EmitWgsl);
+    context.warn_of_host_loops(recursion.loops.take());
+    plan
 }

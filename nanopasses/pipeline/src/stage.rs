@@ -85,3 +85,17 @@ impl<L: Language> Stage for Program<L> {
         Interpreted::new(self).ok()
     }
 }
+
+impl Stage for arrc_gpu::Imperative {
+    fn language() -> &'static str {
+        "imperative"
+    }
+
+    fn listing(&self) -> Listing {
+        Listing::from(self.to_string())
+    }
+
+    fn verify(&self) -> Result<(), PassError> {
+        Self::verify(self)
+    }
+}

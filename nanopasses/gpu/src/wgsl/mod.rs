@@ -1,3 +1,321 @@
-//! WGSL.
+//! Writes each kernel as WGSL, which completes the plan.
 
+mod bindings;
+mod memory;
 pub mod scalars;
+
+use crate::imperative::*;
+use arrc_ir::{Operator, Pass, PassError, ScalarType};
+use arrc_plan::{Hardware, Plan, binding, header};
+use bindings::{Bindings, Use};
+use rustc_hash::FxHashMap;
+use scalars::{Library, Operand};
+
+/// How many of a message's integers the failure buffer has room for.
+const MOST_FAILURE_VALUES: usize = (binding::FAILURE_WORDS as usize - 2) / 2;
+
+pub struct EmitWgsl;
+
+impl Pass for EmitWgsl {
+    type From = Imperative;
+    type To = Plan;
+    const NAME: &'static str = "emit-wgsl";
+
+    fn run(&self, Imperative { mut plan, kernels }: Self::From) -> Result<Self::To, PassError> {
+        plan.kernels = kernels.iter().map(|kernel| emit(kernel, &plan.hardware)).collect();
+        Ok(plan)
+    }
+}
+
+fn emit(kernel: &Kernel, hardware: &Hardware) -> arrc_plan::Kernel {
+    let mut failure_values = None;
+    for_each_step(&kernel.body, &mut |step| {
+        if let Step::Fail { values, .. } = step {
+            failure_values = failure_values.max(Some(values.len().min(MOST_FAILURE_VALUES)));
+        }
+    });
+    let asks = any_step(&kernel.body, |step| matches!(step, Step::Define(_, Source::Failed)));
+    let can_fail = asks || failure_values.is_some();
+    let bindings = Bindings::assign(kernel, hardware.storage_buffers as usize - usize::from(can_fail));
+    let mut emitter = Emitter {
+        kernel,
+        bindings,
+        library: Library::new(hardware),
+        failure_values,
+        numbers: FxHashMap::default(),
+        named: 0,
+        depth: 0,
+        text: String::new(),
+    };
+    emitter.main(asks);
+    let main = std::mem::take(&mut emitter.text);
+    emitter.declarations(can_fail);
+    let Emitter { bindings, library, text, .. } = emitter;
+    let place = kernel.location.as_ref().map_or(String::new(), |location| format!(" (line {})", location.line));
+    arrc_plan::Kernel {
+        name: kernel.name.clone(),
+        location: kernel.location.clone(),
+        summary: kernel.summary.clone(),
+        can_fail,
+        slots: bindings.slots.iter().map(|slot| slot.access()).collect(),
+        arrays: bindings.arguments,
+        source: format!(
+            "// {}{place}: {}\n{}\n{text}\n{main}{}",
+            kernel.name,
+            kernel.summary,
+            library.directives(),
+            library.source()
+        ),
+    }
+}
+
+struct Emitter<'a> {
+    kernel: &'a Kernel,
+    bindings: Bindings,
+    library: Library,
+    /// The most integers that a failure reports, if the kernel has checks.
+    failure_values: Option<usize>,
+    /// Variables are numbered afresh, so that the text does not show how many were dropped.
+    numbers: FxHashMap<Variable, usize>,
+    named: usize,
+    depth: usize,
+    text: String,
+}
+
+fn parameter(word: usize) -> String {
+    match word {
+        header::WORKGROUPS => "parameters.workgroups".into(),
+        header::ZERO => "parameters.zero".into(),
+        _ => format!("parameters.word_{word}"),
+    }
+}
+
+impl Emitter<'_> {
+    fn line(&mut self, line: impl AsRef<str>) {
+        self.text.extend(std::iter::repeat_n("  ", self.depth).chain([line.as_ref(), "\n"]));
+    }
+
+    fn open(&mut self, head: impl AsRef<str>) {
+        self.line(format!("{} {{", head.as_ref()));
+        self.depth += 1;
+    }
+
+    fn close(&mut self) {
+        self.depth -= 1;
+        self.line("}");
+    }
+
+    fn declarations(&mut self, can_fail: bool) {
+        let fields: Vec<String> =
+            (0..self.bindings.words).map(|word| parameter(word).replace("parameters.", "") + ": u32").collect();
+        self.line(format!("struct Parameters {{ {} }}", fields.join(", ")));
+        self.line(format!("@group(0) @binding({}) var<uniform> parameters: Parameters;", binding::PARAMETERS));
+        if can_fail {
+            self.line(format!(
+                "@group(0) @binding({}) var<storage, read_write> failure: array<atomic<u32>>;",
+                binding::FAILURE
+            ));
+        }
+        for (slot, used) in self.bindings.slots.clone().into_iter().enumerate() {
+            let (access, word) = match used {
+                Use::Read => ("read", "u32"),
+                Use::Write => ("read_write", "u32"),
+                Use::Atomic => ("read_write", "atomic<u32>"),
+            };
+            self.line(format!(
+                "@group(0) @binding({}) var<storage, {access}> slot{slot}: array<{word}>;",
+                binding::FIRST_SLOT as usize + slot
+            ));
+        }
+        for (number, memory) in self.kernel.memories.iter().enumerate() {
+            if let Space::Workgroup { length } = memory.space {
+                let atomic = self.bindings.is_atomic_in_workgroup(self.kernel, number);
+                let element = if atomic { "atomic<u32>" } else { self.library.type_name(memory.element) };
+                self.line(format!("var<workgroup> shared_{number}: array<{element}, {length}>;"));
+            }
+        }
+    }
+
+    fn main(&mut self, asks_for_failure: bool) {
+        self.line(format!("@compute @workgroup_size({})", self.kernel.threads));
+        self.open("fn main(@builtin(workgroup_id) thread_group: vec3<u32>, @builtin(num_workgroups) thread_grid: vec3<u32>, @builtin(local_invocation_index) thread_lane: u32)");
+        self.line("let thread_group_number = thread_group.y * thread_grid.x + thread_group.x;");
+        self.line(format!("if thread_group_number >= {} {{ return; }}", parameter(header::WORKGROUPS)));
+        if asks_for_failure {
+            self.line("let thread_too_late = atomicLoad(&failure[0]) != 0u;");
+        }
+        if let Some(values) = self.failure_values {
+            self.line("var thread_failure = 0u;");
+            (0..2 * values).for_each(|word| self.line(format!("var thread_detail_{word} = 0u;")));
+        }
+        let mut cells = Vec::new();
+        for_each_step(&self.kernel.body, &mut |step| {
+            if let Step::Set(cell, _) | Step::Define(_, Source::Get(cell)) = step {
+                cells.push(cell.0);
+            }
+        });
+        cells.sort_unstable();
+        cells.dedup();
+        for cell in cells {
+            self.line(format!("var cell_{cell}: {};", self.library.type_name(self.kernel.cells[cell as usize])));
+        }
+        for (number, memory) in self.kernel.memories.iter().enumerate() {
+            if let Space::Private { length } = memory.space {
+                self.line(format!("var own_{number}: array<{}, {length}>;", self.library.type_name(memory.element)));
+            }
+        }
+        self.steps(&self.kernel.body);
+        self.report();
+        self.close();
+    }
+
+    /// The first thread to get here with a failure leaves it for the host.
+    fn report(&mut self) {
+        let Some(values) = self.failure_values else { return };
+        self.open("if thread_failure != 0u");
+        self.open("if atomicExchange(&failure[0], 1u) == 0u");
+        self.line("atomicStore(&failure[1], thread_failure - 1u);");
+        (0..2 * values)
+            .for_each(|word| self.line(format!("atomicStore(&failure[{}], thread_detail_{word});", 2 + word)));
+        self.close();
+        self.close();
+    }
+
+    fn fresh(&mut self) -> usize {
+        self.named += 1;
+        self.named
+    }
+
+    fn temporary(&mut self, expression: String) -> String {
+        let name = format!("t_{}", self.fresh());
+        self.line(format!("let {name} = {expression};"));
+        name
+    }
+
+    fn declare(&mut self, variable: Variable) -> String {
+        let number = self.fresh();
+        self.numbers.insert(variable, number);
+        self.value(variable.into())
+    }
+
+    fn define(&mut self, variable: Variable, expression: String) {
+        let name = self.declare(variable);
+        self.line(format!("let {name} = {expression};"));
+    }
+
+    fn value(&mut self, value: Value) -> String {
+        match value {
+            Value::Variable(variable) => format!("v_{}", self.numbers.get(&variable).unwrap_or(&0)),
+            Value::Constant(constant) => self.library.literal(constant),
+        }
+    }
+
+    /// Applies an operator, with `first` as the text of the first operand if that is given.
+    fn apply(&mut self, operator: Operator, operands: &[Value], first: Option<&str>) -> String {
+        let mut names: Vec<String> = operands
+            .iter()
+            .map(|operand| if operand.constant().is_some() { String::new() } else { self.value(*operand) })
+            .collect();
+        first.into_iter().for_each(|first| names[0] = first.into());
+        let arguments: Vec<Operand> = operands
+            .iter()
+            .zip(&names)
+            .map(|(operand, name)| operand.constant().map_or(Operand::Name(name), Operand::Constant))
+            .collect();
+        self.library.apply(operator, self.kernel.type_of(operands[0]), &arguments)
+    }
+
+    fn source(&mut self, ty: ScalarType, source: &Source) -> String {
+        match source {
+            Source::Apply(operator, operands) => self.apply(*operator, operands, None),
+            Source::Get(cell) => format!("cell_{}", cell.0),
+            Source::Load(memory, position) => self.load(ty, *memory, *position),
+            Source::Fetch { operator, memory, position, value } => self.atomic(*operator, *memory, *position, *value),
+            Source::Scalar(position) => {
+                let words: Vec<String> = (0..ty.bytes().div_ceil(4))
+                    .map(|word| parameter(self.bindings.scalars[*position] + word))
+                    .collect();
+                self.library.decode(ty, &words.iter().map(String::as_str).collect::<Vec<_>>())
+            }
+            Source::Layout(memory, position) => {
+                format!(
+                    "bitcast<i32>({})",
+                    parameter(self.bindings.memories[memory.0 as usize].map_or(0, |(_, word)| word) + position)
+                )
+            }
+            Source::Group => "thread_group_number".into(),
+            Source::Lane => "thread_lane".into(),
+            Source::Zero => parameter(header::ZERO),
+            Source::Failed if self.failure_values.is_some() => "thread_too_late | (thread_failure != 0u)".into(),
+            Source::Failed => "thread_too_late".into(),
+        }
+    }
+
+    fn steps(&mut self, steps: &[Step]) {
+        steps.iter().for_each(|step| self.step(step));
+    }
+
+    fn step(&mut self, step: &Step) {
+        match step {
+            Step::Define(variable, source) => {
+                let expression = self.source(self.kernel.type_of((*variable).into()), source);
+                self.define(*variable, expression);
+            }
+            Step::Set(cell, value) => {
+                let value = self.value(*value);
+                self.line(format!("cell_{} = {value};", cell.0));
+            }
+            Step::Store { memory, position, value } => self.store(*memory, *position, *value),
+            Step::Atomic { operator, memory, position, value } => {
+                let call = self.atomic(Some(*operator), *memory, *position, *value);
+                self.line(call + ";");
+            }
+            Step::Exchange { memory, position, old, body, new } => self.exchange(*memory, *position, *old, body, *new),
+            Step::If { condition, then, otherwise } => {
+                let condition = self.value(*condition);
+                let (negation, first, second) =
+                    if then.is_empty() { ("!", otherwise, then) } else { ("", then, otherwise) };
+                self.open(format!("if {negation}{condition}"));
+                self.steps(first);
+                if !second.is_empty() {
+                    self.depth -= 1;
+                    self.open("} else");
+                    self.steps(second);
+                }
+                self.close();
+            }
+            Step::For { counter, start, end, stride, body } => {
+                let (name, start) = (format!("i_{}", self.fresh()), self.value(*start));
+                let condition = self.apply(Operator::Less, &[(*counter).into(), *end], Some(&name));
+                let next = self.apply(Operator::Add, &[(*counter).into(), *stride], Some(&name));
+                self.open(format!("for (var {name} = {start}; {condition}; {name} = {next})"));
+                self.define(*counter, name);
+                self.steps(body);
+                self.close();
+            }
+            Step::Loop(body) => {
+                self.open("loop");
+                self.steps(body);
+                self.close();
+            }
+            Step::Fence => self.line("storageBarrier();"),
+            Step::Break => self.line("break;"),
+            Step::Return => {
+                self.report();
+                self.line("return;");
+            }
+            Step::Barrier => self.line("workgroupBarrier();"),
+            Step::Fail { check, values } => {
+                self.open("if thread_failure == 0u");
+                self.line(format!("thread_failure = {}u;", check + 1));
+                let words: Vec<String> =
+                    values.iter().take(MOST_FAILURE_VALUES).flat_map(|value| self.encode(*value)).collect();
+                words
+                    .into_iter()
+                    .enumerate()
+                    .for_each(|(word, bits)| self.line(format!("thread_detail_{word} = {bits};")));
+                self.close();
+            }
+        }
+    }
+}

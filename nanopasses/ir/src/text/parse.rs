@@ -381,12 +381,15 @@ impl<'a, L: Language> Parser<'a, L> {
     }
 
     fn tiling(&mut self) -> Parsed<Option<(L::Tiles, Tiling)>> {
+        if self.eat("by_workgroups") {
+            return Ok(Some((self.gate()?, Tiling::Workgroups)));
+        }
         if !self.eat("tiled") {
             return Ok(None);
         }
         let (threads, registers, [staged]) =
             (self.numbers("threads")?, self.numbers("registers")?, self.numbers("staged")?);
-        Ok(Some((self.gate()?, Tiling { threads, registers, staged })))
+        Ok(Some((self.gate()?, Tiling::Tiles(TileShape { threads, registers, staged }))))
     }
 
     fn target(&mut self) -> Parsed<Target<L>> {

@@ -314,7 +314,9 @@ impl<'a, L: Language> Printer<'a, L> {
             Expression::Map(map) => self.map("map", map),
             Expression::Launch(_, Launch { map, tiling }) => {
                 self.map("launch", map);
-                if let Some((_, Tiling { threads, registers, staged })) = tiling {
+                if let Some((_, Tiling::Workgroups)) = tiling {
+                    put!(self, " by_workgroups");
+                } else if let Some((_, Tiling::Tiles(TileShape { threads, registers, staged }))) = tiling {
                     put!(
                         self,
                         " tiled threads({}) registers({}) staged({staged})",

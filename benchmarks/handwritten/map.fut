@@ -1,0 +1,1 @@
+def main (xs: []f32) = map (\x -> 2 * x + 1) xs

@@ -1,0 +1,1 @@
+def main (xs: []f32) = [f32.sum xs]

@@ -1,0 +1,1 @@
+def main (xs: []f32) = scan (+) 0 xs

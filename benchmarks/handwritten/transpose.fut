@@ -1,0 +1,1 @@
+def main (xs: [][]f32) = copy (transpose xs)

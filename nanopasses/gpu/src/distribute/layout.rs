@@ -1,0 +1,261 @@
+//! Decides what becomes of each statement when a nest is distributed over a block.
+
+use arrc_analyses::Point;
+use arrc_ir::{
+    query::{Aliases, Scopes},
+    *,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
+
+/// A chain of scalar operations longer than this is stored, not recomputed.
+const RECOMPUTATION_LIMIT: usize = 32;
+/// A map of a constant width up to this is never worth distributing.
+const SMALL_WIDTH: i128 = 8;
+
+/// What the analyses know of one outermost map.
+pub struct Facts<'a> {
+    pub scopes: &'a Scopes,
+    pub aliases: &'a Aliases,
+    pub span: Range<Point>,
+}
+
+impl Facts<'_> {
+    pub fn is_consumed(&self, name: Name) -> bool {
+        self.aliases.is_consumed_during(name, self.span.clone())
+    }
+}
+
+pub enum Role {
+    /// The same at every point of the nest: the host evaluates it once.
+    Invariant,
+    /// Cheap: every launch that needs it evaluates it again.
+    Recomputed,
+    /// Runs in one launch, together with its sequential neighbours.
+    Sequential,
+    /// Gets launches of its own. Holds the layouts of its body or branches.
+    Parallel(Vec<Layout>),
+}
+
+pub struct Layout {
+    pub roles: Vec<Role>,
+    /// The position of the last statement that needs a name, directly or through a recomputed statement.
+    last_need: FxHashMap<Name, usize>,
+}
+
+impl Layout {
+    pub fn of_map(names: &Names, facts: &Facts, map: &Map<Kernels>) -> Self {
+        let mut planner = Planner { names, facts, variant: FxHashSet::default(), costs: FxHashMap::default() };
+        planner.map_body(map)
+    }
+
+    pub fn is_parallel(&self) -> bool {
+        self.roles.iter().any(|role| matches!(role, Role::Parallel(_)))
+    }
+
+    pub fn is_needed_from(&self, name: Name, position: usize) -> bool {
+        self.last_need.get(&name).is_some_and(|last| *last >= position)
+    }
+
+    fn parallel<'a>(
+        &'a self,
+        block: &'a Block<Kernels>,
+    ) -> impl Iterator<Item = (&'a Statement<Kernels>, &'a [Layout])> {
+        block.statements.iter().zip(&self.roles).filter_map(|(statement, role)| match role {
+            Role::Parallel(layouts) => Some((statement, &layouts[..])),
+            _ => None,
+        })
+    }
+
+    /// Whether the map only passes on the results of one inner map, so that distributing it costs nothing.
+    pub fn is_perfect(&self, map: &Map<Kernels>) -> bool {
+        let mut others =
+            map.body.statements.iter().zip(&self.roles).filter(|(_, role)| !matches!(role, Role::Recomputed));
+        let (Some((inner, Role::Parallel(_))), None) = (others.next(), others.next()) else { return false };
+        only_collects(map)
+            && inner.expression.as_map().is_some_and(only_collects)
+            && inner.names.iter().all(|name| map.body.results.contains(&(*name).into()))
+    }
+
+    /// Whether the block holds a map that holds more parallelism.
+    pub fn is_deep(&self, block: &Block<Kernels>) -> bool {
+        self.parallel(block).any(|(statement, layouts)| match &statement.expression {
+            Expression::Map(map) => only_collects(map) && layouts.iter().any(Self::is_parallel),
+            expression => expression.blocks().into_iter().zip(layouts).any(|(block, layout)| layout.is_deep(block)),
+        })
+    }
+
+    /// Computes the most parallelism in the block, down to a depth of maps, if that is known before it runs.
+    pub fn inner_width(&self, builder: &mut Builder<Kernels>, block: &Block<Kernels>, depth: usize) -> Option<Atom> {
+        self.width_unless(builder, block, depth, &mut FxHashSet::default())
+    }
+
+    fn width_unless(
+        &self,
+        builder: &mut Builder<Kernels>,
+        block: &Block<Kernels>,
+        depth: usize,
+        later: &mut FxHashSet<Name>,
+    ) -> Option<Atom> {
+        later.extend(block.parameters.iter().chain(block.statements.iter().flat_map(|statement| &statement.names)));
+        let mut most = None;
+        for (statement, layouts) in self.parallel(block).filter(|_| depth > 0) {
+            let own = statement.expression.as_map().map(Map::width);
+            if own.and_then(Atom::name).is_some_and(|width| later.contains(&width)) {
+                return None;
+            }
+            for (inner, layout) in statement.expression.blocks().into_iter().zip(layouts) {
+                let below = layout.width_unless(builder, inner, depth - usize::from(own.is_some()), later)?;
+                let width = own.map_or(below, |own| builder.binary(Operator::Multiply, own, below));
+                most = Some(most.map_or(width, |most: Atom| builder.binary(Operator::Max, most, width)));
+            }
+        }
+        Some(most.unwrap_or(1.into()))
+    }
+}
+
+pub fn only_collects(map: &Map<Kernels>) -> bool {
+    map.outputs.iter().all(|output| matches!(output, Output::Collect | Output::Accumulator(_)))
+}
+
+struct Planner<'a> {
+    names: &'a Names,
+    facts: &'a Facts<'a>,
+    /// The names that exist only inside the nest.
+    variant: FxHashSet<Name>,
+    /// For each recomputed name, how many operations that takes.
+    costs: FxHashMap<Name, usize>,
+}
+
+impl Planner<'_> {
+    fn map_body(&mut self, map: &Map<Kernels>) -> Layout {
+        self.variant.extend(&map.body.parameters);
+        let sequential = matches!(map.parallelism, Parallelism::Sequential | Parallelism::SequentialInner);
+        let mut layout = self.block(&map.body, !sequential);
+        if !layout.is_parallel() {
+            // Nothing will check that the nest is not empty, so nothing may leave it.
+            layout
+                .roles
+                .iter_mut()
+                .filter(|role| matches!(role, Role::Invariant))
+                .for_each(|role| *role = Role::Sequential);
+        }
+        layout
+    }
+
+    fn block(&mut self, block: &Block<Kernels>, distributes: bool) -> Layout {
+        let roles: Vec<Role> = block.statements.iter().map(|statement| self.role(statement, distributes)).collect();
+        let mut last_need: FxHashMap<Name, usize> =
+            block.results.iter().filter_map(|result| Some((result.name()?, roles.len()))).collect();
+        for (position, (statement, role)) in block.statements.iter().zip(&roles).enumerate().rev() {
+            let need = match role {
+                Role::Recomputed => last_need.get(&statement.key()).copied().unwrap_or(position),
+                _ => position,
+            };
+            for name in self.facts.scopes.free_in_statement(statement) {
+                last_need.entry(*name).and_modify(|last| *last = need.max(*last)).or_insert(need);
+            }
+        }
+        let mut layout = Layout { roles, last_need };
+        // Values of a size that varies cannot be stored in one array, so no cut may part them from their uses.
+        let mut uncuttable_until = None;
+        for (position, statement) in block.statements.iter().enumerate() {
+            if matches!(layout.roles[position], Role::Parallel(_)) && uncuttable_until >= Some(position) {
+                layout.roles[position] = Role::Sequential;
+            }
+            if matches!(layout.roles[position], Role::Sequential) {
+                let irregular = statement.names.iter().filter(|name| !self.is_regular(**name));
+                uncuttable_until =
+                    irregular.map(|name| layout.last_need.get(name).copied()).fold(uncuttable_until, Ord::max);
+            }
+        }
+        layout
+    }
+
+    fn role(&mut self, statement: &Statement<Kernels>, distributes: bool) -> Role {
+        let free = self.facts.scopes.free_in_statement(statement);
+        let overwritten = statement.names.iter().chain(free).any(|name| self.facts.is_consumed(*name));
+        if !overwritten && !free.iter().any(|name| self.variant.contains(name)) {
+            return Role::Invariant;
+        }
+        self.variant.extend(&statement.names);
+        if let Some(cost) = self.recomputation_cost(statement, free) {
+            self.costs.insert(statement.key(), cost);
+            return Role::Recomputed;
+        }
+        let regular = distributes && statement.names.iter().all(|name| self.is_regular(*name));
+        regular.then(|| self.inner_layouts(statement)).flatten().map_or(Role::Sequential, Role::Parallel)
+    }
+
+    fn recomputation_cost(&self, statement: &Statement<Kernels>, free: &[Name]) -> Option<usize> {
+        use {Expression as E, Operator::*};
+        let inherited: usize = free.iter().filter_map(|name| self.costs.get(name)).sum();
+        let own = match &statement.expression {
+            // A token cannot be stored.
+            E::Check { .. } => return Some(0),
+            E::Atom(_) if *self.names.ty(statement.key()) == Type::Token => return Some(0),
+            _ if self.names.ty(statement.key()).accumulator().is_some() => return None,
+            E::Scalar(
+                Add | Subtract | Multiply | Negate | Min | Max | Abs | Less | LessEqual | Equal | NotEqual | Select
+                | Convert(_),
+                _,
+            ) => 1,
+            E::Scalar(_, operands) if !self.names.element_of(operands[0]).is_float() => 1,
+            E::Literal(_) if self.names.ty(statement.key()).rank() == 1 => 1,
+            E::Atom(_) | E::Opaque(_) | E::Index { .. } | E::Transpose { .. } | E::Reshape(_) | E::Coerce(_) => 0,
+            E::Iota { .. } | E::Replicate(_) | E::Copy(_) | E::Blank | E::Constants(_) => 0,
+            _ => return None,
+        };
+        // An array that one launch builds and then overwrites is not there for the next to read.
+        let lost = |name: &Name| self.facts.is_consumed(*name) && !self.costs.contains_key(name);
+        (own == 0 || inherited < RECOMPUTATION_LIMIT)
+            .then_some(inherited.min(RECOMPUTATION_LIMIT) + own)
+            .filter(|_| !free.iter().any(lost))
+    }
+
+    /// The layouts of a statement's blocks, if it holds parallelism that can leave the nest.
+    fn inner_layouts(&mut self, statement: &Statement<Kernels>) -> Option<Vec<Layout>> {
+        let blocks = statement.expression.blocks();
+        let operators_are_invariant = |planner: &Self| {
+            (1..blocks.len())
+                .flat_map(|position| planner.facts.scopes.free_in_block(statement, position))
+                .all(|name| !planner.variant.contains(name))
+        };
+        let layouts = match &statement.expression {
+            Expression::Map(map) => {
+                let neutral = map.outputs.iter().filter_map(Output::monoid).flat_map(|monoid| &monoid.neutral);
+                let wanted = matches!(map.parallelism, Parallelism::Any | Parallelism::SequentialInner);
+                let small = map.width().integer().is_some_and(|width| width <= SMALL_WIDTH)
+                    && !crate::rewrite::has_loops(&map.body);
+                let possible = self.is_invariant(map.width())
+                    && operators_are_invariant(self)
+                    && neutral.into_iter().all(|atom| self.is_invariant(*atom));
+                return (wanted && possible && !small).then(|| vec![self.map_body(map)]);
+            }
+            Expression::Loop { form: LoopForm::For(bound), body, .. } if self.is_invariant(*bound) => {
+                self.variant.extend(&body.parameters[1..]);
+                body.parameters.iter().all(|name| self.is_regular(*name)).then(|| vec![self.block(body, true)])?
+            }
+            Expression::If { condition, then, otherwise } if self.is_invariant(*condition) => {
+                vec![self.block(then, true), self.block(otherwise, true)]
+            }
+            Expression::WithAccumulators { targets, body } if operators_are_invariant(self) => {
+                self.variant.extend(&body.parameters);
+                let mut neutral = targets.iter().flat_map(|target| &target.combine).flat_map(|monoid| &monoid.neutral);
+                neutral.all(|atom| self.is_invariant(*atom)).then(|| vec![self.block(body, true)])?
+            }
+            _ => return None,
+        };
+        layouts.iter().any(Layout::is_parallel).then_some(layouts)
+    }
+
+    fn is_invariant(&self, value: Atom) -> bool {
+        value.name().is_none_or(|name| !self.variant.contains(&name))
+    }
+
+    fn is_regular(&self, name: Name) -> bool {
+        let mut regular = true;
+        self.names.ty(name).for_each_size(&mut |size| regular &= self.is_invariant(size));
+        regular
+    }
+}

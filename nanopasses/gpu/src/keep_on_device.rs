@@ -1,0 +1,143 @@
+//! Lets kernels read the scalars that only kernels need, so that the host does not wait for them.
+//!
+//!     let total = sums[0]                launch i < n do
+//!     let mean = total / count     =>      let total = sums[0]
+//!     launch i < n do xs[i] - mean         xs[i] - total / count
+//!
+//! Runs after the last simplification, which would hoist them out again. A software adapter has no wait
+//! worth saving, so its schedule leaves them on the host.
+
+use crate::{Tuning, rewrite::*};
+use arrc_analyses::{self as analyses, liveness};
+use arrc_ir::{
+    query::{Aliases, Scopes},
+    *,
+};
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+
+/// Every thread repeats what moves into its kernel, so no chain of more statements than this does.
+const LONGEST_CHAIN: usize = 16;
+
+pub struct KeepOnDevice(pub Tuning);
+
+impl Pass for KeepOnDevice {
+    type From = Program<Kernels>;
+    type To = Program<Kernels>;
+    const NAME: &'static str = "keep-on-device";
+
+    fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
+        for position in (0..program.functions.len()).filter(|_| self.0.for_gpu()) {
+            let function = &program.functions[position];
+            let (scopes, aliases) = (Scopes::of(&program.names, &function.body), Aliases::of(&program, function));
+            let mut survey = Survey {
+                names: &program.names,
+                scopes: &scopes,
+                aliases: &aliases,
+                derived: IndexMap::new(),
+                on_host: Vec::new(),
+            };
+            survey.block(&function.body);
+            let movable = survey.movable();
+            let builder = &mut Builder::new(&mut program.names, Origin::default());
+            rewrite_block(builder, &mut program.functions[position].body, &mut |builder, mut statement| {
+                let mut wanted: FxHashSet<Name> = scopes.free_in_block(&statement, 0).iter().copied().collect();
+                if let Expression::Launch(_, launch) = &mut statement.expression {
+                    let mut chain: Vec<&Statement<Kernels>> = Vec::new();
+                    for (name, (definition, _)) in movable.iter().rev() {
+                        if wanted.contains(name) {
+                            wanted.extend(scopes.free_in_statement(definition));
+                            chain.push(definition);
+                        }
+                    }
+                    let mut substitution = Substitution::default();
+                    let copies: Vec<_> = chain
+                        .into_iter()
+                        .rev()
+                        .map(|moved| substitution.copy_statement(builder.names, moved))
+                        .collect();
+                    substitution.apply_to_block(builder.names, &mut launch.map.body);
+                    launch.map.body.statements.splice(..0, copies);
+                }
+                if movable.contains_key(&statement.key()) { Ok(Vec::new()) } else { Err(statement.into()) }
+            });
+        }
+        Ok(program)
+    }
+}
+
+/// Each scalar that comes from reading arrays, with its statement and the length of the chain to it.
+type Derived = IndexMap<Name, (Statement<Kernels>, usize)>;
+
+struct Survey<'a> {
+    names: &'a Names,
+    scopes: &'a Scopes,
+    aliases: &'a Aliases,
+    derived: Derived,
+    /// What the host needs for itself.
+    on_host: Vec<Atom>,
+}
+
+impl Survey<'_> {
+    fn block(&mut self, block: &Block<Kernels>) {
+        self.on_host.extend(&block.results);
+        self.sizes_of(&block.parameters);
+        for statement in &block.statements {
+            let before: usize = self
+                .scopes
+                .free_in_statement(statement)
+                .iter()
+                .filter_map(|name| Some(self.derived.get(name)?.1))
+                .sum();
+            let derives = match &statement.expression {
+                Expression::Index { array, .. } => !self.aliases.is_ever_consumed(*array),
+                Expression::Scalar(..) | Expression::Atom(_) => before > 0,
+                _ => false,
+            };
+            if derives && before < LONGEST_CHAIN && self.names.ty(statement.key()).is_scalar() {
+                self.derived.insert(statement.key(), (statement.clone(), before + 1));
+                continue;
+            }
+            self.sizes_of(&statement.names);
+            statement.expression.for_each_operand(&mut |operand| self.on_host.push(operand));
+            let blocks = statement.expression.blocks();
+            let on_host = match &statement.expression {
+                Expression::Launch(_, launch) => {
+                    self.kernel(&launch.map.body);
+                    0
+                }
+                Expression::WithAccumulators { .. } => 1,
+                _ => blocks.len(),
+            };
+            blocks[..on_host].iter().for_each(|block| self.block(block));
+            // Nothing moves into an operator.
+            (on_host.max(1)..blocks.len())
+                .for_each(|operator| self.on_host.extend(atoms(self.scopes.free_in_block(statement, operator))));
+        }
+    }
+
+    /// The host sizes a thread's arrays, and tiles its loops, only if it knows their lengths.
+    fn kernel(&mut self, body: &Block<Kernels>) {
+        body.for_each_statement(&mut |statement| {
+            self.sizes_of(&statement.names);
+            self.on_host.extend(statement.expression.as_map().map(Map::width));
+        });
+    }
+
+    fn sizes_of(&mut self, names: &[Name]) {
+        names.iter().for_each(|name| self.names.ty(*name).for_each_size(&mut |size| self.on_host.push(size)));
+    }
+
+    fn movable(mut self) -> Derived {
+        let number = |name: &Name| analyses::Name(name.0);
+        let requires = self.derived.iter().flat_map(|(name, (statement, _))| {
+            self.scopes.free_in_statement(statement).iter().map(|free| (number(name), number(free)))
+        });
+        let needed = liveness::needed(
+            self.on_host.iter().filter_map(|atom| atom.name()).map(|name| number(&name)),
+            requires.collect(),
+        );
+        self.derived.retain(|name, _| !needed.contains(&number(name)));
+        self.derived
+    }
+}

@@ -1,0 +1,465 @@
+//! Lowers the statements outside launches to the plan's instructions. Every name gets a register, which
+//! is released at the name's last use, so that the executor can reuse the buffer.
+
+use super::thread::Thread;
+use crate::{
+    Tuning,
+    imperative::Imperative,
+    rewrite::{SIZE_LIMIT, TOO_WIDE},
+};
+use arrc_ir::{
+    query::{Aliases, Liveness, Scopes},
+    *,
+};
+use arrc_plan::{self as plan, CheckKind, Instruction, Operand, Register};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub struct Host<'a> {
+    pub program: &'a Program<Tiled>,
+    pub names: &'a Names,
+    pub tuning: &'a Tuning,
+    pub function: &'a Function<Tiled>,
+    pub scopes: &'a Scopes,
+    pub aliases: &'a Aliases,
+    liveness: &'a Liveness,
+    pub output: &'a mut Imperative,
+    /// The origin of the statement being lowered.
+    pub origin: Origin,
+    pub error: Option<PassError>,
+    /// The arrays that are known to be row-major without gaps.
+    pub dense: FxHashSet<Name>,
+    /// The target of each accumulator's root.
+    pub targets: FxHashMap<Name, &'a Target<Tiled>>,
+    assigned: FxHashMap<Name, Register>,
+    registers: u32,
+    code: Vec<Instruction>,
+}
+
+pub fn lower(
+    program: &Program<Tiled>,
+    id: FunctionId,
+    tuning: &Tuning,
+    output: &mut Imperative,
+) -> Result<plan::Function, PassError> {
+    let (function, names) = (program.function(id), &program.names);
+    let scopes = &Scopes::of(names, &function.body);
+    let (aliases, liveness) = (&Aliases::of(program, function), &Liveness::with_scopes(scopes, &function.body));
+    let mut calls = |statement: &Statement<Tiled>| matches!(statement.expression, Expression::Call { function, .. } if function == id);
+    let only_from_outside = !program.functions.iter().any(|caller| caller.body.any(&mut calls));
+    let mut host = Host {
+        program,
+        names,
+        tuning,
+        function,
+        scopes,
+        aliases,
+        liveness,
+        output,
+        origin: function.origin,
+        error: None,
+        dense: function.body.parameters.iter().copied().filter(|_| only_from_outside).collect(),
+        targets: FxHashMap::default(),
+        assigned: FxHashMap::default(),
+        registers: 0,
+        code: Vec::new(),
+    };
+    let parameters = function.body.parameters.iter().map(|name| host.register(*name)).collect();
+    host.statements(&function.body);
+    let results = host.operands(&function.body.results);
+    host.push(Instruction::Return(results));
+    let constant = function.kind == FunctionKind::Constant;
+    let lowered = plan::Function {
+        name: function.name.to_string(),
+        constant,
+        registers: host.registers,
+        parameters,
+        code: host.code,
+    };
+    host.error.map_or(Ok(lowered), Err)
+}
+
+pub fn size(value: i64) -> Operand {
+    Operand::Constant(value.into())
+}
+
+impl<'a> Host<'a> {
+    fn statements(&mut self, block: &'a Block<Tiled>) {
+        for statement in &block.statements {
+            self.origin = statement.origin;
+            self.statement(statement);
+            self.release(self.liveness.last_used_in(statement).iter().copied());
+        }
+    }
+
+    /// Runs the block and moves the results into `to`.
+    fn block(&mut self, block: &'a Block<Tiled>, results: &[Atom], to: &[Name]) {
+        self.statements(block);
+        self.assign(to, results);
+        let bound = block.statements.iter().flat_map(|statement| &statement.names);
+        self.release(bound.copied().filter(|name| results.contains(&(*name).into())));
+    }
+
+    fn statement(&mut self, statement: &'a Statement<Tiled>) {
+        let (names, name) = (&statement.names[..], statement.key());
+        let (to, ty) = (self.register(name), self.names.ty(name));
+        match &statement.expression {
+            Expression::Atom(value) | Expression::Opaque(value) => self.assign_view(name, *value),
+            Expression::Coerce(array) => self.assign_view(name, (*array).into()),
+            Expression::Trace { label, values } => {
+                let operands = self.operands(values);
+                self.push(Instruction::Trace { label: label.to_string(), values: operands });
+                self.assign(names, values);
+            }
+            Expression::Scalar(operator, operands) => {
+                let operands = self.operands(operands);
+                self.push(Instruction::Scalar { to, operator: *operator, operands });
+            }
+            Expression::Check { condition, message } => {
+                let (check, values) = self.describe(message);
+                let (condition, values) = (self.operand(*condition), self.operands(&values));
+                self.push(Instruction::Check { condition, check, values });
+            }
+            Expression::Literal(rows) if ty.rank() == 1 => {
+                let elements = self.operands(rows);
+                self.literal(name, elements);
+            }
+            Expression::Constants(values) => {
+                self.literal(name, values.iter().copied().map(Operand::Constant).collect())
+            }
+            Expression::Literal(rows) => {
+                self.allocate_for(name);
+                for (position, row) in rows.iter().enumerate() {
+                    let slice = self.slice(&Dimension::prefix(&[(position as i64).into()], ty.shape()));
+                    self.overwrite(to, slice, *row);
+                }
+            }
+            Expression::Blank => self.allocate_for(name),
+            Expression::Replicate(value) => self.fill(name, *value),
+            Expression::Copy(array) => self.fill(name, (*array).into()),
+            Expression::Concat(arrays) => {
+                self.allocate_for(name);
+                let mut start = size(0);
+                for array in arrays {
+                    let mut slice = self.slice(&Dimension::prefix(&[], self.names.shape(*array)));
+                    let count = self.operand(self.names.shape(*array)[0]);
+                    slice[0] = plan::Dimension::Range { start, count, step: size(1) };
+                    self.overwrite(to, slice, (*array).into());
+                    start = self.binary(Operator::Add, start, count);
+                }
+            }
+            Expression::Index { array, slice } => {
+                let whole = Dimension::prefix(&[], self.names.shape(*array));
+                let rows = slice.iter().zip(&whole).skip_while(|(taken, _)| matches!(taken, Dimension::At(_)));
+                if self.dense.contains(array)
+                    && rows
+                        .enumerate()
+                        .all(|(position, (taken, all))| taken == all || position == 0 && is_unit_step(taken))
+                {
+                    self.dense.insert(name);
+                }
+                let (array, slice) = (self.register(*array), self.slice(slice));
+                self.push(match positions(&slice) {
+                    Some(indices) => Instruction::Read { to, array, indices },
+                    None => Instruction::Slice { to, array, slice },
+                });
+            }
+            Expression::Transpose { array, permutation } => {
+                let array = self.register(*array);
+                self.push(Instruction::Transpose {
+                    to,
+                    array,
+                    permutation: permutation.iter().map(|d| *d as u32).collect(),
+                });
+            }
+            Expression::Reshape(array) => {
+                let (array, shape) = (self.register(*array), self.operands(ty.shape()));
+                self.push(Instruction::Reshape { to, array, shape });
+                self.dense.insert(name);
+            }
+            Expression::Update { array, slice, value } => {
+                self.assign_view(name, (*array).into());
+                let slice = self.slice(slice);
+                self.overwrite(to, slice, *value);
+            }
+            Expression::If { condition, then, otherwise } => {
+                let condition = self.operand(*condition);
+                let skip = self.jump_unless(condition);
+                self.block(then, &then.results, names);
+                let end = self.here();
+                self.push(Instruction::Jump(0));
+                self.land(skip);
+                self.block(otherwise, &otherwise.results, names);
+                self.land(end);
+                self.dense_where_both(names, &then.results, &otherwise.results);
+            }
+            Expression::Loop { form, initial, body } => self.repeat(*form, initial, body, names),
+            Expression::Call { function, arguments } => {
+                let (arguments, results) =
+                    (self.operands(arguments), names.iter().map(|name| self.register(*name)).collect());
+                self.push(Instruction::Call { function: function.0, arguments, results });
+            }
+            Expression::WithAccumulators { targets, body } => {
+                self.targets.extend(body.parameters.iter().copied().zip(targets));
+                let arrays: Vec<Name> = targets.iter().flat_map(|target| target.arrays.clone()).collect();
+                self.block(body, &body.results[targets.len()..], &names[arrays.len()..]);
+                names.iter().zip(arrays).for_each(|(name, array)| self.assign_view(*name, array.into()));
+            }
+            Expression::Launch(_, launch) => Thread::launch(self, statement, launch),
+            Expression::Iota { .. } | Expression::Map(_) | Expression::Accumulate { .. } => {
+                self.fault("a parallel operation got no launch")
+            }
+            Expression::Derivative { gate, .. } | Expression::CustomRule { gate, .. } => match *gate {},
+        }
+    }
+
+    fn repeat(&mut self, form: LoopForm, initial: &[Atom], body: &'a Block<Tiled>, names: &[Name]) {
+        let (counter, carried) = body.parameters.split_at(form.counters());
+        let constant = |host: &Self, value| Scalar::from_i64(host.names.ty(counter[0]).element(), value);
+        self.assign(carried, initial);
+        if let LoopForm::For(_) = form {
+            self.assign(counter, &[constant(self, 0).into()]);
+        }
+        let (start, first) = (self.here(), self.register(body.parameters[0]));
+        let condition = match form {
+            LoopForm::For(bound) => {
+                let bound = self.operand(bound);
+                self.binary(Operator::Less, Operand::Register(first), bound)
+            }
+            LoopForm::While => Operand::Register(first),
+        };
+        let exit = self.jump_unless(condition);
+        self.block(body, &body.results, carried);
+        if let LoopForm::For(_) = form {
+            let operands = vec![Operand::Register(first), Operand::Constant(constant(self, 1))];
+            self.push(Instruction::Scalar { to: first, operator: Operator::Add, operands });
+        }
+        self.push(Instruction::Jump(start));
+        self.land(exit);
+        self.assign(names, &crate::rewrite::atoms(carried));
+        self.release(carried.iter().copied());
+        self.dense_where_both(names, initial, &body.results);
+    }
+
+    fn dense_where_both(&mut self, names: &[Name], one: &[Atom], other: &[Atom]) {
+        for (name, pair) in names.iter().zip(one.iter().zip(other)) {
+            if [pair.0, pair.1].iter().all(|atom| atom.name().is_some_and(|array| self.dense.contains(&array))) {
+                self.dense.insert(*name);
+            }
+        }
+    }
+
+    fn assign_view(&mut self, name: Name, value: Atom) {
+        self.assign(&[name], &[value]);
+        self.dense_where_both(&[name], &[value], &[value]);
+    }
+
+    /// Accumulators and tokens have no value at run time.
+    fn assign(&mut self, names: &[Name], values: &[Atom]) {
+        let types = self.names;
+        let pairs = names.iter().zip(values).filter(|(name, _)| matches!(types.ty(**name), Type::Value { .. }));
+        let (to, from): (Vec<_>, Vec<_>) =
+            pairs.map(|(name, value)| (self.register(*name), self.operand(*value))).unzip();
+        if !to.is_empty() {
+            self.push(Instruction::Move { to, from });
+        }
+    }
+
+    fn release(&mut self, names: impl Iterator<Item = Name>) {
+        let types = self.names;
+        let registers = names.filter(|name| types.ty(*name).is_array()).map(|name| self.register(name)).collect();
+        self.release_registers(registers);
+    }
+
+    pub fn release_registers(&mut self, registers: Vec<Register>) {
+        if !registers.is_empty() {
+            self.push(Instruction::Release(registers));
+        }
+    }
+
+    pub fn literal(&mut self, name: Name, elements: Vec<Operand>) {
+        let (to, shape) = (self.register(name), self.operands(self.names.shape(name)));
+        self.push(Instruction::Literal { to, element: self.names.ty(name).element(), shape, elements });
+        self.dense.insert(name);
+    }
+
+    pub fn allocate_for(&mut self, name: Name) {
+        let (to, shape) = (self.register(name), self.operands(self.names.shape(name)));
+        self.push(Instruction::Allocate { to, element: self.names.ty(name).element(), shape });
+        self.dense.insert(name);
+    }
+
+    fn fill(&mut self, name: Name, value: Atom) {
+        self.allocate_for(name);
+        let (destination, source) = (self.register(name), self.operand(value));
+        self.push(Instruction::Copy { destination, source });
+    }
+
+    fn overwrite(&mut self, array: Register, slice: Vec<plan::Dimension>, value: Atom) {
+        let value = self.operand(value);
+        if let Some(indices) = positions(&slice) {
+            return self.push(Instruction::Write { array, indices, value });
+        }
+        let destination = self.temporary();
+        self.push(Instruction::Slice { to: destination, array, slice });
+        self.push(Instruction::Copy { destination, source: value });
+        self.release_registers(vec![destination]);
+    }
+
+    fn slice(&mut self, slice: &[Dimension]) -> Vec<plan::Dimension> {
+        let lower = |dimension: &Dimension| match *dimension {
+            Dimension::At(index) => plan::Dimension::At(self.operand(index)),
+            Dimension::Range { start, count, step } => plan::Dimension::Range {
+                start: self.operand(start),
+                count: self.operand(count),
+                step: self.operand(step),
+            },
+        };
+        slice.iter().map(lower).collect()
+    }
+}
+
+fn is_unit_step(dimension: &Dimension) -> bool {
+    matches!(dimension, Dimension::Range { step, .. } if step.integer() == Some(1))
+}
+
+/// The indices of a slice that is one element.
+fn positions(slice: &[plan::Dimension]) -> Option<Vec<Operand>> {
+    slice.iter().map(|dimension| if let plan::Dimension::At(index) = dimension { Some(*index) } else { None }).collect()
+}
+
+/// Writing instructions.
+impl Host<'_> {
+    pub fn push(&mut self, instruction: Instruction) {
+        self.code.push(instruction);
+    }
+
+    pub fn fault(&mut self, message: &str) {
+        self.error.get_or_insert(PassError::internal(message).or_at(self.origin));
+    }
+
+    pub fn here(&self) -> u32 {
+        self.code.len() as u32
+    }
+
+    /// A jump whose target [`Self::land`] fills in.
+    pub fn jump_unless(&mut self, condition: Operand) -> u32 {
+        self.push(Instruction::JumpUnless { condition, target: 0 });
+        self.here() - 1
+    }
+
+    pub fn land(&mut self, jump: u32) {
+        let here = self.here();
+        if let Instruction::Jump(target) | Instruction::JumpUnless { target, .. } = &mut self.code[jump as usize] {
+            *target = here;
+        }
+    }
+
+    pub fn temporary(&mut self) -> Register {
+        self.registers += 1;
+        Register(self.registers - 1)
+    }
+
+    pub fn register(&mut self, name: Name) -> Register {
+        if let Some(register) = self.assigned.get(&name) {
+            return *register;
+        }
+        let register = self.temporary();
+        self.assigned.insert(name, register);
+        register
+    }
+
+    pub fn operand(&mut self, atom: Atom) -> Operand {
+        match atom {
+            Atom::Name(name) => Operand::Register(self.register(name)),
+            Atom::Constant(constant) => Operand::Constant(constant),
+        }
+    }
+
+    pub fn operands(&mut self, atoms: &[Atom]) -> Vec<Operand> {
+        atoms.iter().map(|atom| self.operand(*atom)).collect()
+    }
+
+    pub fn set(&mut self, register: Register, value: Operand) {
+        self.push(Instruction::Move { to: vec![register], from: vec![value] });
+    }
+
+    pub fn apply(&mut self, operator: Operator, operands: Vec<Operand>) -> Operand {
+        let constant =
+            |operand: &Operand| if let Operand::Constant(constant) = operand { Some(*constant) } else { None };
+        if let Some(constants) = operands.iter().map(constant).collect::<Option<Vec<_>>>() {
+            return Operand::Constant(operator.apply(&constants));
+        }
+        let to = self.temporary();
+        self.push(Instruction::Scalar { to, operator, operands });
+        Operand::Register(to)
+    }
+
+    pub fn binary(&mut self, operator: Operator, left: Operand, right: Operand) -> Operand {
+        self.apply(operator, vec![left, right])
+    }
+
+    /// How many pieces of this size it takes to cover `whole`.
+    pub fn pieces(&mut self, whole: Operand, piece: u32) -> Operand {
+        let padded = self.binary(Operator::Add, whole, size(i64::from(piece) - 1));
+        self.binary(Operator::Quotient, padded, size(piece.into()))
+    }
+
+    /// The number of points in a space. It cannot overflow, because it stops growing soon after the limit.
+    pub fn volume(&mut self, sizes: &[Operand]) -> Operand {
+        let mut volume = None;
+        for factor in sizes {
+            let factor = self.binary(Operator::Max, *factor, size(0));
+            volume = Some(volume.map_or(factor, |volume| {
+                let [left, right] = [volume, factor].map(|side| self.binary(Operator::Min, side, size(SIZE_LIMIT)));
+                self.binary(Operator::Multiply, left, right)
+            }));
+        }
+        volume.unwrap_or(size(1))
+    }
+
+    /// As [`Self::volume`], and fails past the limit.
+    pub fn checked_volume(&mut self, sizes: &[Operand]) -> Operand {
+        let volume = self.volume(sizes);
+        let condition = self.binary(Operator::Less, volume, size(SIZE_LIMIT));
+        if condition != Operand::Constant(true.into()) {
+            let check = self.too_wide();
+            self.push(Instruction::Check { condition, check, values: vec![volume] });
+        }
+        volume
+    }
+
+    pub fn too_wide(&mut self) -> u32 {
+        self.add_check(CheckKind::Limit, vec![TOO_WIDE.into(), String::new()])
+    }
+
+    /// Adds a check's message to the plan, and gives its number and the integers that it prints.
+    pub fn describe(&mut self, message: &[MessagePart]) -> (u32, Vec<Atom>) {
+        let (mut pieces, mut values, mut piece) = (Vec::new(), Vec::new(), String::new());
+        for part in message {
+            match part {
+                MessagePart::Text(text) => piece += text,
+                MessagePart::Value(value) => {
+                    pieces.push(std::mem::take(&mut piece));
+                    values.push(*value);
+                }
+            }
+        }
+        pieces.push(piece);
+        let kind = if pieces[0] == TOO_WIDE { CheckKind::Limit } else { CheckKind::Program };
+        (self.add_check(kind, pieces), values)
+    }
+
+    pub fn add_check(&mut self, kind: CheckKind, pieces: Vec<String>) -> u32 {
+        let (check, checks) = (
+            plan::Check { kind, pieces, locations: self.program.origins.chain(self.origin) },
+            &mut self.output.plan.checks,
+        );
+        // Versions and tiles repeat a check, and always close together.
+        let recent =
+            checks.iter().enumerate().rev().take(64).find(|(_, other)| **other == check).map(|(position, _)| position);
+        recent.unwrap_or_else(|| {
+            checks.push(check);
+            checks.len() - 1
+        }) as u32
+    }
+}

@@ -1,0 +1,350 @@
+//! A tiled kernel. A workgroup covers a tile of the last two dimensions, and each thread keeps the running
+//! values of some rows and columns of it in registers.
+//!
+//! The reductions run for all of a thread's points at once, and a statement is evaluated once for the
+//! points that differ only in an index that it does not vary with. Then the whole body runs for each
+//! point with the reductions' results known, so that what follows them has everything in scope.
+
+use super::{
+    control::Carried,
+    dispatch::Grid,
+    thread::Thread,
+    view::{View, unflatten},
+};
+use crate::{
+    imperative::{Source, Step, Value},
+    tile::{COLUMN, Products, ROW},
+};
+use arrc_ir::*;
+use rustc_hash::FxHashMap;
+
+struct Tile<'a> {
+    launch: &'a Map<Tiled>,
+    products: Products<'a>,
+    tiling: TileShape,
+    /// For rows and for columns: the size of the space, where the workgroup's tile starts, and this thread's place in it.
+    sizes: [Value; 2],
+    corner: [Value; 2],
+    place: [Value; 2],
+    lane: Value,
+}
+
+/// The names in scope at each of a thread's points, row by row.
+type Points = Vec<FxHashMap<Name, View>>;
+
+impl Tile<'_> {
+    fn extent(&self, side: usize) -> i32 {
+        (self.tiling.threads[side] * self.tiling.registers[side]) as i32
+    }
+
+    fn points(&self) -> impl Iterator<Item = [usize; 2]> + use<> {
+        let [rows, columns] = self.tiling.registers.map(|count| count as usize);
+        (0..rows).flat_map(move |row| (0..columns).map(move |column| [row, column]))
+    }
+
+    fn number(&self, [row, column]: [usize; 2]) -> usize {
+        row * self.tiling.registers[COLUMN] as usize + column
+    }
+}
+
+impl<'a> Thread<'_, 'a> {
+    pub fn tiles(mut self, names: &[Name], launch: &'a Map<Tiled>, tiling: TileShape) {
+        let Some(products) = Products::of(self.names, self.host.scopes, launch) else {
+            return self.points(names, launch);
+        };
+        let TileShape { threads, registers, staged } = tiling;
+        self.code.kernel.threads = threads[ROW] * threads[COLUMN];
+        self.code.kernel.summary = format!(
+            "register-tiled, {}x{} points for each of {}x{} threads",
+            registers[ROW], registers[COLUMN], threads[ROW], threads[COLUMN]
+        );
+        if staged > 0 {
+            self.code.kernel.summary += &format!(", staging {staged} steps in workgroup memory");
+        }
+        let (arrays, depth) = (self.outputs(names), launch.space.len() - 2);
+        let mut grid = self.host.operands(&launch.space);
+        let points = self.host.checked_volume(&grid);
+        [ROW, COLUMN].into_iter().for_each(|side| {
+            grid[depth + side] = self.host.pieces(grid[depth + side], threads[side] * registers[side])
+        });
+        let groups = self.host.volume(&grid);
+
+        let grid: Vec<Value> = grid.into_iter().map(|size| self.pass_size(size)).collect();
+        let group = self.code.define(ScalarType::U32, Source::Group);
+        let position = unflatten(&mut self.code, group, &grid);
+        self.bind_indices(launch.indices(), &position[..depth]);
+        let lane = self.lane();
+        // With one row of threads the row is the same for all, and saying so lets a driver load it only once.
+        let row = if threads[ROW] == 1 {
+            0.into()
+        } else {
+            self.code.binary(Operator::Quotient, lane, threads[COLUMN] as i32)
+        };
+        let place = [row, self.code.binary(Operator::Remainder, lane, threads[COLUMN] as i32)];
+        let sizes = [ROW, COLUMN].map(|side| self.import_size(launch.space[depth + side]));
+        let corner = [ROW, COLUMN].map(|side| {
+            self.code.binary(Operator::Multiply, position[depth + side], (threads[side] * registers[side]) as i32)
+        });
+        let tile = Tile { launch, products, tiling, sizes, corner, place, lane };
+
+        let totals: Vec<_> = tile
+            .products
+            .reductions
+            .iter()
+            .map(|(statement, reduction)| self.reduce_tile(&tile, statement, reduction))
+            .collect();
+        let arrays = self.rows(&arrays, &position[..depth]);
+        let turned = self.turn(&tile);
+        self.postlude(&tile, &totals, &turned, &arrays);
+        self.dispatch(points, Grid::Groups(groups));
+    }
+
+    /// The place in the tile of one of this thread's rows or columns. Neighbouring threads have neighbouring places.
+    fn place_of(&mut self, tile: &Tile, side: usize, register: Value) -> Value {
+        self.code.advance(tile.place[side], register, tile.tiling.threads[side] as i32)
+    }
+
+    /// Binds the index of a place in the tile. One past the edge repeats the last, so that reads need no guard.
+    fn bind_place(&mut self, tile: &Tile, side: usize, place: Value) {
+        self.bind_clamped(tile.products.indices[side], tile.corner[side], place, tile.sizes[side]);
+    }
+
+    fn bind_clamped(&mut self, name: Name, start: Value, offset: Value, size: Value) {
+        let (index, last) =
+            (self.code.binary(Operator::Add, start, offset), self.code.binary(Operator::Subtract, size, 1));
+        let index = self.code.binary(Operator::Min, index, last);
+        self.code.below(index, size);
+        self.bind_indices(&[name], &[index]);
+    }
+
+    /// Runs `write`, which binds `names`, once for each set of points that agree on the indices that `names` vary with.
+    fn jam(&mut self, tile: &Tile, points: &mut Points, names: &[Name], mut write: impl FnMut(&mut Self, [usize; 2])) {
+        let varies =
+            tile.products.indices.map(|index| names.iter().any(|name| tile.products.varies_with(*name, index)));
+        for point in tile.points() {
+            let (own, model) =
+                (tile.number(point), tile.number([ROW, COLUMN].map(|side| if varies[side] { point[side] } else { 0 })));
+            if own == model {
+                self.at_point(&mut points[own], |thread| write(thread, point));
+            } else {
+                let shared: Vec<_> =
+                    names.iter().filter_map(|name| Some((*name, points[model].get(name)?.clone()))).collect();
+                points[own].extend(shared);
+            }
+        }
+    }
+
+    fn at_point<T>(&mut self, point: &mut FxHashMap<Name, View>, write: impl FnOnce(&mut Self) -> T) -> T {
+        std::mem::swap(&mut self.locals, point);
+        let written = write(self);
+        std::mem::swap(&mut self.locals, point);
+        written
+    }
+
+    fn jam_statements(&mut self, tile: &Tile, points: &mut Points, statements: &[&Statement<Tiled>]) {
+        statements
+            .iter()
+            .for_each(|statement| self.jam(tile, points, &statement.names, |thread, _| thread.statement(statement)));
+    }
+
+    /// Runs a reduction for all of this thread's points, and gives the values at each.
+    fn reduce_tile(&mut self, tile: &Tile, statement: &Statement<Tiled>, reduction: &Map<Tiled>) -> Vec<Vec<Carried>> {
+        let mut points: Points = tile.points().map(|_| self.locals.clone()).collect();
+        for side in [ROW, COLUMN] {
+            self.jam(tile, &mut points, &[tile.products.indices[side]], |thread, point| {
+                let place = thread.place_of(tile, side, (point[side] as i32).into());
+                thread.bind_place(tile, side, place);
+            });
+        }
+        let prelude = tile.products.needed(&tile.launch.body, self.host.scopes.free_in_statement(statement), &[]);
+        self.jam_statements(tile, &mut points, &prelude);
+        let monoids = || reduction.shares().filter_map(|(output, taken, _)| Some((output.monoid()?, taken)));
+        let start =
+            |thread: &mut Self| monoids().flat_map(|(monoid, _)| thread.carry_neutral(monoid)).collect::<Vec<_>>();
+        let totals: Vec<Vec<Carried>> = points.iter_mut().map(|point| self.at_point(point, start)).collect();
+
+        let staged = |side| {
+            if tile.tiling.staged > 0 { tile.products.frontier(self.names, reduction, side) } else { Vec::new() }
+        };
+        let frontiers = [staged(ROW), staged(COLUMN)];
+        let results: Vec<Name> = reduction.body.results.iter().filter_map(|result| result.name()).collect();
+        let unstaged = tile.products.needed(&reduction.body, &results, &frontiers.concat());
+        let step = |thread: &mut Self, points: &mut Points, index: Value| {
+            thread.jam(tile, points, &[reduction.index()], |thread, _| {
+                thread.bind_indices(&[reduction.index()], &[index])
+            });
+            thread.jam_statements(tile, points, &unstaged);
+            for (point, totals) in points.iter_mut().zip(&totals) {
+                thread.at_point(point, |thread| {
+                    let values = thread.views(&reduction.body.results);
+                    monoids().for_each(|(monoid, taken)| thread.fold(monoid, &totals[taken.clone()], &values[taken]));
+                });
+            }
+        };
+        let width = self.host.operand(reduction.width());
+        let width = self.host.checked_volume(&[width]);
+        let width = self.pass_size(width);
+        if tile.tiling.staged == 0 {
+            self.for_range(0.into(), width, 1.into(), |thread, index| step(thread, &mut points, index));
+            return totals;
+        }
+        let steps = tile.tiling.staged as i32;
+        self.for_range(0.into(), width, steps.into(), |thread, first| {
+            let staged = [ROW, COLUMN]
+                .map(|side| thread.stage(tile, side, reduction, &prelude, &frontiers[side], [first, width]));
+            thread.code.push(Step::Barrier);
+            let left = thread.code.binary(Operator::Subtract, width, first);
+            let count = thread.code.binary(Operator::Min, left, steps);
+            thread.for_range(0.into(), count, 1.into(), |thread, offset| {
+                for side in [ROW, COLUMN] {
+                    thread.jam(tile, &mut points, &frontiers[side], |thread, point| {
+                        let place = thread.place_of(tile, side, (point[side] as i32).into());
+                        let position = thread.code.advance(place, offset, tile.extent(side) + 1);
+                        let values = thread.settled_at(&staged[side], position);
+                        thread.bind(&frontiers[side], values);
+                    });
+                }
+                let index = thread.code.binary(Operator::Add, first, offset);
+                thread.code.below(index, width);
+                step(thread, &mut points, index);
+            });
+            thread.code.push(Step::Barrier);
+        });
+        totals
+    }
+
+    /// The workgroup computes one side's shared values for the next steps, into arrays of a padded row for each step.
+    fn stage(
+        &mut self,
+        tile: &Tile,
+        side: usize,
+        reduction: &Map<Tiled>,
+        prelude: &[&Statement<Tiled>],
+        frontier: &[Name],
+        [first, width]: [Value; 2],
+    ) -> Vec<View> {
+        let (extent, steps) = (tile.extent(side), tile.tiling.staged as i32);
+        if frontier.is_empty() {
+            return Vec::new();
+        }
+        let arrays = self.workgroup_arrays(frontier, (extent + 1) * steps);
+        let statements = tile.products.needed(&reduction.body, frontier, &[]);
+        // Neighbouring threads should read neighbouring addresses, which follow an array's last index.
+        let follows_steps = statements.iter().any(|statement| match &statement.expression {
+            Expression::Index { slice, .. } => matches!(slice.last(), Some(Dimension::At(Atom::Name(last))) if tile.products.varies_with(*last, reduction.index())),
+            _ => false,
+        });
+        self.for_range(
+            tile.lane,
+            (extent * steps).into(),
+            (self.code.kernel.threads as i32).into(),
+            |thread, element| {
+                let inner = if follows_steps { steps } else { extent };
+                let (slow, fast) = (
+                    thread.code.binary(Operator::Quotient, element, inner),
+                    thread.code.binary(Operator::Remainder, element, inner),
+                );
+                let (place, step) = if follows_steps { (slow, fast) } else { (fast, slow) };
+                thread.bind_place(tile, side, place);
+                thread.bind_clamped(reduction.index(), first, step, width);
+                let across = tile.products.indices[1 - side];
+                let before = prelude.iter().filter(|statement| !tile.products.varies_with(statement.key(), across));
+                before.chain(&statements).for_each(|statement| thread.statement(statement));
+                let position = thread.code.advance(place, step, extent + 1);
+                thread.store_at(&arrays, position, frontier);
+            },
+        );
+        arrays
+    }
+
+    /// The workgroup does the reads that cross rows with its threads along the tile's other side, into
+    /// arrays of a padded row for each column.
+    fn turn(&mut self, tile: &Tile) -> Vec<View> {
+        let ([rows, columns], reads) = (
+            [ROW, COLUMN].map(|side| tile.extent(side)),
+            tile.products.turned.iter().map(|read| read.key()).collect::<Vec<_>>(),
+        );
+        if reads.is_empty() {
+            return Vec::new();
+        }
+        self.code.kernel.summary = format!("turning {rows}x{columns} tiles in workgroup memory");
+        let arrays = self.workgroup_arrays(&reads, (rows + 1) * columns);
+        self.for_range(
+            tile.lane,
+            (rows * columns).into(),
+            (self.code.kernel.threads as i32).into(),
+            |thread, element| {
+                let places = [Operator::Remainder, Operator::Quotient]
+                    .map(|operator| thread.code.binary(operator, element, rows));
+                [ROW, COLUMN].into_iter().for_each(|side| thread.bind_place(tile, side, places[side]));
+                tile.products
+                    .needed(&tile.launch.body, &reads, &[])
+                    .into_iter()
+                    .for_each(|statement| thread.statement(statement));
+                let position = thread.code.advance(places[ROW], places[COLUMN], rows + 1);
+                thread.store_at(&arrays, position, &reads);
+            },
+        );
+        self.code.push(Step::Barrier);
+        arrays
+    }
+
+    fn workgroup_arrays(&mut self, scalars: &[Name], length: i32) -> Vec<View> {
+        scalars.iter().map(|name| self.workgroup_array(self.names.ty(*name).element(), length as u32)).collect()
+    }
+
+    fn store_at(&mut self, arrays: &[View], position: Value, scalars: &[Name]) {
+        for (name, place) in scalars.iter().zip(self.all_at(arrays, &[position])) {
+            let value = self.view(*name);
+            self.copy(&place, &value);
+        }
+    }
+
+    /// Loops over the thread's rows, each time moving the next row's results into the first row's registers.
+    fn postlude(&mut self, tile: &Tile, totals: &[Vec<Vec<Carried>>], turned: &[View], arrays: &[Option<View>]) {
+        let [rows, columns] = tile.tiling.registers;
+        let reductions = &tile.products.reductions;
+        let rest = tile.launch.body.statements.iter().filter(|statement| {
+            reductions
+                .iter()
+                .map(|(reduction, _)| reduction)
+                .chain(&tile.products.turned)
+                .all(|done| done.key() != statement.key())
+        });
+        let rest = Map {
+            body: Block { statements: rest.cloned().collect(), ..tile.launch.body.clone() },
+            ..tile.launch.clone()
+        };
+        self.for_range(0.into(), (rows as i32).into(), 1.into(), |thread, row| {
+            for column in 0..columns as usize {
+                let registers = [row, (column as i32).into()];
+                let places = [ROW, COLUMN].map(|side| thread.place_of(tile, side, registers[side]));
+                let indices = [ROW, COLUMN].map(|side| {
+                    let index = thread.code.binary(Operator::Add, tile.corner[side], places[side]);
+                    thread.code.below(index, tile.sizes[side])
+                });
+                let [above, left] =
+                    [ROW, COLUMN].map(|side| thread.code.binary(Operator::Less, indices[side], tile.sizes[side]));
+                let inside = thread.code.binary(Operator::And, above, left);
+                thread.when(inside, |thread| {
+                    thread.bind_indices(&tile.products.indices, &indices);
+                    for ((statement, _), totals) in reductions.iter().zip(totals) {
+                        let values = thread.all_current(&totals[column]);
+                        thread.bind(&statement.names, values);
+                    }
+                    let position = thread.code.advance(places[ROW], places[COLUMN], tile.extent(ROW) + 1);
+                    let values = thread.settled_at(turned, position);
+                    thread.locals.extend(tile.products.turned.iter().map(|read| read.key()).zip(values));
+                    let places = thread.rows(arrays, &indices);
+                    thread.collect(&rest, &places);
+                });
+            }
+            for totals in totals {
+                for (this, below) in totals.iter().zip(&totals[columns as usize..]) {
+                    let values = thread.all_current(below);
+                    thread.advance(this, values, None);
+                }
+            }
+        });
+    }
+}

@@ -1,0 +1,191 @@
+//! A workgroup for each segment of a reduction or scan.
+//!
+//! Each thread first combines its own share of the segment. The threads' totals then meet in workgroup
+//! memory: in a tree for a reduction, and by doubling strides for a scan, after which each thread adds
+//! what came before it to the prefixes that it stored.
+
+use super::{
+    control::Carried,
+    dispatch::Grid,
+    thread::Thread,
+    view::{Source, View, unflatten},
+};
+use crate::imperative::{self, Space, Step, Value};
+use arrc_ir::*;
+
+/// With a workgroup of 32 threads, this many 64-bit scalars fill the least workgroup memory there is.
+pub const MOST_SHARED_SCALARS: usize = 64;
+
+impl Thread<'_, '_> {
+    pub fn workgroups(mut self, names: &[Name], map: &Map<Tiled>) {
+        let threads = self.cooperating_threads(&map.outputs.iter().filter_map(Output::monoid).collect::<Vec<_>>());
+        self.code.kernel.threads = threads;
+        self.code.kernel.summary = format!("a workgroup of {threads} for each segment");
+
+        let space = self.host.operands(&map.space);
+        let (groups, points) = (self.host.checked_volume(&space[..space.len() - 1]), self.host.checked_volume(&space));
+        let arrays = self.outputs(names);
+        let sizes: Vec<Value> = map.space.iter().map(|size| self.import_size(*size)).collect();
+        let group = self.code.define(ScalarType::U32, imperative::Source::Group);
+        let segment = unflatten(&mut self.code, group, &sizes[..sizes.len() - 1]);
+        let arrays = self.rows(&arrays, &segment);
+        self.bind_indices(map.indices(), &segment);
+        self.segment(map, &arrays, sizes[sizes.len() - 1]);
+        self.dispatch(points, Grid::Groups(groups));
+    }
+
+    /// The most threads whose totals for these monoids fit in workgroup memory.
+    pub fn cooperating_threads(&self, monoids: &[&Monoid<Tiled>]) -> u32 {
+        let bytes: usize = monoids
+            .iter()
+            .flat_map(|monoid| &monoid.neutral)
+            .map(|neutral| self.names.element_of(*neutral).bytes().max(4))
+            .sum();
+        let affordable = self.host.tuning.hardware.workgroup_bytes / bytes.max(1) as u32;
+        self.host.tuning.workgroup.min(1 << affordable.max(1).ilog2())
+    }
+
+    /// The workgroup runs the map's last dimension, and leaves each of its results in one of the arrays.
+    pub fn segment(&mut self, map: &Map<Tiled>, arrays: &[Option<View>], width: Value) {
+        let lane = self.lane();
+        let share = self.share(map, lane, width);
+        let mut streamed = arrays.to_vec();
+        let mut totals = Vec::new();
+        for (output, _, given) in map.shares() {
+            totals.push(output.monoid().map_or(Vec::new(), |monoid| self.carry_neutral(monoid)));
+            if let Output::Reduce(_) = output {
+                streamed[given].fill(None);
+            }
+        }
+        self.over_share(share, |thread, index| {
+            thread.bind_indices(&[map.index()], &[index]);
+            let rows = thread.rows(&streamed, &[index]);
+            let results = thread.collect(map, &rows);
+            for ((output, taken, given), total) in map.shares().zip(&totals) {
+                if let Some(monoid) = output.monoid() {
+                    thread.fold(monoid, total, &results[taken]);
+                    thread.store_current(total, &rows[given]);
+                }
+            }
+        });
+        for ((output, _, given), total) in map.shares().zip(&totals) {
+            match output {
+                Output::Reduce(monoid) => {
+                    self.meet(monoid, total, lane, false);
+                    let last = self.code.binary(Operator::Equal, lane, self.code.kernel.threads as i32 - 1);
+                    self.when(last, |thread| thread.store_current(total, &arrays[given]));
+                }
+                Output::Scan(monoid) => {
+                    let shared = self.meet(monoid, total, lane, true);
+                    let follows = self.code.binary(Operator::Less, 0, lane);
+                    let prefixes: Vec<View> = arrays[given].iter().flatten().cloned().collect();
+                    self.when(follows, |thread| thread.prepend(monoid, &shared, lane, &prefixes, share));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The number of this thread in its workgroup, as an `i32`.
+    pub fn lane(&mut self) -> Value {
+        let lane = self.code.define(ScalarType::U32, imperative::Source::Lane);
+        let lane = self.code.natural(lane, i64::from(self.code.kernel.threads) - 1);
+        self.code.convert(ScalarType::I32, lane)
+    }
+
+    /// The start, end and stride, as `u32`s, of this thread's share of a segment. Where order does not
+    /// matter the shares interleave, so that neighbouring threads read neighbouring elements.
+    fn share(&mut self, map: &Map<Tiled>, lane: Value, width: Value) -> [Value; 3] {
+        let threads = self.code.kernel.threads;
+        let [lane, width] = [lane, width].map(|value| self.code.convert(ScalarType::U32, value));
+        if map
+            .outputs
+            .iter()
+            .all(|output| !matches!(output, Output::Scan(_) | Output::Reduce(Monoid { commutative: false, .. })))
+        {
+            return [lane, width, threads.into()];
+        }
+        let padded = self.code.binary(Operator::Add, width, threads - 1);
+        let length = self.code.binary(Operator::Quotient, padded, threads);
+        let start = self.code.binary(Operator::Multiply, lane, length);
+        let end = self.code.binary(Operator::Add, start, length);
+        [start, self.code.binary(Operator::Min, end, width), 1u32.into()]
+    }
+
+    fn over_share(&mut self, [start, end, stride]: [Value; 3], body: impl FnOnce(&mut Self, Value)) {
+        self.for_range(start, end, stride, |thread, index| {
+            let index = thread.code.convert(ScalarType::I32, index);
+            thread.code.below(index, end);
+            body(thread, index);
+        });
+    }
+
+    /// Combines the threads' totals, in order. Afterwards the last thread holds the total of all; for a
+    /// scan, every thread holds its inclusive prefix, and so does the workgroup memory that this gives.
+    fn meet(&mut self, monoid: &Monoid<Tiled>, totals: &[Carried], lane: Value, scan: bool) -> Vec<View> {
+        let threads = self.code.kernel.threads;
+        let shared: Vec<View> = monoid
+            .neutral
+            .iter()
+            .map(|neutral| self.workgroup_array(self.names.element_of(*neutral), threads))
+            .collect();
+        let own: Vec<Option<View>> = self.all_at(&shared, &[lane]).into_iter().map(Some).collect();
+        self.store_current(totals, &own);
+        self.code.push(Step::Barrier);
+        self.for_range(0.into(), (threads.ilog2() as i32).into(), 1.into(), |thread, level| {
+            let distance = thread.code.binary(Operator::ShiftLeft, 1, level);
+            let active = if scan {
+                thread.code.binary(Operator::LessEqual, distance, lane)
+            } else {
+                let mask = thread.code.advance(-1, distance, 2);
+                let place = thread.code.binary(Operator::And, lane, mask);
+                thread.code.binary(Operator::Equal, place, mask)
+            };
+            thread.when(active, |thread| {
+                let partner = thread.code.binary(Operator::Subtract, lane, distance);
+                let mut operands = thread.settled_at(&shared, partner);
+                operands.extend(thread.all_current(totals));
+                let combined = thread.call(&monoid.operator, operands);
+                thread.advance(totals, combined, None);
+            });
+            // In a scan, a place that this level writes is also one that it reads.
+            if scan {
+                thread.code.push(Step::Barrier);
+            }
+            thread.when(active, |thread| thread.store_current(totals, &own));
+            thread.code.push(Step::Barrier);
+        });
+        shared
+    }
+
+    /// Combines what the threads before this one scanned into each prefix of its share.
+    fn prepend(&mut self, monoid: &Monoid<Tiled>, shared: &[View], lane: Value, prefixes: &[View], share: [Value; 3]) {
+        let previous = self.code.binary(Operator::Subtract, lane, 1);
+        let before = self.settled_at(shared, previous);
+        self.over_share(share, |thread, index| {
+            let own = thread.settled_at(prefixes, index);
+            let combined = thread.call(&monoid.operator, before.into_iter().chain(own));
+            thread
+                .all_at(prefixes, &[index])
+                .iter()
+                .zip(combined)
+                .for_each(|(place, value)| thread.copy(place, &value));
+        });
+    }
+
+    pub fn settled_at(&mut self, arrays: &[View], index: Value) -> Vec<View> {
+        arrays.iter().map(|array| array.at(&mut self.code, &[index]).settled(&mut self.code)).collect()
+    }
+
+    pub fn workgroup_array(&mut self, element: ScalarType, length: u32) -> View {
+        let memory = self.code.memory(element, Space::Workgroup { length });
+        View::row_major(
+            &mut self.code,
+            element,
+            Source::Memory { memory, allocation: Some(0) },
+            0.into(),
+            &[(length as i32).into()],
+            1.into(),
+        )
+    }
+}

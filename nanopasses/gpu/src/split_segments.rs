@@ -1,0 +1,400 @@
+//! Cuts reductions and scans into pieces that one thread or one workgroup can finish alone, since no
+//! workgroup may wait for another. Afterwards a launch that still reduces or scans has a workgroup for
+//! each segment, combines only scalars, and allocates nothing.
+//!
+//! Many short segments get a thread each. A few long ones are cut into chunks:
+//!
+//!     launch i < n reduce (+) do        let parts = launch c < chunks, j < chunk reduce (+) do f(c * chunk + j)
+//!       f(i)                      =>    launch c < chunks reduce (+) do parts[c]
+//!
+//! A scan first reduces each chunk, then scans those totals, and then scans each chunk from the total
+//! before it. Chunks belong to workgroups on a GPU, and to threads on a software adapter.
+//!
+//! Runs after `writes-to-accumulators`.
+
+use crate::{Tuning, rewrite::*};
+use arrc_ir::*;
+
+/// How many elements a thread should combine before it cooperates with others.
+const ELEMENTS_PER_THREAD: i64 = 8;
+/// The same for a thread that has a chunk of its own.
+const SHORTEST_CHUNK: i64 = 64;
+/// How often the totals of an operator on arrays are cut again, before one thread finishes them.
+const MOST_ROUNDS: usize = 2;
+
+pub struct SplitSegments(pub Tuning);
+
+impl Pass for SplitSegments {
+    type From = Program<Kernels>;
+    type To = Program<Kernels>;
+    const NAME: &'static str = "split-segments";
+
+    fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
+        rewrite_program(&mut program, &mut |builder, statement| match &statement.expression {
+            Expression::Launch(_, Launch { map, .. }) if map.outputs.iter().any(combines) => {
+                Ok(self.by_size(builder, map))
+            }
+            _ => Err(statement.into()),
+        });
+        Ok(program)
+    }
+}
+
+pub fn combines<L: Language>(output: &Output<L>) -> bool {
+    matches!(output, Output::Reduce(_) | Output::Scan(_))
+}
+
+/// A launch's last dimension as `count` chunks of `length`, of which the last may be cut short.
+#[derive(Clone, Copy)]
+struct Chunks {
+    count: Atom,
+    length: Atom,
+    /// Whether a chunk belongs to a workgroup, not to a thread.
+    cooperative: bool,
+}
+
+impl SplitSegments {
+    fn by_size(&self, builder: &mut Builder<Kernels>, map: &Map<Kernels>) -> Vec<Name> {
+        if segments(map).is_empty() {
+            // As one segment, its results are arrays, which can stay on the device.
+            let segment = with_unit_dimension(builder, map);
+            let results = self.in_chunks(builder, &segment, 0);
+            return without_unit_dimension(builder, results);
+        }
+        let count = product(builder, segments(map));
+        let many = builder.binary(Operator::LessEqual, self.0.saturating_threads, count);
+        let short = builder.binary(Operator::LessEqual, map.width(), self.0.sequential_width);
+        // On a GPU, threads that each walk a long segment would read far apart.
+        let enough = if self.0.for_gpu() && cooperates(builder.names, map) {
+            short
+        } else {
+            builder.binary(Operator::Or, many, short)
+        };
+        builder.branch(
+            enough,
+            |builder| atoms(&thread_for_each_segment(builder, map)),
+            |builder| atoms(&self.in_chunks(builder, map, 0)),
+        )
+    }
+
+    fn chunks(&self, builder: &mut Builder<Kernels>, map: &Map<Kernels>, round: usize) -> Chunks {
+        let cooperative = self.0.for_gpu() && cooperates(builder.names, map);
+        let heavy = round == 0 && has_loops(&map.body);
+        let strided = map
+            .outputs
+            .iter()
+            .all(|output| !combines(output) || matches!(output, Output::Reduce(monoid) if monoid.commutative));
+        let (shortest, most) = match (cooperative, heavy) {
+            (true, true) => (self.0.workgroup.into(), 1 << 16),
+            (true, false) => {
+                (i64::from(self.0.workgroup) * ELEMENTS_PER_THREAD, if strided { 1 << 10 } else { 1 << 16 })
+            }
+            (false, true) => (1, self.0.resident_threads),
+            (false, false) => (SHORTEST_CHUNK, self.0.resident_threads),
+        };
+        let sharing = product(builder, segments(map));
+        let sharing = builder.binary(Operator::Max, sharing, 1);
+        let most = builder.binary(Operator::Quotient, most, sharing);
+        let wanted = pieces(builder, map.width(), shortest.into());
+        let count = between_one_and(builder, wanted, most);
+        let length = pieces(builder, map.width(), count);
+        // Rounding the length up can leave the last chunks empty.
+        let divisor = builder.binary(Operator::Max, length, 1);
+        let needed = pieces(builder, map.width(), divisor);
+        let fits = builder.binary(Operator::Less, map.width(), SIZE_LIMIT - (1 << 16));
+        let token = builder.check(fits, vec![MessagePart::Text(TOO_WIDE.into()), MessagePart::Value(map.width())]);
+        let count = builder.guarded(&[token], |builder| builder.binary(Operator::Max, needed, 1));
+        Chunks { count, length, cooperative }
+    }
+
+    fn in_chunks(&self, builder: &mut Builder<Kernels>, map: &Map<Kernels>, round: usize) -> Vec<Name> {
+        let chunks = self.chunks(builder, map, round);
+        let single = builder.binary(Operator::Equal, chunks.count, 1);
+        let carries = self.carries(builder, map, chunks, single, round);
+        let mut results = each_chunk(builder, map, chunks, &carries);
+        let (mut outputs, mut positions) = (Vec::new(), Vec::new());
+        for (output, _, given) in map.shares() {
+            match output {
+                Output::Collect | Output::Scan(_) => {
+                    results[given].iter_mut().for_each(|array| *array = join(builder, map, *array))
+                }
+                Output::Reduce(_) => {
+                    outputs.push(output.clone());
+                    positions.extend(given);
+                }
+                Output::Write(_) | Output::Accumulator(_) => {}
+            }
+        }
+        let parts: Vec<Name> = positions.iter().map(|position| results[*position]).collect();
+        let only_part = |builder: &mut Builder<Kernels>| {
+            let first = |part: &Name| {
+                let mut slice = Dimension::prefix(&[], builder.names.shape(*part));
+                slice[segments(map).len()] = Dimension::At(0.into());
+                builder.slice(*part, slice).into()
+            };
+            parts.iter().map(first).collect()
+        };
+        let totals = builder
+            .branch(single, only_part, |builder| atoms(&self.across_chunks(builder, map, &outputs, &parts, round)));
+        positions.into_iter().zip(totals).for_each(|(position, total)| results[position] = total);
+        results
+    }
+
+    /// For each scanned value, its inclusive prefix at the end of every chunk. With one chunk nothing reads these.
+    fn carries(
+        &self,
+        builder: &mut Builder<Kernels>,
+        map: &Map<Kernels>,
+        chunks: Chunks,
+        single: Atom,
+        round: usize,
+    ) -> Vec<Name> {
+        let scans = || {
+            map.shares().filter_map(
+                |(output, taken, _)| if let Output::Scan(monoid) = output { Some((monoid, taken)) } else { None },
+            )
+        };
+        if scans().next().is_none() {
+            return Vec::new();
+        }
+        let otherwise = builder.block(Vec::new(), |builder| {
+            // This evaluation of the body must not update anything, so it gets accumulators for empty arrays.
+            let sink = |accumulator: &Name| {
+                let (rank, types) =
+                    builder.names.ty(*accumulator).accumulator().map(|ty| (ty.rank, ty.arrays.clone()))?;
+                let arrays = types
+                    .iter()
+                    .map(|ty| builder.bind("unused", ty.peel(rank).within(&vec![0.into(); rank]), Expression::Blank))
+                    .collect();
+                Some(Target { arrays, rank, combine: None })
+            };
+            let sinks: Vec<Target<Kernels>> = map.accumulators().iter().filter_map(sink).collect();
+            let sunk = sinks.iter().map(|sink| sink.arrays.len()).sum::<usize>();
+            let reduce = |builder: &mut Builder<Kernels>, roots: &[Name]| {
+                let mut body = map.body.renamed(builder.names);
+                for (parameter, root) in map.accumulators().iter().zip(roots) {
+                    let old = builder.names.ty(*parameter).accumulator().map(|ty| ty.root);
+                    old.into_iter().for_each(|old| retarget(builder.names, &mut body, old, *root));
+                }
+                let lent = map
+                    .shares()
+                    .filter(|(output, ..)| matches!(output, Output::Accumulator(_)))
+                    .map(|(_, taken, _)| taken);
+                body.results = lent
+                    .chain(scans().map(|(_, taken)| taken))
+                    .flat_map(|taken| body.results[taken].to_vec())
+                    .collect();
+                let outputs = roots
+                    .iter()
+                    .copied()
+                    .map(Output::Accumulator)
+                    .chain(scans().map(|(monoid, _)| Output::Reduce(monoid.clone())));
+                atoms(&each_chunk(builder, &Map { body, outputs: outputs.collect(), ..map.clone() }, chunks, &[]))
+            };
+            let totals = match sinks.is_empty() {
+                true => reduce(builder, &[]).into_iter().filter_map(Atom::name).collect(),
+                false => builder.with_accumulators(sinks, reduce).split_off(sunk),
+            };
+            let outputs: Vec<_> = scans().map(|(monoid, _)| Output::Scan(monoid.clone())).collect();
+            atoms(&self.across_chunks(builder, map, &outputs, &totals, round))
+        });
+        let types = builder.types_of(&otherwise.results);
+        let then = builder.block(Vec::new(), |builder| types.iter().map(|ty| blank(builder, ty.clone())).collect());
+        builder.bind_all("carries", types, Expression::If { condition: single, then, otherwise })
+    }
+
+    /// Reduces or scans the values that the chunks of each segment gave.
+    fn across_chunks(
+        &self,
+        builder: &mut Builder<Kernels>,
+        map: &Map<Kernels>,
+        outputs: &[Output<Kernels>],
+        parts: &[Name],
+        round: usize,
+    ) -> Vec<Name> {
+        let Some(first) = parts.first() else { return Vec::new() };
+        let space = builder.names.shape(*first)[..map.space.len()].to_vec();
+        let outputs = outputs.iter().map(|output| renamed_output(builder.names, output)).collect();
+        let across = map_over(builder, &space, outputs, |builder, indices, _| index_all(builder, parts, indices));
+        if cooperates(builder.names, &across) {
+            launch(builder, across)
+        } else if round < MOST_ROUNDS {
+            self.in_chunks(builder, &across, round + 1)
+        } else {
+            thread_for_each_segment(builder, &across)
+        }
+    }
+}
+
+fn segments(map: &Map<Kernels>) -> &[Atom] {
+    &map.space[..map.space.len() - 1]
+}
+
+/// Whether the threads of a workgroup can share a segment: they exchange scalars, and need no memory of their own.
+fn cooperates(names: &Names, map: &Map<Kernels>) -> bool {
+    let monoids = || map.outputs.iter().filter_map(Output::monoid);
+    let scalars: Vec<Type> =
+        monoids().flat_map(|monoid| &monoid.neutral).map(|neutral| names.type_of(*neutral)).collect();
+    scalars.iter().all(Type::is_scalar)
+        && scalars.len() <= crate::lower::MOST_SHARED_SCALARS
+        && !allocates(names, &map.body)
+        && !monoids().any(|monoid| allocates(names, &monoid.operator))
+}
+
+/// The launch's outputs with fresh operators, taking these accumulators in place of their own.
+fn relend(names: &mut Names, map: &Map<Kernels>, lent: &[Name]) -> Vec<Output<Kernels>> {
+    let mut lent = lent.iter();
+    let output = |output: &Output<Kernels>| match output {
+        Output::Accumulator(own) => Output::Accumulator(*lent.next().unwrap_or(own)),
+        other => renamed_output(names, other),
+    };
+    map.outputs.iter().map(output).collect()
+}
+
+/// The outputs of a launch whose threads each run a map with the outputs of `map`.
+fn around(map: &Map<Kernels>) -> Vec<Output<Kernels>> {
+    let outputs = |output: &Output<Kernels>| match output {
+        Output::Accumulator(_) => vec![output.clone()],
+        _ => vec![Output::Collect; output.gives()],
+    };
+    map.outputs.iter().flat_map(outputs).collect()
+}
+
+fn thread_for_each_segment(builder: &mut Builder<Kernels>, map: &Map<Kernels>) -> Vec<Name> {
+    launch_over(builder, segments(map), around(map), |builder, segment, lent| {
+        let outputs = relend(builder.names, map, lent);
+        atoms(&builder.map(map.width(), outputs, |builder, index, lent| {
+            builder.inline(&map.body, &[segment, &[index], &atoms(lent)].concat())
+        }))
+    })
+}
+
+/// Where a chunk starts, as an `i32`, and how many of its elements lie below `width`.
+pub fn chunk_at(builder: &mut Builder<Kernels>, chunk: Atom, length: Atom, width: Atom) -> (Atom, Atom) {
+    let [chunk, length, width] =
+        [chunk, length, width].map(|size| builder.unary(Operator::Convert(ScalarType::I32), size));
+    let start = builder.binary(Operator::Multiply, chunk, length);
+    let left = builder.binary(Operator::Subtract, width, start);
+    let length = builder.binary(Operator::Min, left, length);
+    (start, as_size(builder, length))
+}
+
+/// The index of the element at `offset` in a chunk. The arithmetic is 32-bit, as the width was checked to be.
+pub fn position(builder: &mut Builder<Kernels>, start: Atom, offset: Atom) -> Atom {
+    let offset = builder.unary(Operator::Convert(ScalarType::I32), offset);
+    let sum = builder.binary(Operator::Add, start, offset);
+    as_size(builder, sum)
+}
+
+fn as_size(builder: &mut Builder<Kernels>, value: Atom) -> Atom {
+    let value = builder.binary(Operator::Max, value, Scalar::zero(ScalarType::I32));
+    builder.unary(Operator::Convert(ScalarType::I64), value)
+}
+
+/// Runs the launch on each chunk. Arrays come back with a dimension for the chunks, the last one padded.
+fn each_chunk(builder: &mut Builder<Kernels>, map: &Map<Kernels>, chunks: Chunks, carries: &[Name]) -> Vec<Name> {
+    let depth = segments(map).len();
+    let space = [segments(map), &[chunks.count]].concat();
+    if chunks.cooperative {
+        let outputs = map.outputs.iter().map(|output| renamed_output(builder.names, output)).collect();
+        return launch_over(builder, &[&space[..], &[chunks.length]].concat(), outputs, |builder, indices, lent| {
+            let (start, _) = chunk_at(builder, indices[depth], chunks.length, map.width());
+            let index = position(builder, start, indices[depth + 1]);
+            let mut values = padded(builder, map, &indices[..depth], index, lent);
+            let opens = builder.binary(Operator::Equal, indices[depth + 1], 0);
+            let mut carries = carries.iter().copied();
+            for (output, taken, _) in map.shares() {
+                let Output::Scan(monoid) = output else { continue };
+                let (own, carries): (_, Vec<Name>) =
+                    (values[taken.clone()].to_vec(), carries.by_ref().take(taken.len()).collect());
+                let seed = |builder: &mut Builder<Kernels>| {
+                    let before = carry_into(builder, monoid, &carries, &indices[..=depth]);
+                    builder.inline(&monoid.operator, &[before, own.clone()].concat())
+                };
+                values.splice(taken, atoms(&builder.branch(opens, seed, |_| own.clone())));
+            }
+            values
+        });
+    }
+    launch_over(builder, &space, around(map), |builder, indices, lent| {
+        let (start, length) = chunk_at(builder, indices[depth], chunks.length, map.width());
+        let mut outputs = relend(builder.names, map, lent);
+        let mut carries = carries.iter().copied();
+        for output in &mut outputs {
+            // A thread scans from left to right, so it can begin with the carry in place of the neutral element.
+            let Output::Scan(monoid) = output else { continue };
+            let carries: Vec<Name> = carries.by_ref().take(monoid.neutral.len()).collect();
+            monoid.neutral = carry_into(builder, monoid, &carries, indices);
+        }
+        let makes_rows = outputs.iter().any(|output| matches!(output, Output::Collect | Output::Scan(_)));
+        atoms(&builder.map(if makes_rows { chunks.length } else { length }, outputs, |builder, offset, lent| {
+            let index = position(builder, start, offset);
+            match makes_rows {
+                true => padded(builder, map, &indices[..depth], index, lent),
+                false => builder.inline(&map.body, &[&indices[..depth], &[index], &atoms(lent)].concat()),
+            }
+        }))
+    })
+}
+
+/// The combination of everything before a chunk, which is the last of `indices`.
+fn carry_into(
+    builder: &mut Builder<Kernels>,
+    monoid: &Monoid<Kernels>,
+    carries: &[Name],
+    indices: &[Atom],
+) -> Vec<Atom> {
+    let (segment, chunk) = (&indices[..indices.len() - 1], indices[indices.len() - 1]);
+    let first = builder.binary(Operator::Equal, chunk, 0);
+    atoms(&builder.branch(
+        first,
+        |_| monoid.neutral.clone(),
+        |builder| {
+            let previous = builder.binary(Operator::Subtract, chunk, 1);
+            index_all(builder, carries, &[segment, &[previous]].concat())
+        },
+    ))
+}
+
+/// The body's results at an index that may lie past the end, where they must have no effect.
+fn padded(
+    builder: &mut Builder<Kernels>,
+    map: &Map<Kernels>,
+    segment: &[Atom],
+    index: Atom,
+    lent: &[Name],
+) -> Vec<Atom> {
+    let evaluate =
+        |builder: &mut Builder<Kernels>, index| builder.inline(&map.body, &[segment, &[index], &atoms(lent)].concat());
+    let [narrow, width] = [index, map.width()].map(|size| builder.unary(Operator::Convert(ScalarType::I32), size));
+    if map.outputs.iter().all(|output| matches!(output, Output::Collect | Output::Scan(_))) {
+        let last = builder.binary(Operator::Subtract, width, Scalar::from_i64(ScalarType::I32, 1));
+        let clamped = builder.binary(Operator::Min, narrow, last);
+        let index = as_size(builder, clamped);
+        return evaluate(builder, index);
+    }
+    let nothing = |builder: &mut Builder<Kernels>| {
+        let mut lent = lent.iter().copied().map(Atom::Name);
+        let values = |(output, taken, _): (&Output<Kernels>, std::ops::Range<usize>, _)| match output.monoid() {
+            Some(monoid) => monoid.neutral.clone(),
+            None if *output == Output::Collect => {
+                vec![blank(builder, builder.names.type_of(map.body.results[taken.start]))]
+            }
+            None => lent.next().into_iter().collect(),
+        };
+        map.shares().flat_map(values).collect()
+    };
+    let inside = builder.binary(Operator::Less, narrow, width);
+    atoms(&builder.branch(inside, |builder| evaluate(builder, index), nothing))
+}
+
+/// Views an array of chunks as the unbroken array, without the padding.
+fn join(builder: &mut Builder<Kernels>, map: &Map<Kernels>, chunked: Name) -> Name {
+    let depth = segments(map).len();
+    let mut shape = builder.names.shape(chunked).to_vec();
+    let padded = product(builder, &shape[depth..depth + 2]);
+    shape.splice(depth..depth + 2, [padded]);
+    let joined = builder.reshape(chunked, &shape);
+    shape[depth] = map.width();
+    builder.slice(joined, Dimension::prefix(&[], &shape))
+}

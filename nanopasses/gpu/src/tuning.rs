@@ -1,0 +1,49 @@
+//! The numbers that make a schedule.
+
+use arrc_plan::{Hardware, Schedule};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {
+    pub hardware: Hardware,
+    /// With this many threads the device is busy, and more parallelism gains nothing.
+    pub saturating_threads: i64,
+    /// Inner parallelism up to this width is not worth a launch of its own.
+    pub sequential_width: i64,
+    /// The most threads that a reduction or scan is cut into, or that hold arrays of their own.
+    pub resident_threads: i64,
+    /// The threads of a workgroup.
+    pub workgroup: u32,
+    /// The same for threads that loop. A software adapter runs a workgroup on one core, so it wants many small ones.
+    pub looping_workgroup: u32,
+}
+
+impl Tuning {
+    pub fn new(hardware: Hardware) -> Self {
+        let (saturating_threads, resident_threads, workgroup, looping_workgroup) = match hardware.schedule {
+            Schedule::Gpu => (1 << 15, 1 << 16, 256, 64),
+            Schedule::Cpu => (1 << 7, 1 << 10, 64, 8),
+        };
+        Self { hardware, saturating_threads, sequential_width: 32, resident_threads, workgroup, looping_workgroup }
+    }
+
+    /// Applies the settings that concern the schedule, such as `--param arrc.sequential_width=0`.
+    pub fn with_settings<'a>(mut self, settings: impl IntoIterator<Item = (&'a str, i64)>) -> Self {
+        for (name, value) in settings {
+            match name {
+                "arrc.saturating_threads" => self.saturating_threads = value,
+                "arrc.sequential_width" => self.sequential_width = value,
+                _ => {}
+            }
+        }
+        self
+    }
+
+    /// Whether a few threads loop over the points of every launch. A driver that cuts loops short cannot afford it.
+    pub fn takes_runs(&self) -> bool {
+        !self.for_gpu() && !self.hardware.cuts_loops
+    }
+
+    pub fn for_gpu(&self) -> bool {
+        self.hardware.schedule == Schedule::Gpu
+    }
+}
