@@ -2,6 +2,7 @@
 
 #![allow(clippy::disallowed_methods)]
 
+mod derivatives;
 mod scalars;
 
 use arrc::{Backend, runtime::Device};

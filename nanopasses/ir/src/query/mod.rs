@@ -9,6 +9,7 @@ mod activity;
 mod aliases;
 mod liveness;
 mod needs;
+mod relations;
 mod scopes;
 pub(crate) mod shapes;
 
@@ -17,6 +18,7 @@ pub use aliases::Aliases;
 pub use arrc_analyses::Point;
 pub use liveness::Liveness;
 pub use needs::Needs;
+pub use relations::{Relation, relations};
 pub use scopes::Scopes;
 pub use shapes::Shapes;
 

@@ -74,3 +74,10 @@ fn a_name_dies_in_the_last_statement_that_holds_a_use() {
     let f = Fixture::new();
     assert_eq!(f.show(Liveness::of(&f.0.names, f.body()).last_used_in(f.statement("sum"))), "a b row ok");
 }
+
+#[test]
+fn relations_print_as_tables() {
+    let tables = relations(&Fixture::new().0);
+    let consumption = tables.iter().find(|relation| relation.analysis == "consumption").unwrap();
+    assert_eq!(consumption.to_string(), "function  statement  consumes\nf         last       xs\nf         next       zs\n");
+}

@@ -68,7 +68,8 @@ impl<L: Language> Rewriter<'_, L> {
     fn read(&mut self, array: Name, slice: &[Dimension], ty: &Type) -> Option<Expression<L>> {
         let is_scalar = ty.is_scalar();
         match self.look_through(array)? {
-            Expression::Coerce(source) => index(source, slice),
+            // Behind a coerced parameter there is nothing to find, and its sizes are the less known ones.
+            Expression::Coerce(source) if self.aliases.span(source).is_some() => index(source, slice),
             Expression::Index { array: source, slice: outer } => {
                 let mut inner = slice.iter();
                 let mut compose = |dimension| match dimension {

@@ -1,0 +1,1 @@
+def main x = with_vjp f32.round (\_ adjoint -> adjoint) x
