@@ -29,3 +29,19 @@ pub struct Point(pub u32);
 /// A part of a function that holds others: a block, an arm of a branch, a statement with blocks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Region(pub u32);
+
+/// The text of an analysis's rules, to show beside what they derive.
+pub fn rules(analysis: &str) -> &'static str {
+    let source = match analysis {
+        "accumulators" => include_str!("accumulators.rs"),
+        "aliases" => include_str!("aliases.rs"),
+        "consumption" => include_str!("consumption.rs"),
+        "liveness" => include_str!("liveness.rs"),
+        "scope" => include_str!("scope.rs"),
+        "shapes" => include_str!("shapes.rs"),
+        _ => "",
+    };
+    // Where a file has several programs, this is the one that passes ask about statements.
+    let program = source.split("ascent! {\n").nth(if analysis == "liveness" { 2 } else { 1 });
+    program.and_then(|rest| rest.split("\n}").next()).unwrap_or_default()
+}

@@ -36,6 +36,11 @@ pub trait Stage: Any {
         None
     }
 
+    /// What the analyses know of the program, if it is in a core language.
+    fn tables(&self) -> Vec<arrc_ir::query::Table> {
+        Vec::new()
+    }
+
     /// The program at this stage, if the interpreter can run it.
     fn interpreted(&self) -> Option<Interpreted> {
         None
@@ -79,6 +84,10 @@ impl<L: Language> Stage for Program<L> {
 
     fn origins(&self) -> Option<&Origins> {
         Some(&self.origins)
+    }
+
+    fn tables(&self) -> Vec<arrc_ir::query::Table> {
+        arrc_ir::query::tables(self)
     }
 
     fn interpreted(&self) -> Option<Interpreted> {

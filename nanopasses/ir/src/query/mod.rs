@@ -9,16 +9,16 @@ mod activity;
 mod aliases;
 mod liveness;
 mod needs;
-mod relations;
 mod scopes;
 pub(crate) mod shapes;
+mod tables;
 
 pub use activity::Activity;
 pub use aliases::Aliases;
 pub use arrc_analyses::Point;
 pub use liveness::Liveness;
 pub use needs::Needs;
-pub use relations::{Relation, relations};
+pub use tables::{Table, tables};
 pub use scopes::Scopes;
 pub use shapes::Shapes;
 

@@ -77,7 +77,7 @@ fn a_name_dies_in_the_last_statement_that_holds_a_use() {
 
 #[test]
 fn relations_print_as_tables() {
-    let tables = relations(&Fixture::new().0);
+    let tables = tables(&Fixture::new().0);
     let consumption = tables.iter().find(|relation| relation.analysis == "consumption").unwrap();
-    assert_eq!(consumption.to_string(), "function  statement  consumes\nf         last       xs\nf         next       zs\n");
+    assert_eq!(consumption.to_string(), "function  statement  roots\nf         last       xs\nf         next       zs\n");
 }

@@ -7,31 +7,35 @@ use std::fmt;
 
 /// The rows of one relation, in the order of the text. The first column names the function.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Relation {
-    /// The analysis that derives it.
+pub struct Table {
     pub analysis: &'static str,
-    pub columns: [&'static str; 3],
-    pub rows: Vec<[String; 3]>,
+    pub relation: &'static str,
+    /// What a row means, in one sentence.
+    pub about: &'static str,
+    /// The Datalog that derives it.
+    pub rules: &'static str,
+    pub columns: Vec<&'static str>,
+    pub rows: Vec<Vec<String>>,
 }
 
-pub fn relations<L: Language>(program: &Program<L>) -> Vec<Relation> {
+pub fn tables<L: Language>(program: &Program<L>) -> Vec<Table> {
     let mut relations = [
-        ("aliases", "name", "may refer to"),
-        ("consumption", "statement", "consumes"),
-        ("scope", "statement", "takes from outside"),
-        ("shapes", "size", "equals"),
-        ("accumulators", "accumulator", "stands for"),
-        ("liveness", "statement", "is the last use of"),
+        ("aliases", "may_refer", "name", "roots", "The name may refer to the memory that these allocated."),
+        ("consumption", "kills", "statement", "roots", "The statement may consume this memory from outside it."),
+        ("scope", "free", "statement", "names", "The statement's blocks and operands take these names from outside it."),
+        ("shapes", "label", "size", "equals", "The two sizes are equal in every run."),
+        ("accumulators", "stands_for", "accumulator", "root", "The accumulator updates the arrays that this one was opened on."),
+        ("liveness", "lives_until", "statement", "names", "The statement's block uses these names for the last time in it."),
     ]
-    .map(|(analysis, subject, object)| Relation { analysis, columns: ["function", subject, object], rows: Vec::new() });
+    .map(|(analysis, relation, subject, object, about)| Table { analysis, relation, about, rules: arrc_analyses::rules(analysis), columns: vec!["function", subject, object], rows: Vec::new() });
     for function in &program.functions {
         let (names, body, mut spelling) = (&program.names, &function.body, Spelling::of(program, function));
         let (aliases, scopes, shapes) = (Aliases::of(program, function), Scopes::of(names, body), Shapes::of(names, body));
         let (liveness, stands_for) = (Liveness::with_scopes(&scopes, body), accumulators::of(body).stands_for);
-        let mut row = |relation: &mut Relation, subject: Name, objects: Vec<Atom>| {
+        let mut row = |relation: &mut Table, subject: Name, objects: Vec<Atom>| {
             if !objects.is_empty() && objects != [subject.into()] {
                 let objects: Vec<String> = objects.into_iter().map(|object| spelling.atom(object)).collect();
-                relation.rows.push([function.name.to_string(), spelling.atom(subject), objects.join(", ")]);
+                relation.rows.push(vec![function.name.to_string(), spelling.atom(subject), objects.join(", ")]);
             }
         };
         let atoms = |names: &[Name]| names.iter().copied().map(Atom::from).collect();
@@ -51,10 +55,14 @@ pub fn relations<L: Language>(program: &Program<L>) -> Vec<Relation> {
     relations.into()
 }
 
-impl fmt::Display for Relation {
+impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let lines = || std::iter::once(self.columns).chain(self.rows.iter().map(|row| row.each_ref().map(String::as_str)));
-        let [first, second] = [0, 1].map(|column| lines().map(|line| line[column].chars().count()).max().unwrap_or(0));
-        lines().try_for_each(|[function, subject, objects]| writeln!(f, "{function:first$}  {subject:second$}  {objects}"))
+        let header: Vec<String> = self.columns.iter().map(ToString::to_string).collect();
+        let lines = || std::iter::once(&header).chain(&self.rows);
+        let widths: Vec<usize> = (0..header.len()).map(|column| lines().map(|line| line[column].chars().count()).max().unwrap_or(0)).collect();
+        lines().try_for_each(|line| {
+            let cells: Vec<String> = line.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}")).collect();
+            writeln!(f, "{}", cells.join("  ").trim_end())
+        })
     }
 }
