@@ -53,7 +53,10 @@ fn active_is_varied_and_useful() {
 fn needed_is_reachable_from_the_results() {
     for mut random in seeds() {
         let (results, requires) = (random.names(2), random.edges(16));
-        assert_eq!(BTreeSet::from_iter(liveness::needed(results.clone(), requires.clone())), reachable(&results, &requires));
+        assert_eq!(
+            BTreeSet::from_iter(liveness::needed(results.clone(), requires.clone())),
+            reachable(&results, &requires)
+        );
     }
 }
 
@@ -61,8 +64,11 @@ fn needed_is_reachable_from_the_results() {
 fn a_name_dies_at_its_latest_use_in_its_own_block() {
     for mut random in seeds() {
         let binds: Vec<_> = (0..NAMES).map(|name| (Region(random.below(3)), Point(name), Name(name))).collect();
-        let uses: Vec<_> = random.names(30).into_iter().map(|name| (Region(random.below(3)), Point(random.below(40)), name)).collect();
-        let latest = |&(block, at, name): &(Region, Point, Name)| (uses.iter().filter(|each| (each.0, each.2) == (block, name)).fold(at, |last, each| last.max(each.1)), name);
+        let uses: Vec<_> =
+            random.names(30).into_iter().map(|name| (Region(random.below(3)), Point(random.below(40)), name)).collect();
+        let latest = |&(block, at, name): &(Region, Point, Name)| {
+            (uses.iter().filter(|each| (each.0, each.2) == (block, name)).fold(at, |last, each| last.max(each.1)), name)
+        };
         let expected: BTreeSet<_> = binds.iter().map(latest).collect();
         assert_eq!(BTreeSet::from_iter(liveness::Facts { binds, uses }.last_uses().pairs()), expected);
     }
@@ -72,11 +78,16 @@ fn a_name_dies_at_its_latest_use_in_its_own_block() {
 fn free_is_used_within_and_bound_nowhere_on_the_way() {
     for mut random in seeds() {
         let parent: Vec<_> = (1..8).map(|region| (Region(region), Region(random.below(region)))).collect();
-        let [binds, uses] = [12, 20].map(|count| random.names(count).into_iter().map(|name| (Region(random.below(8)), name)).collect::<Vec<_>>());
+        let [binds, uses] = [12, 20].map(|count| {
+            random.names(count).into_iter().map(|name| (Region(random.below(8)), name)).collect::<Vec<_>>()
+        });
         let mut expected = BTreeSet::new();
         for &(region, name) in &uses {
-            let outwards = std::iter::successors(Some(region), |inner| parent.iter().find(|pair| pair.0 == *inner).map(|pair| pair.1));
-            expected.extend(outwards.take_while(|&around| !binds.contains(&(around, name))).map(|around| (around, name)));
+            let outwards = std::iter::successors(Some(region), |inner| {
+                parent.iter().find(|pair| pair.0 == *inner).map(|pair| pair.1)
+            });
+            expected
+                .extend(outwards.take_while(|&around| !binds.contains(&(around, name))).map(|around| (around, name)));
         }
         assert_eq!(BTreeSet::from_iter(scope::Regions { parent, binds, uses }.free().pairs()), expected);
     }
@@ -87,13 +98,20 @@ fn equal_sizes_are_the_congruence_closure() {
     for mut random in seeds() {
         let equal: Vec<_> = random.edges(4).into_iter().map(|(a, b)| (Size(a.0), Size(b.0))).collect();
         let operation = |code| Operation { code, commutes: code == 0 };
-        let computes: Vec<_> = (6..NAMES).map(|size| (Size(size), operation(random.below(2)), Size(random.below(size)), Size(random.below(4)))).collect();
+        let computes: Vec<_> = (6..NAMES)
+            .map(|size| (Size(size), operation(random.below(2)), Size(random.below(size)), Size(random.below(4))))
+            .collect();
         let mut class: Vec<u32> = (0..NAMES).collect();
         for _ in 0..NAMES {
             let mut pairs = equal.clone();
             let of = |size: Size| class[size.0 as usize];
-            for (&(x, f, a, b), &(y, g, c, d)) in computes.iter().flat_map(|first| computes.iter().map(move |second| (first, second))) {
-                pairs.extend((f == g && ((of(a), of(b)) == (of(c), of(d)) || f.commutes && (of(a), of(b)) == (of(d), of(c)))).then_some((x, y)));
+            for (&(x, f, a, b), &(y, g, c, d)) in
+                computes.iter().flat_map(|first| computes.iter().map(move |second| (first, second)))
+            {
+                pairs.extend(
+                    (f == g && ((of(a), of(b)) == (of(c), of(d)) || f.commutes && (of(a), of(b)) == (of(d), of(c))))
+                        .then_some((x, y)),
+                );
             }
             for (a, b) in pairs {
                 let (from, to) = (class[a.0 as usize], class[b.0 as usize]);
@@ -111,10 +129,22 @@ fn equal_sizes_are_the_congruence_closure() {
 fn an_accumulator_stands_for_the_roots_that_reach_it() {
     for mut random in seeds() {
         let (roots, flows) = (random.names(2), random.edges(14));
-        let expected: BTreeSet<_> = roots.iter().flat_map(|&root| reachable(&[root], &flows).into_iter().map(move |name| (name, root))).collect();
+        let expected: BTreeSet<_> = roots
+            .iter()
+            .flat_map(|&root| reachable(&[root], &flows).into_iter().map(move |name| (name, root)))
+            .collect();
         let reads: Vec<_> = (0..).map(Point).zip(random.names(4)).collect();
-        let misused: Vec<_> = reads.iter().filter(|read| expected.iter().any(|pair| pair.0 == read.1)).map(|&(at, name)| (at, name, accumulators::Fault::Read)).collect();
-        let facts = accumulators::Facts { opens: roots.iter().map(|&root| (root, 1)).collect(), flows, reads, ..Default::default() };
+        let misused: Vec<_> = reads
+            .iter()
+            .filter(|read| expected.iter().any(|pair| pair.0 == read.1))
+            .map(|&(at, name)| (at, name, accumulators::Fault::Read))
+            .collect();
+        let facts = accumulators::Facts {
+            opens: roots.iter().map(|&root| (root, 1)).collect(),
+            flows,
+            reads,
+            ..Default::default()
+        };
         let found = accumulators::Accumulators::of(facts);
         assert_eq!((BTreeSet::from_iter(found.stands_for), found.findings), (expected, misused));
     }
@@ -148,15 +178,19 @@ fn program(random: &mut Random, scope: &mut Vec<Name>, count: &mut u32, depth: u
                 let (parameters, second) = ([fresh(count), fresh(count)], fresh(count));
                 let mut inner = [&scope[..], &parameters].concat();
                 let body = program(random, &mut inner, count, depth - 1, loops);
-                let mut carry = |parameter, result| [parameter, random.pick(scope), random.pick(&inner[scope.len() - 1..]), result];
+                let mut carry =
+                    |parameter, result| [parameter, random.pick(scope), random.pick(&inner[scope.len() - 1..]), result];
                 let carried = vec![carry(parameters[0], name), carry(parameters[1], second)];
                 scope.push(second);
                 Step::Loop(carried, body)
             }
-            _ => Step::Branch(name, [(); 2].map(|()| {
-                let mut inner = scope.clone();
-                (program(random, &mut inner, count, depth - 1, loops), random.pick(&inner))
-            })),
+            _ => Step::Branch(
+                name,
+                [(); 2].map(|()| {
+                    let mut inner = scope.clone();
+                    (program(random, &mut inner, count, depth - 1, loops), random.pick(&inner))
+                }),
+            ),
         };
         scope.push(name);
         step
@@ -220,7 +254,9 @@ impl Path {
 
 /// Runs every path, with up to three iterations of each loop.
 fn run(steps: &[Step], mut paths: Vec<Path>) -> Vec<Path> {
-    let assign = |paths: Vec<Path>, pairs: &[(Name, Name)]| paths.into_iter().map(|path| path.assign(pairs.iter().copied())).collect::<Vec<_>>();
+    let assign = |paths: Vec<Path>, pairs: &[(Name, Name)]| {
+        paths.into_iter().map(|path| path.assign(pairs.iter().copied())).collect::<Vec<_>>()
+    };
     for step in steps {
         match step {
             Step::Fresh(name) => paths.iter_mut().for_each(|path| path.allocate(*name)),
@@ -233,9 +269,13 @@ fn run(steps: &[Step], mut paths: Vec<Path>) -> Vec<Path> {
                     path.allocate(*name);
                 }
             }
-            Step::Branch(name, arms) => paths = arms.iter().flat_map(|(arm, result)| assign(run(arm, paths.clone()), &[(*name, *result)])).collect(),
+            Step::Branch(name, arms) => {
+                paths =
+                    arms.iter().flat_map(|(arm, result)| assign(run(arm, paths.clone()), &[(*name, *result)])).collect()
+            }
             Step::Loop(carried, body) => {
-                let pairs = |to: usize, from: usize| carried.iter().map(|each| (each[to], each[from])).collect::<Vec<_>>();
+                let pairs =
+                    |to: usize, from: usize| carried.iter().map(|each| (each[to], each[from])).collect::<Vec<_>>();
                 let mut going = assign(std::mem::take(&mut paths), &pairs(0, 1));
                 for iteration in 0..4 {
                     paths.extend(assign(going.clone(), &pairs(3, 0)));
@@ -262,9 +302,15 @@ fn verdicts(loops: bool) -> impl Iterator<Item = (bool, bool)> {
         let paths = run(&steps, vec![start]);
         for path in paths.iter().filter(|_| !is_rejected) {
             let live = || scope.iter().filter(|name| !path.is_dead[path.memory[name]]);
-            for (a, b) in live().flat_map(|a| live().map(move |b| (a, b))).filter(|(a, b)| path.memory[a] == path.memory[b]) {
-                let is_given_up = |name: &Name| aliases.roots(*name).iter().any(|&root| !aliases.consumed_at(root).is_empty());
-                assert!(aliases.may_alias(*a, *b) || is_given_up(a) || is_given_up(b), "seed {seed}: {a:?} and {b:?} alias");
+            for (a, b) in
+                live().flat_map(|a| live().map(move |b| (a, b))).filter(|(a, b)| path.memory[a] == path.memory[b])
+            {
+                let is_given_up =
+                    |name: &Name| aliases.roots(*name).iter().any(|&root| !aliases.consumed_at(root).is_empty());
+                assert!(
+                    aliases.may_alias(*a, *b) || is_given_up(a) || is_given_up(b),
+                    "seed {seed}: {a:?} and {b:?} alias"
+                );
             }
         }
         (is_rejected, paths.iter().any(|path| path.is_faulty))
@@ -275,7 +321,10 @@ fn verdicts(loops: bool) -> impl Iterator<Item = (bool, bool)> {
 fn no_accepted_program_uses_dead_memory_on_any_path() {
     let verdicts: Vec<_> = verdicts(true).collect();
     assert!(!verdicts.contains(&(false, true)));
-    assert!(verdicts.iter().filter(|verdict| verdict.1).count() > 500 && verdicts.iter().filter(|verdict| !verdict.0).count() > 500);
+    assert!(
+        verdicts.iter().filter(|verdict| verdict.1).count() > 500
+            && verdicts.iter().filter(|verdict| !verdict.0).count() > 500
+    );
 }
 
 /// The rules do not know that two results of different branches are correlated, so they need not be exact.

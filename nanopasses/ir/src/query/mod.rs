@@ -18,9 +18,9 @@ pub use aliases::Aliases;
 pub use arrc_analyses::Point;
 pub use liveness::Liveness;
 pub use needs::Needs;
-pub use tables::{Table, tables};
 pub use scopes::Scopes;
 pub use shapes::Shapes;
+pub use tables::{Table, tables};
 
 use crate::{Language, Name, Names, Statement};
 

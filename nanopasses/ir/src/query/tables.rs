@@ -22,15 +22,41 @@ pub fn tables<L: Language>(program: &Program<L>) -> Vec<Table> {
     let mut relations = [
         ("aliases", "may_refer", "name", "roots", "The name may refer to the memory that these allocated."),
         ("consumption", "kills", "statement", "roots", "The statement may consume this memory from outside it."),
-        ("scope", "free", "statement", "names", "The statement's blocks and operands take these names from outside it."),
+        (
+            "scope",
+            "free",
+            "statement",
+            "names",
+            "The statement's blocks and operands take these names from outside it.",
+        ),
         ("shapes", "label", "size", "equals", "The two sizes are equal in every run."),
-        ("accumulators", "stands_for", "accumulator", "root", "The accumulator updates the arrays that this one was opened on."),
-        ("liveness", "lives_until", "statement", "names", "The statement's block uses these names for the last time in it."),
+        (
+            "accumulators",
+            "stands_for",
+            "accumulator",
+            "root",
+            "The accumulator updates the arrays that this one was opened on.",
+        ),
+        (
+            "liveness",
+            "lives_until",
+            "statement",
+            "names",
+            "The statement's block uses these names for the last time in it.",
+        ),
     ]
-    .map(|(analysis, relation, subject, object, about)| Table { analysis, relation, about, rules: arrc_analyses::rules(analysis), columns: vec!["function", subject, object], rows: Vec::new() });
+    .map(|(analysis, relation, subject, object, about)| Table {
+        analysis,
+        relation,
+        about,
+        rules: arrc_analyses::rules(analysis),
+        columns: vec!["function", subject, object],
+        rows: Vec::new(),
+    });
     for function in &program.functions {
         let (names, body, mut spelling) = (&program.names, &function.body, Spelling::of(program, function));
-        let (aliases, scopes, shapes) = (Aliases::of(program, function), Scopes::of(names, body), Shapes::of(names, body));
+        let (aliases, scopes, shapes) =
+            (Aliases::of(program, function), Scopes::of(names, body), Shapes::of(names, body));
         let (liveness, stands_for) = (Liveness::with_scopes(&scopes, body), accumulators::of(body).stands_for);
         let mut row = |relation: &mut Table, subject: Name, objects: Vec<Atom>| {
             if !objects.is_empty() && objects != [subject.into()] {
@@ -45,10 +71,22 @@ pub fn tables<L: Language>(program: &Program<L>) -> Vec<Table> {
             for &name in statement.names.iter().chain(blocks.iter().flat_map(|block| &block.parameters)) {
                 row(refers, name, atoms(aliases.roots(name)));
                 row(equals, name, vec![shapes.representative(name.into())]);
-                row(stands, name, stands_for.iter().filter(|pair| variable(pair.0) == name).map(|pair| variable(pair.1).into()).collect());
+                row(
+                    stands,
+                    name,
+                    stands_for
+                        .iter()
+                        .filter(|pair| variable(pair.0) == name)
+                        .map(|pair| variable(pair.1).into())
+                        .collect(),
+                );
             }
             row(consumes, statement.key(), atoms(&aliases.consumed_in(statement)));
-            row(takes, statement.key(), atoms(if blocks.is_empty() { &[] } else { scopes.free_in_statement(statement) }));
+            row(
+                takes,
+                statement.key(),
+                atoms(if blocks.is_empty() { &[] } else { scopes.free_in_statement(statement) }),
+            );
             row(dies, statement.key(), atoms(liveness.last_used_in(statement)));
         });
     }
@@ -59,7 +97,9 @@ impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let header: Vec<String> = self.columns.iter().map(ToString::to_string).collect();
         let lines = || std::iter::once(&header).chain(&self.rows);
-        let widths: Vec<usize> = (0..header.len()).map(|column| lines().map(|line| line[column].chars().count()).max().unwrap_or(0)).collect();
+        let widths: Vec<usize> = (0..header.len())
+            .map(|column| lines().map(|line| line[column].chars().count()).max().unwrap_or(0))
+            .collect();
         lines().try_for_each(|line| {
             let cells: Vec<String> = line.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}")).collect();
             writeln!(f, "{}", cells.join("  ").trim_end())

@@ -79,5 +79,8 @@ fn a_name_dies_in_the_last_statement_that_holds_a_use() {
 fn relations_print_as_tables() {
     let tables = tables(&Fixture::new().0);
     let consumption = tables.iter().find(|relation| relation.analysis == "consumption").unwrap();
-    assert_eq!(consumption.to_string(), "function  statement  roots\nf         last       xs\nf         next       zs\n");
+    assert_eq!(
+        consumption.to_string(),
+        "function  statement  roots\nf         last       xs\nf         next       zs\n"
+    );
 }
