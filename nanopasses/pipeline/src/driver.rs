@@ -62,6 +62,18 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// What the front end's passes share.
+    pub fn session(&self) -> arrc_front::Session<'_> {
+        let Self { loader, sources, diagnostics, options, .. } = self;
+        arrc_front::Session {
+            loader: *loader,
+            sources,
+            diagnostics,
+            parameters: &options.parameters,
+            distrust_prelude: false,
+        }
+    }
+
     pub fn report(&self, diagnostic: Diagnostic) {
         self.diagnostics.borrow_mut().push(diagnostic);
     }

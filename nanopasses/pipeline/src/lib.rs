@@ -9,6 +9,7 @@ mod passes;
 mod stage;
 mod textual;
 
+pub use arrc_front::Source;
 pub use arrc_ir::interpret::{Interpreter, Tracer};
 pub use arrc_plan::{Hardware, Plan, Schedule};
 pub use arrc_syntax::{Class, Diagnostic, Loader, MAX_SOURCE_BYTES, Severity, SourceMap, Span, decode};
@@ -44,13 +45,6 @@ impl Default for Options {
             verify_each: cfg!(debug_assertions),
         }
     }
-}
-
-/// A program's main file. A name that ends in `.ir` marks textual core IR rather than Futhark.
-#[derive(Clone, Debug)]
-pub struct Source {
-    pub name: String,
-    pub text: String,
 }
 
 /// Why there is no output. The diagnostics say more.

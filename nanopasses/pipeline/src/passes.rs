@@ -6,18 +6,21 @@
 use crate::textual::NotYet;
 use crate::{Flow, Source};
 use arrc_gpu as gpu;
+use arrc_front as front;
 use arrc_ir::{Core, Differentiable, Program};
 use arrc_middle as middle;
 use arrc_plan::Plan;
 
 /// Decides whether the program is valid. This is all that `arrc check` runs.
-pub fn check(source: Flow<Source>) -> Flow<Source> {
-    source.then(NotYet::default())
+pub fn check(source: Flow<Source>) -> Flow<front::typed::Program> {
+    let session = &source.context().session();
+    source.then(front::Parse(session)).then(front::UpgradeLegacy(session)).then(front::InferTypes(session))
 }
 
 /// From Futhark to the first core language.
 pub fn front_end(source: Flow<Source>) -> Flow<Program<Differentiable>> {
-    check(source).then(NotYet::default())
+    let session = &source.context().session();
+    check(source).then(front::Lower(session))
 }
 
 /// Differentiates, simplifies and fuses. The interpreter runs what comes out.

@@ -65,6 +65,8 @@ macro_rules! printed_stages {
 
 printed_stages! {
     Source: "source", |source| source.text.clone();
+    arrc_front::Parsed: "parsed", |parsed| parsed.to_string();
+    arrc_front::typed::Program: "typed", |program| program.to_string();
     Plan: "plan", |plan| format!("{plan:#}");
 }
 

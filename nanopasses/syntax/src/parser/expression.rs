@@ -125,7 +125,6 @@ impl Parser<'_> {
             (Kind::Fixed, "if") => self.conditional(),
             (Kind::Fixed, "loop") => self.sequential_loop(),
             (Kind::Fixed, "match") => self.cases(),
-            (Kind::Fixed, "\\") => self.lambda(),
             (Kind::Fixed, "assert" | "#[") | (Kind::Symbol, "-" | "!") => self.prefixed(),
             (Kind::Constructor, _) => {
                 let name = self.constructor().name;
@@ -166,7 +165,7 @@ impl Parser<'_> {
         let starts = |parser: &Self| match parser.peek().kind {
             Kind::Name => parser.next_operator().is_none(),
             Kind::Constructor | Kind::Literal(_) | Kind::Text(_) => true,
-            _ => parser.at_any(&["(", "[", "{", "???", "!"]),
+            _ => parser.at_any(&["(", "[", "{", "???", "!", "\\"]),
         };
         self.repeat(starts, Self::atom)
     }
@@ -343,6 +342,7 @@ impl Parser<'_> {
             }
             _ if self.at("[") => E::Array(self.list("]", Self::expression)?),
             _ if self.at("{") => E::Record(self.list("}", Self::field_expression)?),
+            _ if self.at("\\") => self.lambda()?,
             _ if self.accept("???") => E::Hole,
             _ if self.accept("!") => E::Not(self.nested(Self::atom)?.into()),
             _ => return Err(self.expected("an expression")),

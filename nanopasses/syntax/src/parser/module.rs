@@ -186,7 +186,7 @@ impl Parser<'_> {
     fn specification(&mut self) -> Parsed<Specification> {
         self.attributes()?;
         if self.accept("val") {
-            let name = if self.peek().kind == Kind::Symbol { self.operator_name()? } else { self.binder()? };
+            let name = if self.peek().kind == Kind::Symbol { self.take() } else { self.binder()? };
             let parameters = self.type_parameters()?;
             self.expect(":")?;
             Ok(Specification::Value(name, parameters, self.ty()?))

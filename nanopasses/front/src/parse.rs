@@ -1,0 +1,144 @@
+//! Parses a file, everything that it imports, and the prelude.
+
+use crate::Session;
+use arrc_ir::{Pass, PassError};
+use arrc_syntax::tree::{File, ModuleType};
+use arrc_syntax::{Class, Diagnostic, FileId, Span};
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+
+macro_rules! prelude {
+    ($($name:literal),*) => { [$((concat!("prelude:", $name), include_str!(concat!("prelude/", $name, ".fut")))),*] };
+}
+
+/// Module types that list what the compiler provides: first for any program, then for the prelude alone.
+const BUILT_IN: [(&str, &str); 2] = prelude!("intrinsics", "primitive");
+/// Each file sees those before it.
+const PRELUDE: [(&str, &str); 6] = prelude!("functional", "zip", "array", "math", "soacs", "derivatives");
+
+/// How long a chain of imports may be. Links can make an endless one that is no cycle.
+const MAX_IMPORT_DEPTH: usize = 200;
+
+/// A program's main file. To the pipeline, a name that ends in `.ir` marks textual core IR rather than Futhark.
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub name: String,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Parsed {
+    pub(crate) built_in: Vec<Rc<ModuleType>>,
+    pub(crate) prelude: Vec<File>,
+    /// Each file comes after those that it imports, so the user's own is last.
+    pub(crate) files: Vec<(FileId, File)>,
+    /// The position among `files` of what each import means. Imports of the prelude are not here.
+    pub(crate) imports: FxHashMap<(FileId, String), usize>,
+}
+
+pub struct Parse<'a>(pub &'a Session<'a>);
+
+impl Pass for Parse<'_> {
+    type From = Source;
+    type To = Parsed;
+    const NAME: &'static str = "parse";
+
+    fn run(&self, source: Source) -> Result<Parsed, PassError> {
+        let mut reader =
+            Reader { session: self.0, parsed: Parsed::default(), done: FxHashMap::default(), open: vec![] };
+        reader.read(&source.name, &source.text);
+        reader.parsed.built_in = BUILT_IN
+            .iter()
+            .filter_map(|(name, text)| reader.parse(name, text, arrc_syntax::parse_module_type).1)
+            .collect();
+        reader.parsed.prelude =
+            PRELUDE.iter().filter_map(|(name, text)| reader.parse(name, text, arrc_syntax::parse).1).collect();
+        self.0.unless_rejected(reader.parsed)
+    }
+}
+
+struct Reader<'a> {
+    session: &'a Session<'a>,
+    parsed: Parsed,
+    done: FxHashMap<String, usize>,
+    /// The files whose imports are being read, outermost first.
+    open: Vec<String>,
+}
+
+impl Reader<'_> {
+    fn parse<T>(
+        &self,
+        name: &str,
+        text: &str,
+        parser: fn(FileId, &str) -> Result<T, Vec<Diagnostic>>,
+    ) -> (FileId, Option<T>) {
+        let id = self.session.sources.borrow_mut().add(name, text);
+        (id, parser(id, text).map_err(|errors| errors.into_iter().for_each(|error| self.session.report(error))).ok())
+    }
+
+    fn read(&mut self, name: &str, text: &str) -> usize {
+        let (id, file) = self.parse(name, text.strip_prefix('\u{feff}').unwrap_or(text), arrc_syntax::parse);
+        let (file, path) = (file.unwrap_or_default(), normalise(name));
+        self.open.push(path.clone());
+        for (import, span) in file.imports.iter().filter(|(import, _)| !import.starts_with("/prelude/")) {
+            match self.import(&path, import, *span) {
+                Ok(position) => drop(self.parsed.imports.insert((id, import.clone()), position)),
+                Err(error) => self.session.report(*error),
+            }
+        }
+        self.open.pop();
+        self.parsed.files.push((id, file));
+        self.done.insert(path, self.parsed.files.len() - 1);
+        self.parsed.files.len() - 1
+    }
+
+    fn import(&mut self, from: &str, import: &str, span: Span) -> Result<usize, Box<Diagnostic>> {
+        let path = normalise(&if import.starts_with('/') {
+            format!("{import}.fut")
+        } else {
+            format!("{from}/../{import}.fut")
+        });
+        if let Some(&position) = self.done.get(&path) {
+            return Ok(position);
+        }
+        if let Some(first) = self.open.iter().position(|open| *open == path) {
+            let cycle = format!("{} imports {path}", self.open[first..].join(" imports "));
+            return Err(Diagnostic::error(Class::Import, span, "these files import each other in a cycle")
+                .note(cycle)
+                .into());
+        }
+        if self.open.len() > MAX_IMPORT_DEPTH {
+            return Err(Diagnostic::error(
+                Class::Limit,
+                span,
+                format!("imports nest more than {MAX_IMPORT_DEPTH} deep"),
+            )
+            .into());
+        }
+        let text = self.session.loader.load(&path).and_then(|bytes| arrc_syntax::decode(&bytes)).map_err(|reason| {
+            let error = Diagnostic::error(Class::Import, span, format!("cannot import {path}: {reason}"));
+            match import.strip_suffix(".fut") {
+                Some(stem) => error.hint(format!("leave out the extension: `import \"{stem}\"`")),
+                None if import.starts_with("lib/") => {
+                    error.hint("`futhark pkg sync` fetches a package's libraries into lib/")
+                }
+                None => error,
+            }
+        })?;
+        Ok(self.read(&path, &text))
+    }
+}
+
+/// Removes `.` and `..` where it can, so that one file has one name.
+fn normalise(path: &str) -> String {
+    let mut parts: Vec<&str> = vec![];
+    for (index, part) in path.split(['/', '\\']).enumerate() {
+        match part {
+            "." => {}
+            "" if index > 0 => {}
+            ".." if parts.last().is_some_and(|last| !["..", ""].contains(last)) => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
+}
