@@ -5,8 +5,8 @@
 
 use crate::textual::NotYet;
 use crate::{Flow, Source};
-use arrc_gpu as gpu;
 use arrc_front as front;
+use arrc_gpu as gpu;
 use arrc_ir::{Core, Differentiable, Program};
 use arrc_middle as middle;
 use arrc_plan::Plan;
