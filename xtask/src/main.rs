@@ -1,1 +1,118 @@
-fn main() {}
+//! Development tasks: `cargo xtask --help`.
+
+#![allow(clippy::disallowed_methods)]
+
+mod shell;
+mod tools;
+mod web;
+
+use clap::Parser;
+use shell::{Outcome, cargo, run};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run every check and test, first getting the tools that the machine lacks
+    Test {
+        /// Run only this part
+        #[arg(value_enum)]
+        only: Option<Part>,
+    },
+    /// Check the snapshots of what each pass does
+    Snapshot {
+        /// Accept the changes
+        #[arg(long)]
+        accept: bool,
+        /// Look at this pass only
+        #[arg(long)]
+        pass: Option<String>,
+    },
+    /// Build the playground, and serve it on localhost
+    Playground {
+        /// Write the static site to this folder instead
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+        #[arg(long, default_value_t = 8080)]
+        port: u16,
+    },
+    /// Time kernels beside WGSL written by hand, and the benchmark programs beside `futhark` if it is on the PATH
+    Bench,
+    /// Compile in Chromium every portable kernel of the programs in these folders
+    Shaders {
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Part {
+    /// rustfmt and clippy
+    Lint,
+    /// Unit, snapshot, command-line and GPU tests
+    Native,
+    /// The playground's lints and browser tests
+    Web,
+}
+
+fn main() -> ExitCode {
+    let outcome = match Task::parse() {
+        Task::Test { only } => test(only),
+        Task::Snapshot { accept, pass } => {
+            let mut test = cargo("test --quiet --package arrc-pipeline --test pipeline snapshots");
+            test.env("INSTA_UPDATE", if accept { "always" } else { "no" });
+            run(test.envs(pass.map(|pass| ("ARRC_SNAPSHOT_PASS", pass))))
+        }
+        Task::Playground { out, port } => web::playground(out, port),
+        Task::Bench => bench(),
+        Task::Shaders { paths } => web::shaders(&paths),
+    };
+    outcome.map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn test(only: Option<Part>) -> Outcome {
+    let wanted = |part| only.is_none_or(|only| only == part);
+    let web = wanted(Part::Web).then(|| web::Web::prepare()?.with_browser()).transpose()?;
+    if wanted(Part::Lint) {
+        run(&mut cargo("fmt --all --check"))?;
+        run(&mut cargo("clippy --locked --workspace --all-targets -- --deny warnings"))?;
+    }
+    if only == Some(Part::Lint) {
+        return Ok(());
+    }
+    let adapter = tools::adapter(&tools::arrc()?)?;
+    if wanted(Part::Native) {
+        run(cargo("test --locked --workspace --no-fail-fast").envs(adapter.clone()).env("INSTA_UPDATE", "no"))?;
+    }
+    web.map_or(Ok(()), |web| web.test(&adapter))?;
+    eprintln!("All checks passed.");
+    Ok(())
+}
+
+fn bench() -> Outcome {
+    const PROGRAMS: &str = "benchmarks/programs";
+    run(&mut cargo("build --release --package arrc --package arrc-benchmarks"))?;
+    let built = |name| shell::target().join("release").join(name).with_extension(std::env::consts::EXE_EXTENSION);
+    let adapter = tools::adapter(&built("arrc"))?;
+    run(shell::command(built("arrc-benchmarks"), "").envs(adapter.clone()))?;
+    run(shell::command(built("arrc"), "bench --backend gpu").arg(PROGRAMS).envs(adapter))?;
+    let Some(futhark) = shell::on_path("futhark") else {
+        eprintln!("There is no `futhark` on the PATH to compare with.");
+        return Ok(());
+    };
+    // It writes executables and data beside the programs, so it gets copies.
+    let copies = shell::target().join("futhark-bench");
+    std::fs::create_dir_all(&copies)?;
+    for entry in shell::root().join(PROGRAMS).read_dir()? {
+        let entry = entry?;
+        std::fs::copy(entry.path(), copies.join(entry.file_name()))?;
+    }
+    run(shell::command(futhark, "bench --backend=multicore --no-convergence-phase").arg(copies))
+}

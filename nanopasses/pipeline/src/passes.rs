@@ -3,7 +3,6 @@
 //! `then` runs a pass that the rest depend on. `optional` runs one that only makes the program faster: it
 //! keeps the language, so if its output does not verify, the driver carries on with its input.
 
-use crate::textual::NotYet;
 use crate::{Flow, Source};
 use arrc_front as front;
 use arrc_gpu as gpu;

@@ -41,6 +41,11 @@ pub trait Stage: Any {
         Vec::new()
     }
 
+    /// The types of the source's names, if this stage knows them.
+    fn types(&self) -> Vec<(crate::Span, String)> {
+        Vec::new()
+    }
+
     /// The program at this stage, if the interpreter can run it.
     fn interpreted(&self) -> Option<Interpreted> {
         None

@@ -55,22 +55,3 @@ fn leaves(names: &Names, mut flat: &[Name]) -> Vec<(Name, ValueType)> {
     }
     leaves
 }
-
-/// Holds the place of passes that have not landed. Delete it with its last use.
-pub struct NotYet<From, To>(std::marker::PhantomData<(From, To)>);
-
-impl<From, To> Default for NotYet<From, To> {
-    fn default() -> Self {
-        Self(std::marker::PhantomData)
-    }
-}
-
-impl<From, To> Pass for NotYet<From, To> {
-    type From = From;
-    type To = To;
-    const NAME: &'static str = "not-yet";
-
-    fn run(&self, _: From) -> Result<To, PassError> {
-        Err(PassError::unsupported("this part of the compiler is missing"))
-    }
-}

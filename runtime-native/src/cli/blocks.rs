@@ -10,8 +10,8 @@
 
 use super::data::read_file;
 use crate::Error;
-use arrc_values::format::{Reader, read_arguments};
-use arrc_values::{Array, Scalar, ScalarType, Signature};
+use arrc_values::format::Reader;
+use arrc_values::{Array, Signature};
 use std::path::{Path, PathBuf};
 
 #[derive(Default)]
@@ -65,39 +65,10 @@ impl Case {
     }
 
     pub fn arguments(&self, signature: &Signature) -> Result<Vec<Array>, Error> {
-        match &self.input {
-            Data::Inline(types) if self.has("random") => random_arguments(signature, types),
-            data => Ok(read_arguments(signature, &data.bytes()?)?),
-        }
+        let (mut reader, bytes) = (Reader::for_arguments(signature), self.input.bytes()?);
+        if self.has("random") { reader.feed_with_random(&bytes) } else { reader.feed(&bytes) }?;
+        Ok(reader.finish()?)
     }
-}
-
-/// Words such as `[10][20]f32` become arrays, as [`arrc_values::Array::random`] spreads them. Others are values.
-fn random_arguments(signature: &Signature, types: &str) -> Result<Vec<Array>, Error> {
-    let mut stream = Vec::new();
-    let mut rest = types.trim_start();
-    while !rest.is_empty() {
-        let malformed =
-            || Error::usage(format!("`{}` is not a list of types such as [10]f32, and values.", types.trim()));
-        let mut shape = Vec::new();
-        while let Some((extent, after)) = rest.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
-            let extent = Scalar::parse(extent.trim(), Some(ScalarType::U64)).map_err(|_| malformed())?;
-            shape.push(extent.bits() as usize);
-            rest = after.trim_start();
-        }
-        let (word, after) = rest.split_at(rest.find(char::is_whitespace).unwrap_or(rest.len()));
-        match ScalarType::from_name(word) {
-            Some(element) if Array::size_in_bytes(element, &shape).is_some_and(|size| (size as u64) < 1 << 34) => {
-                arrc_values::format::write_binary(&Array::random(element, shape, stream.len() as u64), &mut stream);
-            }
-            None if shape.is_empty() => stream.extend(format!(" {word} ").bytes()),
-            _ => return Err(malformed()),
-        }
-        rest = after.trim_start();
-    }
-    let mut reader = Reader::for_arguments(signature);
-    reader.feed(&stream)?;
-    Ok(reader.finish()?)
 }
 
 impl Specification {

@@ -49,7 +49,7 @@ pub fn read_arguments(signature: &Signature, words: &[String]) -> Result<Vec<Arr
         } else if is_file_name(word) {
             reader.feed(&read_file(path)?).map_err(|error| Error::from(error).within(word))?;
         } else {
-            reader.feed(word.trim_start().as_bytes())?;
+            reader.feed_with_random(word.trim_start().as_bytes())?;
         }
     }
     Ok(reader.finish()?)

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 pub struct Run {
     file: PathBuf,
-    /// Values or data files [default: standard input]
+    /// Values, data files, or types such as `[100]f32` for random values [default: standard input]
     #[arg(value_name = "ARG")]
     arguments: Vec<String>,
     /// The entry point

@@ -174,7 +174,7 @@ fn error(operator: Operator, operands: &[Scalar], actual: Scalar, exact_denormal
     let (ty, expected) = (actual.ty(), operator.apply(operands));
     let is_denormal = |value: &Scalar| match value.ty() {
         F32 => f32::from_bits(value.bits() as u32).is_subnormal(),
-        F64 => f64::from_bits(value.bits()).is_subnormal() && !exact_denormals,
+        F64 => f64::from_bits(value.bits()).is_subnormal() && !(exact_denormals && bound(operator, F64) == 0.0),
         _ => false,
     };
     if operands.iter().chain([&expected]).any(is_denormal) && !matches!(operator, Bitcast(_)) {
@@ -185,6 +185,10 @@ fn error(operator: Operator, operands: &[Scalar], actual: Scalar, exact_denormal
     };
     let [x, y, z] = [0, 1, 2].map(|position| operands.get(position).and_then(|operand| operand.float()).unwrap_or(0.0));
     if operator == Fma && (ty != F64 && !(x * y).abs().lt(&3e38) || !(x * y).is_normal()) {
+        return None;
+    }
+    // The remainder may be a denormal before the divisor is added to it.
+    if operator == Modulo && y != 0.0 && y.abs() < if ty == F32 { 1e-30 } else { 1e-290 } && !exact_denormals {
         return None;
     }
     if actual == expected || found.is_nan() && wanted.is_nan() {

@@ -6,6 +6,8 @@ use super::{binary, decode_text};
 use crate::{Array, LiteralError, Scalar, ScalarType, Signature, ValueType};
 use std::borrow::Cow;
 
+const MOST_RANDOM_BYTES: usize = 1 << if usize::BITS == 32 { 29 } else { 33 };
+
 /// Input that is malformed, or does not have the type wanted.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
@@ -47,12 +49,22 @@ impl<'a> Reader<'a> {
 
     /// Reads all the values in `input`, which must end between two of them.
     pub fn feed(&mut self, input: &[u8]) -> Result<(), ReadError> {
+        self.read_all(input, false)
+    }
+
+    /// As [`Self::feed`], but a type such as `[10][20]f32` stands for a [random](Array::random) value.
+    pub fn feed_with_random(&mut self, input: &[u8]) -> Result<(), ReadError> {
+        self.read_all(input, true)
+    }
+
+    fn read_all(&mut self, input: &[u8], random: bool) -> Result<(), ReadError> {
         let input = decode_text(input).map_err(|name| ReadError(format!("The input is {name}. Save it as UTF-8.")))?;
-        let mut cursor = Cursor { input: &input, position: 0, binary: false };
+        let mut cursor = Cursor { input: &input, position: 0, binary: false, seed: None };
         while cursor.peek().is_some() {
             let Some((name, ty)) = self.next_wanted() else {
                 return Err(self.too_many(&format!(" at {}", cursor.place())));
             };
+            cursor.seed = random.then_some((self.read.len() as u64) << 16);
             let tree = cursor.outermost(ty).map_err(|problem| {
                 ReadError(format!("Cannot read {name}, of type {ty}, at {}: {problem}.", cursor.place()))
             })?;
@@ -93,6 +105,8 @@ struct Cursor<'a> {
     position: usize,
     /// Lines mean nothing once a binary value has been met.
     binary: bool,
+    /// For the next random value, where those are allowed.
+    seed: Option<u64>,
 }
 
 type Parsed<T> = Result<T, String>;
@@ -198,7 +212,9 @@ impl<'a> Cursor<'a> {
     }
 
     fn leaf(&mut self, element: ScalarType, rank: usize) -> Parsed<Array> {
-        self.peek();
+        if let Some(random) = self.random(element, rank) {
+            return random;
+        }
         if !binary::starts(self.rest()) {
             return self.primitive(element, rank);
         }
@@ -209,6 +225,32 @@ impl<'a> Cursor<'a> {
         }
         self.position += length;
         Ok(array)
+    }
+
+    /// A random value, if a type comes next.
+    fn random(&mut self, element: ScalarType, rank: usize) -> Option<Parsed<Array>> {
+        self.peek();
+        let (start, seed, mut shape) = (self.position, self.seed?, Vec::new());
+        while self.eat(b'[')
+            && let Ok(extent) = self.scalar(ScalarType::U32)
+            && self.eat(b']')
+        {
+            shape.push(extent.bits() as usize);
+        }
+        let named = ScalarType::from_name(&self.word());
+        let Some(named) = named.filter(|_| self.position == start || !shape.is_empty()) else {
+            self.position = start;
+            return None;
+        };
+        self.position += named.name().len();
+        self.seed = Some(seed + 1);
+        Some(match Array::size_in_bytes(named, &shape) {
+            _ if (named, shape.len()) != (element, rank) => {
+                Err(format!("the random value has type {}", ValueType::array(named, shape.len())))
+            }
+            Some(size) if size <= MOST_RANDOM_BYTES => Ok(Array::random(element, shape, seed)),
+            _ => Err("the random value is too large".to_owned()),
+        })
     }
 
     fn value(&mut self, ty: &ValueType) -> Parsed<Tree> {

@@ -146,7 +146,7 @@ fn f64_from_f32(x: f32) -> $ {
   return select(vec2(bits << 29u, (bits & 0x80000000u) | 0x7ff00000u | (bits >> 3u)), f64_pack(f32_unpack(x)), f32_is_finite(x));
 }
 
-fn f32_from_f64(x: $) -> f32 { return select(f32_pack(f64_fields(x)), f32_from_bits(0x7fc00000u), f64_is_nan(x)); }
+fn f32_from_f64(x: vec2<u32>) -> f32 { return select(f32_pack(f64_fields(x)), f32_from_bits(0x7fc00000u), f64_is_nan(x)); }
 
 fn f64_scale(x: $, k: i32) -> $ { return f64_ldexp(x, k); }
 

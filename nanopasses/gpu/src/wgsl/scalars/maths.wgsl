@@ -132,7 +132,7 @@ fn $_power(x: $, y: $) -> $ {
       base = `base * base`;
     }
     if `y < 0` { size = `1 / size`; }
-  } else {
+  } else if `a != 1` {
     let split = $_split(a);
     let e = $_from_i32(split.count);
     let of_fraction = `y * log_near_one(split.value) * LOG2_E`;

@@ -1,0 +1,4 @@
+#![allow(clippy::disallowed_methods)]
+
+mod roll_back;
+mod snapshots;

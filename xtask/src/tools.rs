@@ -1,0 +1,99 @@
+//! Gets what the tests need and the machine lacks: from rustup, the system's packages or conda-forge's.
+//! Where none of them serves, the error is the one command to run.
+
+use crate::shell::{Outcome, cargo, command, on_path, output, run, target};
+use std::path::{Path, PathBuf};
+
+pub const WASM: &str = "wasm32-unknown-unknown";
+/// conda-forge's standard library for a target fits only its own compiler of the same version.
+const CONDA_RUST: &str = "1.96.0";
+
+pub type Environment = Vec<(&'static str, PathBuf)>;
+
+fn cache(name: &str) -> PathBuf {
+    let home = std::env::home_dir().map_or_else(target, |home| home.join(".cache"));
+    std::env::var_os("XDG_CACHE_HOME").map_or(home, PathBuf::from).join("arrc").join(name)
+}
+
+/// Installs packages from conda-forge in a folder of their own, unless `proof` is there already.
+fn conda(name: &str, packages: &str, proof: &str) -> Option<PathBuf> {
+    let folder = cache(name);
+    if !folder.join(proof).exists() {
+        let program = ["micromamba", "mamba", "conda"].into_iter().find_map(on_path)?;
+        let arguments = format!("create --yes --quiet --override-channels --channel conda-forge {packages} --prefix");
+        run(command(program, &arguments).arg(&folder)).ok()?;
+    }
+    Some(folder)
+}
+
+/// Installs a Debian package, if that needs no password.
+fn apt(package: &str) -> Option<()> {
+    on_path("apt-get")?;
+    let is_root = output(&mut command("id", "-u"))? == "0";
+    let apt = |arguments: &str| {
+        let arguments = format!("DEBIAN_FRONTEND=noninteractive apt-get -qq {arguments}");
+        run(&mut if is_root { command("env", &arguments) } else { command("sudo", &format!("-n env {arguments}")) })
+            .ok()
+    };
+    apt("update");
+    apt(&format!("install --yes --no-install-recommends {package}"))
+}
+
+/// Builds the `arrc` binary, as `cargo test --workspace` would.
+pub fn arrc() -> Outcome<PathBuf> {
+    run(&mut cargo("build --workspace --tests --bins"))?;
+    Ok(target().join("debug/arrc").with_extension(std::env::consts::EXE_EXTENSION))
+}
+
+/// The environment in which `arrc` finds an adapter, and one that runs long loops if that can be had.
+pub fn adapter(arrc: &Path) -> Outcome<Environment> {
+    let devices = |environment: &Environment| output(command(arrc, "devices").envs(environment.clone()));
+    let is_good = |listing: String| !listing.split("\n1: ").next().is_some_and(|default| default.contains("cut short"));
+    let installed = Environment::new();
+    if devices(&installed).is_some_and(is_good) {
+        return Ok(installed);
+    }
+    let manifest = format!("share/vulkan/icd.d/lvp_icd.{}.json", std::env::consts::ARCH);
+    if let Some(folder) = conda("lavapipe", "mesa-lavapipe>=26", &manifest) {
+        let lavapipe = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].map(|name| (name, folder.join(&manifest))).to_vec();
+        if devices(&lavapipe).or_else(|| apt("libvulkan1").and_then(|()| devices(&lavapipe))).is_some() {
+            return Ok(lavapipe);
+        }
+    }
+    let found =
+        devices(&installed).or_else(|| apt("mesa-vulkan-drivers libvulkan1").and_then(|()| devices(&installed)));
+    found.map(|_| installed).ok_or("there is no Vulkan driver. Run: sudo apt-get install mesa-vulkan-drivers".into())
+}
+
+/// The folder of a Rust toolchain that builds WebAssembly, if the usual one does not.
+pub fn wasm_toolchain() -> Outcome<Option<PathBuf>> {
+    let library = || output(&mut command("rustc", &format!("--print target-libdir --target {WASM}")));
+    let installed = || library().is_some_and(|folder| Path::new(&folder).exists());
+    let proof = format!("lib/rustlib/{WASM}");
+    if installed()
+        || !cache("rust-wasm").join(&proof).exists()
+            && run(&mut command("rustup", &format!("target add {WASM}"))).is_ok()
+    {
+        return Ok(None);
+    }
+    let folder = conda("rust-wasm", &format!("rust={CONDA_RUST} rust-std-{WASM}={CONDA_RUST}"), &proof);
+    Ok(Some(folder.ok_or(format!("Rust cannot build WebAssembly. Run: rustup target add {WASM}"))?.join("bin")))
+}
+
+/// The folder of a Node.js that is new enough, if the usual one is not.
+pub fn node() -> Outcome<Option<PathBuf>> {
+    let version = output(&mut command("node", "--version"));
+    let major = version.and_then(|version| version.trim_start_matches('v').split('.').next()?.parse::<u32>().ok());
+    if major.is_some_and(|major| major >= 20) {
+        return Ok(None);
+    }
+    let folder = conda("node", "nodejs>=20", "bin/node");
+    Ok(Some(folder.ok_or("Node.js 20 or later is missing. Run: sudo apt-get install nodejs npm")?.join("bin")))
+}
+
+pub fn chromium() -> Outcome<PathBuf> {
+    let find = || ["chromium", "google-chrome", "chromium-browser", "chrome"].into_iter().find_map(on_path);
+    let found =
+        std::env::var_os("CHROMIUM").map(PathBuf::from).or_else(find).or_else(|| apt("chromium").and_then(|()| find()));
+    found.ok_or("Chromium is missing. Set CHROMIUM to its path, or run: sudo apt-get install chromium".into())
+}

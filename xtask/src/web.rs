@@ -1,0 +1,90 @@
+//! Builds and tests what runs in a browser. The scripts that this calls are in `playground-web/scripts`.
+
+use crate::shell::{Outcome, cargo, command, prefer, root, run, target};
+use crate::tools::{self, Environment, WASM};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub struct Web {
+    folder: PathBuf,
+    node: Option<PathBuf>,
+    chromium: Option<PathBuf>,
+}
+
+impl Web {
+    /// Gets Node.js and the page's packages.
+    pub fn prepare() -> Outcome<Self> {
+        let web = Self { folder: root().join("playground-web"), node: tools::node()?, chromium: None };
+        let modified = |path| web.folder.join(path).metadata().and_then(|metadata| metadata.modified()).ok();
+        if modified("node_modules/.package-lock.json") < modified("package-lock.json") {
+            run(&mut web.npm("ci --no-audit --no-fund"))?;
+        }
+        Ok(web)
+    }
+
+    pub fn with_browser(self) -> Outcome<Self> {
+        Ok(Self { chromium: Some(tools::chromium()?), ..self })
+    }
+
+    fn npm(&self, arguments: &str) -> Command {
+        let mut npm = command(if cfg!(windows) { "npm.cmd" } else { "npm" }, arguments);
+        prefer(&mut npm, self.node.as_deref()).current_dir(&self.folder);
+        npm.envs(self.chromium.iter().map(|chromium| ("CHROMIUM", chromium)));
+        npm
+    }
+
+    /// Builds the WebAssembly and its glue, into `playground-web/generated`.
+    fn build_module(&self) -> Outcome {
+        run(&mut wasm_cargo("build", "--profile web")?)?;
+        let module = target().join("web-build").join(WASM).join("web/arrc_playground.wasm");
+        let mut bindgen = cargo("run --quiet --package xtask --features bindgen --bin bindgen");
+        run(bindgen.arg(module).arg(self.folder.join("generated")))
+    }
+
+    fn build_site(&self, site: &Path) -> Outcome {
+        self.build_module()?;
+        run(self.npm("run --silent site --").arg(site))
+    }
+
+    pub fn test(&self, adapter: &Environment) -> Outcome {
+        let (site, arrc) = (target().join("playground"), tools::arrc()?);
+        run(&mut wasm_cargo("clippy", "-- --no-deps --deny warnings")?)?;
+        self.build_site(&site)?;
+        run(&mut self.npm("run --silent lint"))?;
+        run(self.npm("test --silent").envs(adapter.clone()).env("ARRC", &arrc).env("SITE", site))?;
+        self.check_shaders(&arrc, &[root().join("tests"), root().join("examples")])
+    }
+
+    fn check_shaders(&self, arrc: &Path, paths: &[PathBuf]) -> Outcome {
+        let paths = paths.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>()?;
+        run(self.npm("run --silent shaders --").args(paths).env("ARRC", arrc))
+    }
+}
+
+/// Runs cargo on the playground's crate, with a toolchain that builds WebAssembly.
+fn wasm_cargo(task: &str, arguments: &str) -> Outcome<Command> {
+    let toolchain = tools::wasm_toolchain()?;
+    let program = toolchain.as_ref().map_or("cargo".into(), |folder| folder.join("cargo"));
+    let mut cargo = command(program, &format!("{task} --package arrc-playground --target {WASM} {arguments}"));
+    prefer(&mut cargo, toolchain.as_deref()).env("CARGO_TARGET_DIR", target().join("web-build"));
+    if toolchain.is_some() {
+        cargo.env(format!("CARGO_TARGET_{}_UNKNOWN_LINUX_GNU_LINKER", std::env::consts::ARCH.to_uppercase()), "cc");
+        cargo.env_remove("CARGO").env_remove("RUSTC").env_remove("LD_LIBRARY_PATH");
+    }
+    Ok(cargo)
+}
+
+pub fn playground(out: Option<PathBuf>, port: u16) -> Outcome {
+    let web = Web::prepare()?;
+    if let Some(out) = out {
+        return web.build_site(&std::path::absolute(out)?);
+    }
+    let site = target().join("playground");
+    web.build_site(&site)?;
+    run(web.npm("run --silent serve --").arg(site).arg(port.to_string()))
+}
+
+pub fn shaders(paths: &[PathBuf]) -> Outcome {
+    let arrc = std::env::var_os("ARRC").map_or_else(tools::arrc, |arrc| Ok(std::path::absolute(arrc)?))?;
+    Web::prepare()?.with_browser()?.check_shaders(&arrc, paths)
+}
