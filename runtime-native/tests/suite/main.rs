@@ -3,7 +3,9 @@
 #![allow(clippy::disallowed_methods)]
 
 mod derivatives;
+mod costs;
 mod scalars;
+mod translation;
 
 use arrc::{Backend, runtime::Device};
 use std::sync::LazyLock;

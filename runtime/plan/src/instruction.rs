@@ -34,6 +34,8 @@ pub enum Instruction {
         operator: Operator,
         operands: Vec<Operand>,
     },
+    /// The number of points in a space, in which a negative size counts as 0. It stops growing at 2^62.
+    Volume { to: Register, sizes: Vec<Operand> },
     /// Fails unless the condition holds. A failure in an earlier kernel is reported in preference.
     Check {
         condition: Operand,

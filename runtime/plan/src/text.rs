@@ -78,7 +78,8 @@ impl Plan {
                 write!(f, "check {condition} else {:?} ({})", message.unwrap_or_default(), List(values))
             }
             Trace { label, values } => write!(f, "trace {label:?} ({})", List(values)),
-            Allocate { to, element, shape } => write!(f, "{to} = allocate [{}]{element}", List(shape)),
+            Volume { to, sizes } => write!(f, "{to} = volume [{}]", List(sizes)),
+Allocate { to, element, shape } => write!(f, "{to} = allocate [{}]{element}", List(shape)),
             Literal { to, element, shape, elements } => {
                 write!(f, "{to} = [{}] as [{}]{element}", List(elements), List(shape))
             }

@@ -2,7 +2,7 @@
 //!
 //! | File | Lowers |
 //! | --- | --- |
-//! | [`host`] | the statements outside launches |
+//! | [`host`], [`instructions`] | the statements outside launches |
 //! | [`points`], [`workgroups`], [`tiles`], [`rows`] | a launch: by threads, by segments, by tiles or by rows |
 //! | [`thread`], [`control`] | the statements that one thread runs |
 //! | [`view`] | arrays, as index functions over memory |
@@ -16,6 +16,7 @@ mod bins;
 mod control;
 mod dispatch;
 mod host;
+mod instructions;
 mod log;
 mod points;
 mod rows;

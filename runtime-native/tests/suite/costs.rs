@@ -1,0 +1,84 @@
+//! Holds the schedule for real GPUs to what can be counted on any adapter: launches, read-backs, the bytes
+//! that kernels are given, and device memory.
+
+use crate::DEVICE;
+use arrc::runtime::{Hardware, Profile, Program};
+use arrc::values::{Array, FailureKind, ScalarType::{self, *}, Scalar};
+use arrc::{Options, Source};
+use pollster::block_on;
+
+fn load(source: &Source) -> Program {
+    let hardware = Hardware { cuts_loops: DEVICE.hardware().cuts_loops, ..Hardware::PORTABLE };
+    Program::new(&DEVICE, source.plan(hardware, &Options::default()).unwrap().0).unwrap()
+}
+
+fn filled(element: ScalarType, shape: &[usize], value: i64) -> Array {
+    Array::from_fn(element, shape.to_vec(), |_| Scalar::from_i64(element, value).bits())
+}
+
+/// The costs of a call whose arguments and results are on the device.
+fn profile(source: &Source, arguments: Vec<Array>) -> Profile {
+    let mut program = load(source);
+    let arguments: Vec<_> = arguments.into_iter().map(|array| block_on(program.upload(array)).unwrap()).collect();
+    program.take_profile();
+    block_on(program.call("main", &arguments)).unwrap();
+    program.take_profile()
+}
+
+#[test]
+fn benchmarks() {
+    let floats = |shapes: &[&[usize]]| shapes.iter().map(|shape| filled(F32, shape, 1)).collect::<Vec<_>>();
+    let integers = |length| vec![filled(I32, &[length], 5)];
+    let cases = [
+        ("blackscholes", floats(&[&[3, 10_000]])),
+        ("dot_reduce", floats(&[&[100_000], &[100_000]])),
+        ("histogram", integers(200_000)),
+        ("kmeans_step", floats(&[&[40_000, 8], &[4, 8]])),
+        ("mandelbrot", [100, 120, 10].map(|size| filled(I32, &[], size)).into()),
+        ("matmul", floats(&[&[200, 40], &[40, 200]])),
+        ("mlp_grad", floats(&[&[400, 40], &[400, 10], &[96, 40], &[96], &[10, 96], &[10]])),
+        ("nbody", floats(&[&[4, 300]])),
+        ("radix_sort", integers(10_000)),
+        ("scan", integers(100_000)),
+        ("softmax", floats(&[&[200, 300]])),
+        ("stencil", floats(&[&[20, 30]])),
+    ];
+    let mut table = String::new();
+    for (name, arguments) in cases {
+        let source = Source::read(format!("{}/../benchmarks/programs/{name}.fut", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        let costs = profile(&source, arguments);
+        table += &format!("{name}: {} read-backs\n", costs.read_backs);
+        for kernel in costs.kernels {
+            table += &format!("  {:4} launches {:6} KiB  {}\n", kernel.launches, kernel.bytes.div_ceil(1024), kernel.summary);
+        }
+    }
+    insta::assert_snapshot!(table);
+}
+
+#[test]
+fn memory_stays_level_over_a_long_loop() {
+    let text = "def main [n] (steps: i32) (xs: [n]f32) = loop xs for _t < steps do tabulate n (\\i -> xs[(i + 1) % n] / 2)";
+    let [short, long] = [10, 10_000].map(|steps| profile(&Source::from_text("loop.fut", text), vec![filled(I32, &[], steps), filled(F32, &[64], 1)]));
+    assert_eq!(long.kernels.iter().map(|kernel| kernel.launches).sum::<u64>(), 10_000);
+    assert_eq!((long.peak_device_bytes, long.read_backs), (short.peak_device_bytes, 0));
+}
+
+#[test]
+fn a_failed_call_leaves_its_arguments_and_the_device_usable() {
+    let text = "def main (xs: *[]i32) (i: i64) (ys: []i32) = let xs[0] = 9 in map (\\x -> x + ys[i64.i32 x * i]) xs";
+    let mut program = load(&Source::from_text("fail.fut", text));
+    let [xs, far, near, ys] = [filled(I32, &[2], 1), filled(I64, &[], 5), filled(I64, &[], 0), filled(I32, &[3], 10)].map(|array| block_on(program.upload(array)).unwrap());
+    let failure = block_on(program.call("main", &[xs.clone(), far, ys.clone()])).err().unwrap();
+    assert_eq!(failure.trace[0].line, 1);
+    assert_eq!(block_on(program.download(&xs)).unwrap().to_string(), "[1i32, 1i32]");
+    let results = block_on(program.call("main", &[xs, near, ys])).unwrap();
+    assert_eq!(block_on(program.download(&results[0])).unwrap().to_string(), "[19i32, 11i32]");
+}
+
+#[test]
+fn sizes_past_the_limits_are_refused() {
+    for text in ["def main n = iota n", "def main n = i64.maximum (map (% 7) (iota n))"] {
+        let failure = block_on(load(&Source::from_text("large.fut", text)).run("main", vec![filled(I64, &[], 1 << 33)])).unwrap_err();
+        assert_eq!(failure.kind, FailureKind::Limit, "{}", failure.message);
+    }
+}
