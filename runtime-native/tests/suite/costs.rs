@@ -3,7 +3,10 @@
 
 use crate::DEVICE;
 use arrc::runtime::{Hardware, Profile, Program};
-use arrc::values::{Array, FailureKind, ScalarType::{self, *}, Scalar};
+use arrc::values::{
+    Array, FailureKind, Scalar,
+    ScalarType::{self, *},
+};
 use arrc::{Options, Source};
 use pollster::block_on;
 
@@ -49,7 +52,12 @@ fn benchmarks() {
         let costs = profile(&source, arguments);
         table += &format!("{name}: {} read-backs\n", costs.read_backs);
         for kernel in costs.kernels {
-            table += &format!("  {:4} launches {:6} KiB  {}\n", kernel.launches, kernel.bytes.div_ceil(1024), kernel.summary);
+            table += &format!(
+                "  {:4} launches {:6} KiB  {}\n",
+                kernel.launches,
+                kernel.bytes.div_ceil(1024),
+                kernel.summary
+            );
         }
     }
     insta::assert_snapshot!(table);
@@ -57,8 +65,11 @@ fn benchmarks() {
 
 #[test]
 fn memory_stays_level_over_a_long_loop() {
-    let text = "def main [n] (steps: i32) (xs: [n]f32) = loop xs for _t < steps do tabulate n (\\i -> xs[(i + 1) % n] / 2)";
-    let [short, long] = [10, 10_000].map(|steps| profile(&Source::from_text("loop.fut", text), vec![filled(I32, &[], steps), filled(F32, &[64], 1)]));
+    let text =
+        "def main [n] (steps: i32) (xs: [n]f32) = loop xs for _t < steps do tabulate n (\\i -> xs[(i + 1) % n] / 2)";
+    let [short, long] = [10, 10_000].map(|steps| {
+        profile(&Source::from_text("loop.fut", text), vec![filled(I32, &[], steps), filled(F32, &[64], 1)])
+    });
     assert_eq!(long.kernels.iter().map(|kernel| kernel.launches).sum::<u64>(), 10_000);
     assert_eq!((long.peak_device_bytes, long.read_backs), (short.peak_device_bytes, 0));
 }
@@ -67,7 +78,8 @@ fn memory_stays_level_over_a_long_loop() {
 fn a_failed_call_leaves_its_arguments_and_the_device_usable() {
     let text = "def main (xs: *[]i32) (i: i64) (ys: []i32) = let xs[0] = 9 in map (\\x -> x + ys[i64.i32 x * i]) xs";
     let mut program = load(&Source::from_text("fail.fut", text));
-    let [xs, far, near, ys] = [filled(I32, &[2], 1), filled(I64, &[], 5), filled(I64, &[], 0), filled(I32, &[3], 10)].map(|array| block_on(program.upload(array)).unwrap());
+    let [xs, far, near, ys] = [filled(I32, &[2], 1), filled(I64, &[], 5), filled(I64, &[], 0), filled(I32, &[3], 10)]
+        .map(|array| block_on(program.upload(array)).unwrap());
     let failure = block_on(program.call("main", &[xs.clone(), far, ys.clone()])).err().unwrap();
     assert_eq!(failure.trace[0].line, 1);
     assert_eq!(block_on(program.download(&xs)).unwrap().to_string(), "[1i32, 1i32]");
@@ -78,7 +90,9 @@ fn a_failed_call_leaves_its_arguments_and_the_device_usable() {
 #[test]
 fn sizes_past_the_limits_are_refused() {
     for text in ["def main n = iota n", "def main n = i64.maximum (map (% 7) (iota n))"] {
-        let failure = block_on(load(&Source::from_text("large.fut", text)).run("main", vec![filled(I64, &[], 1 << 33)])).unwrap_err();
+        let failure =
+            block_on(load(&Source::from_text("large.fut", text)).run("main", vec![filled(I64, &[], 1 << 33)]))
+                .unwrap_err();
         assert_eq!(failure.kind, FailureKind::Limit, "{}", failure.message);
     }
 }

@@ -2,8 +2,8 @@
 
 #![allow(clippy::disallowed_methods)]
 
-mod derivatives;
 mod costs;
+mod derivatives;
 mod scalars;
 mod translation;
 

@@ -108,7 +108,9 @@ impl Program {
                     frame.set(*to, Held::Scalar(operator.apply(&values)))?;
                 }
                 Instruction::Volume { to, sizes } => {
-                    let grow = |volume: i64, size| frame.integer(size).map(|size| volume.saturating_mul(size.max(0)).min(1 << 62));
+                    let grow = |volume: i64, size| {
+                        frame.integer(size).map(|size| volume.saturating_mul(size.max(0)).min(1 << 62))
+                    };
                     frame.set(*to, Held::Scalar(sizes.iter().try_fold(1, grow)?.into()))?;
                 }
                 Instruction::Move { to, from } => frame.set_all(to, frame.get_all(from))?,

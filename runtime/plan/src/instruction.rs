@@ -35,7 +35,10 @@ pub enum Instruction {
         operands: Vec<Operand>,
     },
     /// The number of points in a space, in which a negative size counts as 0. It stops growing at 2^62.
-    Volume { to: Register, sizes: Vec<Operand> },
+    Volume {
+        to: Register,
+        sizes: Vec<Operand>,
+    },
     /// Fails unless the condition holds. A failure in an earlier kernel is reported in preference.
     Check {
         condition: Operand,

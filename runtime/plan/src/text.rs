@@ -79,7 +79,7 @@ impl Plan {
             }
             Trace { label, values } => write!(f, "trace {label:?} ({})", List(values)),
             Volume { to, sizes } => write!(f, "{to} = volume [{}]", List(sizes)),
-Allocate { to, element, shape } => write!(f, "{to} = allocate [{}]{element}", List(shape)),
+            Allocate { to, element, shape } => write!(f, "{to} = allocate [{}]{element}", List(shape)),
             Literal { to, element, shape, elements } => {
                 write!(f, "{to} = [{}] as [{}]{element}", List(elements), List(shape))
             }

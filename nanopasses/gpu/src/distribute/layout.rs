@@ -67,10 +67,13 @@ impl Layout {
         })
     }
 
-    /// Whether the map only passes on the results of one inner map, so that distributing it costs nothing.
-    pub fn is_perfect(&self, map: &Map<Kernels>) -> bool {
-        let mut others =
-            map.body.statements.iter().zip(&self.roles).filter(|(_, role)| !matches!(role, Role::Recomputed));
+    /// Whether the map only passes on the results of one inner map, so that distributing it stores at most a few scalars for each row.
+    pub fn is_perfect(&self, names: &Names, map: &Map<Kernels>) -> bool {
+        let mut others = map.body.statements.iter().zip(&self.roles).filter(|(statement, role)| match role {
+            Role::Recomputed => false,
+            Role::Sequential => statement.names.iter().any(|name| !names.ty(*name).is_scalar()),
+            Role::Invariant | Role::Parallel(_) => true,
+        });
         let (Some((inner, Role::Parallel(_))), None) = (others.next(), others.next()) else { return false };
         only_collects(map)
             && inner.expression.as_map().is_some_and(only_collects)
@@ -196,8 +199,8 @@ impl Planner<'_> {
             E::Atom(_) if *self.names.ty(statement.key()) == Type::Token => return Some(0),
             _ if self.names.ty(statement.key()).accumulator().is_some() => return None,
             E::Scalar(
-                Add | Subtract | Multiply | Negate | Min | Max | Abs | Less | LessEqual | Equal | NotEqual | Select
-                | Convert(_),
+                Add | Subtract | Multiply | Negate | Divide | Min | Max | Abs | Less | LessEqual | Equal | NotEqual
+                | Select | Convert(_),
                 _,
             ) => 1,
             E::Scalar(_, operands) if !self.names.element_of(operands[0]).is_float() => 1,

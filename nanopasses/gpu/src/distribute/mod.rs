@@ -94,7 +94,7 @@ impl Distributor<'_> {
             this.statements(builder, &mut nest, &map.body, layout);
             this.outputs(builder, outer, nest, map)
         };
-        if layout.is_perfect(map) {
+        if layout.is_perfect(builder.names, map) {
             return distributed(self, builder);
         }
         let condition = self.prefers_outer(builder, &nest, map, layout);

@@ -180,7 +180,10 @@ impl Distributor<'_> {
         let lent: Vec<(Name, Name)> =
             outside.into_iter().filter_map(|name| Some((name, self.held(builder.names, name.into())?))).collect();
         builder.enter();
-        for position in chosen {
+        // A read of a stored value is newer than the recipes that use the value, but needs nothing itself.
+        let (reads, others): (Vec<usize>, Vec<usize>) =
+            chosen.into_iter().partition(|position| nest.recipes[*position].needs.is_empty());
+        for position in reads.into_iter().chain(others) {
             let guards = if nest.pending.binary_search(&position).is_ok() { &nest.guards[..] } else { &[] };
             builder.guarded(guards, |builder| builder.extend(nest.recipes[position].statements.iter().cloned()));
         }

@@ -2,15 +2,12 @@
 //! is released at the name's last use, so that the executor can reuse the buffer.
 
 use super::thread::Thread;
-use crate::{
-    Tuning,
-    imperative::Imperative,
-};
+use crate::{Tuning, imperative::Imperative};
 use arrc_ir::{
     query::{Aliases, Liveness, Scopes},
     *,
 };
-use arrc_plan::{self as plan,  Instruction, Operand, Register};
+use arrc_plan::{self as plan, Instruction, Operand, Register};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub struct Host<'a> {
@@ -29,7 +26,9 @@ pub struct Host<'a> {
     pub dense: FxHashSet<Name>,
     /// The target of each accumulator's root.
     pub targets: FxHashMap<Name, &'a Target<Tiled>>,
-    pub assigned: FxHashMap<Name, Register>, pub registers: u32, pub code: Vec<Instruction>,
+    pub assigned: FxHashMap<Name, Register>,
+    pub registers: u32,
+    pub code: Vec<Instruction>,
 }
 
 pub fn lower(

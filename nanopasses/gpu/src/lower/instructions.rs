@@ -91,7 +91,8 @@ impl Host<'_> {
     pub fn checked_volume(&mut self, sizes: &[Operand]) -> Operand {
         let volume = self.volume(sizes);
         let condition = self.binary(Operator::Less, volume, size(SIZE_LIMIT));
-        let check = self.too_wide(); self.push(Instruction::Check { condition, check, values: vec![volume] });
+        let check = self.too_wide();
+        self.push(Instruction::Check { condition, check, values: vec![volume] });
         volume
     }
 
