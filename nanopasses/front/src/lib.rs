@@ -1,5 +1,6 @@
 //! The front end of arrc: from Futhark source to the first core language. This crate is internal.
 
+mod check;
 mod infer;
 mod legacy;
 mod lower;
@@ -10,6 +11,7 @@ mod session;
 pub mod typed;
 pub mod types;
 
+pub use check::{CheckCausality, CheckConsumption, CheckLiterals, CheckMatches, CheckRecursion};
 pub use infer::InferTypes;
 pub use legacy::UpgradeLegacy;
 pub use lower::Lower;

@@ -13,7 +13,15 @@ use arrc_plan::Plan;
 /// Decides whether the program is valid. This is all that `arrc check` runs.
 pub fn check(source: Flow<Source>) -> Flow<front::typed::Program> {
     let session = &source.context().session();
-    source.then(front::Parse(session)).then(front::UpgradeLegacy(session)).then(front::InferTypes(session))
+    source
+        .then(front::Parse(session))
+        .then(front::UpgradeLegacy(session))
+        .then(front::InferTypes(session))
+        .then(front::CheckLiterals(session))
+        .then(front::CheckMatches(session))
+        .then(front::CheckRecursion(session))
+        .then(front::CheckCausality(session))
+        .then(front::CheckConsumption(session))
 }
 
 /// From Futhark to the first core language.

@@ -144,9 +144,7 @@ impl Checker<'_> {
                 // A constant's unknown sizes are the same wherever it is used.
                 sizes.iter().for_each(|size| self.program.symbols[*size].role = Role::SizeOf(id));
                 function.scheme.body = (*result).clone();
-            } else if function.parameters.is_empty()
-                && function.scheme.parameters.iter().any(|parameter| matches!(parameter, Parameter::Size(_)))
-            {
+            } else if function.parameters.is_empty() && function.scheme.has_size_parameters() {
                 let message = "a value with size parameters cannot also have a size that is not known";
                 return Err(Diagnostic::error(Class::Size, span, message).hint("make it a function").into());
             } else if sizes.iter().any(|size| !result.witnesses(*size) && demands(&result, *size)) {

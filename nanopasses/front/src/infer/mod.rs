@@ -18,6 +18,7 @@ mod sizes;
 mod unify;
 mod variables;
 
+pub(crate) use function::tail;
 pub(crate) use scope::{Abbreviation, Module, Structure, Term, Value};
 pub(crate) use variables::Variables;
 

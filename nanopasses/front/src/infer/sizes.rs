@@ -38,7 +38,7 @@ impl Checker<'_> {
                 // The values will supply the sizes.
                 Form::Instance(*id, Aside(self.resolve(&expression.ty).map_sizes(|_| Size::Name(*id))))
             }
-            Kind::Unpack(_, inner) | Kind::Attribute(_, inner) | Kind::Coerce(inner) => {
+            Kind::Unpack(_, inner) | Kind::Attribute(_, inner) | Kind::Coerce(inner) | Kind::Assert(_, inner) => {
                 return self.term_of(inner, budget);
             }
             Kind::Apply { function, arguments, .. } => {
@@ -87,10 +87,6 @@ impl Checker<'_> {
             Kind::If(condition, yes, no) => {
                 operands.extend([&**condition, yes, no]);
                 Form::If
-            }
-            Kind::Assert(condition, value) => {
-                operands.extend([&**condition, value]);
-                Form::Assert
             }
             _ => return None,
         };

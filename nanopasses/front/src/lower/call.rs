@@ -38,7 +38,9 @@ impl<'p> Lowering<'p> {
                 } else if function.scheme.parameters.is_empty()
                     && self.layout(&function.scheme.body, instance).is_data()
                 {
-                    self.top_level_constant(definition)
+                    // The consumption check lets a value of an abstract type be consumed, even a constant.
+                    let value = self.top_level_constant(definition)?;
+                    Ok(if is_abstract(ty) { value.map(&mut |leaf| self.builder.copy(leaf)) } else { value })
                 } else {
                     self.expression(&function.body, instance)
                 }
@@ -135,6 +137,10 @@ impl<'p> Lowering<'p> {
         self.bind_parameters(function, arguments, frame)?;
         self.expression(&function.body, frame)
     }
+}
+
+fn is_abstract(ty: &Type) -> bool {
+    matches!(ty.unpacked(), Type::Named(..)) || ty.fields().iter().any(|field| is_abstract(&field.1))
 }
 
 struct Matching<'m, 'p> {

@@ -136,10 +136,6 @@ impl<'p> Lowering<'p> {
                 self.range(&Range { start: start.atom()?, second, end: end.atom()?, kind: *kind }).into()
             }
             (Form::Array, [_, ..]) => self.array_literal(&values),
-            (Form::Assert, [condition, value]) => {
-                let tokens = self.check(condition.atom()?, "An assertion in a size failed.", &[]);
-                self.guard(value, &tokens)
-            }
             _ => return Err(ill_typed("a size")),
         }))
     }

@@ -120,7 +120,7 @@ impl<'a> Printer<'a> {
             Size::Term(term) => term,
         };
         let mut operand = |operand: &Size| match operand {
-            Size::Term(inner) if matches!(inner.0, Form::Apply | Form::If | Form::Range(_) | Form::Assert) => {
+            Size::Term(inner) if matches!(inner.0, Form::Apply | Form::If | Form::Range(_)) => {
                 format!("({})", self.size(operand))
             }
             _ => self.size(operand),
@@ -146,7 +146,6 @@ impl<'a> Printer<'a> {
             }
             (Form::Array, _) => format!("[{}]", parts.join(", ")),
             (Form::If, [condition, yes, no]) => format!("if {condition} then {yes} else {no}"),
-            (Form::Assert, _) => format!("assert {}", parts.join(" ")),
             _ => parts.join(" "),
         }
     }

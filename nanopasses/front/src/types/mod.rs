@@ -191,8 +191,6 @@ pub enum Form {
     Range(RangeEnd),
     Array,
     If,
-    /// A condition, and the value that it guards.
-    Assert,
 }
 
 /// Carried along, but never compared.
@@ -275,6 +273,10 @@ impl From<Type> for Scheme {
 }
 
 impl Scheme {
+    pub fn has_size_parameters(&self) -> bool {
+        self.parameters.iter().any(|parameter| matches!(parameter, Parameter::Size(_)))
+    }
+
     pub fn apply(&self, arguments: &[Argument]) -> Type {
         if arguments.is_empty() {
             return self.body.clone();

@@ -1,0 +1,13 @@
+//! The checks that need every type to be known. Each gives back the program that it was given.
+
+mod causality;
+mod consumption;
+mod literals;
+mod matches;
+mod recursion;
+
+pub use causality::CheckCausality;
+pub use consumption::CheckConsumption;
+pub use literals::CheckLiterals;
+pub use matches::CheckMatches;
+pub use recursion::CheckRecursion;
