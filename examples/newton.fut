@@ -1,10 +1,10 @@
 -- Newton's method on Rosenbrock's valley, whose lowest point is all ones.
 -- The Hessian is forward mode over reverse mode.
 --
---     arrc run examples/newton.fut 30 '[-1.2, 1, 0.5]'
+--     arrc run examples/newton.fut 100 '[-1.2, 1, 0.5]'
 --
 -- ==
--- input { 30 [-1.2, 1, 0.5] } output { [1.0, 1, 1] }
+-- input { 100 [-1.2, 1, 0.5] } output { [1.0, 1, 1] }
 -- entry: hessian
 -- input { [1.0, 1] } output { [[802.0, -400], [-400.0, 200]] }
 

@@ -15,7 +15,7 @@
 -- entry: signed_zero
 -- input { -0f32 } output { true }
 
-entry constant_rows n i = (replicate n 7i32)[i]
+entry constant_rows n (i: i64) = (replicate n 7i32)[i]
 entry invariant_read (xs: []i32) (i: i64) (n: i64) = loop sum = 0 for _j < n do sum + xs[i]
 entry invariant_size m n = tabulate n (\i -> i64.sum (map (+ i) (scan i64.max 0 (iota m))))
 entry wrapping (x: i64) = x < x + 1

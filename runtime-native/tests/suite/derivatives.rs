@@ -2,7 +2,8 @@
 //!
 //! `ARRC_SEEDS=FROM..TO` runs other programs than the usual few, and `ARRC_SEEDS_ON_GPU=1` runs them there.
 
-use arrc::{Array, Backend, Options, Program, ScalarType, Source};
+use arrc::values::{Array, ScalarType};
+use arrc::{Backend, Options, Program, Source};
 use std::process::Command;
 
 /// The forms of a scalar, a vector `[n]` and a matrix `[k][n]`. `S`, `V` and `M` stand for variables in
@@ -166,6 +167,7 @@ fn program(seed: u64) -> String {
         .to_vec();
     let mut generator = Generator { state: seed, scope, made: 0 };
     let bindings = generator.bindings(4, 1 + (seed % 4 == 0) as usize);
+    let sizes = if seed % 3 == 0 { "(3, 5)" } else { "opaque (3, 5)" };
     let total = |(name, kind): &(String, char)| match kind {
         'S' => format!("f64.sin {name}"),
         'V' => format!("weigh {name}"),
@@ -176,7 +178,9 @@ fn program(seed: u64) -> String {
         "def weigh xs = f64.sum (map2 (\\i x -> f64.sin (f64.i64 i + x)) (indices xs) xs)
 def g [k][n] (s: f64) (v: [n]f64) (m: [k][n]f64) : f64 ={bindings}
   in {result}
-def f (x: [{INPUTS}]f64) = g x[0] x[1:6] (unflatten (x[6:] :> [3 * 5]f64))
+def f (x: [{INPUTS}]f64) =
+  let (k, n) = {sizes}
+  in g x[0] (x[1:6] :> [n]f64) (unflatten (x[6:] :> [k * n]f64))
 def gradient x = vjp f x 1
 entry value x = f x
 entry reverse_mode x = gradient x
@@ -262,7 +266,7 @@ fn generated_programs_obey_the_laws_of_derivatives() {
         eprintln!("{path}: {fault}");
         true
     };
-    assert_eq!((from.parse().unwrap()..to.parse().unwrap()).filter(fails).collect::<Vec<u64>>(), []);
+    assert_eq!((from.parse().unwrap()..to.parse().unwrap()).filter(fails).collect::<Vec<u64>>(), [0u64; 0]);
 }
 
 /// The exit status and standard error of `arrc gradcheck` on a program.

@@ -7,11 +7,15 @@
 //! | a scalar | reduced |
 //! | an array of which each iteration reads its own row | collected, row by row |
 //! | any other array | accumulated, only where it was read |
+//!
+//! What the map collected is read back, not computed again. It is made to collect the results of its inner
+//! reductions too, so that differentiating `tanh` of a matrix product does not repeat the product.
 
 use super::monoids::Seed;
 use super::{Adjoint, L, Reverse};
 use crate::arrays::{Arrays, atoms};
-use crate::reads::{Read, Reads};
+use crate::reads::{Read, Reads, only_collects};
+use crate::simplify::is_cheap;
 use arrc_ir::*;
 
 /// The dimension in which the map reads an array only at its own index. The reads must also range over
@@ -27,6 +31,40 @@ fn own_dimension(map: &Map<L>, shape: &[Atom], reads: &[Read]) -> Option<usize> 
             && reads.iter().all(|read| read.indices[own] == map.index().into())
             && reads.iter().any(|read| (0..shape.len()).all(|other| other == own || ranges_over(read, other)))
     })
+}
+
+/// Has every map that collects also collect the scalars that it reduces to, directly or in the maps that
+/// give its rows. None of these arrays has more dimensions than a result, and unread ones are dropped.
+pub(super) fn keep_reductions(names: &mut Names, function: &mut Block<L>) {
+    let mut added = rustc_hash::FxHashSet::default();
+    function.for_each_block_mut(&mut |block| {
+        for statement in &mut block.statements {
+            let Expression::Map(map) = &mut statement.expression else { continue };
+            let collected: Vec<Atom> = map
+                .shares()
+                .filter(|(output, ..)| matches!(output, Output::Collect))
+                .map(|(_, taken, _)| map.body.results[taken.start])
+                .collect();
+            let maps =
+                map.body.statements.iter().filter(|inner| !collected.is_empty() && inner.expression.as_map().is_some());
+            for inner in maps {
+                let gives_rows =
+                    inner.names.iter().any(|&name| names.ty(name).is_array() && collected.contains(&name.into()))
+                        && inner.expression.as_map().is_some_and(only_collects);
+                for &name in &inner.names {
+                    if (names.ty(name).is_scalar() || gives_rows && added.contains(&name))
+                        && !collected.contains(&name.into())
+                    {
+                        let array = names.fresh("kept", names.ty(name).within(&map.space));
+                        map.body.results.push(name.into());
+                        map.outputs.push(Output::Collect);
+                        statement.names.push(array);
+                        added.insert(array);
+                    }
+                }
+            }
+        }
+    });
 }
 
 impl Reverse<'_, '_, '_> {
@@ -56,7 +94,8 @@ impl Reverse<'_, '_, '_> {
         opened.iter().zip(&roots).for_each(|(&array, &root)| self.put(array, root));
         let accumulated = [&opened[..], &lent].concat();
 
-        let body = self.block(roots, |this| atoms(&this.undo_body(map, &seeds, &accumulated, &scalars, &rows)));
+        let body =
+            self.block(roots, |this| atoms(&this.undo_body(statement, map, &seeds, &accumulated, &scalars, &rows)));
         let results = if opened.is_empty() {
             self.builder.extend(body.statements);
             body.results.iter().filter_map(|result| result.name()).collect()
@@ -86,6 +125,7 @@ impl Reverse<'_, '_, '_> {
     /// Emits the map of the return sweep. It gives the accumulators, the sums and the collected rows.
     fn undo_body(
         &mut self,
+        statement: &Statement<L>,
         map: &Map<L>,
         seeds: &[Option<Seed>],
         accumulated: &[Name],
@@ -110,6 +150,20 @@ impl Reverse<'_, '_, '_> {
         outputs.extend(rows.iter().map(|_| Output::Collect));
 
         let body = self.block(parameters, |this| {
+            for (output, taken, given) in map.shares() {
+                // Other statements cost no more to run than to read back, or bind sizes that must keep their names.
+                let is_costly = |inner: &Statement<L>| match inner.expression {
+                    Expression::Scalar(operator, _) => !is_cheap(operator),
+                    _ => inner.expression.as_map().is_some(),
+                };
+                let value = body.results[taken.start].name().filter(|&value| this.ty(value) != Type::SIZE);
+                if let (Output::Collect, Some(value)) = (output, value)
+                    && body.statements.iter().any(|inner| inner.names.contains(&value) && is_costly(inner))
+                {
+                    let row = this.builder.index(statement.names[given.start], &[index.into()]);
+                    this.kept.insert(value, row.into());
+                }
+            }
             let mut inputs = [accumulated, scalars].concat();
             inputs.extend(rows.iter().map(|&(array, own)| this.read_through_row(&mut body, array, own)));
             let at_index = |seed: &Option<Seed>| {

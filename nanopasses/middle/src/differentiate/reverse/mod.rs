@@ -52,6 +52,8 @@ struct Reverse<'a, 'b, 'c> {
     /// For the root of each summing accumulator in the original, the adjoints of its arrays. A sum passes
     /// them on unchanged, so they serve every version of it, and no map replicates them.
     sums: FxHashMap<Name, Vec<Option<Atom>>>,
+    /// Values of a block that is run again which the first run has kept.
+    kept: FxHashMap<Name, Atom>,
     failure: Option<PassError>,
 }
 
@@ -59,12 +61,20 @@ struct Reverse<'a, 'b, 'c> {
 pub(super) fn adjoints(
     builder: &mut Builder,
     context: &mut Context,
-    function: Block<L>,
+    mut function: Block<L>,
     seeds: &[Atom],
 ) -> Result<Vec<Atom>, PassError> {
+    maps::keep_reductions(builder.names, &mut function);
     let facts = Rc::new(Facts::of(builder.names, context.functions, &Block::default(), &[], &[]));
-    let mut reverse =
-        Reverse { builder, context, facts, adjoints: FxHashMap::default(), sums: FxHashMap::default(), failure: None };
+    let mut reverse = Reverse {
+        builder,
+        context,
+        facts,
+        adjoints: FxHashMap::default(),
+        sums: FxHashMap::default(),
+        kept: FxHashMap::default(),
+        failure: None,
+    };
     let parameters = function.parameters.clone();
     let mut sweeps = reverse.block(Vec::new(), |reverse| {
         reverse.sweep(function, &parameters, seeds.iter().map(|&seed| Some(Adjoint::Shared(seed))).collect());
@@ -173,7 +183,15 @@ impl Reverse<'_, '_, '_> {
         if !copies.is_empty() {
             copies.apply_to_statement(self.builder.names, &mut harmless);
         }
+        let mut recalled = Vec::new();
+        for name in &mut harmless.names {
+            if let Some(value) = self.kept.remove(name) {
+                recalled.push((*name, value));
+                *name = self.builder.names.fresh_like(*name);
+            }
+        }
         self.builder.push(harmless);
+        recalled.into_iter().for_each(|(name, value)| self.builder.bind_to(vec![name], Expression::Atom(value)));
         None
     }
 

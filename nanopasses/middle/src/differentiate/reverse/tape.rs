@@ -18,6 +18,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// each map or loop between that and the read.
 pub(super) type Tapes = FxHashMap<Name, Name>;
 
+/// For the bound of a loop, the number of its iterations as a size.
+type Lengths = FxHashMap<Atom, Atom>;
+
 /// Finds the reads of the arrays that a loop updates in place.
 struct Survey<'a> {
     names: &'a Names,
@@ -133,7 +136,17 @@ pub(super) fn record(
     reads: &FxHashSet<Name>,
     greatest: &Substitution,
 ) -> Tapes {
-    let mut kept = Vec::new();
+    // The lengths of the tapes of inner loops are in the types of the outermost, so they are bound before it.
+    let (mut kept, mut lengths) = (Vec::new(), Lengths::default());
+    statement.any(&mut |inner| {
+        if let Expression::Loop { form: LoopForm::For(count), body, .. } = &inner.expression
+            && (inner.key() == statement.key() || body.any(&mut |each| reads.contains(&each.key())))
+        {
+            let length = position(builder, *count);
+            lengths.insert(*count, builder.binary(Operator::Max, length, 0));
+        }
+        false
+    });
     if let Expression::Loop { body, .. } = &mut statement.expression {
         let statements = std::mem::take(&mut body.statements);
         let values: Vec<Name> = body.parameters[1..]
@@ -145,9 +158,9 @@ pub(super) fn record(
             values.into_iter().map(|value| (value, builder.copy(value.into()))).collect()
         });
         body.statements.extend(statements);
-        kept.extend(expose(builder, body, reads));
+        kept.extend(expose(builder, body, reads, &lengths));
     }
-    store(builder, statement, kept, greatest).into_iter().collect()
+    store(builder, statement, kept, &lengths, greatest).into_iter().collect()
 }
 
 /// Makes a `for` loop store values of its body, and gives the arrays of them.
@@ -155,14 +168,13 @@ fn store(
     builder: &mut Builder,
     statement: &mut Statement<L>,
     kept: Vec<(Name, Atom)>,
+    lengths: &Lengths,
     greatest: &Substitution,
 ) -> Vec<(Name, Name)> {
     let Expression::Loop { form: LoopForm::For(count), initial, body } = &mut statement.expression else {
         return Vec::new();
     };
-    let length = position(builder, *count);
-    let length = builder.binary(Operator::Max, length, 0);
-    let counter = body.parameters[0];
+    let (Some(&length), counter) = (lengths.get(count), body.parameters[0]) else { return Vec::new() };
     let keep = |(key, value): (Name, Atom)| {
         let row = builder.names.type_of(value);
         let ty = greatest.ty(&row).within(&[length]);
@@ -182,7 +194,12 @@ fn store(
 }
 
 /// Brings the values of the reads at any depth into scope at the end of a block.
-fn expose(builder: &mut Builder, block: &mut Block<L>, reads: &FxHashSet<Name>) -> Vec<(Name, Atom)> {
+fn expose(
+    builder: &mut Builder,
+    block: &mut Block<L>,
+    reads: &FxHashSet<Name>,
+    lengths: &Lengths,
+) -> Vec<(Name, Atom)> {
     let mut exposed = Vec::new();
     builder.enter();
     for mut statement in std::mem::take(&mut block.statements) {
@@ -190,7 +207,7 @@ fn expose(builder: &mut Builder, block: &mut Block<L>, reads: &FxHashSet<Name>) 
         let mut given = Vec::new();
         match &mut statement.expression {
             Expression::If { then, otherwise, .. } => {
-                let found = [expose(builder, then, reads), expose(builder, otherwise, reads)];
+                let found = [expose(builder, then, reads, lengths), expose(builder, otherwise, reads, lengths)];
                 for (is_then, (read, value)) in [true, false]
                     .into_iter()
                     .zip(found)
@@ -206,16 +223,16 @@ fn expose(builder: &mut Builder, block: &mut Block<L>, reads: &FxHashSet<Name>) 
                 }
             }
             Expression::Map(map) => {
-                for (read, value) in expose(builder, &mut map.body, reads) {
+                for (read, value) in expose(builder, &mut map.body, reads, lengths) {
                     map.body.results.push(value);
                     map.outputs.push(Output::Collect);
                     given.push((read, builder.names.type_of(value).within(&map.space)));
                 }
             }
             Expression::Loop { body, .. } => {
-                let kept = expose(builder, body, reads);
+                let kept = expose(builder, body, reads, lengths);
                 exposed.extend(
-                    store(builder, &mut statement, kept, &Substitution::default())
+                    store(builder, &mut statement, kept, lengths, &Substitution::default())
                         .into_iter()
                         .map(|(read, tape)| (read, tape.into())),
                 );
