@@ -20,3 +20,13 @@ entry either n =
 
 -- A kernel that runs again must not count twice.
 entry counted n = hist (+) 0 5 (tabulate n (% 5)) (tabulate n (\i -> last (opaque (scan (+) 0 (iota (i + 1))))))
+
+-- ==
+-- entry: joined ordered
+-- input { empty([0]i64) } auto output
+-- input { [5000i64, 0i64, 1i64, 700i64] } auto output
+
+entry joined (ns: []i64) = flatmap' (\n -> map (* n) (iota n)) ns
+
+entry ordered (ns: []i64) =
+  unzip (map (\n -> reduce (\(a, b) (c, d) -> (a * c, b * c + d)) (1, 0) (tabulate n (\i -> (2 * i + 1, i)))) ns)

@@ -2,7 +2,7 @@
 //!
 //!     iota n                    =>    launch i < n do i
 //!     copy (transpose a)        =>    launch i < m, j < n do a[j, i]
-//!     accumulate acc[k, :] ys   =>    launch i < m do accumulate acc[k, i] ys[i]
+//!     acc[k] += y               =>    launch i < 1 do acc[k] += y
 
 use crate::rewrite::*;
 use arrc_ir::*;
@@ -38,25 +38,8 @@ impl Pass for LaunchArrayOperations {
                 }))
             }
             Expression::Accumulate { accumulator, slice, values } => {
-                let ranges = Dimension::shape(slice);
-                let space = if ranges.is_empty() { vec![1.into()] } else { ranges.clone() };
-                Ok(launch_over(builder, &space, vec![Output::Accumulator(*accumulator)], |builder, indices, lent| {
-                    let mut next = indices.iter();
-                    let fix = |dimension: &Dimension| match *dimension {
-                        Dimension::At(_) => *dimension,
-                        Dimension::Range { start, step, .. } => {
-                            Dimension::At(next.next().map_or(start, |index| along(builder, start, *index, step)))
-                        }
-                    };
-                    let slice = slice.iter().map(fix).collect();
-                    let part = |value: &Atom| {
-                        value
-                            .name()
-                            .filter(|_| !ranges.is_empty())
-                            .map_or(*value, |array| builder.index(array, indices).into())
-                    };
-                    let values = values.iter().map(part).collect();
-                    vec![builder.accumulate(lent[0], slice, values).into()]
+                Ok(launch_over(builder, &[1.into()], vec![Output::Accumulator(*accumulator)], |builder, _, lent| {
+                    vec![builder.accumulate(lent[0], slice.clone(), values.clone()).into()]
                 }))
             }
             _ => Err(statement.into()),
@@ -65,7 +48,3 @@ impl Pass for LaunchArrayOperations {
     }
 }
 
-fn along(builder: &mut Builder<Kernels>, start: Atom, position: Atom, step: Atom) -> Atom {
-    let distance = builder.binary(Operator::Multiply, position, step);
-    builder.binary(Operator::Add, start, distance)
-}

@@ -11,11 +11,21 @@ pub const TOO_WIDE: &str =
 /// A rule either replaces a statement with code that gives these values, or hands the statement back.
 pub type Rewritten<L> = Result<Vec<Name>, Box<Statement<L>>>;
 
+pub type Rule<'r, L> = dyn FnMut(&mut Builder<L>, Statement<L>) -> Rewritten<L> + 'r;
+
+/// Applies the rule to every statement, each after those inside it.
+pub fn rewrite_everywhere<L: Language>(program: &mut Program<L>, rule: &mut Rule<L>) {
+    for function in &mut program.functions {
+        function.body.for_each_block_mut(&mut |block| {
+            let mut builder = Builder::new(&mut program.names, Origin::default());
+            std::mem::take(&mut block.statements).into_iter().for_each(|statement| apply_rule(&mut builder, statement, rule));
+            block.statements = builder.finish();
+        });
+    }
+}
+
 /// Applies the rule to the host statements of every function.
-pub fn rewrite_program<L: Language>(
-    program: &mut Program<L>,
-    rule: &mut dyn FnMut(&mut Builder<L>, Statement<L>) -> Rewritten<L>,
-) {
+pub fn rewrite_program<L: Language>(program: &mut Program<L>, rule: &mut Rule<L>) {
     for function in &mut program.functions {
         rewrite_block(&mut Builder::new(&mut program.names, function.origin), &mut function.body, rule);
     }
@@ -25,7 +35,7 @@ pub fn rewrite_program<L: Language>(
 pub fn rewrite_block<L: Language>(
     builder: &mut Builder<L>,
     block: &mut Block<L>,
-    rule: &mut dyn FnMut(&mut Builder<L>, Statement<L>) -> Rewritten<L>,
+    rule: &mut Rule<L>,
 ) {
     builder.enter();
     for statement in std::mem::take(&mut block.statements) {
@@ -37,7 +47,7 @@ pub fn rewrite_block<L: Language>(
 pub fn rewrite_statement<L: Language>(
     builder: &mut Builder<L>,
     mut statement: Statement<L>,
-    rule: &mut dyn FnMut(&mut Builder<L>, Statement<L>) -> Rewritten<L>,
+    rule: &mut Rule<L>,
 ) {
     match &mut statement.expression {
         Expression::If { then, otherwise, .. } => {
@@ -46,7 +56,11 @@ pub fn rewrite_statement<L: Language>(
         Expression::Loop { body, .. } | Expression::WithAccumulators { body, .. } => rewrite_block(builder, body, rule),
         _ => {}
     }
-    builder.origin = statement.origin;
+    apply_rule(builder, statement, rule);
+}
+
+pub fn apply_rule<L: Language>(builder: &mut Builder<L>, statement: Statement<L>, rule: &mut Rule<L>) {
+builder.origin = statement.origin;
     let (names, guards) = (statement.names.clone(), statement.guards.clone());
     match builder.guarded(&guards, |builder| rule(builder, statement)) {
         Ok(values) => names
@@ -172,4 +186,20 @@ pub fn without_unit_dimension<L: Language>(builder: &mut Builder<L>, results: Ve
         .into_iter()
         .map(|result| if builder.names.ty(result).is_array() { builder.index(result, &[0.into()]) } else { result })
         .collect()
+}
+
+/// The map's outputs with fresh operators, taking these accumulators in place of their own.
+pub fn relend<L: Language>(names: &mut Names, map: &Map<L>, lent: &[Name]) -> Vec<Output<L>> {
+    let mut lent = lent.iter();
+    let output = |output: &Output<L>| match output {
+        Output::Accumulator(own) => Output::Accumulator(*lent.next().unwrap_or(own)),
+        other => renamed_output(names, other),
+    };
+    map.outputs.iter().map(output).collect()
+}
+
+/// `start + position * step`.
+pub fn along<L: Language>(builder: &mut Builder<L>, start: Atom, position: Atom, step: Atom) -> Atom {
+    let distance = builder.binary(Operator::Multiply, position, step);
+    builder.binary(Operator::Add, start, distance)
 }

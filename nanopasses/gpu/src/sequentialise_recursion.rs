@@ -6,7 +6,7 @@
 //!
 //! Runs after inlining and `hoist-constants`, so that every call left inside a map is recursive.
 
-use crate::rewrite::{atoms, blank};
+use crate::rewrite::*;
 use arrc_ir::*;
 use std::cell::RefCell;
 
@@ -23,25 +23,15 @@ impl Pass for SequentialiseRecursion {
 
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
         let mut calls = |statement: &Statement<Core>| matches!(statement.expression, Expression::Call { .. });
-        for function in &mut program.functions {
-            function.body.for_each_block_mut(&mut |block| {
-                let mut builder = Builder::new(&mut program.names, Origin::default());
-                for statement in std::mem::take(&mut block.statements) {
-                    match &statement.expression {
-                        Expression::Map(map) if statement.any(&mut calls) => {
-                            self.loops.borrow_mut().extend(program.origins.location(statement.origin));
-                            builder.origin = statement.origin;
-                            let values = builder.guarded(&statement.guards, |builder| as_loop(builder, map));
-                            for (name, value) in statement.names.iter().zip(values) {
-                                builder.bind_to(vec![*name], Expression::Atom(value));
-                            }
-                        }
-                        _ => builder.push(statement),
-                    }
-                }
-                block.statements = builder.finish();
-            });
-        }
+        let mut origins = Vec::new();
+        rewrite_everywhere(&mut program, &mut |builder, statement| match &statement.expression {
+            Expression::Map(map) if statement.any(&mut calls) => {
+                origins.push(statement.origin);
+                Ok(as_loop(builder, map).into_iter().filter_map(Atom::name).collect())
+            }
+            _ => Err(statement.into()),
+        });
+        self.loops.borrow_mut().extend(origins.into_iter().filter_map(|origin| program.origins.location(origin)));
         Ok(program)
     }
 }
@@ -120,7 +110,7 @@ fn write_in_bounds(builder: &mut Builder<Core>, target: &Target<Core>, arrays: &
     }
     let update = |builder: &mut Builder<Core>| {
         let values = target.combine.as_ref().map_or(values.to_vec(), |monoid| {
-            let old = crate::rewrite::index_all(builder, arrays, indices);
+            let old = index_all(builder, arrays, indices);
             combine(builder, monoid, &old, values)
         });
         write(builder, arrays, indices, &values)

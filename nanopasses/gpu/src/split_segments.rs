@@ -241,16 +241,6 @@ fn cooperates(names: &Names, map: &Map<Kernels>) -> bool {
         && !monoids().any(|monoid| allocates(names, &monoid.operator))
 }
 
-/// The launch's outputs with fresh operators, taking these accumulators in place of their own.
-fn relend(names: &mut Names, map: &Map<Kernels>, lent: &[Name]) -> Vec<Output<Kernels>> {
-    let mut lent = lent.iter();
-    let output = |output: &Output<Kernels>| match output {
-        Output::Accumulator(own) => Output::Accumulator(*lent.next().unwrap_or(own)),
-        other => renamed_output(names, other),
-    };
-    map.outputs.iter().map(output).collect()
-}
-
 /// The outputs of a launch whose threads each run a map with the outputs of `map`.
 fn around(map: &Map<Kernels>) -> Vec<Output<Kernels>> {
     let outputs = |output: &Output<Kernels>| match output {

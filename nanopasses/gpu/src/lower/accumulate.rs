@@ -96,21 +96,10 @@ impl Thread<'_, '_> {
 
     pub fn accumulate(&mut self, accumulator: Name, slice: &[Dimension], values: &[Atom]) {
         let Some(sink) = self.sink(accumulator) else { return self.host.fault("an accumulator stands for no array") };
-        let (ranges, values) = (self.sizes(&Dimension::shape(slice)), self.views(values));
-        self.for_each(&ranges, &mut |thread, indices| {
-            let mut next = indices.iter();
-            let index = |dimension: &Dimension| match *dimension {
-                Dimension::At(index) => thread.scalar(index),
-                Dimension::Range { start, step, .. } => {
-                    let count = thread.code.convert(ScalarType::I64, next.next().copied().unwrap_or(0.into()));
-                    let (start, step) = (thread.scalar(start), thread.scalar(step));
-                    thread.code.advance(start, count, step)
-                }
-            };
-            let place: Vec<Value> = slice.iter().map(index).collect();
-            let values = thread.all_at(&values, indices);
-            thread.update(&sink, &place, &values);
-        });
+        let index = |dimension: &Dimension| if let Dimension::At(index) = dimension { Some(self.scalar(*index)) } else { None };
+        let Some(place) = slice.iter().map(index).collect::<Option<Vec<_>>>() else { return self.host.fault("an update of a slice was not expanded") };
+        let values = self.views(values);
+        self.update(&sink, &place, &values);
     }
 
     pub fn all_at(&mut self, views: &[View], indices: &[Value]) -> Vec<View> {

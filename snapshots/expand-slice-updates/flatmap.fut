@@ -1,0 +1,1 @@
+def main (ns: []i64) = (flatmap' iota ns).3
