@@ -15,7 +15,9 @@ impl Pass for ExpandSliceUpdates {
 
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
         rewrite_everywhere(&mut program, &mut |builder, statement| match &statement.expression {
-            Expression::Accumulate { accumulator, slice, values } if !Dimension::shape(slice).is_empty() => Ok(vec![by_elements(builder, *accumulator, slice, values)]),
+            Expression::Accumulate { accumulator, slice, values } if !Dimension::shape(slice).is_empty() => {
+                Ok(vec![by_elements(builder, *accumulator, slice, values)])
+            }
             _ => Err(statement.into()),
         });
         Ok(program)

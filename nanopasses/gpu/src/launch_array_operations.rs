@@ -47,4 +47,3 @@ impl Pass for LaunchArrayOperations {
         Ok(program)
     }
 }
-

@@ -18,7 +18,9 @@ pub fn rewrite_everywhere<L: Language>(program: &mut Program<L>, rule: &mut Rule
     for function in &mut program.functions {
         function.body.for_each_block_mut(&mut |block| {
             let mut builder = Builder::new(&mut program.names, Origin::default());
-            std::mem::take(&mut block.statements).into_iter().for_each(|statement| apply_rule(&mut builder, statement, rule));
+            std::mem::take(&mut block.statements)
+                .into_iter()
+                .for_each(|statement| apply_rule(&mut builder, statement, rule));
             block.statements = builder.finish();
         });
     }
@@ -32,11 +34,7 @@ pub fn rewrite_program<L: Language>(program: &mut Program<L>, rule: &mut Rule<L>
 }
 
 /// Applies the rule to each statement that is not inside a map or an operator.
-pub fn rewrite_block<L: Language>(
-    builder: &mut Builder<L>,
-    block: &mut Block<L>,
-    rule: &mut Rule<L>,
-) {
+pub fn rewrite_block<L: Language>(builder: &mut Builder<L>, block: &mut Block<L>, rule: &mut Rule<L>) {
     builder.enter();
     for statement in std::mem::take(&mut block.statements) {
         rewrite_statement(builder, statement, rule);
@@ -44,11 +42,7 @@ pub fn rewrite_block<L: Language>(
     block.statements = builder.leave(Vec::new(), Vec::new()).statements;
 }
 
-pub fn rewrite_statement<L: Language>(
-    builder: &mut Builder<L>,
-    mut statement: Statement<L>,
-    rule: &mut Rule<L>,
-) {
+pub fn rewrite_statement<L: Language>(builder: &mut Builder<L>, mut statement: Statement<L>, rule: &mut Rule<L>) {
     match &mut statement.expression {
         Expression::If { then, otherwise, .. } => {
             [then, otherwise].into_iter().for_each(|block| rewrite_block(builder, block, rule))
@@ -60,7 +54,7 @@ pub fn rewrite_statement<L: Language>(
 }
 
 pub fn apply_rule<L: Language>(builder: &mut Builder<L>, statement: Statement<L>, rule: &mut Rule<L>) {
-builder.origin = statement.origin;
+    builder.origin = statement.origin;
     let (names, guards) = (statement.names.clone(), statement.guards.clone());
     match builder.guarded(&guards, |builder| rule(builder, statement)) {
         Ok(values) => names

@@ -25,7 +25,8 @@ impl Pass for StripIrregularMaps {
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
         rewrite_program(&mut program, &mut |builder, mut statement| {
             let Expression::Map(outer) = &mut statement.expression else { return Err(statement.into()) };
-            let local: FxHashSet<Name> = outer.body.statements.iter().flat_map(|inner| &inner.names).chain(outer.indices()).copied().collect();
+            let local: FxHashSet<Name> =
+                outer.body.statements.iter().flat_map(|inner| &inner.names).chain(outer.indices()).copied().collect();
             let is_irregular = |inner: &Statement<Core>| {
                 matches!(&inner.expression, Expression::Map(map) if map.width().name().is_some_and(|width| local.contains(&width))
                     && map.parallelism == Parallelism::Any

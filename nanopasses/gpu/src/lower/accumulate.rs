@@ -96,8 +96,11 @@ impl Thread<'_, '_> {
 
     pub fn accumulate(&mut self, accumulator: Name, slice: &[Dimension], values: &[Atom]) {
         let Some(sink) = self.sink(accumulator) else { return self.host.fault("an accumulator stands for no array") };
-        let index = |dimension: &Dimension| if let Dimension::At(index) = dimension { Some(self.scalar(*index)) } else { None };
-        let Some(place) = slice.iter().map(index).collect::<Option<Vec<_>>>() else { return self.host.fault("an update of a slice was not expanded") };
+        let index =
+            |dimension: &Dimension| if let Dimension::At(index) = dimension { Some(self.scalar(*index)) } else { None };
+        let Some(place) = slice.iter().map(index).collect::<Option<Vec<_>>>() else {
+            return self.host.fault("an update of a slice was not expanded");
+        };
         let values = self.views(values);
         self.update(&sink, &place, &values);
     }
