@@ -1,6 +1,7 @@
 //! The front end of arrc: from Futhark source to the first core language. This crate is internal.
 
 mod check;
+mod hover;
 mod infer;
 mod legacy;
 mod lower;

@@ -189,7 +189,7 @@ macro_rules! children {
                     let Loop { pattern, initial, form, body, .. } = &$($mutable)? **parts;
                     let head = match form {
                         LoopForm::Count(variable, source) | LoopForm::Each(variable, source) => {
-                            vec![E(initial), E(source), P(variable), P(pattern)]
+                            vec![E(source), E(initial), P(variable), P(pattern)]
                         }
                         LoopForm::While(condition) => vec![E(initial), P(pattern), E(condition)],
                     };

@@ -71,8 +71,21 @@ macro_rules! printed_stages {
 printed_stages! {
     Source: "source", |source| source.text.clone();
     arrc_front::Parsed: "parsed", |parsed| parsed.to_string();
-    arrc_front::typed::Program: "typed", |program| program.to_string();
     Plan: "plan", |plan| format!("{plan:#}");
+}
+
+impl Stage for arrc_front::typed::Program {
+    fn language() -> &'static str {
+        "typed"
+    }
+
+    fn listing(&self) -> Listing {
+        self.to_string().into()
+    }
+
+    fn types(&self) -> Vec<(crate::Span, String)> {
+        Self::types(self)
+    }
 }
 
 impl<L: Language> Stage for Program<L> {

@@ -115,14 +115,15 @@ fn integer(digits: &str, radix: u32) -> Number {
 }
 
 fn exponent(input: &str) -> Lexed<'_, &str> {
-    recognize((opt(one_of("+-")), digit1)).parse(input)
+    recognize((opt(one_of("+-")), digits(10))).parse(input)
 }
 
 fn hexadecimal_float(input: &str) -> Lexed<'_, Number> {
     let parts = (tag_no_case("0x"), digits(16), opt(preceded(char('.'), digits(16))), one_of("pP"), exponent);
     map_opt(parts, |(_, whole, fraction, _, power)| {
         let fraction = fraction.unwrap_or_default().replace('_', "");
-        let power = (power.parse::<i32>().ok()?).checked_sub(i32::try_from(4 * fraction.len()).ok()?)?;
+        let power =
+            (power.replace('_', "").parse::<i32>().ok()?).checked_sub(i32::try_from(4 * fraction.len()).ok()?)?;
         // Two steps, since a subnormal's power of two is not itself a float.
         let scaled = magnitude(&format!("{whole}{fraction}"), 16) * 2f64.powi(power / 2);
         Some(Number::Float(scaled * 2f64.powi(power - power / 2)))

@@ -75,8 +75,9 @@ fn parse(word: &str, wanted: Option<ScalarType>) -> Result<Scalar, LiteralError>
         let size = u64::from_str_radix(&digits, radix).map_err(|_| LiteralError::OutOfRange(ty))?;
         let value = if negative { -i128::from(size) } else { size.into() };
         let scalar = Scalar::from_bits(ty, value as u64);
-        // A hexadecimal or binary literal may spell out the sign bit.
-        let fits = scalar.integer() == Some(value) || radix != 10 && i128::from(scalar.bits()) == value;
+        // As in source, a suffix asks for wrapping. A hexadecimal or binary literal may spell out the sign bit.
+        let fits =
+            suffix.is_some() || scalar.integer() == Some(value) || radix != 10 && i128::from(scalar.bits()) == value;
         return if fits { Ok(scalar) } else { Err(LiteralError::OutOfRange(ty)) };
     }
     let size = match (radix, ty) {
@@ -87,7 +88,7 @@ fn parse(word: &str, wanted: Option<ScalarType>) -> Result<Scalar, LiteralError>
     let scalar = Scalar::from_f64(ty, sign * size.ok_or(LiteralError::Malformed)?);
     match scalar.float() {
         None => Err(LiteralError::Fractional),
-        Some(value) if value.is_infinite() => Err(LiteralError::OutOfRange(ty)),
+        Some(value) if value.is_infinite() && suffix.is_none() => Err(LiteralError::OutOfRange(ty)),
         Some(_) => Ok(scalar),
     }
 }

@@ -89,6 +89,9 @@ impl Walker<'_> {
                 sizes.iter().for_each(|size| self.arrive(*size));
             }
             Kind::Apply { function, arguments, infix } => {
+                if *infix && matches!((&arguments[..], ty), ([_], Type::Function(_))) {
+                    self.needs(expression, function.ty.free_names(), false);
+                }
                 let ordered: Vec<&Argument> =
                     if *infix { arguments.iter().collect() } else { arguments.iter().rev().collect() };
                 for Argument { value, size } in ordered {

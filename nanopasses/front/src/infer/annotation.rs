@@ -8,6 +8,9 @@ use super::*;
 use arrc_syntax::Class;
 use arrc_syntax::tree::{self, TypeArgument, TypeKind, TypeParameter};
 
+/// Futhark's own limit.
+const MAX_CONSTRUCTORS: usize = 256;
+
 pub struct Annotation {
     pub ty: Type,
     pub marks: Marks,
@@ -120,12 +123,12 @@ impl Checker<'_> {
             TypeKind::Unique(inner) => (part(self, inner, anonymous)?.0, Marks::All),
             TypeKind::Array(size, row) => {
                 let size = self.size_expression(size.as_deref(), syntax.span, anonymous)?;
-                let (row_type, marks) = part(self, row, anonymous)?;
+                let (row_type, _) = part(self, row, anonymous)?;
                 if most > Lifting::Unlifted {
                     let message = "an array cannot hold functions, or values of a type declared with `~` or `^`";
                     return Err(Diagnostic::error(Class::Type, row.span, message).into());
                 }
-                (Type::array(size, row_type), whole(marks.any()))
+                (Type::array(size, row_type), Marks::None)
             }
             TypeKind::Record(fields) => {
                 distinct_fields("field", fields)?;
@@ -143,9 +146,9 @@ impl Checker<'_> {
                     marked |= payload.iter().any(|part| part.1.any());
                     all.push((constructor.name.clone(), Type::tuple(payload.into_iter().map(|part| part.0))));
                 }
-                if all.len() > usize::from(u16::MAX) {
-                    let message = format!("a sum type may have at most {} constructors", u16::MAX);
-                    return Err(Diagnostic::error(Class::Limit, syntax.span, message).into());
+                if all.len() > MAX_CONSTRUCTORS {
+                    let message = format!("a sum type may have at most {MAX_CONSTRUCTORS} constructors");
+                    return Err(Diagnostic::error(Class::Type, syntax.span, message).into());
                 }
                 (Type::Sum(sorted(all).into()), whole(marked))
             }
@@ -168,6 +171,12 @@ impl Checker<'_> {
                 Ok((ty, marks))
             })?,
             TypeKind::Function(name, parameter, result) => {
+                let arrows = std::iter::successors(Some(syntax), |ty| {
+                    if let TypeKind::Function(_, _, result) = &ty.kind { Some(result) } else { None }
+                });
+                let names = arrows
+                    .filter_map(|ty| if let TypeKind::Function(name, ..) = &ty.kind { name.as_ref() } else { None });
+                distinct("parameter", names.take_while(|_| name.is_some()).map(|name| (&name.name, name.span)))?;
                 let Annotation { ty: parameter, marks, anonymous: unnamed, .. } = self.annotation(parameter)?;
                 let mut existential = vec![];
                 let (name, (result, unique)) = self.scoped(|checker| {
@@ -175,10 +184,6 @@ impl Checker<'_> {
                     name.into_iter().for_each(|name| checker.bind(name, parameter.clone()));
                     part(checker, result, &mut existential).map(|result| (name, result))
                 })?;
-                self.distinct_symbols(
-                    "parameter",
-                    name.into_iter().chain(result.spine().0.iter().filter_map(|arrow| arrow.name)),
-                )?;
                 in_parameters.extend(unnamed);
                 let result = Type::exists(existential, result);
                 let arrow = Arrow { name, parameter, consumes: marks.any(), result, unique: Some(unique) };

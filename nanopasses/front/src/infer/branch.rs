@@ -78,7 +78,11 @@ impl Checker<'_> {
             joined = zip_sizes(&self.resolve(&joined), &self.resolve(ty), &mut |left, right| {
                 // A size that only its own branch could have determined, as in `rep 0`, follows the other branch.
                 let sizes = &self.variables.sizes;
-                let free = |size: &Size| matches!(size, Size::Variable(index) if *index >= first && sizes[*index].level >= self.level);
+                let eager = self.attempt.first_in_body.filter(|_| self.attempt.effort == definition::Effort::Branches);
+                let free = |size: &Size| {
+                    let Size::Variable(index) = *size else { return false };
+                    index >= first && sizes[index].level >= self.level || eager.is_some_and(|first| index >= first)
+                };
                 let row = |size: &Size| Type::array(size.clone(), Type::BOOL);
                 if left == right
                     || (free(left) || free(right)) && self.fit(&row(left), &row(right), span, false).is_ok()

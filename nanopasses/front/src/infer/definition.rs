@@ -6,7 +6,7 @@
 //! with the shapes of the types known from the start.
 
 use super::*;
-use crate::typed::{Definition, Function, Global};
+use crate::typed::{Child, Definition, Expression, Function, Global, Kind};
 use arrc_syntax::Class;
 use arrc_syntax::tree;
 
@@ -18,8 +18,21 @@ pub struct Attempt {
     pub recursive: bool,
     /// The types of parameters and constructors: noted while sizes are ignored, and used afterwards.
     hints: FxHashMap<Span, Type>,
-    /// A lambda is best left to take its sizes from its arguments, so its hints are a last resort.
-    hints_for_lambdas: bool,
+    pub effort: Effort,
+    /// The first size variable that does not belong to the definition's own parameters.
+    pub first_in_body: Option<usize>,
+}
+
+/// What a later attempt does differently.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Effort {
+    /// Uses the hints for named functions and constructors.
+    #[default]
+    Parameters,
+    /// Uses those for lambdas too, although a lambda is usually best left to take its sizes from its arguments.
+    Lambdas,
+    /// Takes the sizes of two branches to be equal if one is still undecided.
+    Branches,
 }
 
 impl Checker<'_> {
@@ -27,7 +40,7 @@ impl Checker<'_> {
         if self.attempt.ignore_sizes {
             self.attempt.hints.insert(span, ty.clone());
         } else if let Some(hint) =
-            self.attempt.hints.get(&span).filter(|_| !lambda || self.attempt.hints_for_lambdas).cloned()
+            self.attempt.hints.get(&span).filter(|_| !lambda || self.attempt.effort == Effort::Lambdas).cloned()
         {
             let shape = self.shape_of(&hint, span);
             self.expect(&shape, ty, span, "this")?;
@@ -95,12 +108,13 @@ impl Checker<'_> {
     fn infer_definition(&mut self, id: Id, syntax: &tree::Function) -> Checked<Function> {
         let may_recurse = !syntax.parameters.is_empty();
         let first = self.attempts(id, syntax, may_recurse);
-        // Code from before the language had recursion may mean an earlier function of the same name.
-        if first.is_err()
-            && self.attempt.recursive
-            && self.scopes.iter().any(|scope| scope.terms.contains_key(self.name(id)))
-        {
-            return self.attempts(id, syntax, false).or(first);
+        // Code from before the language had recursion may mean an earlier function of the same name. It must,
+        // if as a recursive function it is ill-typed or never returns.
+        let shadows = self.attempt.recursive && self.scopes.iter().any(|scope| scope.terms.contains_key(self.name(id)));
+        if shadows && !first.as_ref().is_ok_and(|function| !always_reaches(&function.body, id)) {
+            let second = self.attempts(id, syntax, false);
+            self.attempt.recursive = second.is_err();
+            return second.or(first);
         }
         first
     }
@@ -110,11 +124,13 @@ impl Checker<'_> {
         let attempt = |checker: &mut Self, attempt: Attempt| {
             (checker.variables, checker.attempt) = (Variables::default(), Attempt { defining: Some(id), ..attempt });
             let function = checker.function(syntax, itself, false)?;
+            checker.reconcile_instances()?;
             checker.apply_defaults()?;
+            checker.specialise_local_functions();
             if checker.attempt.ignore_sizes { Ok(function) } else { checker.generalise(id, function) }
         };
         let error = match attempt(self, Attempt::default()) {
-            Err(error) if error.class == Class::Size => error,
+            Err(error) if matches!(error.class, Class::Size | Class::Type) => error,
             other => return other,
         };
         if let Err(plain) = attempt(self, Attempt { ignore_sizes: true, ..Attempt::default() }) {
@@ -122,10 +138,11 @@ impl Checker<'_> {
         }
         let hints: FxHashMap<Span, Type> =
             self.attempt.hints.iter().map(|(span, ty)| (*span, self.resolve(ty))).collect();
-        let mut hinted = |hints_for_lambdas| {
-            attempt(self, Attempt { hints: hints.clone(), hints_for_lambdas, ..Attempt::default() })
-        };
-        hinted(false).or_else(|_| hinted(true)).or(Err(error))
+        let efforts = [Effort::Parameters, Effort::Lambdas, Effort::Branches];
+        efforts
+            .into_iter()
+            .find_map(|effort| attempt(self, Attempt { hints: hints.clone(), effort, ..Attempt::default() }).ok())
+            .ok_or(error)
     }
 
     fn generalise(&mut self, id: Id, mut function: Function) -> Checked<Function> {
@@ -167,9 +184,6 @@ impl Checker<'_> {
             Err(error.hint(hint).into())
         };
         let (arrows, result) = scheme.body.spine();
-        if name.name.contains('\'') {
-            return refuse("the name of an entry point cannot contain an apostrophe".into(), "rename it");
-        }
         if scheme.parameters.iter().any(|parameter| !matches!(parameter, Parameter::Size(_))) {
             return refuse(
                 "an entry point cannot be polymorphic".into(),
@@ -209,4 +223,18 @@ fn demands(ty: &Type, size: Id) -> bool {
         found |= matches!(part, Part::Type(Type::Function(arrow)) if arrow.parameter.free_names().contains(&size))
     });
     found
+}
+
+/// Whether the name is mentioned outside every branch.
+fn always_reaches(expression: &Expression, id: Id) -> bool {
+    match &expression.kind {
+        Kind::Variable(other) => *other == id,
+        Kind::If(head, ..) | Kind::Match(head, _) => always_reaches(head, id),
+        _ => {
+            let mut found = false;
+            expression
+                .children(&mut |child| found |= matches!(child, Child::Expression(part) if always_reaches(part, id)));
+            found
+        }
+    }
 }

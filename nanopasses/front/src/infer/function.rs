@@ -5,7 +5,7 @@
 
 use super::annotation::Annotation;
 use super::*;
-use crate::typed::{Binding, Expression, Function, Kind, Pattern};
+use crate::typed::{Expression, Function, Kind, Pattern};
 use arrc_syntax::Class;
 use arrc_syntax::tree;
 
@@ -22,21 +22,6 @@ impl Checker<'_> {
     pub fn lambda(&mut self, syntax: &tree::Function, span: Span) -> Checked<Expression> {
         let function = self.function(syntax, None, true)?;
         Ok(Expression { ty: function.scheme.body.clone(), kind: Kind::Lambda(function.into()), span })
-    }
-
-    /// A local function is polymorphic in its sizes, and in the type parameters that it declares.
-    pub fn local_function(&mut self, name: &tree::Identifier, syntax: &tree::Function) -> Checked<Binding> {
-        let mut function = self.function(syntax, None, false)?;
-        // Type variables are shared by all uses, and so are the sizes in what is known of them.
-        for index in self.variables.unsolved(&function.scheme.body).0 {
-            let sizes = self.variables.unsolved(&Type::Variable(index)).1;
-            self.lower_levels(&(vec![], sizes), self.level);
-        }
-        self.generalise_sizes(&mut function.scheme);
-        self.level += 1;
-        let id = self.symbol(&name.name, name.span, Role::Local);
-        self.bind(id, function.scheme.clone());
-        Ok(Binding::Function(id, function))
     }
 
     /// Turns the unsolved sizes that belong to a function alone into parameters.
@@ -58,6 +43,7 @@ impl Checker<'_> {
             let first = checker.program.symbols.next();
             let declared = checker.type_parameters(&syntax.type_parameters)?;
             let parameters = checker.parameters(&syntax.parameters, &declared, lambda)?;
+            checker.attempt.first_in_body.get_or_insert(checker.variables.sizes.len());
             let annotation = syntax.result.as_ref().map(|result| checker.annotation(result)).transpose()?;
             let unique = annotation.as_ref().map(|annotation| annotation.marks.clone());
             let visible: Vec<Id> = declared

@@ -11,6 +11,7 @@ mod branch;
 mod definition;
 mod expression;
 mod function;
+mod local;
 mod loops;
 mod pattern;
 pub(crate) mod scope;

@@ -38,6 +38,7 @@ pub struct SizeVariable {
 pub struct Variables {
     pub types: Vec<TypeVariable>,
     pub sizes: Vec<SizeVariable>,
+    pub shared: Vec<local::Shared>,
 }
 
 impl Variables {
@@ -183,6 +184,7 @@ impl Checker<'_> {
             }
         };
         let arguments: Vec<_> = scheme.parameters.iter().map(argument).collect();
+        self.note_instance(scheme, &arguments, span);
         scheme.apply(&arguments)
     }
 

@@ -165,16 +165,17 @@ impl<'p> Lowering<'p> {
 
     pub fn sequential_loop(&mut self, parts: &'p Loop, span: Span, frame: FrameId) -> Lowered<Value<'p>> {
         let Loop { variant, pattern, initial, form, body } = parts;
+        let source = match form {
+            LoopForm::Count(_, source) | LoopForm::Each(_, source) => Ok(self.expression(source, frame)?),
+            LoopForm::While(condition) => Err(condition),
+        };
         let start = self.expression(initial, frame)?;
         let model = start.leaves();
         let slot = |extent: &Extent| if let Extent::Hidden(slot) = extent { Some(*slot) } else { None };
         let layout = self.layout(&Type::exists(variant.clone(), pattern.ty.clone()), frame).leaves();
         let changing: Vec<Vec<_>> = layout.iter().map(|leaf| leaf.1.iter().map(slot).collect()).collect();
         let carried = Carried { sizes: changing.iter().flatten().flatten().max().map_or(0, |last| last + 1), changing };
-        let head = match form {
-            LoopForm::Count(_, source) | LoopForm::Each(_, source) => self.expression(source, frame)?,
-            LoopForm::While(condition) => self.given(pattern, &start, condition, frame)?,
-        };
+        let head = source.or_else(|condition| self.given(pattern, &start, condition, frame))?;
         let control = if let LoopForm::Each(..) = form { self.extent(&head, 0)? } else { head.atom()? };
         self.locate(span, frame);
         let mut initial = self.carry(&carried, &start, &model);

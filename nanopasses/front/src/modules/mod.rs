@@ -61,7 +61,18 @@ fn substitute(module: &Module, substitution: &Rc<Substitution>) -> Module {
         };
     }
     for ty in structure.types.values_mut() {
-        *ty = Abbreviation { scheme: scheme(&ty.scheme), lifting: ty.lifting, marks: ty.marks.clone() }.into();
+        let (was_abstract, scheme) = (matches!(ty.scheme.body, Type::Named(..)), scheme(&ty.scheme));
+        // An abstract type that turns out to be plain data is no longer lifted.
+        let mut plain = was_abstract;
+        scheme.body.walk(&mut |part| {
+            plain &= !matches!(part, Part::Type(Type::Named(..) | Type::Function(_) | Type::Exists(..)))
+        });
+        *ty = Abbreviation {
+            scheme,
+            lifting: if plain { Lifting::Unlifted } else { ty.lifting },
+            marks: ty.marks.clone(),
+        }
+        .into();
     }
     for signature in structure.signatures.values_mut() {
         *signature = Signature { module: substitute(&signature.module, substitution), ..(**signature).clone() }.into();

@@ -477,12 +477,12 @@ impl<'a> Recorder<'a> {
 
     fn sequential_loop(&mut self, parts: &'a Loop, span: Span) -> Memory {
         let Loop { pattern, initial, form, body, .. } = parts;
-        let start = self.expression(initial);
         let source = if let LoopForm::Count(_, source) | LoopForm::Each(_, source) = form {
             self.expression(source)
         } else {
             Memory::None
         };
+        let start = self.expression(initial);
         let (mut entering, mut values) = (vec![], start.leaves(&pattern.ty, &Marks::None).into_iter());
         let carried = Memory::of_type(&pattern.ty, &Marks::None, &mut |_, _| {
             let value =

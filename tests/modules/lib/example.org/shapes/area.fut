@@ -1,0 +1,5 @@
+import "units"
+
+def square (side: length) = side * side * scale
+
+entry hidden (x: i32) = x

@@ -1,0 +1,3 @@
+type length = f32
+
+def scale = 2f32
