@@ -16,7 +16,7 @@ mod interchange;
 mod lift;
 
 use crate::fuse::fuse_vertically;
-use crate::simplify::simplify;
+use crate::simplify::{simplify, tidy};
 use arrc_ir::*;
 
 /// Each round closes one more level of nested accumulators.
@@ -34,28 +34,26 @@ pub(crate) fn reduce_accumulations<L: Language>(program: &mut Program<L>, functi
             .body
             .any(&mut |statement| matches!(statement.expression, Expression::Accumulate { .. }))
     };
-    for interchanges in [false, true] {
-        if !accumulates(program) || interchanges && !may_interchange {
-            return;
+    if !accumulates(program) {
+        return;
+    }
+    lift_and_close(program, function, false);
+    if may_interchange && accumulates(program) {
+        // Interchange keeps the rows that pass between the maps of a nest, so those are fused away first.
+        fuse_vertically(program, function);
+        lift_and_close(program, function, true);
+    }
+    simplify(program, function);
+}
+
+fn lift_and_close<L: Language>(program: &mut Program<L>, function: usize, interchanges: bool) {
+    for _ in 0..ROUNDS {
+        if lift::lift(program, function, interchanges) {
+            tidy(program, function);
         }
-        // Interchange keeps the rows that pass between the maps of a nest, so those must be fused away first.
-        if interchanges {
-            fuse_vertically(program, function);
+        if !close::close(program, function) {
+            break;
         }
-        for _ in 0..ROUNDS {
-            let mut changed = false;
-            for step in [
-                |program: &mut Program<L>, function, interchanges| lift::lift(program, function, interchanges),
-                |program: &mut Program<L>, function, _| close::close(program, function),
-            ] {
-                if step(program, function, interchanges) {
-                    changed = true;
-                    simplify(program, function);
-                }
-            }
-            if !changed {
-                break;
-            }
-        }
+        tidy(program, function);
     }
 }

@@ -6,7 +6,7 @@
 mod merge;
 mod recompute;
 
-use crate::simplify::{drop_dead_code, simplify};
+use crate::simplify::{drop_dead_code, simplify, tidy};
 use arrc_ir::{Language, Program};
 use merge::{Direction, merge_maps};
 
@@ -27,7 +27,8 @@ pub(crate) fn fuse_vertically<L: Language>(program: &mut Program<L>, function: u
 }
 
 fn fuse<L: Language>(program: &mut Program<L>, function: usize, directions: &[Direction]) {
-    for _ in 0..ROUNDS {
+    let mut changed = false;
+ for _ in 0..ROUNDS {
         let recomputed = recompute::recompute(program, function);
         if recomputed {
             drop_dead_code(program, function);
@@ -35,6 +36,7 @@ fn fuse<L: Language>(program: &mut Program<L>, function: usize, directions: &[Di
         if !(directions.iter().any(|&direction| merge_maps(program, function, direction)) || recomputed) {
             break;
         }
-        simplify(program, function);
-    }
+        tidy(program, function);
+ changed = true; }
+ if changed { simplify(program, function); }
 }

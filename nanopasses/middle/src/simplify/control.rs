@@ -44,9 +44,9 @@ impl<L: Language> Rewriter<'_, L> {
             }
         }
         self.bounds.indices.truncate(enclosing);
-        if self.rules.fold {
-            self.drop_agreed_results(&mut statement);
-            self.drop_known_outputs(&mut statement);
+        let mut repeats = Vec::new();
+ if self.rules.fold { self.drop_agreed_results(&mut statement);
+            repeats = self.drop_known_outputs(&mut statement);
             self.drop_idle_targets(&mut statement);
             if self.select(&mut statement) {
                 return;
@@ -54,8 +54,8 @@ impl<L: Language> Rewriter<'_, L> {
         }
         if !statement.names.is_empty() {
             self.forward_types(&statement.names, &mut Vec::new());
-            self.finish(statement);
-        }
+            self.finish(statement); }
+ repeats.into_iter().for_each(|(name, earlier)| self.emit(name, Expression::Copy(earlier), &[]));
     }
 
     /// The block and its arguments, if the expression is known to run exactly one, once.
@@ -173,14 +173,16 @@ impl<L: Language> Rewriter<'_, L> {
     }
 
     /// A map that collects an invariant, its index, or the rows of an array, need not run for that.
-    fn drop_known_outputs(&mut self, statement: &mut Statement<L>) {
-        let Expression::Map(map) = &mut statement.expression else { return };
+ /// Nor need it collect a value twice: this gives each such name with the one that it repeats.
+ fn drop_known_outputs(&mut self, statement: &mut Statement<L>) -> Vec<(Name, Name)> {
+        let Expression::Map(map) = &mut statement.expression else { return Vec::new() };
         let binders = map.body.statements.iter().flat_map(|inner| inner.names.iter().map(move |&name| (name, inner)));
         let inside: FxHashMap<Name, &Statement<L>> = binders.collect();
         let is_outer = |atom: Atom| {
             atom.name().is_none_or(|name| !inside.contains_key(&name) && !map.body.parameters.contains(&name))
         };
-        let (mut dropped, mut lent) = (FxHashSet::default(), map.accumulators().iter());
+        let (mut collected, mut repeats) = (FxHashMap::default(), Vec::new());
+ let (mut dropped, mut lent) = (FxHashSet::default(), map.accumulators().iter());
         for (output, taken, given) in map.shares() {
             let (Some(&name), Some(&value)) = (statement.names.get(given.start), map.body.results.get(taken.start))
             else {
@@ -194,6 +196,10 @@ impl<L: Language> Rewriter<'_, L> {
                 Some(Statement { expression: Expression::Atom(value), guards, .. }) => (*value, guards.clone()),
                 _ => (value, Vec::new()),
             };
+            let earlier = matches!(output, Output::Collect).then(|| {
+                let key = map.body.results[taken.start].name().and_then(|name| inside.get(&name)).filter(|inner| matches!(inner.expression, Expression::Atom(_)));
+                *collected.entry(key.map_or((Expression::Atom(value), &[][..]), |inner| (inner.expression.clone(), &inner.guards[..]))).or_insert(name)
+            });
             let expression = match (output, source) {
                 (Output::Accumulator(accumulator), _)
                     if lent.next().is_some_and(|&parameter| map.body.results[taken.start] == parameter.into()) =>
@@ -214,16 +220,18 @@ impl<L: Language> Rewriter<'_, L> {
                     guards.extend(its_guards);
                     Expression::Copy(*array)
                 }
-                _ => continue,
-            };
+                _ => {
+   if let Some(earlier) = earlier.filter(|&earlier| earlier != name) { repeats.push((name, earlier)); dropped.insert(name); }
+   continue;
+ } };
             guards.extend(&statement.guards);
             self.emit(name, expression, &guards);
             dropped.insert(name);
         }
         if !dropped.is_empty() {
             self.changed = true;
-            retain_outputs(map, &mut statement.names, &|name| !dropped.contains(&name));
-        }
+            retain_outputs(map, &mut statement.names, &|name| !dropped.contains(&name)); }
+ repeats
     }
 
     /// An accumulator that comes back as it went in leaves its arrays as they were.

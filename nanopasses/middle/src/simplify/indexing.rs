@@ -84,7 +84,8 @@ impl<L: Language> Rewriter<'_, L> {
                 let ranges = permutation.iter().zip(slice).filter(|(_, dimension)| matches!(dimension, Range { .. }));
                 ranges.map(|(to, _)| to).is_sorted().then(|| index(source, &permuted))?
             }
-            Expression::Reshape(source) => self.read_unflattened(array, source, slice),
+            // A reshape has a cheaper adjoint than the index arithmetic that it becomes.
+ Expression::Reshape(source) if L::Derivatives::OPEN.is_none() => self.read_unflattened(array, source, slice),
             Expression::Iota { start, step } => {
                 let converted = |this: &mut Self, atom| this.scalar(Operator::Convert(ty.element()), &[atom]);
                 Some(match slice[0] {

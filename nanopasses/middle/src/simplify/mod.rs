@@ -57,6 +57,12 @@ function_pass! {
     Simplify "simplify" = simplify
 }
 
+/// Enough simplification for a pass to see through what it has just written.
+pub(crate) fn tidy<L: Language>(program: &mut Program<L>, function: usize) {
+    rewrite(program, function, Rules::ALL);
+    drop_dead_code(program, function);
+}
+
 pub(crate) fn simplify<L: Language>(program: &mut Program<L>, function: usize) {
     for _ in 0..ROUNDS {
         let unfinished = rewrite(program, function, Rules::ALL);

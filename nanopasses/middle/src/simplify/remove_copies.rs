@@ -20,11 +20,20 @@ pub(super) fn remove_copies<L: Language>(program: &mut Program<L>, function: usi
     // Removing a copy joins two roots, after which the answers about both are stale.
     let mut joined = FxHashSet::default();
     program.functions[function].body.for_each_block_mut(&mut |block| {
+        if !block.statements.iter().any(|statement| matches!(statement.expression, Expression::Copy(_))) {
+            return;
+        }
         let mut local: FxHashSet<Name> = FxHashSet::default();
+        block.for_each_statement(&mut |statement| match &statement.expression {
+            // A call's result may be a constant's.
+            Expression::Call { .. } => {}
+            other => local.extend(statement.names.iter().chain(other.blocks().into_iter().flat_map(|inner| &inner.parameters))),
+        });
+        let mut views: FxHashSet<Name> = FxHashSet::default();
         for statement in &mut block.statements {
             if let Expression::Copy(source) = statement.expression {
                 let (copy, roots) = (statement.key(), aliases.roots(source));
-                let is_whole = roots == [source];
+                let is_whole = !views.contains(&source) && (roots == [source] || local.contains(&source));
                 // Once there are launches, a copy of a view is there to change its layout.
                 let is_unwritten = !aliases.is_ever_consumed(copy)
                     && !aliases.is_returned(copy)
@@ -32,8 +41,7 @@ pub(super) fn remove_copies<L: Language>(program: &mut Program<L>, function: usi
                     && (is_whole || L::Launches::OPEN.is_none());
                 let is_last_use = || {
                     is_whole
-                        && local.contains(&source)
-                        && aliases.span(copy).is_some_and(|span| !aliases.is_used_after(source, span.end))
+                        && roots.iter().all(|root| local.contains(root)) && aliases.span(copy).is_some_and(|span| !aliases.is_used_after(source, span.end))
                 };
                 if !roots.iter().any(|root| joined.contains(root)) && (is_unwritten || is_last_use()) {
                     joined.extend(roots);
@@ -41,9 +49,10 @@ pub(super) fn remove_copies<L: Language>(program: &mut Program<L>, function: usi
                     statement.expression = Expression::Atom(source.into());
                 }
             }
-            // A call's result may be a constant's.
-            if !matches!(statement.expression, Expression::Call { .. }) {
-                local.extend(&statement.names);
+            match statement.expression {
+                Expression::Index { .. } | Expression::Transpose { .. } => views.extend(&statement.names),
+                Expression::Atom(Atom::Name(array)) | Expression::Reshape(array) | Expression::Coerce(array) if views.contains(&array) || !local.contains(&array) => views.extend(&statement.names),
+                _ => {}
             }
         }
     });

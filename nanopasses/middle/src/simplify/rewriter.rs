@@ -155,7 +155,9 @@ impl<L: Language> Rewriter<'_, L> {
         guards.sort_unstable();
         guards.dedup();
         self.forward_types(&[name], &mut Vec::new());
-        if guards.is_empty() || is_token {
+        // An accumulator has no value to guard, and a second name for it would be a second use.
+ if is_accumulator { guards.clear(); }
+ if guards.is_empty() || is_token {
             self.changed = true;
         } else {
             self.output.push(Statement {
@@ -164,9 +166,7 @@ impl<L: Language> Rewriter<'_, L> {
                 guards: guards.clone(),
                 origin: self.origin,
             });
-            if is_accumulator {
-                return;
-            }
+            
         }
         self.replacements.insert(name, (value, guards));
     }
