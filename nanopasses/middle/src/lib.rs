@@ -46,6 +46,7 @@ mod arrays;
 mod calls;
 mod differentiate;
 mod drop_dead_functions;
+pub mod explain;
 mod fuse;
 mod inline;
 mod reads;

@@ -5,6 +5,7 @@
 //! Imports come through a [`Loader`], and time through an [`Observer`].
 
 mod driver;
+mod explain;
 mod passes;
 mod stage;
 mod textual;
@@ -14,6 +15,7 @@ pub use arrc_ir::interpret::{Interpreter, Tracer};
 pub use arrc_plan::{Hardware, Plan, Schedule};
 pub use arrc_syntax::{Class, Diagnostic, Loader, MAX_SOURCE_BYTES, Severity, SourceMap, Span, decode};
 pub use driver::{Context, Driver, Flow, Observer, Step};
+pub use explain::{Explainer, Note};
 pub use stage::{Listing, Stage};
 
 use arrc_values::{Failure, FailureKind, Signature};

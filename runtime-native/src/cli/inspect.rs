@@ -98,7 +98,7 @@ impl Dump {
     }
 }
 
-fn forget_output<T>(Compilation { output, diagnostics, sources }: Compilation<T>) -> Compilation<()> {
+pub(super) fn forget_output<T>(Compilation { output, diagnostics, sources }: Compilation<T>) -> Compilation<()> {
     Compilation { output: output.map(drop), diagnostics, sources }
 }
 

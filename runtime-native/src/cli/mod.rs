@@ -5,6 +5,7 @@ mod blocks;
 mod build;
 mod compare;
 mod data;
+mod explain;
 mod flags;
 mod gradcheck;
 mod inspect;
@@ -53,6 +54,8 @@ enum Command {
     Gradcheck(gradcheck::Gradcheck),
     /// Print the program after a pass
     Dump(inspect::Dump),
+    /// Tell, by source line, what became of the program and why
+    Explain(explain::Explain),
     /// List the passes
     Passes,
     /// List the adapters
@@ -78,7 +81,8 @@ pub fn main() -> ExitCode {
         Command::Bench(bench) => bench.run(),
         Command::Gradcheck(gradcheck) => gradcheck.run(),
         Command::Dump(dump) => dump.run(),
-        Command::Passes => inspect::passes(),
+        Command::Explain(explain) => explain.run(),
+ Command::Passes => inspect::passes(),
         Command::Devices => inspect::devices(),
     });
     let bug = |_| Err(Error::new(Status::Internal, "This is a bug in arrc. Please report it, with the program."));

@@ -4,6 +4,7 @@
 
 mod costs;
 mod derivatives;
+mod explain;
 mod scalars;
 mod translation;
 

@@ -10,11 +10,13 @@
 //! The merged map stands where the second did. Statements between the two that depend on the first move
 //! behind it, and nothing moves past a statement that consumes what it reads.
 
-use crate::reads::{Read, Reads};
+use super::Obstacle;
+use crate::reads::{Reads, only_collects};
 use arrc_ir::query::{Aliases, Scopes, Shapes};
 use arrc_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::mem::discriminant;
+use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Direction {
@@ -43,16 +45,20 @@ struct Merger<'a> {
     shapes: Shapes,
     direction: Direction,
     changed: bool,
+    obstacles: Obstacles,
 }
 
-/// Tells whether anything changed.
-pub(super) fn merge_maps<L: Language>(program: &mut Program<L>, function: usize, direction: Direction) -> bool {
+/// The keys of two maps, and what kept them apart.
+pub(crate) type Obstacles = Vec<(Name, Name, Obstacle)>;
+
+/// Tells whether anything changed, and why not more.
+pub(super) fn merge_maps<L: Language>(program: &mut Program<L>, function: usize, direction: Direction) -> (bool, Obstacles) {
     let mut maps = 0;
     program.functions[function]
         .body
         .for_each_statement(&mut |statement| maps += usize::from(statement.expression.as_map().is_some()));
     if maps < 2 {
-        return false;
+        return (false, Vec::new());
     }
     let aliases = Aliases::of(program, &program.functions[function]);
     let (names, body) = (&mut program.names, &mut program.functions[function].body);
@@ -62,10 +68,10 @@ pub(super) fn merge_maps<L: Language>(program: &mut Program<L>, function: usize,
         names,
         aliases,
         direction,
-        changed: false,
+        changed: false, obstacles: Vec::new(),
     };
     merger.block(body);
-    merger.changed
+    (merger.changed, merger.obstacles)
 }
 
 /// The widths of the maps nested in a block, outermost first; a loop counts as one of width zero.
@@ -82,7 +88,12 @@ fn nest<L: Language>(block: &Block<L>) -> Vec<Atom> {
 }
 
 /// Outputs of different kinds want different kernels, so only collecting goes with everything.
-fn outputs_agree<L: Language>(a: &Map<L>, b: &Map<L>) -> bool {
+/// An operator on rows gets a kernel of its own.
+fn outputs_agree<L: Language>(names: &Names, a: &Map<L>, b: &Map<L>) -> bool {
+    let mut neutrals = a.outputs.iter().chain(&b.outputs).filter_map(Output::monoid).flat_map(|monoid| &monoid.neutral);
+    if !only_collects(a) && !only_collects(b) && neutrals.any(|&neutral| names.type_of(neutral).is_array()) {
+        return false;
+    }
     let mut kinds =
         a.outputs.iter().chain(&b.outputs).filter(|output| !matches!(output, Output::Collect)).map(discriminant);
     kinds.next().is_none_or(|first| kinds.all(|kind| kind == first))
@@ -116,59 +127,59 @@ impl Merger<'_> {
     }
 
     /// The position of a map that can merge with the last, and of the statements that must move behind them.
-    fn find_partner<L: Language>(&self, items: &[Item<L>], last: &Item<L>) -> Option<(usize, Vec<usize>)> {
+    fn find_partner<L: Language>(&mut self, items: &[Item<L>], last: &Item<L>) -> Option<(usize, Vec<usize>)> {
         let Expression::Map(second) = &last.statement.expression else { return None };
         let mut reads = None;
         (items.len().saturating_sub(WINDOW)..items.len()).rev().find_map(|position| {
             let item = &items[position];
             let Expression::Map(first) = &item.statement.expression else { return None };
-            let is_advised = first.parallelism == second.parallelism
-                || first.parallelism == Parallelism::Any && self.direction == Direction::Vertical;
-            if !(is_advised && self.shapes.same_size(first.width(), second.width()) && outputs_agree(first, second)) {
+            let feeds = item.statement.names.iter().any(|name| last.free.contains(name));
+            if feeds != (self.direction == Direction::Vertical) {
                 return None;
             }
-            let feeds = item.statement.names.iter().any(|name| last.free.contains(name));
-            let is_gain = match self.direction {
-                Direction::Vertical => {
-                    feeds && {
-                        let reads = reads.get_or_insert_with(|| {
-                            Reads::in_statements(self.names, std::slice::from_ref(&last.statement), &[])
-                        });
-                        self.is_read_in_step(item, first, last, reads)
-                    }
+            let is_unfinished = |(output, _, given): (&Output<L>, _, Range<usize>)| !matches!(output, Output::Collect) && item.statement.names[given].iter().any(|name| last.free.contains(name));
+   let verdict = if first.shares().any(is_unfinished) { Err(Obstacle::Unfinished) } else { self.are_compatible(first, second) };
+   let verdict = verdict.and_then(|()| {
+                if feeds {
+                    let reads = reads.get_or_insert_with(|| Reads::in_statements(self.names, std::slice::from_ref(&last.statement), &[]));
+                    self.is_read_in_step(item, first, last, reads)?;
+                } else if !self.are_alike(item, first, last, second) {
+                    return Err(Obstacle::Outputs);
                 }
-                Direction::Horizontal => !feeds && self.are_alike(item, first, last, second),
-            };
-            is_gain.then(|| self.dependants(items, position, last))?.map(|dependants| (position, dependants))
+                self.dependants(items, position, last)
+            });
+            let note = |&obstacle: &Obstacle| self.obstacles.push((item.statement.key(), last.statement.key(), obstacle));
+            verdict.inspect_err(note).ok().map(|dependants| (position, dependants))
         })
+    }
+
+    fn are_compatible<L: Language>(&self, first: &Map<L>, second: &Map<L>) -> Result<(), Obstacle> {
+        let follows_advice = first.parallelism == Parallelism::Any && self.direction == Direction::Vertical;
+        match () {
+            () if !self.shapes.same_size(first.width(), second.width()) => Err(Obstacle::Widths),
+            () if !outputs_agree(self.names, first, second) => Err(Obstacle::Outputs),
+            () if first.parallelism != second.parallelism && !follows_advice => Err(Obstacle::Advice),
+            () => Ok(()),
+        }
     }
 
     /// Whether the consumer reads each element in the iteration, at every depth, that computes it.
     /// Otherwise the rows would not disappear, and each thread would need memory for its own.
-    fn is_read_in_step<L: Language>(
-        &self,
-        producer: &Item<L>,
-        map: &Map<L>,
-        consumer: &Item<L>,
-        reads: &Reads,
-    ) -> bool {
-        // A matrix product can be tiled only as long as the maps around it do nothing but collect.
+    fn is_read_in_step<L: Language>(&self, producer: &Item<L>, map: &Map<L>, consumer: &Item<L>, reads: &Reads) -> Result<(), Obstacle> {
         let is_product = nest(&map.body).len() > 1;
-        map.shares().all(|(output, _, given)| {
-            producer.statement.names[given].iter().filter(|name| consumer.free.contains(name)).all(|&array| {
+        for &array in producer.statement.names.iter().filter(|name| consumer.free.contains(name)) {
                 let shape = self.names.shape(array);
-                let in_step = |read: &Read| {
-                    read.levels.len() >= shape.len()
-                        && read.indices.iter().zip(&read.levels).zip(shape).all(|((&at, level), &size)| {
-                            at.name().is_some_and(|at| level.index == Some(at))
-                                && level.width.is_some_and(|width| self.shapes.same_size(width, size))
-                                && level.is_map
-                                && (level.collects || !is_product)
-                        })
-                };
-                matches!(output, Output::Collect) && reads.of(array).is_some_and(|reads| reads.iter().all(in_step))
-            })
-        })
+                for read in reads.of(array).ok_or(Obstacle::Whole)? {
+                    let levels = read.levels.get(..shape.len()).ok_or(Obstacle::OtherIndices)?;
+                    let in_step = read.indices.iter().zip(levels).zip(shape).all(|((&at, level), &size)| {
+                        level.is_map && level.index.map(Atom::from) == Some(at) && level.width.is_some_and(|width| self.shapes.same_size(width, size))
+                    });
+                    if !in_step {
+                        return Err(Obstacle::OtherIndices);
+                    }
+                    if is_product && !levels.iter().all(|level| level.collects) {
+                        return Err(Obstacle::Product); } } }
+        Ok(())
     }
 
     /// Flat maps always gain by sharing a traversal. Nests do if they merge all the way, and share an input.
@@ -179,28 +190,28 @@ impl Merger<'_> {
     }
 
     /// The statements after `position` that depend on it, if they and it can all move behind the others.
-    fn dependants<L: Language>(&self, items: &[Item<L>], position: usize, last: &Item<L>) -> Option<Vec<usize>> {
-        let (mut dependants, mut bound) = (Vec::new(), FxHashSet::default());
-        let first = &items[position];
+    fn dependants<L: Language>(&self, items: &[Item<L>], position: usize, last: &Item<L>) -> Result<Vec<usize>, Obstacle> {
         let destroys = |item: &Item<L>, moved: &Item<L>| {
-            !item.consumes.is_empty()
-                && moved
-                    .free
-                    .iter()
-                    .any(|&name| self.aliases.roots(name).iter().any(|root| item.consumes.contains(root)))
+            let lost = |&array: &Name| self.aliases.roots(array).iter().find(|root| item.consumes.contains(root)).map(|&root| (array, root));
+            let (array, root) = (!item.consumes.is_empty()).then(|| moved.free.iter().filter_map(lost).min())??;
+            Some(Obstacle::Consumed { array, root, by: item.statement.key() })
         };
+        let (first, mut moving) = (&items[position], Vec::<(usize, Obstacle)>::new());
         for (later, item) in items.iter().enumerate().skip(position + 1) {
-            let depends = first.statement.names.iter().chain(&bound).any(|name| item.free.contains(name));
+            let uses = |other: &Item<L>| other.statement.names.iter().any(|name| item.free.contains(name));
             // A statement that consumes what a moving one reads has to move too, to stay behind it.
-            if depends || dependants.iter().any(|&moved| destroys(item, &items[moved])) || destroys(item, first) {
-                dependants.push(later);
-                bound.extend(&item.statement.names);
-            }
+            let follows = |&(moved, reason): &(usize, Obstacle)| uses(&items[moved]).then_some(reason).or_else(|| destroys(item, &items[moved]));
+            let reason = uses(first).then_some(Obstacle::Between(item.statement.key())).or_else(|| destroys(item, first)).or_else(|| moving.iter().find_map(follows));
+            moving.extend(reason.map(|reason| (later, reason)));
         }
-        let is_blocked = bound.iter().any(|name| last.free.contains(name))
-            || destroys(last, first)
-            || dependants.iter().any(|&moved| destroys(last, &items[moved]) || destroys(&items[moved], last));
-        (!is_blocked).then_some(dependants)
+        let blocks = |&(moved, reason): &(usize, Obstacle)| {
+            let is_needed = items[moved].statement.names.iter().any(|name| last.free.contains(name));
+            is_needed.then_some(reason).or_else(|| destroys(last, &items[moved])).or_else(|| destroys(&items[moved], last))
+        };
+        match destroys(last, first).or_else(|| moving.iter().find_map(blocks)) {
+            Some(obstacle) => Err(obstacle),
+            None => Ok(moving.into_iter().map(|(moved, _)| moved).collect()),
+        }
     }
 
     fn merge<L: Language>(&mut self, mut producer: Item<L>, mut consumer: Item<L>) -> Item<L> {

@@ -48,6 +48,7 @@ impl<L: Language> Rewriter<'_, L> {
  if self.rules.fold { self.drop_agreed_results(&mut statement);
             repeats = self.drop_known_outputs(&mut statement);
             self.drop_idle_targets(&mut statement);
+ if let Some((block, arguments)) = Self::sole_run(&mut statement.expression) { return self.splice(&statement, block, &arguments); }
             if self.select(&mut statement) {
                 return;
             }
@@ -65,7 +66,7 @@ impl<L: Language> Rewriter<'_, L> {
             Expression::If { condition, then, otherwise } => {
                 Some((std::mem::take(if condition.integer()? != 0 { then } else { otherwise }), Vec::new()))
             }
-            Expression::Loop { form: LoopForm::While, initial, .. } if initial[0] == false.into() => giving(initial),
+            Expression::Loop { form: LoopForm::While, initial, .. } if initial.first() == Some(&false.into()) => giving(initial),
             Expression::Loop { form: LoopForm::For(Atom::Constant(count)), initial, body } => match count.integer()? {
                 ..=0 => giving(initial),
                 1 => Some((std::mem::take(body), [&[Scalar::zero(count.ty()).into()], &initial[..]].concat())),
