@@ -18,7 +18,10 @@ pub struct Remark {
 
 fn statements<L: Language>(program: &Program<L>) -> Vec<&Statement<L>> {
     let mut all = Vec::new();
-    program.functions.iter().for_each(|function| function.body.for_each_statement(&mut |statement| all.push(statement)));
+    program
+        .functions
+        .iter()
+        .for_each(|function| function.body.for_each_statement(&mut |statement| all.push(statement)));
     all
 }
 
@@ -45,7 +48,11 @@ impl<L: Language> Indexed<'_, L> {
     }
 
     fn map(&self, name: Name) -> String {
-        format!("the {}{}", self.binders.get(&name).and_then(|statement| statement.expression.as_map()).map_or("code", kind), self.place(name))
+        format!(
+            "the {}{}",
+            self.binders.get(&name).and_then(|statement| statement.expression.as_map()).map_or("code", kind),
+            self.place(name)
+        )
     }
 
     fn reason(&self, obstacle: Obstacle, aliases: &Aliases) -> String {
@@ -60,7 +67,12 @@ impl<L: Language> Indexed<'_, L> {
             Obstacle::Product => "a product is tiled better by itself".to_owned(),
             Obstacle::Between(key) => format!("the code{} has to run between them", self.place(key)),
             Obstacle::Consumed { array, root, by } => {
-                let views: Vec<String> = aliases.chain(array, root).iter().skip(1).map(|&view| format!(", a view of `{}`{}", hint(view), self.place(view))).collect();
+                let views: Vec<String> = aliases
+                    .chain(array, root)
+                    .iter()
+                    .skip(1)
+                    .map(|&view| format!(", a view of `{}`{}", hint(view), self.place(view)))
+                    .collect();
                 format!("this reads `{}`{}, which is consumed{}", hint(array), views.concat(), self.place(by))
             }
         }
@@ -70,7 +82,8 @@ impl<L: Language> Indexed<'_, L> {
 /// `before` is the program once derivatives are expanded and simplified; `after` is the middle end's output.
 pub fn remarks<L: Language>(before: &Program<L>, after: &Program<L>) -> Vec<Remark> {
     let (old, new) = (statements(before), statements(after));
-    let binders = new.iter().flat_map(|&statement| statement.names.iter().map(move |&name| (name, statement))).collect();
+    let binders =
+        new.iter().flat_map(|&statement| statement.names.iter().map(move |&name| (name, statement))).collect();
     let indexed = Indexed { program: after, binders };
     let mut remarks = Vec::new();
     let mut remark = |origin, topic, text: &str| remarks.push(Remark { origin, topic, text: text.to_owned() });
@@ -80,22 +93,46 @@ pub fn remarks<L: Language>(before: &Program<L>, after: &Program<L>) -> Vec<Rema
         remark(statement.origin, "reduced", "What is accumulated here is collected or summed, with no atomic updates.");
     }
     // Gradients add many maps to each line, and those are rebuilt rather than fused.
-    let is_derived = |statement: &Statement<L>| statement.names.iter().any(|&name| matches!(&**before.names.hint(name), "adjoint" | "operands"));
-    for (statement, map) in old.iter().filter(|statement| !is_derived(statement)).filter_map(|statement| Some((statement, statement.expression.as_map()?))) {
+    let is_derived = |statement: &Statement<L>| {
+        statement.names.iter().any(|&name| matches!(&**before.names.hint(name), "adjoint" | "operands"))
+    };
+    for (statement, map) in old
+        .iter()
+        .filter(|statement| !is_derived(statement))
+        .filter_map(|statement| Some((statement, statement.expression.as_map()?)))
+    {
         match statement.names.iter().find_map(|name| indexed.binders.get(name)) {
-            None if kind(map) == "map" => remark(statement.origin, "fused", "This map is computed where it is read, so its array is never built."),
-            Some(merged) if indexed.program.origins.location(merged.origin) != before.origins.location(statement.origin) => {
-                remark(statement.origin, "fused", &format!("This {} shares one traversal with the code{}.", kind(map), indexed.place(merged.key())));
+            None if kind(map) == "map" => {
+                remark(statement.origin, "fused", "This map is computed where it is read, so its array is never built.")
+            }
+            Some(merged)
+                if indexed.program.origins.location(merged.origin) != before.origins.location(statement.origin) =>
+            {
+                remark(
+                    statement.origin,
+                    "fused",
+                    &format!("This {} shares one traversal with the code{}.", kind(map), indexed.place(merged.key())),
+                );
             }
             _ => {}
         }
     }
     for statement in &new {
         match &statement.expression {
-            Expression::Accumulate { .. } => remark(statement.origin, "atomic", "This is accumulated by atomic updates: its index depends on data, or it is under a loop."),
-            Expression::Update { array, .. } if !after.names.hint(*array).ends_with("_tape") => remark(statement.origin, "in place", "The array is updated in place."),
-            Expression::Update { .. } => remark(statement.origin, "tape", "For its gradient, this loop keeps values from every iteration."),
-            Expression::Copy(array) => remark(statement.origin, "copy", &format!("`{}` is copied.", after.names.hint(*array))),
+            Expression::Accumulate { .. } => remark(
+                statement.origin,
+                "atomic",
+                "This is accumulated by atomic updates: its index depends on data, or it is under a loop.",
+            ),
+            Expression::Update { array, .. } if !after.names.hint(*array).ends_with("_tape") => {
+                remark(statement.origin, "in place", "The array is updated in place.")
+            }
+            Expression::Update { .. } => {
+                remark(statement.origin, "tape", "For its gradient, this loop keeps values from every iteration.")
+            }
+            Expression::Copy(array) => {
+                remark(statement.origin, "copy", &format!("`{}` is copied.", after.names.hint(*array)))
+            }
             _ => {}
         }
     }
@@ -107,7 +144,15 @@ pub fn remarks<L: Language>(before: &Program<L>, after: &Program<L>) -> Vec<Rema
             // Nobody expects a reduction to fuse with the user of its result.
             if statement.names.iter().any(|&name| after.names.ty(name).is_array()) {
                 let own = statement.expression.as_map().map_or("map", kind);
-                remark(statement.origin, "not fused", &format!("This {own} stays apart from {}: {}.", indexed.map(consumer), indexed.reason(obstacle, &aliases)));
+                remark(
+                    statement.origin,
+                    "not fused",
+                    &format!(
+                        "This {own} stays apart from {}: {}.",
+                        indexed.map(consumer),
+                        indexed.reason(obstacle, &aliases)
+                    ),
+                );
             }
         }
     }

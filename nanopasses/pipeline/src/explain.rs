@@ -47,7 +47,9 @@ impl Explainer {
     pub fn notes(&self) -> Vec<Note> {
         let mut notes = Vec::new();
         let mut place = |remarks: Vec<Remark>, origins: &arrc_ir::Origins| {
-            notes.extend(remarks.into_iter().filter_map(|Remark { origin, topic, text }| Some(Note { location: origins.location(origin)?, topic, text })));
+            notes.extend(remarks.into_iter().filter_map(|Remark { origin, topic, text }| {
+                Some(Note { location: origins.location(origin)?, topic, text })
+            }));
         };
         if let Some(fused) = &self.fused {
             place(remarks(self.unfused.as_ref().unwrap_or(fused), fused), &fused.origins);
@@ -58,11 +60,24 @@ impl Explainer {
             place(costs.remarks, &program.origins);
         }
         let mut alike: BTreeMap<_, (&Location, Vec<&str>)> = BTreeMap::new();
-        for (kernel, location) in self.plan.iter().flat_map(|plan| &plan.kernels).filter_map(|kernel| Some((kernel, kernel.location.as_ref()?))) {
-            alike.entry((&location.file, location.line, &kernel.summary)).or_insert((location, Vec::new())).1.push(&kernel.name);
+        for (kernel, location) in self
+            .plan
+            .iter()
+            .flat_map(|plan| &plan.kernels)
+            .filter_map(|kernel| Some((kernel, kernel.location.as_ref()?)))
+        {
+            alike
+                .entry((&location.file, location.line, &kernel.summary))
+                .or_insert((location, Vec::new()))
+                .1
+                .push(&kernel.name);
         }
         for ((.., summary), (location, names)) in alike {
-            notes.push(Note { location: location.clone(), topic: "kernel", text: format!("{}: {summary}.", names.join(", ")) });
+            notes.push(Note {
+                location: location.clone(),
+                topic: "kernel",
+                text: format!("{}: {summary}.", names.join(", ")),
+            });
         }
         notes.sort_by(|a, b| (&a.location.file, a.location.line).cmp(&(&b.location.file, b.location.line)));
         let mut seen = BTreeSet::new();
@@ -89,7 +104,9 @@ impl Costs<'_> {
                     self.emulation(statement);
                     statement.names.iter().any(|&name| names.ty(name).is_scalar())
                 }
-                Expression::Index { array, .. } => self.on_device.contains(array) && names.ty(statement.key()).is_scalar(),
+                Expression::Index { array, .. } => {
+                    self.on_device.contains(array) && names.ty(statement.key()).is_scalar()
+                }
                 other => {
                     let repeats = matches!(other, Expression::Loop { .. } | Expression::Map(_));
                     other.blocks().into_iter().for_each(|inner| self.host_block(inner, in_loop || repeats));
@@ -97,7 +114,8 @@ impl Costs<'_> {
                 }
             };
             if waits && in_loop {
-                let text = "In each iteration of a loop, the host waits for the device to give it this value.".to_owned();
+                let text =
+                    "In each iteration of a loop, the host waits for the device to give it this value.".to_owned();
                 self.remarks.push(Remark { origin: statement.origin, topic: "read-back", text });
             }
         }
@@ -109,12 +127,18 @@ impl Costs<'_> {
         launch.any(&mut |inner| {
             match (self.program.names.ty(inner.key()).element(), &inner.expression) {
                 (ty @ ScalarType::F64, Expression::Scalar(..)) if !self.hardware.native_f64 => emulated.extend([ty]),
-                (ty @ (ScalarType::I64 | ScalarType::U64), Expression::Index { .. }) if !self.hardware.native_i64 => emulated.extend([ty]),
+                (ty @ (ScalarType::I64 | ScalarType::U64), Expression::Index { .. }) if !self.hardware.native_i64 => {
+                    emulated.extend([ty])
+                }
                 _ => {}
             }
             false
         });
-        let remark = |ty| Remark { origin: launch.origin, topic: "emulated", text: format!("This device has no {ty}, so it is computed in 32-bit words.") };
+        let remark = |ty| Remark {
+            origin: launch.origin,
+            topic: "emulated",
+            text: format!("This device has no {ty}, so it is computed in 32-bit words."),
+        };
         self.remarks.extend(emulated.into_iter().map(remark));
     }
 }

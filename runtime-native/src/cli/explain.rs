@@ -49,7 +49,9 @@ impl Explain {
         let interprets = self.flags.backend == BackendChoice::Interp;
         let hardware = if interprets { Hardware::PORTABLE } else { self.flags.hardware()? };
         let compile = |observer: &mut (dyn Observer + Send)| {
-            let goal = |compiler: Compiler, file: &_| if interprets { forget_output(compiler.interpreter(file)) } else { forget_output(compiler.plan(file)) };
+            let goal = |compiler: Compiler, file: &_| {
+                if interprets { forget_output(compiler.interpreter(file)) } else { forget_output(compiler.plan(file)) }
+            };
             source.compile(hardware, &options, observer, goal).inspect(|compiled| tell(&compiled.warnings))
         };
         let Some(analysis) = &self.relations else {
@@ -60,7 +62,10 @@ impl Explain {
         let mut tabulator = Tabulator { analysis, after: &self.after, text: String::new() };
         compile(&mut tabulator)?;
         if tabulator.text.is_empty() {
-            return Err(Error::usage(format!("No pass `{}` gives a core language here. `arrc passes` lists them.", self.after)));
+            return Err(Error::usage(format!(
+                "No pass `{}` gives a core language here. `arrc passes` lists them.",
+                self.after
+            )));
         }
         emit(tabulator.text)
     }
@@ -74,5 +79,9 @@ fn by_line(notes: &[Note], sources: &SourceMap) -> String {
         format!("{}:{}: {}\n{rows}", location.file, location.line, line.trim())
     };
     let lines = notes.chunk_by(|a, b| (&a.location.file, a.location.line) == (&b.location.file, b.location.line));
-    if notes.is_empty() { "The program has no parallel or costly operations.\n".to_owned() } else { lines.map(paragraph).collect::<Vec<_>>().join("\n") }
+    if notes.is_empty() {
+        "The program has no parallel or costly operations.\n".to_owned()
+    } else {
+        lines.map(paragraph).collect::<Vec<_>>().join("\n")
+    }
 }

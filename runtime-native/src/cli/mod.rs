@@ -82,7 +82,7 @@ pub fn main() -> ExitCode {
         Command::Gradcheck(gradcheck) => gradcheck.run(),
         Command::Dump(dump) => dump.run(),
         Command::Explain(explain) => explain.run(),
- Command::Passes => inspect::passes(),
+        Command::Passes => inspect::passes(),
         Command::Devices => inspect::devices(),
     });
     let bug = |_| Err(Error::new(Status::Internal, "This is a bug in arrc. Please report it, with the program."));

@@ -5,7 +5,11 @@ use std::process::Command;
 fn explain(name: &str, program: &str, options: &[&str]) -> String {
     let path = format!("{}/explain-{name}.fut", env!("CARGO_TARGET_TMPDIR"));
     std::fs::write(&path, program).unwrap();
-    let output = Command::new(env!("CARGO_BIN_EXE_arrc")).args(["explain", "--portable", "--strict", &path]).args(options).output().unwrap();
+    let output = Command::new(env!("CARGO_BIN_EXE_arrc"))
+        .args(["explain", "--portable", "--strict", &path])
+        .args(options)
+        .output()
+        .unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
 }
@@ -20,12 +24,20 @@ fn a_consumption_that_stops_fusion_is_traced_through_its_alias() {
     let text = explain("alias", program, &[]);
     assert!(text.contains("stays apart from the map on line 5: this reads `row`"), "{text}");
     assert!(text.contains("a view of `xss`, which is consumed on line 4."), "{text}");
-    assert!(explain("tables", program, &["--relations", "aliases"]).lines().any(|line| line.split_whitespace().eq(["main", "row", "xss"])));
+    assert!(
+        explain("tables", program, &["--relations", "aliases"])
+            .lines()
+            .any(|line| line.split_whitespace().eq(["main", "row", "xss"]))
+    );
 }
 
 #[test]
 fn a_chain_of_maps_is_one_kernel() {
-    let text = explain("chain", "def main (xs: []f32) = let ys = map f32.exp xs\n in map2 (/) (map f32.sin ys) (map f32.cos ys)", &[]);
+    let text = explain(
+        "chain",
+        "def main (xs: []f32) = let ys = map f32.exp xs\n in map2 (/) (map f32.sin ys) (map f32.cos ys)",
+        &[],
+    );
     assert!(text.contains("main_0: ") && !text.contains("main_1") && !text.contains("not fused"), "{text}");
 }
 
@@ -39,6 +51,7 @@ fn the_gradient_of_a_network_is_tiled_and_needs_no_atomics() {
 
 #[test]
 fn the_gradient_of_a_gather_is_atomic() {
-    let text = explain("gather", "def main (xs: []f32) (is: []i64) = vjp (\\xs -> f32.sum (map (\\i -> xs[i]) is)) xs 1", &[]);
+    let text =
+        explain("gather", "def main (xs: []f32) (is: []i64) = vjp (\\xs -> f32.sum (map (\\i -> xs[i]) is)) xs 1", &[]);
     assert!(text.contains("    atomic"), "{text}");
 }

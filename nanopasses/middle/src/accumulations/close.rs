@@ -22,7 +22,10 @@ struct Closer<'a> {
 
 /// Tells whether anything changed.
 pub(super) fn close<L: Language>(program: &mut Program<L>, function: usize) -> bool {
-    if !program.functions[function].body.any(&mut |statement| matches!(statement.expression, Expression::WithAccumulators { .. })) {
+    if !program.functions[function]
+        .body
+        .any(&mut |statement| matches!(statement.expression, Expression::WithAccumulators { .. }))
+    {
         return false;
     }
     let aliases = Aliases::of(program, &program.functions[function]);
@@ -55,10 +58,13 @@ impl Closer<'_> {
     /// Has the region give its addends as further results, and emits the additions.
     fn region<L: Language>(&mut self, builder: &mut Builder<L>, statement: &mut Statement<L>) -> bool {
         let Expression::WithAccumulators { targets, body } = &mut statement.expression else { return false };
-        let inside: FxHashSet<Atom> = body.statements.iter().flat_map(|inner| &inner.names).map(|&name| name.into()).collect();
+        let inside: FxHashSet<Atom> =
+            body.statements.iter().flat_map(|inner| &inner.names).map(|&name| name.into()).collect();
         let can_pad = |dimension: &Dimension| match dimension {
             Dimension::At(index) => !inside.contains(index),
-            Dimension::Range { start, count, step } => !inside.contains(start) && !inside.contains(count) && matches!(step.integer(), Some(1 | -1)),
+            Dimension::Range { start, count, step } => {
+                !inside.contains(start) && !inside.contains(count) && matches!(step.integer(), Some(1 | -1))
+            }
         };
         let (mut position, before) = (0, statement.names.len());
         for (target, &root) in targets.iter().zip(&body.parameters) {
@@ -67,18 +73,28 @@ impl Closer<'_> {
             let (shape, is_made) = (builder.names.shape(array).to_vec(), self.made.contains(&array));
             self.made.extend(is_made.then_some(statement.names[position - 1]));
             let can_move = |slice: &[Dimension], value: Atom| {
-                let covers = *slice == Dimension::prefix(&[], &shape[..target.rank]) || is_made && slice.iter().all(can_pad) && !Dimension::shape(slice).is_empty();
+                let covers = *slice == Dimension::prefix(&[], &shape[..target.rank])
+                    || is_made && slice.iter().all(can_pad) && !Dimension::shape(slice).is_empty();
                 covers && value.name().is_some_and(|value| !self.aliases.is_ever_consumed(value))
             };
             let (mut addends, mut guarded, mut is_untouched) = (Vec::new(), Vec::new(), true);
             for inner in &mut body.statements {
-                let is_own = |name: &Name| builder.names.ty(*name).accumulator().is_some_and(|accumulator| accumulator.root == root);
+                let is_own = |name: &Name| {
+                    builder.names.ty(*name).accumulator().is_some_and(|accumulator| accumulator.root == root)
+                };
                 match &inner.expression {
-                    Expression::Accumulate { accumulator, slice, values } if is_own(accumulator) && can_move(slice, values[0]) => {
+                    Expression::Accumulate { accumulator, slice, values }
+                        if is_own(accumulator) && can_move(slice, values[0]) =>
+                    {
                         let addend = builder.names.fresh("addend", builder.names.type_of(values[0]));
                         let (name, expression) = (builder.names.fresh_like(addend), Expression::Atom(values[0]));
- guarded.push(Statement { names: vec![name], expression, guards: inner.guards.clone(), origin: inner.origin });
- body.results.push(name.into());
+                        guarded.push(Statement {
+                            names: vec![name],
+                            expression,
+                            guards: inner.guards.clone(),
+                            origin: inner.origin,
+                        });
+                        body.results.push(name.into());
                         statement.names.push(addend);
                         addends.push((addend, slice.clone()));
                         inner.expression = Expression::Atom((*accumulator).into());
@@ -88,13 +104,14 @@ impl Closer<'_> {
                 }
             }
             body.statements.append(&mut guarded);
- if addends.is_empty() {
+            if addends.is_empty() {
                 continue;
             }
             let rest = builder.names.fresh_like(array);
             let result = std::mem::replace(&mut statement.names[position - 1], rest);
             let sum = builder.nest(&shape, &mut |builder, indices| {
-                let mut terms: Vec<Atom> = addends.iter().map(|(addend, slice)| padded(builder, *addend, slice, &shape, indices)).collect();
+                let mut terms: Vec<Atom> =
+                    addends.iter().map(|(addend, slice)| padded(builder, *addend, slice, &shape, indices)).collect();
                 terms.extend((!(is_untouched && self.zeros.contains(&array))).then(|| builder.at(rest, indices)));
                 terms[1..].iter().fold(terms[0], |sum, &term| builder.add(sum, term))
             });
@@ -105,7 +122,13 @@ impl Closer<'_> {
 }
 
 /// What an addend for a slice of an array of this shape gives to one element.
-fn padded<L: Language>(builder: &mut Builder<L>, addend: Name, slice: &[Dimension], shape: &[Atom], indices: &[Atom]) -> Atom {
+fn padded<L: Language>(
+    builder: &mut Builder<L>,
+    addend: Name,
+    slice: &[Dimension],
+    shape: &[Atom],
+    indices: &[Atom],
+) -> Atom {
     let (mut within, mut is_covered) = (Vec::new(), Atom::from(true));
     for ((&dimension, &size), &index) in slice.iter().zip(shape).zip(indices) {
         let holds = match dimension {

@@ -52,7 +52,11 @@ struct Merger<'a> {
 pub(crate) type Obstacles = Vec<(Name, Name, Obstacle)>;
 
 /// Tells whether anything changed, and why not more.
-pub(super) fn merge_maps<L: Language>(program: &mut Program<L>, function: usize, direction: Direction) -> (bool, Obstacles) {
+pub(super) fn merge_maps<L: Language>(
+    program: &mut Program<L>,
+    function: usize,
+    direction: Direction,
+) -> (bool, Obstacles) {
     let mut maps = 0;
     program.functions[function]
         .body
@@ -68,7 +72,8 @@ pub(super) fn merge_maps<L: Language>(program: &mut Program<L>, function: usize,
         names,
         aliases,
         direction,
-        changed: false, obstacles: Vec::new(),
+        changed: false,
+        obstacles: Vec::new(),
     };
     merger.block(body);
     (merger.changed, merger.obstacles)
@@ -137,18 +142,28 @@ impl Merger<'_> {
             if feeds != (self.direction == Direction::Vertical) {
                 return None;
             }
-            let is_unfinished = |(output, _, given): (&Output<L>, _, Range<usize>)| !matches!(output, Output::Collect) && item.statement.names[given].iter().any(|name| last.free.contains(name));
-   let verdict = if first.shares().any(is_unfinished) { Err(Obstacle::Unfinished) } else { self.are_compatible(first, second) };
-   let verdict = verdict.and_then(|()| {
+            let is_unfinished = |(output, _, given): (&Output<L>, _, Range<usize>)| {
+                !matches!(output, Output::Collect)
+                    && item.statement.names[given].iter().any(|name| last.free.contains(name))
+            };
+            let verdict = if first.shares().any(is_unfinished) {
+                Err(Obstacle::Unfinished)
+            } else {
+                self.are_compatible(first, second)
+            };
+            let verdict = verdict.and_then(|()| {
                 if feeds {
-                    let reads = reads.get_or_insert_with(|| Reads::in_statements(self.names, std::slice::from_ref(&last.statement), &[]));
+                    let reads = reads.get_or_insert_with(|| {
+                        Reads::in_statements(self.names, std::slice::from_ref(&last.statement), &[])
+                    });
                     self.is_read_in_step(item, first, last, reads)?;
                 } else if !self.are_alike(item, first, last, second) {
                     return Err(Obstacle::Outputs);
                 }
                 self.dependants(items, position, last)
             });
-            let note = |&obstacle: &Obstacle| self.obstacles.push((item.statement.key(), last.statement.key(), obstacle));
+            let note =
+                |&obstacle: &Obstacle| self.obstacles.push((item.statement.key(), last.statement.key(), obstacle));
             verdict.inspect_err(note).ok().map(|dependants| (position, dependants))
         })
     }
@@ -165,20 +180,31 @@ impl Merger<'_> {
 
     /// Whether the consumer reads each element in the iteration, at every depth, that computes it.
     /// Otherwise the rows would not disappear, and each thread would need memory for its own.
-    fn is_read_in_step<L: Language>(&self, producer: &Item<L>, map: &Map<L>, consumer: &Item<L>, reads: &Reads) -> Result<(), Obstacle> {
+    fn is_read_in_step<L: Language>(
+        &self,
+        producer: &Item<L>,
+        map: &Map<L>,
+        consumer: &Item<L>,
+        reads: &Reads,
+    ) -> Result<(), Obstacle> {
         let is_product = nest(&map.body).len() > 1;
         for &array in producer.statement.names.iter().filter(|name| consumer.free.contains(name)) {
-                let shape = self.names.shape(array);
-                for read in reads.of(array).ok_or(Obstacle::Whole)? {
-                    let levels = read.levels.get(..shape.len()).ok_or(Obstacle::OtherIndices)?;
-                    let in_step = read.indices.iter().zip(levels).zip(shape).all(|((&at, level), &size)| {
-                        level.is_map && level.index.map(Atom::from) == Some(at) && level.width.is_some_and(|width| self.shapes.same_size(width, size))
-                    });
-                    if !in_step {
-                        return Err(Obstacle::OtherIndices);
-                    }
-                    if is_product && !levels.iter().all(|level| level.collects) {
-                        return Err(Obstacle::Product); } } }
+            let shape = self.names.shape(array);
+            for read in reads.of(array).ok_or(Obstacle::Whole)? {
+                let levels = read.levels.get(..shape.len()).ok_or(Obstacle::OtherIndices)?;
+                let in_step = read.indices.iter().zip(levels).zip(shape).all(|((&at, level), &size)| {
+                    level.is_map
+                        && level.index.map(Atom::from) == Some(at)
+                        && level.width.is_some_and(|width| self.shapes.same_size(width, size))
+                });
+                if !in_step {
+                    return Err(Obstacle::OtherIndices);
+                }
+                if is_product && !levels.iter().all(|level| level.collects) {
+                    return Err(Obstacle::Product);
+                }
+            }
+        }
         Ok(())
     }
 
@@ -190,9 +216,16 @@ impl Merger<'_> {
     }
 
     /// The statements after `position` that depend on it, if they and it can all move behind the others.
-    fn dependants<L: Language>(&self, items: &[Item<L>], position: usize, last: &Item<L>) -> Result<Vec<usize>, Obstacle> {
+    fn dependants<L: Language>(
+        &self,
+        items: &[Item<L>],
+        position: usize,
+        last: &Item<L>,
+    ) -> Result<Vec<usize>, Obstacle> {
         let destroys = |item: &Item<L>, moved: &Item<L>| {
-            let lost = |&array: &Name| self.aliases.roots(array).iter().find(|root| item.consumes.contains(root)).map(|&root| (array, root));
+            let lost = |&array: &Name| {
+                self.aliases.roots(array).iter().find(|root| item.consumes.contains(root)).map(|&root| (array, root))
+            };
             let (array, root) = (!item.consumes.is_empty()).then(|| moved.free.iter().filter_map(lost).min())??;
             Some(Obstacle::Consumed { array, root, by: item.statement.key() })
         };
@@ -200,13 +233,21 @@ impl Merger<'_> {
         for (later, item) in items.iter().enumerate().skip(position + 1) {
             let uses = |other: &Item<L>| other.statement.names.iter().any(|name| item.free.contains(name));
             // A statement that consumes what a moving one reads has to move too, to stay behind it.
-            let follows = |&(moved, reason): &(usize, Obstacle)| uses(&items[moved]).then_some(reason).or_else(|| destroys(item, &items[moved]));
-            let reason = uses(first).then_some(Obstacle::Between(item.statement.key())).or_else(|| destroys(item, first)).or_else(|| moving.iter().find_map(follows));
+            let follows = |&(moved, reason): &(usize, Obstacle)| {
+                uses(&items[moved]).then_some(reason).or_else(|| destroys(item, &items[moved]))
+            };
+            let reason = uses(first)
+                .then_some(Obstacle::Between(item.statement.key()))
+                .or_else(|| destroys(item, first))
+                .or_else(|| moving.iter().find_map(follows));
             moving.extend(reason.map(|reason| (later, reason)));
         }
         let blocks = |&(moved, reason): &(usize, Obstacle)| {
             let is_needed = items[moved].statement.names.iter().any(|name| last.free.contains(name));
-            is_needed.then_some(reason).or_else(|| destroys(last, &items[moved])).or_else(|| destroys(&items[moved], last))
+            is_needed
+                .then_some(reason)
+                .or_else(|| destroys(last, &items[moved]))
+                .or_else(|| destroys(&items[moved], last))
         };
         match destroys(last, first).or_else(|| moving.iter().find_map(blocks)) {
             Some(obstacle) => Err(obstacle),

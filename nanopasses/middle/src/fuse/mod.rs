@@ -28,7 +28,11 @@ pub(crate) enum Obstacle {
     /// This statement needs the first, and the second needs it.
     Between(Name),
     /// The first reads `array`, whose `root` a statement consumes before the second ends.
-    Consumed { array: Name, root: Name, by: Name },
+    Consumed {
+        array: Name,
+        root: Name,
+        by: Name,
+    },
 }
 
 /// What stands in the way of vertical fusion in a function. It merges whatever still can be.
@@ -52,7 +56,7 @@ pub(crate) fn fuse_vertically<L: Language>(program: &mut Program<L>, function: u
 
 fn fuse<L: Language>(program: &mut Program<L>, function: usize, directions: &[Direction]) {
     let mut changed = false;
- for _ in 0..ROUNDS {
+    for _ in 0..ROUNDS {
         let recomputed = recompute::recompute(program, function);
         if recomputed {
             drop_dead_code(program, function);
@@ -61,6 +65,9 @@ fn fuse<L: Language>(program: &mut Program<L>, function: usize, directions: &[Di
             break;
         }
         tidy(program, function);
- changed = true; }
- if changed { simplify(program, function); }
+        changed = true;
+    }
+    if changed {
+        simplify(program, function);
+    }
 }

@@ -45,18 +45,22 @@ impl<L: Language> Rewriter<'_, L> {
         }
         self.bounds.indices.truncate(enclosing);
         let mut repeats = Vec::new();
- if self.rules.fold { self.drop_agreed_results(&mut statement);
+        if self.rules.fold {
+            self.drop_agreed_results(&mut statement);
             repeats = self.drop_known_outputs(&mut statement);
             self.drop_idle_targets(&mut statement);
- if let Some((block, arguments)) = Self::sole_run(&mut statement.expression) { return self.splice(&statement, block, &arguments); }
+            if let Some((block, arguments)) = Self::sole_run(&mut statement.expression) {
+                return self.splice(&statement, block, &arguments);
+            }
             if self.select(&mut statement) {
                 return;
             }
         }
         if !statement.names.is_empty() {
             self.forward_types(&statement.names, &mut Vec::new());
-            self.finish(statement); }
- repeats.into_iter().for_each(|(name, earlier)| self.emit(name, Expression::Copy(earlier), &[]));
+            self.finish(statement);
+        }
+        repeats.into_iter().for_each(|(name, earlier)| self.emit(name, Expression::Copy(earlier), &[]));
     }
 
     /// The block and its arguments, if the expression is known to run exactly one, once.
@@ -66,7 +70,9 @@ impl<L: Language> Rewriter<'_, L> {
             Expression::If { condition, then, otherwise } => {
                 Some((std::mem::take(if condition.integer()? != 0 { then } else { otherwise }), Vec::new()))
             }
-            Expression::Loop { form: LoopForm::While, initial, .. } if initial.first() == Some(&false.into()) => giving(initial),
+            Expression::Loop { form: LoopForm::While, initial, .. } if initial.first() == Some(&false.into()) => {
+                giving(initial)
+            }
             Expression::Loop { form: LoopForm::For(Atom::Constant(count)), initial, body } => match count.integer()? {
                 ..=0 => giving(initial),
                 1 => Some((std::mem::take(body), [&[Scalar::zero(count.ty()).into()], &initial[..]].concat())),
@@ -174,8 +180,8 @@ impl<L: Language> Rewriter<'_, L> {
     }
 
     /// A map that collects an invariant, its index, or the rows of an array, need not run for that.
- /// Nor need it collect a value twice: this gives each such name with the one that it repeats.
- fn drop_known_outputs(&mut self, statement: &mut Statement<L>) -> Vec<(Name, Name)> {
+    /// Nor need it collect a value twice: this gives each such name with the one that it repeats.
+    fn drop_known_outputs(&mut self, statement: &mut Statement<L>) -> Vec<(Name, Name)> {
         let Expression::Map(map) = &mut statement.expression else { return Vec::new() };
         let binders = map.body.statements.iter().flat_map(|inner| inner.names.iter().map(move |&name| (name, inner)));
         let inside: FxHashMap<Name, &Statement<L>> = binders.collect();
@@ -183,7 +189,7 @@ impl<L: Language> Rewriter<'_, L> {
             atom.name().is_none_or(|name| !inside.contains_key(&name) && !map.body.parameters.contains(&name))
         };
         let (mut collected, mut repeats) = (FxHashMap::default(), Vec::new());
- let (mut dropped, mut lent) = (FxHashSet::default(), map.accumulators().iter());
+        let (mut dropped, mut lent) = (FxHashSet::default(), map.accumulators().iter());
         for (output, taken, given) in map.shares() {
             let (Some(&name), Some(&value)) = (statement.names.get(given.start), map.body.results.get(taken.start))
             else {
@@ -198,8 +204,15 @@ impl<L: Language> Rewriter<'_, L> {
                 _ => (value, Vec::new()),
             };
             let earlier = matches!(output, Output::Collect).then(|| {
-                let key = map.body.results[taken.start].name().and_then(|name| inside.get(&name)).filter(|inner| matches!(inner.expression, Expression::Atom(_)));
-                *collected.entry(key.map_or((Expression::Atom(value), &[][..]), |inner| (inner.expression.clone(), &inner.guards[..]))).or_insert(name)
+                let key = map.body.results[taken.start]
+                    .name()
+                    .and_then(|name| inside.get(&name))
+                    .filter(|inner| matches!(inner.expression, Expression::Atom(_)));
+                *collected
+                    .entry(key.map_or((Expression::Atom(value), &[][..]), |inner| {
+                        (inner.expression.clone(), &inner.guards[..])
+                    }))
+                    .or_insert(name)
             });
             let expression = match (output, source) {
                 (Output::Accumulator(accumulator), _)
@@ -222,17 +235,22 @@ impl<L: Language> Rewriter<'_, L> {
                     Expression::Copy(*array)
                 }
                 _ => {
-   if let Some(earlier) = earlier.filter(|&earlier| earlier != name) { repeats.push((name, earlier)); dropped.insert(name); }
-   continue;
- } };
+                    if let Some(earlier) = earlier.filter(|&earlier| earlier != name) {
+                        repeats.push((name, earlier));
+                        dropped.insert(name);
+                    }
+                    continue;
+                }
+            };
             guards.extend(&statement.guards);
             self.emit(name, expression, &guards);
             dropped.insert(name);
         }
         if !dropped.is_empty() {
             self.changed = true;
-            retain_outputs(map, &mut statement.names, &|name| !dropped.contains(&name)); }
- repeats
+            retain_outputs(map, &mut statement.names, &|name| !dropped.contains(&name));
+        }
+        repeats
     }
 
     /// An accumulator that comes back as it went in leaves its arrays as they were.

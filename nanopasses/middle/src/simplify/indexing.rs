@@ -85,7 +85,9 @@ impl<L: Language> Rewriter<'_, L> {
                 ranges.map(|(to, _)| to).is_sorted().then(|| index(source, &permuted))?
             }
             // A reshape has a cheaper adjoint than the index arithmetic that it becomes.
- Expression::Reshape(source) if L::Derivatives::OPEN.is_none() => self.read_unflattened(array, source, slice),
+            Expression::Reshape(source) if L::Derivatives::OPEN.is_none() => {
+                self.read_unflattened(array, source, slice)
+            }
             Expression::Iota { start, step } => {
                 let converted = |this: &mut Self, atom| this.scalar(Operator::Convert(ty.element()), &[atom]);
                 Some(match slice[0] {

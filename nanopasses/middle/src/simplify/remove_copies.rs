@@ -27,7 +27,8 @@ pub(super) fn remove_copies<L: Language>(program: &mut Program<L>, function: usi
         block.for_each_statement(&mut |statement| match &statement.expression {
             // A call's result may be a constant's.
             Expression::Call { .. } => {}
-            other => local.extend(statement.names.iter().chain(other.blocks().into_iter().flat_map(|inner| &inner.parameters))),
+            other => local
+                .extend(statement.names.iter().chain(other.blocks().into_iter().flat_map(|inner| &inner.parameters))),
         });
         let mut views: FxHashSet<Name> = FxHashSet::default();
         for statement in &mut block.statements {
@@ -41,7 +42,8 @@ pub(super) fn remove_copies<L: Language>(program: &mut Program<L>, function: usi
                     && (is_whole || L::Launches::OPEN.is_none());
                 let is_last_use = || {
                     is_whole
-                        && roots.iter().all(|root| local.contains(root)) && aliases.span(copy).is_some_and(|span| !aliases.is_used_after(source, span.end))
+                        && roots.iter().all(|root| local.contains(root))
+                        && aliases.span(copy).is_some_and(|span| !aliases.is_used_after(source, span.end))
                 };
                 if !roots.iter().any(|root| joined.contains(root)) && (is_unwritten || is_last_use()) {
                     joined.extend(roots);
@@ -51,7 +53,11 @@ pub(super) fn remove_copies<L: Language>(program: &mut Program<L>, function: usi
             }
             match statement.expression {
                 Expression::Index { .. } | Expression::Transpose { .. } => views.extend(&statement.names),
-                Expression::Atom(Atom::Name(array)) | Expression::Reshape(array) | Expression::Coerce(array) if views.contains(&array) || !local.contains(&array) => views.extend(&statement.names),
+                Expression::Atom(Atom::Name(array)) | Expression::Reshape(array) | Expression::Coerce(array)
+                    if views.contains(&array) || !local.contains(&array) =>
+                {
+                    views.extend(&statement.names)
+                }
                 _ => {}
             }
         }

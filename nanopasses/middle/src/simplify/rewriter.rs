@@ -156,8 +156,10 @@ impl<L: Language> Rewriter<'_, L> {
         guards.dedup();
         self.forward_types(&[name], &mut Vec::new());
         // An accumulator has no value to guard, and a second name for it would be a second use.
- if is_accumulator { guards.clear(); }
- if guards.is_empty() || is_token {
+        if is_accumulator {
+            guards.clear();
+        }
+        if guards.is_empty() || is_token {
             self.changed = true;
         } else {
             self.output.push(Statement {
@@ -166,7 +168,6 @@ impl<L: Language> Rewriter<'_, L> {
                 guards: guards.clone(),
                 origin: self.origin,
             });
-            
         }
         self.replacements.insert(name, (value, guards));
     }
