@@ -23,9 +23,15 @@ pub(crate) struct Read {
     pub levels: Vec<Level>,
 }
 
-/// For each array, its reads; or none if it is also used in another way.
 #[derive(Default)]
-pub(crate) struct Reads(FxHashMap<Name, Option<Vec<Read>>>);
+struct Uses {
+    reads: Vec<Read>,
+    /// How often the array is used in any other way.
+    others: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Reads(FxHashMap<Name, Uses>);
 
 impl Reads {
     pub fn in_statements<L: Language>(names: &Names, statements: &[Statement<L>], results: &[Atom]) -> Self {
@@ -34,12 +40,19 @@ impl Reads {
         reads
     }
 
+    /// The reads of an array, if it has no other uses.
     pub fn of(&self, array: Name) -> Option<&[Read]> {
-        self.0.get(&array).map_or(Some(&[]), Option::as_deref)
+        self.0.get(&array).map_or(Some(&[]), |uses| (uses.others == 0).then_some(&uses.reads))
+    }
+
+    pub fn has_one_use(&self, array: Name) -> bool {
+        self.0.get(&array).is_some_and(|uses| uses.others + uses.reads.len() == 1)
     }
 
     fn escapes(&mut self, names: &Names, operand: Atom) {
-        self.0.extend(operand.name().filter(|&name| names.ty(name).is_array()).map(|array| (array, None)));
+        if let Some(array) = operand.name().filter(|&name| names.ty(name).is_array()) {
+            self.0.entry(array).or_default().others += 1;
+        }
     }
 
     fn visit<L: Language>(
@@ -59,13 +72,7 @@ impl Reads {
                     .filter_map(|dimension| if let Dimension::At(at) = dimension { Some(*at) } else { None })
                     .collect();
                 let read = Read { key: statement.key(), indices, levels: levels.clone() };
-                self.0
-                    .entry(*array)
-                    .or_insert_with(|| Some(Vec::new()))
-                    .as_mut()
-                    .into_iter()
-                    .zip([read])
-                    .for_each(|(all, read)| all.push(read));
+                self.0.entry(*array).or_default().reads.push(read);
                 continue;
             }
             statement.expression.for_each_operand(&mut |operand| self.escapes(names, operand));

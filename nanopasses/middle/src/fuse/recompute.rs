@@ -1,5 +1,5 @@
 //! Computes an element where it is read, so that its array is never built. This fuses through
-//! transpositions, reversals and shifts, where the two maps have no index in common.
+//! transpositions, reversals, shifts, reshapes and concatenations, where two maps have no index in common.
 //!
 //! ```text
 //! let ys = map i < n { yield f(i) } collect
@@ -26,7 +26,7 @@ struct Cost {
     is_expensive: bool,
 }
 
-/// The cost of an element of a nest of collecting maps of this depth, if it has no other loops.
+/// The cost of an element of a nest of collecting maps of this depth, if it has no other maps.
 fn cost<L: Language>(names: &Names, map: &Map<L>, depth: usize) -> Option<Cost> {
     if !only_collects(map) {
         return None;
@@ -70,10 +70,23 @@ impl Cost {
                 self.is_expensive = true;
                 then.statements.iter().chain(&otherwise.statements).try_for_each(|inner| self.add(names, inner))?;
             }
+            Expression::Loop { body, .. } => {
+                self.is_expensive = true;
+                body.statements.iter().try_for_each(|inner| self.add(names, inner))?;
+            }
             _ => return None,
         }
         Some(())
     }
+}
+
+/// Where the elements of an array come from.
+enum Source<L: Language> {
+    /// A nest of maps, and the array's position among its results.
+    Nest(Statement<L>, usize),
+    /// The one result of a nest, in another shape, under these guards.
+    Reshaped(Statement<L>, Vec<Name>),
+    Joined(Vec<Name>, Vec<Name>),
 }
 
 struct Planner<'a, L: Language> {
@@ -83,18 +96,46 @@ struct Planner<'a, L: Language> {
     aliases: Aliases,
     /// The operands of each sum and difference.
     terms: FxHashMap<Name, &'a [Atom]>,
-    /// For each array to recompute, its map and its position among that map's results.
-    chosen: FxHashMap<Name, (Statement<L>, usize)>,
+    chosen: FxHashMap<Name, Source<L>>,
 }
 
 impl<L: Language> Planner<'_, L> {
-    /// Plans for the maps in a block that lies under `depth` levels.
+    /// Plans for the arrays of a block that lies under `depth` levels.
     fn block(&mut self, block: &Block<L>, depth: usize) {
+        let mut maps = FxHashMap::default();
         for statement in &block.statements {
-            if self.is_worthwhile(statement, depth).is_some_and(|is| is) {
-                self.chosen.extend(
-                    statement.names.iter().enumerate().map(|(position, &array)| (array, (statement.clone(), position))),
-                );
+            let (key, guards) = (statement.key(), || statement.guards.clone());
+            match &statement.expression {
+                Expression::Map(_) => {
+                    maps.insert(key, statement);
+                    if self.is_worthwhile(statement, &statement.names, self.cost(statement), depth) {
+                        let sources = statement
+                            .names
+                            .iter()
+                            .enumerate()
+                            .map(|(position, &array)| (array, Source::Nest(statement.clone(), position)));
+                        self.chosen.extend(sources);
+                    }
+                }
+                Expression::Reshape(array) if self.reads.has_one_use(*array) => {
+                    let dividing = |nest| self.cost(nest).map(|cost| Cost { is_expensive: true, ..cost });
+                    if let Some(&nest) = maps.get(array).filter(|nest| nest.names.len() == 1)
+                        && self.is_worthwhile(nest, &[key], dividing(nest), depth)
+                    {
+                        self.chosen.insert(key, Source::Reshaped(nest.clone(), guards()));
+                    }
+                }
+                Expression::Concat(parts) if (1..=CHEAP).contains(&parts.len()) => {
+                    if self.is_worthwhile(
+                        statement,
+                        &[key],
+                        Some(Cost { is_expensive: true, ..Cost::default() }),
+                        depth,
+                    ) {
+                        self.chosen.insert(key, Source::Joined(parts.clone(), guards()));
+                    }
+                }
+                _ => {}
             }
             for (position, inner) in statement.expression.blocks().into_iter().enumerate() {
                 let runs_once = matches!(
@@ -106,35 +147,30 @@ impl<L: Language> Planner<'_, L> {
         }
     }
 
-    fn is_worthwhile(&self, statement: &Statement<L>, depth: usize) -> Option<bool> {
-        let Expression::Map(map) = &statement.expression else { return None };
-        let rank = self.names.ty(statement.key()).rank();
-        let sites: Vec<&Read> = statement
-            .names
-            .iter()
-            .map(|&array| self.reads.of(array))
-            .collect::<Option<Vec<_>>>()?
-            .into_iter()
-            .flatten()
-            .collect();
-        let cost = cost(self.names, map, rank)
-            .filter(|_| statement.names.iter().all(|&array| self.names.ty(array).rank() == rank))?;
-        let free = self.scopes.free_in_statement(statement);
-        let start = self.aliases.span(statement.key())?.end;
-        let end = sites.iter().filter_map(|site| self.aliases.span(site.key)).map(|span| span.end).max()?;
-        // The cost of a map that reads a chosen one is about to change.
-        if free.iter().any(|&name| self.chosen.contains_key(&name) || self.aliases.is_consumed_during(name, start..end))
-        {
-            return None;
-        }
+    fn cost(&self, nest: &Statement<L>) -> Option<Cost> {
+        let rank = self.names.ty(nest.key()).rank();
+        cost(self.names, nest.expression.as_map()?, rank)
+            .filter(|_| nest.names.iter().all(|&array| self.names.ty(array).rank() == rank))
+    }
+
+    /// Whether to move the work of a statement to the reads of these arrays.
+    fn is_worthwhile(&self, statement: &Statement<L>, arrays: &[Name], cost: Option<Cost>, depth: usize) -> bool {
+        let sites = arrays.iter().map(|&array| self.reads.of(array)).collect::<Option<Vec<_>>>();
+        let sites: Vec<&Read> = sites.into_iter().flatten().flatten().collect();
+        let last = sites.iter().filter_map(|site| self.aliases.span(site.key)).map(|span| span.end).max();
+        let (Some(cost), Some(span), Some(last)) = (cost, self.aliases.span(statement.key()), last) else {
+            return false;
+        };
+        // The cost of a map that reads a chosen array is about to change.
+        let is_unsettled =
+            |&name: &Name| self.chosen.contains_key(&name) || self.aliases.is_consumed_during(name, span.end..last);
         let is_light = !cost.is_expensive && cost.reads <= 1;
         let in_maps = sites.iter().all(|site| site.levels[depth..].iter().all(|level| level.is_map));
         let once_each = sites.iter().all(|site| self.reads_each_once(site, depth));
-        Some(
-            is_light && cost.operations == 0
-                || once_each && is_light && cost.operations <= CHEAP && sites.len() <= CHEAP
-                || once_each && in_maps && sites.len() == 1,
-        )
+        let is_gain = is_light && cost.operations == 0
+            || once_each && is_light && cost.operations <= CHEAP && sites.len() <= CHEAP
+            || once_each && in_maps && sites.len() == 1;
+        is_gain && !self.scopes.free_in_statement(statement).iter().any(is_unsettled)
     }
 
     /// Whether each level between the array and the read moves an index of its own.
@@ -152,6 +188,44 @@ impl<L: Language> Planner<'_, L> {
                 .is_some()
         })
     }
+}
+
+impl<L: Language> Source<L> {
+    /// Computes an element of `array`.
+    fn element(&self, builder: &mut Builder<L>, array: Name, indices: &[Atom]) -> Option<Atom> {
+        let known = &mut Substitution::default();
+        match self {
+            Self::Nest(nest, position) => element(builder, nest, *position, indices, known),
+            Self::Reshaped(nest, guards) => builder.guarded(guards, |builder| {
+                let (from, to) = (builder.names.shape(array).to_vec(), builder.names.shape(nest.key()).to_vec());
+                let mut flat = indices.iter().zip(from).fold(0.into(), |flat: Atom, (&index, size)| {
+                    let rows = builder.binary(Operator::Multiply, flat, size);
+                    builder.binary(Operator::Add, rows, index)
+                });
+                let mut indices = Vec::new();
+                for &size in to[1..].iter().rev() {
+                    indices.insert(0, builder.binary(Operator::Remainder, flat, size));
+                    flat = builder.binary(Operator::Quotient, flat, size);
+                }
+                indices.insert(0, flat);
+                element(builder, nest, 0, &indices, known)
+            }),
+            Self::Joined(parts, guards) => Some(builder.guarded(guards, |builder| joined(builder, parts, indices))),
+        }
+    }
+}
+
+fn joined<L: Language>(builder: &mut Builder<L>, parts: &[Name], indices: &[Atom]) -> Atom {
+    let (first, length) = (parts[0], builder.names.shape(parts[0])[0]);
+    if parts.len() == 1 {
+        return builder.index(first, indices).into();
+    }
+    let is_first = builder.binary(Operator::Less, indices[0], length);
+    let later = |builder: &mut Builder<L>| {
+        let within = builder.binary(Operator::Subtract, indices[0], length);
+        vec![joined(builder, &parts[1..], &[&[within], &indices[1..]].concat())]
+    };
+    builder.branch(is_first, |builder| vec![builder.index(first, indices).into()], later)[0].into()
 }
 
 /// Computes the element at `indices` of the result at `position` of a nest.
@@ -216,11 +290,9 @@ pub(super) fn recompute<L: Language>(program: &mut Program<L>, function: usize) 
     program.functions[function].body.for_each_block_mut(&mut |block| {
         for mut statement in std::mem::take(&mut block.statements) {
             if let Some((array, indices)) = sites.get(&statement.key()) {
-                let (map, position) = &chosen[array];
                 let mut builder = Builder::new(&mut program.names, statement.origin);
-                let value = builder.guarded(&statement.guards, |builder| {
-                    element(builder, map, *position, indices, &mut Substitution::default())
-                });
+                let value =
+                    builder.guarded(&statement.guards, |builder| chosen[array].element(builder, *array, indices));
                 if let Some(value) = value {
                     block.statements.extend(builder.finish());
                     statement.expression = Expression::Atom(value);
