@@ -62,3 +62,10 @@ entry asserted n : [n]i64 = iota (assert (n > 1) n)
 -- input { [[1, 5], [4, 0]] [[2, 2], [3, 3]] } output { [[2, 2], [4, 0]] }
 
 entry row_by_row (xss: [][]i32) yss = map2 (\xs ys -> if xs[0] > ys[0] then xs else ys) xss yss
+
+-- ==
+-- entry: kept_through_branches
+-- input { [1, 2] } output { [1, 2] }
+
+def cleared [n] (xs: [n]i32) = loop ys = xs for i < 2 do if i == 0 then ys else replicate n 0
+entry kept_through_branches (xs: []i32) = map2 (+) xs (cleared xs)

@@ -42,6 +42,9 @@ impl Checker<'_> {
         let narrow = matches!(self.head(ty), Type::Scalar(scalar) if scalar != ScalarType::I64);
         let end = || integer(&range.end).map(Size::Constant).or_else(|| self.as_size(&range.end).filter(|_| !narrow));
         let difference = || {
+            if let (Some(start), Some(end)) = (integer(&range.start), integer(&range.end)) {
+                return self.size_arithmetic("-", Size::Constant(end), Size::Constant(start));
+            }
             let wide = matches!(self.head(ty), Type::Scalar(ScalarType::I64));
             self.size_arithmetic("-", self.as_size(&range.end).filter(|_| wide)?, self.as_size(&range.start)?)
         };

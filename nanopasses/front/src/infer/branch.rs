@@ -89,6 +89,9 @@ impl Checker<'_> {
                 {
                     return left.clone();
                 }
+                let inner =
+                    |size: &Size| matches!(size, Size::Variable(index) if Some(*index) >= self.attempt.first_in_body);
+                self.attempt.undecided_branches |= inner(left) || inner(right);
                 let seen = differences.iter().find(|seen| (&seen.0, &seen.1) == (left, right)).map(|seen| seen.2);
                 let id = seen.unwrap_or_else(|| self.unknown(span, "a size on which these branches differ"));
                 differences.push((left.clone(), right.clone(), id));

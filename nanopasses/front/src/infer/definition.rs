@@ -21,6 +21,8 @@ pub struct Attempt {
     pub effort: Effort,
     /// The first size variable that does not belong to the definition's own parameters.
     pub first_in_body: Option<usize>,
+    /// Whether two branches were taken to differ in a size of the body that was not yet inferred.
+    pub undecided_branches: bool,
 }
 
 /// What a later attempt does differently.
@@ -131,10 +133,18 @@ impl Checker<'_> {
         };
         let error = match attempt(self, Attempt::default()) {
             Err(error) if matches!(error.class, Class::Size | Class::Type) => error,
+            // Branches that were taken to differ may not, as when one gives a loop's parameter back. It is better
+            // to know that, as long as it asks nothing more of the callers.
+            Ok(function) if self.attempt.undecided_branches && matches!(function.result(), Type::Exists(..)) => {
+                let (recursive, count) = (self.attempt.recursive, function.scheme.parameters.len());
+                let precise = attempt(self, Attempt { effort: Effort::Branches, ..Attempt::default() });
+                self.attempt.recursive = recursive;
+                return Ok(precise.ok().filter(|precise| precise.scheme.parameters.len() == count).unwrap_or(function));
+            }
             other => return other,
         };
         if let Err(plain) = attempt(self, Attempt { ignore_sizes: true, ..Attempt::default() }) {
-            return Err(if plain.class == Class::Size { error } else { plain });
+            return Err(if plain.class == Class::Size || error.class == Class::Type { error } else { plain });
         }
         let hints: FxHashMap<Span, Type> =
             self.attempt.hints.iter().map(|(span, ty)| (*span, self.resolve(ty))).collect();

@@ -56,6 +56,7 @@ impl Pass for InferTypes<'_> {
             trusted: false,
             module_path: vec![],
             broken: Default::default(),
+            lost: Default::default(),
             instantiations: 0,
         };
         if let Err(error) = checker.files() {
@@ -85,6 +86,8 @@ pub(crate) struct Checker<'a> {
     pub module_path: Vec<Name>,
     /// Definitions whose errors have been reported. Nothing more is said of code that uses them.
     pub broken: FxHashMap<Id, Diagnostic>,
+    /// The names of top-level types and modules whose errors have been reported.
+    pub lost: FxHashMap<Name, Diagnostic>,
     /// How many times a parametric module has been applied.
     pub instantiations: usize,
 }

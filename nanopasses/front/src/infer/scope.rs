@@ -98,6 +98,22 @@ impl Checker<'_> {
         opened.or_else(|| local.map(|local| Term::Value(local.1.clone())))
     }
 
+    fn unknown_name<'n>(
+        &self,
+        what: &str,
+        path: &[Identifier],
+        visible: impl Iterator<Item = &'n Name>,
+    ) -> Box<Diagnostic> {
+        if let Some(cause) = self.lost.get(&path[0].name) {
+            return cause.clone().into();
+        }
+        let error = Diagnostic::error(Class::Name, span_of(path), format!("unknown {what} `{}`", dotted(path)));
+        match closest(&path[path.len() - 1].name, visible.map(|name| &**name)) {
+            Some(near) => error.hint(format!("did you mean `{near}`?")).into(),
+            None => error.into(),
+        }
+    }
+
     /// Follows a path through modules, and gives what it reaches with the fields that remain.
     pub fn term<'p>(&self, path: &'p [Identifier]) -> Checked<(Term, &'p [Identifier])> {
         let first = &path[0].name;
@@ -118,13 +134,13 @@ impl Checker<'_> {
         }
         .ok_or_else(|| {
             let visible = self.scopes.iter().flat_map(|scope| scope.terms.keys()).chain(&self.locals.order);
-            unknown(if path.len() > 1 { "module or variable" } else { "name" }, &path[..1], visible)
+            self.unknown_name(if path.len() > 1 { "module or variable" } else { "name" }, &path[..1], visible)
         })?;
         for (index, next) in path.iter().enumerate().skip(1) {
             let Term::Module(module) = &term else { return Ok((term, &path[index..])) };
             let structure = as_structure(module, path[index - 1].span)?;
             let found = structure.terms.get(&next.name).cloned();
-            term = found.ok_or_else(|| unknown("name", &path[..=index], structure.terms.keys()))?;
+            term = found.ok_or_else(|| self.unknown_name("name", &path[..=index], structure.terms.keys()))?;
         }
         Ok((term, &[]))
     }
@@ -159,7 +175,7 @@ impl Checker<'_> {
         let qualified = if qualifiers.is_empty() { None } else { Some([self.structure_at(qualifiers)?]) };
         let scopes = qualified.as_ref().map_or(&self.scopes[..], |only| only);
         let found = scopes.iter().rev().find_map(|scope| space(scope).get(name).cloned());
-        found.ok_or_else(|| unknown(what, path, scopes.iter().flat_map(|scope| space(scope).keys())))
+        found.ok_or_else(|| self.unknown_name(what, path, scopes.iter().flat_map(|scope| space(scope).keys())))
     }
 }
 
@@ -178,14 +194,6 @@ pub fn dotted(path: &[Identifier]) -> String {
 
 pub fn span_of(path: &[Identifier]) -> Span {
     path[0].span.to(path[path.len() - 1].span)
-}
-
-fn unknown<'a>(what: &str, path: &[Identifier], visible: impl Iterator<Item = &'a Name>) -> Box<Diagnostic> {
-    let error = Diagnostic::error(Class::Name, span_of(path), format!("unknown {what} `{}`", dotted(path)));
-    match closest(&path[path.len() - 1].name, visible.map(|name| &**name)) {
-        Some(near) => error.hint(format!("did you mean `{near}`?")).into(),
-        None => error.into(),
-    }
 }
 
 /// Rejects a name that occurs twice.

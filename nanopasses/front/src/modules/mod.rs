@@ -151,7 +151,18 @@ impl Checker<'_> {
         self.scopes.push(Rc::default());
         let mut exported = Structure::default();
         let outcome = declarations.iter().try_for_each(|declaration| {
-            let bound = self.declaration(declaration, place)?;
+            let bound = self.declaration(declaration, place).or_else(|error| match &declaration.kind {
+                DeclarationKind::Type(tree::TypeBinding { name, .. })
+                | DeclarationKind::Module(name, _)
+                | DeclarationKind::ModuleType(name, _)
+                    if place == Place::Main && error.class != Class::Limit =>
+                {
+                    self.session.report((*error).clone());
+                    self.lost.insert(name.name.clone(), *error);
+                    Ok(Structure::default())
+                }
+                _ => Err(error),
+            })?;
             self.extend_scope(&bound);
             if !declaration.local {
                 exported.include(&bound);

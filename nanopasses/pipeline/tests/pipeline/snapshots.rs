@@ -44,6 +44,10 @@ fn change(pass: &str, path: &Path) -> Result<String, String> {
     let compilation =
         Compiler { options: &options, loader: &neighbours, observer: &mut watcher }.plan(&Source { name, text });
     let diagnostics: String = compilation.diagnostics.iter().map(|each| each.render(&compilation.sources)).collect();
+    // A check changes nothing, so what it has to show is its diagnostics.
+    if pass.starts_with("check-") && !diagnostics.is_empty() {
+        return Ok(diagnostics);
+    }
     watcher.change.ok_or(format!("`{pass}` changes nothing in {}\n{diagnostics}", path.display()))
 }
 

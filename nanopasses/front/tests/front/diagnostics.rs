@@ -1,0 +1,147 @@
+//! Each kind of diagnostic, beside the source that causes it.
+
+use crate::compile;
+
+fn rejects(name: &str, programs: &[&str]) {
+    let report = |source: &&str| {
+        let outcome = compile(source);
+        assert!(outcome.program.is_none(), "this was accepted: {source}");
+        format!("{source}\n\n{}", outcome.rendered)
+    };
+    insta::assert_snapshot!(name, programs.iter().map(report).collect::<Vec<_>>().join("\n----------\n\n"));
+}
+
+#[test]
+fn syntax() {
+    rejects(
+        "syntax",
+        &[
+            "def f x =\n  let y = x\n  y + 1\n\ndef g x = (x, 1\ndef h x = if x then 1",
+            "def f = 0..10",
+            "def f = \"unfinished",
+            "def f x = x @ 1",
+            "def (a, b) = (1, 2)",
+        ],
+    );
+}
+
+#[test]
+fn names() {
+    rejects(
+        "names",
+        &[
+            "def f xs = lenght xs\ndef g (x: f33) = x\ndef h = f32.sqr 2\ndef uses_f = f [1]",
+            "def f (r: {width: i32}) = r.widht",
+            "type t = nothing\nmodule m = {type u = t}\ndef f (x: m.u) = x\ndef g : bool = 1",
+            "def f _x = _x",
+            "def f x x = x",
+            "def f = 1\ndef f = 2",
+            "def f = f32",
+            "def (&&) a b = a",
+        ],
+    );
+}
+
+#[test]
+fn types() {
+    rejects(
+        "types",
+        &[
+            "def f (x: i32) (y: f32) = x + y",
+            "def f (xs: []i32) = xs [0]",
+            "def f (x: i32) = i32.abs x x",
+            "def f (xs: []i32) = xs[0, 0]",
+            "def f c = if c then (1, true) else (1, 2.5)",
+            "def f r = r.x",
+            "def f : #left | #right = #rihgt",
+            "def f : #some i32 = #some 1 2",
+            "def f c = if c then (+ 1i32) else (+ 2)",
+            "def f = replicate 2 f32.sin",
+            "def f g = g g",
+            "def f 't (x: t) = x == x",
+            "def f = let same x = x in (same 1i32, same true)",
+            "def f : (i8, f32) = (128, 1e39)",
+            "type row = []i32",
+            "type pair 'a = (a, a)\ndef f (p: pair) = p",
+        ],
+    );
+}
+
+#[test]
+fn sizes() {
+    rejects(
+        "sizes",
+        &[
+            "def f [n] [m] (xs: [n]i32) (ys: [m]i32) = zip xs ys",
+            "def f (xs: []i32) =\n  let ys = filter (> 0) xs\n  let zs = xs[::2]\n  in map2 (+) ys zs",
+            "def f [n] (xs: [n]i32) : [n]i32 =\n  let ys = tail xs\n  in ys",
+            "def f = [[1, 2], [3]]",
+            "def f (ns: []i64) = map iota ns",
+            "def f xs n = zip xs (iota n)",
+            "def f (n: i64, m: i64) (xs: [n]i32) = xs",
+            "def f [n] (x: i32) = x",
+            "def f = filter (> 0i32) >-> length",
+            "def f (xs: []i32) = length <| filter (> 0) xs",
+            "def f = f32.sum ???",
+            "def f (xs: [let n = 1 in n]i32) = xs",
+            "type^ t = ?[n].bool -> [n]bool",
+        ],
+    );
+}
+
+#[test]
+fn matches_and_recursion() {
+    rejects(
+        "matches_and_recursion",
+        &[
+            "def f (x: {a: bool, b: #l i32 | #r}) = match x case {a = true, b = _} -> 1 case {a = _, b = #l _} -> 2",
+            "def f (x: i32) = match x case 0 -> 1",
+            "def f (x: #a i32 | #b) = let #a y = x in y",
+            "def f (n: i32) : i32 -> i32 = \\x -> if n == 0 then x else f (n - 1) x",
+        ],
+    );
+}
+
+#[test]
+fn consumption() {
+    rejects(
+        "consumption",
+        &[
+            "def f (xs: *[]i32) =\n  let ys = xs\n  let zs = reverse xs\n  let ys[0] = 1\n  in zs",
+            "def f (xs: []i32) =\n  let ys = xs[1:]\n  in ys with [0] = 1",
+            "def f (xs: *[]i32) = map (\\i -> xs with [i] = 0) (iota 2)",
+            "def f (xs: *[]i32) =\n  let ys = loop ys = xs for i < 2 do ys with [i] = 0\n  in (xs, ys)",
+            "def f (xs: *[]i32) =\n  let get i = xs[i]\n  let xs[0] = 1\n  in get 0",
+            "def f (xs: *[][]i32) = xs with [0] = xs[1]",
+            "def f (xs: []i32) : *[]i32 = xs",
+            "def f (xs: *[]i32) : (*[]i32, []i32) = (xs, xs)",
+            "def table = [1, 2i32]\ndef f () = table\ndef g = table with [0] = 1",
+            "def f (xs: *[]i32) = loop (a, b) = (xs, copy xs) for _ < 2 do let a[0] = 1 in (a, a)",
+            "def f (xs: *[]i32) = loop (ys: []i32) = xs for i < 2 do ys with [i] = 0",
+            "def f (xs: *[]i32) = let write = scatter xs in write [0] [1]",
+            "def clear (xs: *[]i32) = xs with [0] = 0\ndef f xss = map clear xss",
+            "def f (ps: *[](i32, i32)) =\n  let (xs, ys) = unzip (copy ps)\n  in (xs with [0] = 1, ys)",
+            "module m : {val f [n] : [n]i32 -> *[n]i32} = {def f xs = reverse xs}",
+        ],
+    );
+}
+
+#[test]
+fn modules_and_entry_points() {
+    rejects(
+        "modules_and_entry_points",
+        &[
+            "module m : {val x : i32} = {def y = 1}",
+            "module m : {val x : i32} = {def x = true}",
+            "module m : {type t = i32} = {type t = bool}",
+            "module m : {type t} = {type~ t = []i32}",
+            "module m : {type t val x : t} = {type t = i32 def x = 1}\ndef f = m.x + 1",
+            "module p (N: numeric) = {def x = 1}\ndef f = p.x",
+            "module type s = {type t = i32} with t = bool",
+            "module m = {entry f = 1}",
+            "def main x = x",
+            "def main (f: i32 -> i32) = f 1",
+            "entry main [n] (xs: [n + 1]i32) = n",
+        ],
+    );
+}

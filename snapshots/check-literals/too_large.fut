@@ -1,0 +1,1 @@
+def main (x: u8) = x + 256
