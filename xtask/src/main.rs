@@ -39,6 +39,12 @@ enum Task {
     },
     /// Time kernels beside WGSL written by hand, and the benchmark programs beside `futhark` if it is on the PATH
     Bench,
+    /// Hunt for faults with generated programs and damaged input
+    #[command(disable_help_flag = true)]
+    Fuzz {
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
     /// Compile in Chromium every portable kernel of the programs in these folders
     Shaders {
         #[arg(required = true, value_name = "PATH")]
@@ -65,6 +71,7 @@ fn main() -> ExitCode {
             run(test.envs(pass.map(|pass| ("ARRC_SNAPSHOT_PASS", pass))))
         }
         Task::Playground { out, port } => web::playground(out, port),
+        Task::Fuzz { arguments } => fuzz(&arguments),
         Task::Bench => bench(),
         Task::Shaders { paths } => web::shaders(&paths),
     };
@@ -94,6 +101,14 @@ fn test(only: Option<Part>) -> Outcome {
     web.map_or(Ok(()), |web| web.test(&adapter))?;
     eprintln!("All checks passed.");
     Ok(())
+}
+
+fn fuzz(arguments: &[String]) -> Outcome {
+    let mut hunt = cargo("run --release --package arrc-fuzz --");
+    if arguments.iter().any(|argument| argument == "gpu") {
+        hunt.envs(tools::adapter(&tools::arrc()?)?);
+    }
+    run(hunt.args(arguments))
 }
 
 fn bench() -> Outcome {
