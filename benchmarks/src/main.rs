@@ -94,8 +94,10 @@ impl Handwritten {
         let filled = |array: &Array| {
             device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents: array.bytes(), usage })
         };
-        let buffers: Vec<wgpu::Buffer> =
-            [blank(result_bytes), blank(SCRATCH_BYTES)].into_iter().chain(inputs.iter().map(filled)).collect();
+        let buffers: Vec<wgpu::Buffer> = [blank(result_bytes.next_multiple_of(8)), blank(SCRATCH_BYTES)]
+            .into_iter()
+            .chain(inputs.iter().map(filled))
+            .collect();
         let declare = |binding| wgpu::BindGroupLayoutEntry {
             binding,
             visibility: wgpu::ShaderStages::COMPUTE,

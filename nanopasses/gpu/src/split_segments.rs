@@ -97,7 +97,13 @@ impl SplitSegments {
         let most = builder.binary(Operator::Quotient, most, sharing);
         let wanted = pieces(builder, map.width(), shortest.into());
         let count = between_one_and(builder, wanted, most);
-        let length = pieces(builder, map.width(), count);
+        let mut length = pieces(builder, map.width(), count);
+        if !self.0.for_gpu() {
+            // Threads that run together must not lie a power of two apart, or they share cache sets.
+            let (long, staggered) =
+                (builder.binary(Operator::LessEqual, 1 << 10, length), builder.binary(Operator::Or, length, 16));
+            length = builder.select(long, staggered, length);
+        }
         // Rounding the length up can leave the last chunks empty.
         let divisor = builder.binary(Operator::Max, length, 1);
         let needed = pieces(builder, map.width(), divisor);

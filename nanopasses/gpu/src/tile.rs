@@ -65,7 +65,7 @@ impl Tile {
             let row = (self.0.for_gpu() && has_loops(&map.body)).then(|| with_unit_dimension(builder, map))?;
             return self.tile(builder, &row).map(|results| without_unit_dimension(builder, results));
         }
-        let scopes = (self.0.for_gpu() || has_loops(&map.body)).then(|| Scopes::of(builder.names, &map.body))?;
+        let scopes = Scopes::of(builder.names, &map.body);
         let shape = self.choose(builder.names, &Products::of(builder.names, &scopes, map)?)?;
         // A tile is mostly wasted on a space that is much thinner than itself.
         let [rows, columns] = [ROW, COLUMN].map(|side| {
@@ -79,11 +79,15 @@ impl Tile {
     fn choose(&self, names: &Names, products: &Products) -> Option<TileShape> {
         let room = self.0.hardware.workgroup_bytes;
         if products.reductions.is_empty() {
+            if !self.0.for_gpu() {
+                // A cache does the turning, if a thread reads on along the lines that it has fetched.
+                return Some(TileShape { threads: [1, 8], registers: [64, 4], staged: 0 });
+            }
             let bytes: usize = products.turned.iter().map(|read| names.ty(read.key()).element().bytes().max(4)).sum();
-            return (self.0.for_gpu() && bytes as u32 * 32 * 33 <= room).then_some(TileShape {
+            return (bytes as u32 * 32 * 33 <= room).then_some(TileShape {
                 threads: [8, 32],
                 registers: [4, 1],
-                staged: 0,
+                staged: 1,
             });
         }
         let words = |name: &Name| names.ty(*name).element().bytes().div_ceil(4) as u32;
@@ -100,10 +104,12 @@ impl Tile {
         if !self.0.for_gpu() {
             let registers = if heavy {
                 [4, 1]
-            } else if running > 1 {
+            } else if running > 2 {
                 [8, 2]
+            } else if running > 1 {
+                [12, 2]
             } else {
-                [16, 2]
+                [16, 3]
             };
             return (!products.is_one_row).then_some(TileShape { threads: [1, 8], registers, staged: 0 });
         }

@@ -78,6 +78,7 @@ pub fn back_end(program: Flow<Program<Core>>) -> Flow<Plan> {
         .then(gpu::ExpandKernels(tuning))
         .optional(gpu::NarrowIndices)
         .optional(gpu::DropDeadSteps)
+        .optional(gpu::UnrollLoops(tuning))
         .optional(gpu::SpreadCounters(tuning))
         .then(gpu::EmitWgsl);
     context.warn_of_host_loops(recursion.loops.take());

@@ -6,7 +6,7 @@
 
 use super::{dispatch::Grid, host::size, thread::Thread, view::unflatten};
 use crate::{
-    imperative::{Cell, Source, Step, Value},
+    imperative::{Cell, Source, Step, Value, Writer},
     rewrite::has_loops,
 };
 use arrc_ir::*;
@@ -36,26 +36,30 @@ impl Thread<'_, '_> {
         let [end, threads] = [points, Operand::Register(self.dispatch.threads)].map(|count| self.pass_count(count));
         let (point, number, takes_runs) =
             (self.code.variable(ScalarType::U32), self.thread_number(), self.host.tuning.takes_runs());
-        let stride =
-            if takes_runs { self.code.binary(Operator::Min, threads, self.code.kernel.threads) } else { threads };
-        let divides = sizes.iter().rev().skip(1).any(|outer| outer.integer() != Some(1));
-        // The last index starts past its end, so that the first point works them all out.
-        let cells: Vec<Cell> =
-            sizes.iter().filter(|_| takes_runs && divides).map(|_| self.code.cell_with(i32::MAX.into())).collect();
+        let stride = self.code.variable(ScalarType::U32);
+        let start = takes_runs.then(|| {
+            self.code.enter();
+            let run = self.run(end, threads, stride.into());
+            let odometer = Odometer::new(&mut self.code, run[0], stride.into(), &sizes);
+            (run, odometer, self.code.leave())
+        });
         let mut steps = self.nested(|thread| {
-            let indices = if cells.is_empty() {
-                unflatten(&mut thread.code, point.into(), &sizes)
-            } else {
-                thread.next_indices(point.into(), &sizes, &cells, stride)
+            let indices = match &start {
+                Some((_, Some(odometer), _)) => odometer.advance(&mut thread.code),
+                _ => unflatten(&mut thread.code, point.into(), &sizes),
             };
             thread.free_to([0.into(); 2]);
             body(thread, point.into(), &indices);
         });
-        if takes_runs {
-            let [start, end] = self.run(end, threads, stride);
-            steps = vec![Step::For { counter: point, start, end, stride, body: steps }];
+        if let Some(([start, end], _, before)) = start {
+            // An arena may have room for fewer threads than a workgroup has.
+            let workgroup = self.code.kernel.threads.into();
+            let lanes = if self.arenas.in_use() { threads } else { workgroup };
+            let first = Step::Define(stride, Source::Apply(Operator::Min, vec![lanes, workgroup]));
+            let run = Step::For { counter: point, start, end, stride: stride.into(), body: steps };
+            steps = [first].into_iter().chain(before).chain([run]).collect();
         } else if self.arenas.in_use() || !self.dispatch.binned.is_empty() {
-            steps = vec![Step::For { counter: point, start: number, end, stride, body: steps }];
+            steps = vec![Step::For { counter: point, start: number, end, stride: threads, body: steps }];
         } else {
             steps.insert(0, Step::Define(point, Source::Apply(Operator::Convert(ScalarType::U32), vec![number])));
         }
@@ -93,26 +97,45 @@ impl Thread<'_, '_> {
         let end = self.code.binary(Operator::Add, first, length);
         [self.code.binary(Operator::Add, first, lane), self.code.binary(Operator::Min, end, points)]
     }
+}
 
-    /// The indices of a point that is `stride` after the thread's last. Dividing is left for the end of a row.
-    fn next_indices(&mut self, point: Value, sizes: &[Value], cells: &[Cell], stride: Value) -> Vec<Value> {
-        let last = sizes.len() - 1;
-        let unsigned = |thread: &mut Self, value| thread.code.convert(ScalarType::U32, value);
-        let index = self.code.get(cells[last]);
-        let (index, size) = (unsigned(self, index), unsigned(self, sizes[last]));
-        let past = self.code.binary(Operator::LessEqual, size, index);
-        self.when(past, |thread| {
-            let indices = unflatten(&mut thread.code, point, sizes);
-            cells.iter().zip(indices).for_each(|(cell, index)| thread.code.set(*cell, index));
-        });
-        let current = |(cell, size): (&Cell, &Value)| {
-            let index = self.code.get(*cell);
-            self.code.below(index, *size)
-        };
-        let indices: Vec<Value> = cells.iter().zip(sizes).map(current).collect();
-        let stride = self.code.convert(ScalarType::I32, stride);
-        let next = self.code.binary(Operator::Add, indices[last], stride);
-        self.code.set(cells[last], next);
+/// The indices of a point that moves by a fixed stride, kept without dividing.
+struct Odometer {
+    /// For each dimension: its index, its share of the stride, and its size.
+    wheels: Vec<(Cell, Value, Value)>,
+}
+
+impl Odometer {
+    /// A space with only one dimension to speak of needs none.
+    fn new(code: &mut Writer, start: Value, stride: Value, sizes: &[Value]) -> Option<Self> {
+        sizes.iter().rev().skip(1).any(|outer| outer.integer() != Some(1)).then(|| {
+            let (indices, shares) = (unflatten(code, start, sizes), unflatten(code, stride, sizes));
+            // A thread may start past the end, and a stride may be longer than the space.
+            code.kernel.natural.retain(|(variable, _)| ![indices[0], shares[0]].contains(&(*variable).into()));
+            let wheels = indices
+                .into_iter()
+                .zip(shares)
+                .zip(sizes)
+                .map(|((index, share), size)| (code.cell_with(index), share, *size));
+            Self { wheels: wheels.collect() }
+        })
+    }
+
+    /// Gives the indices, and moves on.
+    fn advance(&self, code: &mut Writer) -> Vec<Value> {
+        let (mut indices, mut carry) = (Vec::new(), Value::from(0));
+        for (position, (cell, share, size)) in self.wheels.iter().copied().enumerate().rev() {
+            let index = code.get(cell);
+            indices.insert(0, code.below(index, size));
+            let step = code.binary(Operator::Add, share, carry);
+            let mut next = code.binary(Operator::Add, index, step);
+            if position > 0 {
+                let beyond = code.binary(Operator::Subtract, next, size);
+                let wraps = code.binary(Operator::LessEqual, 0, beyond);
+                (next, carry) = (code.select(wraps, beyond, next), code.select(wraps, 1, 0));
+            }
+            code.set(cell, next);
+        }
         indices
     }
 }

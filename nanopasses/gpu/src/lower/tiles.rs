@@ -49,7 +49,7 @@ impl Tile<'_> {
 
 impl<'a> Thread<'_, 'a> {
     pub fn tiles(mut self, names: &[Name], launch: &'a Map<Tiled>, tiling: TileShape) {
-        let Some(products) = Products::of(self.names, self.host.scopes, launch) else {
+        let Some(mut products) = Products::of(self.names, self.host.scopes, launch) else {
             return self.points(names, launch);
         };
         let TileShape { threads, registers, staged } = tiling;
@@ -58,7 +58,9 @@ impl<'a> Thread<'_, 'a> {
             "register-tiled, {}x{} points for each of {}x{} threads",
             registers[ROW], registers[COLUMN], threads[ROW], threads[COLUMN]
         );
-        if staged > 0 {
+        if staged == 0 {
+            products.turned.clear();
+        } else {
             self.code.kernel.summary += &format!(", staging {staged} steps in workgroup memory");
         }
         let (arrays, depth) = (self.outputs(names), launch.space.len() - 2);
@@ -119,18 +121,28 @@ impl<'a> Thread<'_, 'a> {
 
     /// Runs `write`, which binds `names`, once for each set of points that agree on the indices that `names` vary with.
     fn jam(&mut self, tile: &Tile, points: &mut Points, names: &[Name], mut write: impl FnMut(&mut Self, [usize; 2])) {
+        tile.points().for_each(|point| self.share_or_write(tile, points, point, names, |thread| write(thread, point)));
+    }
+
+    /// Binds `names` at a point: as an earlier point did, if they are the same there, and else by running `write`.
+    fn share_or_write(
+        &mut self,
+        tile: &Tile,
+        points: &mut Points,
+        point: [usize; 2],
+        names: &[Name],
+        write: impl FnOnce(&mut Self),
+    ) {
         let varies =
             tile.products.indices.map(|index| names.iter().any(|name| tile.products.varies_with(*name, index)));
-        for point in tile.points() {
-            let (own, model) =
-                (tile.number(point), tile.number([ROW, COLUMN].map(|side| if varies[side] { point[side] } else { 0 })));
-            if own == model {
-                self.at_point(&mut points[own], |thread| write(thread, point));
-            } else {
-                let shared: Vec<_> =
-                    names.iter().filter_map(|name| Some((*name, points[model].get(name)?.clone()))).collect();
-                points[own].extend(shared);
-            }
+        let (own, model) =
+            (tile.number(point), tile.number([ROW, COLUMN].map(|side| if varies[side] { point[side] } else { 0 })));
+        if own == model {
+            self.at_point(&mut points[own], write);
+        } else {
+            let shared: Vec<_> =
+                names.iter().filter_map(|name| Some((*name, points[model].get(name)?.clone()))).collect();
+            points[own].extend(shared);
         }
     }
 
@@ -141,10 +153,10 @@ impl<'a> Thread<'_, 'a> {
         written
     }
 
-    fn jam_statements(&mut self, tile: &Tile, points: &mut Points, statements: &[&Statement<Tiled>]) {
-        statements
-            .iter()
-            .for_each(|statement| self.jam(tile, points, &statement.names, |thread, _| thread.statement(statement)));
+    fn statements_at(&mut self, tile: &Tile, points: &mut Points, point: [usize; 2], statements: &[&Statement<Tiled>]) {
+        for statement in statements {
+            self.share_or_write(tile, points, point, &statement.names, |thread| thread.statement(statement));
+        }
     }
 
     /// Runs a reduction for all of this thread's points, and gives the values at each.
@@ -157,7 +169,7 @@ impl<'a> Thread<'_, 'a> {
             });
         }
         let prelude = tile.products.needed(&tile.launch.body, self.host.scopes.free_in_statement(statement), &[]);
-        self.jam_statements(tile, &mut points, &prelude);
+        tile.points().for_each(|point| self.statements_at(tile, &mut points, point, &prelude));
         let monoids = || reduction.shares().filter_map(|(output, taken, _)| Some((output.monoid()?, taken)));
         let start =
             |thread: &mut Self| monoids().flat_map(|(monoid, _)| thread.carry_neutral(monoid)).collect::<Vec<_>>();
@@ -173,9 +185,10 @@ impl<'a> Thread<'_, 'a> {
             thread.jam(tile, points, &[reduction.index()], |thread, _| {
                 thread.bind_indices(&[reduction.index()], &[index])
             });
-            thread.jam_statements(tile, points, &unstaged);
-            for (point, totals) in points.iter_mut().zip(&totals) {
-                thread.at_point(point, |thread| {
+            // One point is finished before the next begins, so that few values are live at once.
+            for (point, totals) in tile.points().zip(&totals) {
+                thread.statements_at(tile, points, point, &unstaged);
+                thread.at_point(&mut points[tile.number(point)], |thread| {
                     let values = thread.views(&reduction.body.results);
                     monoids().for_each(|(monoid, taken)| thread.fold(monoid, &totals[taken.clone()], &values[taken]));
                 });

@@ -1,0 +1,2 @@
+-- tune-for: cpu
+def main (xs: []i32) = map (+ 1) xs
