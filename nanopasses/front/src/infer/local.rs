@@ -72,7 +72,7 @@ impl Checker<'_> {
         let outcome = uses.into_iter().try_for_each(|(common, (ty, span))| {
             let ty = common_types.apply(&self.resolve(&ty));
             self.fit(&common, &ty, span, true).or_else(|mismatch| {
-                if matches!(mismatch, unify::Mismatch::Escapes(_)) {
+                if matches!(mismatch, mismatch::Mismatch::Escapes(_)) {
                     return Ok(());
                 }
                 let message = format!(

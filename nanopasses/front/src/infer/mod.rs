@@ -13,6 +13,7 @@ mod expression;
 mod function;
 mod local;
 mod loops;
+mod mismatch;
 mod pattern;
 pub(crate) mod scope;
 mod sizes;

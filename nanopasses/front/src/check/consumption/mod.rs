@@ -6,6 +6,8 @@
 //! A function without a result annotation is taken to give fresh memory wherever it does. Its callers are
 //! recorded on the assumption that it always does, and again if the aliases then say otherwise.
 
+mod calls;
+mod control;
 mod explain;
 mod memory;
 mod record;
