@@ -188,8 +188,10 @@ impl Program {
             }
             Instruction::Read { to, array, indices } => {
                 let view = frame.array(array)?;
-                let bytes = view.locate(indices.iter().map(|index| frame.integer(index)))?;
-                let value = self.read(view, bytes).await?;
+                let value = match view.locate(indices.iter().map(|index| frame.integer(index))) {
+                    Err(failure) if failure.kind == FailureKind::Program => arrc_values::Scalar::zero(view.element),
+                    bytes => self.read(view, bytes?).await?,
+                };
                 return frame.set(*to, Held::Scalar(value));
             }
             Instruction::Write { array, indices, value } => {

@@ -131,7 +131,10 @@ impl View {
         match element_count(&view.shape())? {
             0 => Ok(Self { offset: 0, ..view }),
             _ if within => Ok(view),
-            _ => Err(out_of_bounds()),
+            _ => {
+                let zero = Self::from_array(Array::from_fn(self.element, Vec::new(), |_| 0))?;
+                zero.broadcast_to(&view).ok_or_else(out_of_bounds)
+            }
         }
     }
 

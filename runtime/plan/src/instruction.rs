@@ -1,5 +1,6 @@
-//! The instructions of the host. The compiler guards each with whatever checks the language demands; an
-//! executor that meets an index out of bounds all the same (under `#[unsafe]`) reports a failure.
+//! The instructions of the host. The compiler guards each with whatever checks the language demands.
+//! A read that needs no check may be moved to where it is out of bounds and its value unused, so such a read
+//! gives zeros. Writing an element out of bounds (under `#[unsafe]`) is a failure.
 
 use arrc_values::{Operator, Scalar, ScalarType};
 use serde::{Deserialize, Serialize};
