@@ -3,11 +3,13 @@
 
 #![cfg(target_arch = "wasm32")]
 
+#[cfg(not(feature = "compiler"))]
+mod built;
+mod gpu;
 #[cfg(feature = "compiler")]
 mod inspect;
 #[cfg(feature = "compiler")]
 mod run;
-mod runtime;
 
 use wasm_bindgen::prelude::*;
 

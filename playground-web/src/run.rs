@@ -1,8 +1,8 @@
 //! Compiles a program for WebGPU or the interpreter, and runs it on arguments given as text.
 
+use crate::gpu::Gpu;
 use crate::inspect::{compile, describe};
 use crate::now;
-use crate::runtime::{Gpu, Leaf};
 use arrc_pipeline::{Compilation, Interpreted, Options, SourceMap, diagnose};
 use arrc_runtime::Program;
 use arrc_values::format::{Reader, Style, show_value, write_results};
@@ -13,6 +13,20 @@ use wasm_bindgen::prelude::*;
 
 const MOST_ROWS: usize = 12;
 const MOST_TRACES: usize = 200;
+
+/// One flat array, as little-endian bytes.
+#[wasm_bindgen(getter_with_clone)]
+pub struct Leaf {
+    pub element: String,
+    pub shape: Vec<usize>,
+    pub bytes: Vec<u8>,
+}
+
+impl From<Array> for Leaf {
+    fn from(array: Array) -> Self {
+        Self { element: array.element().to_string(), shape: array.shape().to_vec(), bytes: array.into_bytes() }
+    }
+}
 
 enum Engine {
     Interpreter(Box<Interpreted>),

@@ -17,14 +17,17 @@
 #![allow(clippy::disallowed_methods)]
 
 mod adapter;
+mod bindings;
 #[doc(hidden)]
 pub mod cli;
 mod error;
+mod files;
 mod program;
 mod source;
 
 pub use arrc_runtime as runtime;
 pub use arrc_values as values;
+pub use bindings::{Target, build};
 pub use error::{Error, Status};
 pub use program::{Backend, Program};
 pub use source::{Options, Source};

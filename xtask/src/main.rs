@@ -45,6 +45,8 @@ enum Task {
         #[arg(allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
+    /// Pack the runtime for npm, into target/npm
+    Package,
     /// Compile in Chromium every portable kernel of the programs in these folders
     Shaders {
         #[arg(required = true, value_name = "PATH")]
@@ -72,6 +74,7 @@ fn main() -> ExitCode {
         }
         Task::Playground { out, port } => web::playground(out, port),
         Task::Fuzz { arguments } => fuzz(&arguments),
+        Task::Package => web::Web::prepare().and_then(|web| web.package()).map(drop),
         Task::Bench => bench(),
         Task::Shaders { paths } => web::shaders(&paths),
     };

@@ -33,25 +33,41 @@ impl Web {
         npm
     }
 
-    /// Builds the WebAssembly and its glue, into `playground-web/generated`.
-    fn build_module(&self) -> Outcome {
-        run(&mut wasm_cargo("build", "--profile web")?)?;
+    /// Builds the WebAssembly, and writes its glue into a folder of `playground-web`.
+    fn build_module(&self, features: &str, folder: &str) -> Outcome {
+        run(&mut wasm_cargo("build", &format!("--profile web {features}"))?)?;
         let module = target().join("web-build").join(WASM).join("web/arrc_playground.wasm");
         let mut bindgen = cargo("run --quiet --package xtask --features bindgen --bin bindgen");
-        run(bindgen.arg(module).arg(self.folder.join("generated")))
+        run(bindgen.arg(module).arg(self.folder.join(folder)))
     }
 
     fn build_site(&self, site: &Path) -> Outcome {
-        self.build_module()?;
+        self.build_module("", "generated")?;
         run(self.npm("run --silent site --").arg(site))
+    }
+
+    /// Packs the runtime for npm, and gives the archive's path.
+    pub fn package(&self) -> Outcome<PathBuf> {
+        let (folder, version) = (target().join("npm"), env!("CARGO_PKG_VERSION"));
+        self.build_module("--no-default-features", "generated/runtime")?;
+        run(self.npm("run --silent package --").arg(&folder).arg(version))?;
+        Ok(folder.join(format!("arrc-runtime-{version}.tgz")))
     }
 
     pub fn test(&self, adapter: &Environment) -> Outcome {
         let (site, arrc) = (target().join("playground"), tools::arrc()?);
-        run(&mut wasm_cargo("clippy", "-- --no-deps --deny warnings")?)?;
+        for features in ["--no-default-features", ""] {
+            run(&mut wasm_cargo("clippy", &format!("{features} -- --no-deps --deny warnings"))?)?;
+        }
+        let package = self.package()?;
         self.build_site(&site)?;
         run(&mut self.npm("run --silent lint"))?;
-        run(self.npm("test --silent").envs(adapter.clone()).env("ARRC", &arrc).env("SITE", site))?;
+        run(self
+            .npm("test --silent")
+            .envs(adapter.clone())
+            .env("ARRC", &arrc)
+            .env("SITE", site)
+            .env("PACKAGE", package))?;
         self.check_shaders(&arrc, &[root().join("tests"), root().join("examples")])
     }
 

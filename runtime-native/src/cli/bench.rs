@@ -2,7 +2,7 @@
 
 use super::blocks::{Case, Expected, Specification, programs};
 use super::flags::{Flags, now};
-use super::{Outcome, data::write_file, emit, tell};
+use super::{Outcome, emit, tell};
 use crate::program::Engine;
 use crate::{Error, Program, Source};
 use arrc_values::{Array, Failure};
@@ -69,7 +69,7 @@ impl Bench {
             }
         }
         if let Some(path) = &self.json {
-            write_file(path, format!("{:#}\n", Value::Object(report)))?;
+            crate::files::write_whole(path, format!("{:#}\n", Value::Object(report)))?;
         }
         failed.map_or(Ok(()), Err)
     }

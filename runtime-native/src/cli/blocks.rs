@@ -8,7 +8,6 @@
 //! -- compiled random input { [1000]f32 } auto output
 //! ```
 
-use super::data::read_file;
 use crate::Error;
 use arrc_values::format::Reader;
 use arrc_values::{Array, Signature};
@@ -54,7 +53,7 @@ impl Data {
     pub fn bytes(&self) -> Result<Vec<u8>, Error> {
         match self {
             Self::Inline(text) => Ok(text.clone().into_bytes()),
-            Self::File(path) => read_file(path),
+            Self::File(path) => crate::files::read_bytes(path),
         }
     }
 }

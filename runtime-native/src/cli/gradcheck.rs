@@ -190,7 +190,7 @@ impl Gradcheck {
                 self.entry
             )));
         }
-        let mut arguments = data::read_arguments(signature, &self.arguments)?;
+        let mut arguments = data::read_arguments(signature, &self.arguments, false)?;
         signature.check_arguments(&arguments)?;
         for argument in arguments.iter_mut().filter(|argument| argument.element().is_float()) {
             let values = floats(argument);

@@ -10,6 +10,7 @@ mod flags;
 mod gradcheck;
 mod inspect;
 mod run;
+mod server;
 mod test;
 
 use crate::{Error, Status};
@@ -56,6 +57,10 @@ enum Command {
     Dump(inspect::Dump),
     /// Tell, by source line, what became of the program and why
     Explain(explain::Explain),
+    /// Speak Futhark's server protocol on standard input and output
+    Server(server::Server),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
     /// List the passes
     Passes,
     /// List the adapters
@@ -82,6 +87,12 @@ pub fn main() -> ExitCode {
         Command::Gradcheck(gradcheck) => gradcheck.run(),
         Command::Dump(dump) => dump.run(),
         Command::Explain(explain) => explain.run(),
+        Command::Server(server) => server.run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut <Arguments as clap::CommandFactory>::command(), "arrc", &mut script);
+            emit(script)
+        }
         Command::Passes => inspect::passes(),
         Command::Devices => inspect::devices(),
     });

@@ -20,9 +20,12 @@ pub struct Run {
     /// Write the results in Futhark's binary format
     #[arg(short, long)]
     binary_output: bool,
-    /// Write the results to a file
+    /// Write the results to a file: .npy, .npz, .csv, .png, or else Futhark's format
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Allow a data file's numbers to be rounded or clamped to fit their type
+    #[arg(long)]
+    lossy: bool,
     /// Print each kernel's launches, time and bytes
     #[arg(long, value_enum, num_args = 0..=1, require_equals = true, default_missing_value = "table")]
     profile: Option<ProfileFormat>,
@@ -43,7 +46,7 @@ impl Run {
         let mut program = Program::observed(&source, &self.flags.backend()?, &options, &mut self.flags.timings())?;
         tell(program.warnings());
         let signature = program.signature(&self.entry)?.clone();
-        let arguments = data::read_arguments(&signature, &self.arguments)?;
+        let arguments = data::read_arguments(&signature, &self.arguments, self.lossy)?;
         if let (Some(_), Engine::Gpu(gpu)) = (self.profile, &mut program.engine) {
             // Some drivers compile a kernel at its first dispatch, so the first run is not the one to time.
             gpu.on_trace(|_, _| ());
@@ -58,10 +61,10 @@ impl Run {
             (Some(ProfileFormat::Json), Engine::Gpu(gpu)) => tell(json(&gpu.take_profile())),
             (Some(_), Engine::Interpreter(_)) => tell("note: The interpreter has no kernels to profile."),
         }
-        let bytes = write_results(&signature, &results, if self.binary_output { Style::Binary } else { Style::Text });
+        let style = if self.binary_output { Style::Binary } else { Style::Text };
         match &self.output {
-            Some(path) => data::write_file(path, bytes),
-            None => emit(bytes),
+            Some(path) => crate::files::write(path, &signature, &results, style, self.lossy),
+            None => emit(write_results(&signature, &results, style)),
         }
     }
 }

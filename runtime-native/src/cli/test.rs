@@ -3,13 +3,12 @@
 use super::blocks::{Case, Data, Expected, Specification, programs};
 use super::compare::{Leniency, failed};
 use super::flags::{BackendChoice, Flags};
-use super::{Outcome, data::write_file, emit, tell};
+use super::{Outcome, emit, tell};
 use crate::{Backend, Error, Options, Program, Source, Status};
 use arrc_pipeline::{Interpreted, Observer, Stage, Step};
-use arrc_values::format::{Style, read_results, write_results};
+use arrc_values::format::{Style, read_results};
 use arrc_values::{Array, Signature};
 use indicatif::{ProgressBar, ProgressStyle};
-use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -201,12 +200,6 @@ impl Reference<'_> {
 /// Small results are written as text, for people to review.
 fn record(path: &Path, signature: &Signature, results: &[Array]) -> Outcome {
     let is_small = results.iter().map(Array::len).sum::<usize>() <= 1000;
-    let mut bytes = write_results(signature, results, if is_small { Style::Text } else { Style::Binary });
-    let cannot = |reason| Error::file("write", path, reason);
-    if path.extension().is_some_and(|extension| extension == "gz") {
-        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
-        bytes = encoder.write_all(&bytes).and_then(|()| encoder.finish()).map_err(cannot)?;
-    }
-    path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(cannot)?;
-    write_file(path, bytes)
+    path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(|reason| Error::file("write", path, reason))?;
+    crate::files::write(path, signature, results, if is_small { Style::Text } else { Style::Binary }, false)
 }

@@ -2,9 +2,12 @@
 
 #![allow(clippy::disallowed_methods)]
 
+mod command_line;
 mod costs;
+mod data_files;
 mod derivatives;
 mod explain;
+mod embedding;
 mod scalars;
 mod translation;
 

@@ -231,7 +231,9 @@ impl Batch {
                 state.1.take().into_iter().for_each(Waker::wake);
             });
             // Natively this blocks until the callback has run. A browser calls it from its event loop.
-            device.device.poll(wgpu::PollType::wait_indefinitely()).map_err(|error| error.to_string())
+            let blocks = device.info().backend != wgpu::Backend::BrowserWebGpu;
+            let waited = blocks.then(|| device.device.poll(wgpu::PollType::wait_indefinitely()));
+            waited.transpose().map_err(|error| error.to_string())
         })?;
         let outcome = poll_fn(|context| {
             let mut state = lock(&state);

@@ -16,6 +16,7 @@ mod launch;
 mod pool;
 mod program;
 mod storage;
+pub mod typed;
 mod view;
 
 pub use arrc_plan::{Hardware, Plan, Schedule};

@@ -76,6 +76,13 @@ impl Array {
         self.bytes.chunks_exact(self.element.bytes()).map(|bytes| decode(self.element, bytes))
     }
 
+    /// A copy of one row along the outer dimension.
+    pub fn row(&self, index: usize) -> Option<Self> {
+        let (&extent, shape) = self.shape.split_first().filter(|(extent, _)| index < **extent)?;
+        let size = self.bytes.len() / extent;
+        Some(Self { element: self.element, shape: shape.to_vec(), bytes: self.bytes[index * size..][..size].to_vec() })
+    }
+
     /// The value of an array of rank 0.
     pub fn as_scalar(&self) -> Option<Scalar> {
         self.get(0).filter(|_| self.shape.is_empty())

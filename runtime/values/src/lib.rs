@@ -15,13 +15,17 @@ mod operator;
 mod scalar;
 mod signature;
 mod testing;
+mod tree;
 
 pub use apply::ScalarFunction;
 pub use array::Array;
 pub use failure::{Failure, FailureKind};
+pub use half::f16;
 pub use literal::LiteralError;
 pub use location::Location;
 pub use operator::Operator;
 pub use scalar::{Scalar, ScalarType};
 pub use signature::{Leaf, Parameter, Signature, Size, ValueType};
 pub use testing::first_difference;
+#[doc(hidden)]
+pub use tree::Tree;

@@ -31,6 +31,23 @@ impl ScalarType {
         ["bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f16", "f32", "f64"][self as usize]
     }
 
+    /// The JavaScript class that holds an array of this type.
+    pub fn typed_array(self) -> &'static str {
+        match self {
+            Self::Bool | Self::U8 => "Uint8Array",
+            Self::I8 => "Int8Array",
+            Self::I16 => "Int16Array",
+            Self::I32 => "Int32Array",
+            Self::I64 => "BigInt64Array",
+            Self::U16 => "Uint16Array",
+            Self::U32 => "Uint32Array",
+            Self::U64 => "BigUint64Array",
+            Self::F16 => "Float16Array",
+            Self::F32 => "Float32Array",
+            Self::F64 => "Float64Array",
+        }
+    }
+
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|ty| ty.name() == name)
     }

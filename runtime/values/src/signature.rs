@@ -103,6 +103,24 @@ impl ValueType {
         }
     }
 
+    /// The same type with every size anonymous.
+    pub fn without_sizes(&self) -> Self {
+        match self {
+            Self::Scalar(_) => self.clone(),
+            Self::Array(_, row) => Self::Array(Size::Any, row.without_sizes().into()),
+            Self::Opaque(name, inner) => Self::Opaque(name.clone(), inner.without_sizes().into()),
+            Self::Record(fields) => {
+                Self::Record(fields.iter().map(|(name, ty)| (name.clone(), ty.without_sizes())).collect())
+            }
+            Self::Sum(constructors) => {
+                let erase = |(name, payload): &(String, Vec<Self>)| {
+                    (name.clone(), payload.iter().map(Self::without_sizes).collect())
+                };
+                Self::Sum(constructors.iter().map(erase).collect())
+            }
+        }
+    }
+
     pub fn leaves(&self) -> Vec<Leaf> {
         let scalar = |element| Leaf { element, sizes: Vec::new() };
         match self {

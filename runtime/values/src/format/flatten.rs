@@ -1,34 +1,8 @@
 //! Turns structured values into leaves, a column at a time: an array of records becomes an array for
 //! each field. The payload of an absent constructor is a gap in its column, filled with zeros.
 
-use crate::{Array, Size, ValueType};
+use crate::{Array, Size, Tree, ValueType};
 use std::collections::BTreeMap;
-
-/// A value as it was read.
-pub(super) enum Tree {
-    /// Already flat. Within another value, this is a scalar or an array of scalars.
-    Leaves(Vec<Array>),
-    Rows(Vec<Tree>),
-    Fields(Vec<Tree>),
-    Constructor(usize, Vec<Tree>),
-}
-
-impl Tree {
-    fn children(&self) -> &[Tree] {
-        match self {
-            Self::Leaves(_) => &[],
-            Self::Rows(children) | Self::Fields(children) | Self::Constructor(_, children) => children,
-        }
-    }
-
-    fn tag(&self) -> Option<usize> {
-        if let Self::Constructor(tag, _) = self { Some(*tag) } else { None }
-    }
-
-    fn array(&self) -> Option<&Array> {
-        if let Self::Leaves(arrays) = self { arrays.first() } else { None }
-    }
-}
 
 /// Blanks take their sizes from the type, so a small input could otherwise ask for any amount of memory.
 const MOST_BLANK_BYTES: usize = 1 << 28;

@@ -11,5 +11,5 @@ mod write;
 
 pub use binary::write_binary;
 pub use encoding::decode_text;
-pub use read::{ReadError, Reader, read_arguments, read_results};
+pub use read::{ReadError, Reader, flatten_arguments, read_arguments, read_results};
 pub use write::{Style, show_value, write_results};

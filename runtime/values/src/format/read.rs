@@ -1,9 +1,9 @@
 //! Reads values of known types from a stream. Recursion follows the type, never the input, so no input
 //! can nest deeply enough to overflow the stack.
 
-use super::flatten::{Tree, flatten};
+use super::flatten::flatten;
 use super::{binary, decode_text};
-use crate::{Array, LiteralError, Scalar, ScalarType, Signature, ValueType};
+use crate::{Array, LiteralError, Scalar, ScalarType, Signature, Tree, ValueType};
 use std::borrow::Cow;
 
 const MOST_RANDOM_BYTES: usize = 1 << if usize::BITS == 32 { 29 } else { 33 };
@@ -18,6 +18,12 @@ pub fn read_arguments(signature: &Signature, input: &[u8]) -> Result<Vec<Array>,
     let mut reader = Reader::for_arguments(signature);
     reader.feed(input)?;
     reader.finish()
+}
+
+/// The flat leaves of arguments that have the parameters' types.
+#[doc(hidden)]
+pub fn flatten_arguments(signature: &Signature, arguments: Vec<Tree>) -> Result<Vec<Array>, ReadError> {
+    Reader { read: arguments, ..Reader::for_arguments(signature) }.finish()
 }
 
 /// Reads what an entry point should give, as flat leaves.
@@ -40,6 +46,11 @@ impl<'a> Reader<'a> {
         let wanted = signature.parameters.iter().enumerate();
         let wanted = wanted.map(|(position, parameter)| (signature.describe_parameter(position), &parameter.ty));
         Self { wanted: wanted.collect(), read: Vec::new() }
+    }
+
+    /// How many values have been read.
+    pub fn count(&self) -> usize {
+        self.read.len()
     }
 
     /// How messages name the next value, and its type.

@@ -1,0 +1,4 @@
+declare module "*.fut" {
+  const text: string;
+  export default text;
+}

@@ -1,0 +1,19 @@
+// Bundles the page into a static folder: `site FOLDER`. The WebAssembly must be in `generated` already.
+
+import { build } from "esbuild";
+import { copyFile, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+
+const [outdir = "site"] = process.argv.slice(2);
+await build({
+  entryPoints: ["page/main.ts", "page/worker.ts", "page/style.css", "page/index.html"],
+  loader: { ".fut": "text", ".html": "copy" },
+  bundle: true,
+  minify: true,
+  format: "esm",
+  outdir,
+});
+await copyFile("generated/arrc_bg.wasm", join(outdir, "arrc_bg.wasm"));
+const packed = gzipSync(await readFile("generated/arrc_bg.wasm"), { level: 9 }).length;
+console.error(`Wrote ${outdir}. The WebAssembly is ${Math.round(packed / 1000)} KB gzipped.`);

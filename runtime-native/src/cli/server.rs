@@ -1,0 +1,394 @@
+//! `arrc server`: Futhark's server protocol. Variables stay on the device between calls.
+
+use super::flags::{Flags, now};
+use super::{Outcome, emit, tell};
+use crate::program::Engine;
+use crate::{Error, Program, Source, files};
+use arrc_runtime::Value;
+use arrc_values::format::{flatten_arguments, read_arguments, write_binary};
+use arrc_values::{Array, Signature, Size, Tree, ValueType};
+use pollster::block_on;
+use std::collections::BTreeMap;
+use std::io::BufRead;
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+pub struct Server {
+    file: PathBuf,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(Clone)]
+enum Leaves {
+    Host(Vec<Array>),
+    Device(Vec<Value>),
+}
+
+struct State {
+    program: Program,
+    /// By name, without sizes.
+    types: BTreeMap<String, ValueType>,
+    variables: BTreeMap<String, (ValueType, Leaves)>,
+}
+
+type Reply = Result<Vec<String>, Error>;
+
+impl Server {
+    pub fn run(self) -> Outcome {
+        let program = Program::compile(&Source::read(&self.file)?, &self.flags.backend()?, &self.flags.options())?;
+        tell(program.warnings());
+        let mut types = BTreeMap::new();
+        let signatures = program.entries().map(|(_, signature)| signature);
+        let mentioned =
+            signatures.flat_map(|each| each.parameters.iter().map(|parameter| &parameter.ty).chain([&each.result]));
+        mentioned.for_each(|ty| collect_types(&ty.without_sizes(), &mut types));
+        arrc_values::ScalarType::ALL
+            .into_iter()
+            .for_each(|element| collect_types(&ValueType::Scalar(element), &mut types));
+        let mut state = State { program, types, variables: BTreeMap::new() };
+        emit("%%% OK\n")?;
+        for line in std::io::stdin().lock().split(b'\n').map_while(Result::ok) {
+            let line = String::from_utf8_lossy(&line);
+            let pieces = line.split('"').enumerate();
+            let words = pieces
+                .flat_map(|(at, piece)| if at % 2 == 1 { vec![piece] } else { piece.split_whitespace().collect() });
+            let lines = state
+                .obey(&words.collect::<Vec<_>>())
+                .unwrap_or_else(|error| vec!["%%% FAILURE".into(), error.to_string()]);
+            emit(lines.into_iter().chain(["%%% OK".into()]).map(|line| line + "\n").collect::<String>())?;
+        }
+        Ok(())
+    }
+}
+
+fn collect_types(ty: &ValueType, types: &mut BTreeMap<String, ValueType>) {
+    types.insert(ty.to_string(), ty.clone());
+    let payloads = constructors(ty).unwrap_or_default().iter().flat_map(|(_, payload)| payload.clone());
+    let row = if let ValueType::Array(_, row) = ty.representation() { Some((**row).clone()) } else { None };
+    let parts = fields(ty).unwrap_or_default().into_iter().map(|(_, ty)| ty).chain(payloads).chain(row);
+    parts.for_each(|part| collect_types(&part, types));
+}
+
+/// The rank, and the type of the elements.
+fn peel(ty: &ValueType) -> (usize, &ValueType) {
+    let ValueType::Array(_, row) = ty.representation() else { return (0, ty) };
+    let (rank, element) = peel(row);
+    (rank + 1, element)
+}
+
+/// The fields of a record, or the arrays of them in an array of records.
+fn fields(ty: &ValueType) -> Result<Vec<(String, ValueType)>, Error> {
+    let (rank, element) = peel(ty);
+    let ValueType::Record(fields) = element.representation() else {
+        return Err(Error::usage(format!("{ty} is not a record.")));
+    };
+    let within = |field: &ValueType| (0..rank).fold(field.clone(), |row, _| ValueType::Array(Size::Any, row.into()));
+    Ok(fields.iter().map(|(name, field)| (name.clone(), within(field))).collect())
+}
+
+fn constructors(ty: &ValueType) -> Result<&[(String, Vec<ValueType>)], Error> {
+    let ValueType::Sum(constructors) = ty.representation() else {
+        return Err(Error::usage(format!("{ty} is not a sum.")));
+    };
+    Ok(constructors)
+}
+
+fn signature_of(types: &[&ValueType]) -> Signature {
+    let parameter = |ty: &&ValueType| arrc_values::Parameter { name: "_".into(), ty: (*ty).clone(), consumed: false };
+    Signature { parameters: types.iter().map(parameter).collect(), result: ValueType::tuple([]) }
+}
+
+fn numbers(words: &[&str]) -> Result<Vec<usize>, Error> {
+    words
+        .iter()
+        .map(|word| word.parse().map_err(|_| Error::usage(format!("`{word}` is not a size or an index."))))
+        .collect()
+}
+
+fn lines<T: ToString>(items: impl IntoIterator<Item = T>) -> Reply {
+    Ok(items.into_iter().map(|item| item.to_string()).collect())
+}
+
+impl State {
+    fn ty(&self, name: &str) -> Result<ValueType, Error> {
+        self.types.get(name).cloned().ok_or_else(|| Error::usage(format!("Unknown type: {name}")))
+    }
+
+    fn variable(&self, name: &str) -> Result<&(ValueType, Leaves), Error> {
+        self.variables.get(name).ok_or_else(|| Error::usage(format!("Unknown variable: {name}")))
+    }
+
+    fn on_host(&mut self, name: &str) -> Result<Vec<Array>, Error> {
+        match (self.variable(name)?.1.clone(), &mut self.program.engine) {
+            (Leaves::Host(arrays), _) => Ok(arrays),
+            (Leaves::Device(values), Engine::Gpu(gpu)) => {
+                values.iter().map(|value| Ok(block_on(gpu.download(value))?)).collect()
+            }
+            (Leaves::Device(_), Engine::Interpreter(_)) => Ok(Vec::new()),
+        }
+    }
+
+    fn check_types<'a>(&self, names: &[&str], types: impl ExactSizeIterator<Item = &'a ValueType>) -> Outcome {
+        if names.len() != types.len() {
+            return Err(Error::usage(format!("Expected {} variables, but got {}.", types.len(), names.len())));
+        }
+        names.iter().zip(types).try_for_each(|(name, wanted)| match (&self.variable(name)?.0, wanted.without_sizes()) {
+            (own, wanted) if own.to_string() == wanted.to_string() => Ok(()),
+            (own, wanted) => Err(Error::usage(format!("Wrong type: {name} is a {own}, not a {wanted}."))),
+        })
+    }
+
+    /// The values of variables that must have these types.
+    fn trees(&mut self, names: &[&str], types: &[ValueType]) -> Result<Vec<Tree>, Error> {
+        self.check_types(names, types.iter())?;
+        let tree = |(name, ty): (&&str, _)| {
+            Tree::gather(ty, self.on_host(name)?).ok_or_else(|| Error::usage(format!("{name} is damaged.")))
+        };
+        names.iter().zip(types).map(tree).collect()
+    }
+
+    /// Shares out leaves among new variables: to all of them, or on an error to none.
+    fn define<T>(&mut self, names: &[&str], types: &[ValueType], leaves: Vec<T>, place: fn(Vec<T>) -> Leaves) -> Reply {
+        if names.len() != types.len() {
+            return Err(Error::usage(format!("Expected {} new variables, but got {}.", types.len(), names.len())));
+        }
+        let mut taken = names
+            .iter()
+            .enumerate()
+            .filter(|&(at, name)| self.variables.contains_key(*name) || names[..at].contains(name));
+        if let Some((_, name)) = taken.next() {
+            return Err(Error::usage(format!("Variable already exists: {name}")));
+        }
+        let mut leaves = leaves.into_iter();
+        for (name, ty) in names.iter().zip(types) {
+            self.variables
+                .insert((*name).into(), (ty.without_sizes(), place(leaves.by_ref().take(ty.leaves().len()).collect())));
+        }
+        Ok(Vec::new())
+    }
+
+    fn define_trees(&mut self, names: &[&str], types: &[ValueType], trees: Vec<Tree>) -> Reply {
+        let leaves = flatten_arguments(&signature_of(&types.iter().collect::<Vec<_>>()), trees)?;
+        self.define(names, types, leaves, Leaves::Host)
+    }
+
+    fn obey(&mut self, words: &[&str]) -> Reply {
+        let starred = |ty: &ValueType, unique: bool| format!("{}{}", if unique { "*" } else { "" }, ty.without_sizes());
+        match *words {
+            ["types"] => lines(self.types.keys()),
+            ["entry_points"] => lines(self.program.entries().map(|(name, _)| name)),
+            ["inputs", entry] => {
+                lines(self.program.signature(entry)?.parameters.iter().map(|each| starred(&each.ty, each.consumed)))
+            }
+            ["output", entry] => lines([starred(&self.program.signature(entry)?.result, false)]),
+            // Before Futhark 0.26, a tuple was several outputs.
+            ["outputs", entry] => lines(self.program.signature(entry)?.results().iter().map(|ty| starred(ty, false))),
+            ["call", entry, ref names @ ..] => self.call(entry, names),
+            ["restore", file, ref pairs @ ..] if pairs.len() % 2 == 0 => {
+                let types = pairs.chunks(2).map(|pair| self.ty(pair[1])).collect::<Result<Vec<_>, _>>()?;
+                let flat: Vec<ValueType> = types
+                    .iter()
+                    .flat_map(ValueType::leaves)
+                    .map(|leaf| ValueType::array(leaf.element, leaf.sizes.len()))
+                    .collect();
+                let leaves = read_arguments(
+                    &signature_of(&flat.iter().collect::<Vec<_>>()),
+                    &files::read_bytes(Path::new(file))?,
+                )?;
+                self.define(&pairs.iter().step_by(2).copied().collect::<Vec<_>>(), &types, leaves, Leaves::Host)
+            }
+            ["store", file, ref names @ ..] => {
+                let mut bytes = Vec::new();
+                for name in names {
+                    self.on_host(name)?.iter().for_each(|leaf| write_binary(leaf, &mut bytes));
+                }
+                // A client may hold the file open, so it is overwritten rather than replaced.
+                std::fs::write(file, bytes)
+                    .map_err(|reason| Error::file("write", Path::new(file), reason))
+                    .map(|()| Vec::new())
+            }
+            ["free", ref names @ ..] => {
+                names.iter().try_for_each(|name| self.variable(name).map(drop))?;
+                self.variables.retain(|name, _| !names.contains(&name.as_str()));
+                Ok(Vec::new())
+            }
+            ["rename", old, new] => {
+                let (ty, leaves) = self.variable(old)?.clone();
+                match leaves {
+                    Leaves::Host(arrays) => self.define(&[new], &[ty], arrays, Leaves::Host),
+                    Leaves::Device(values) => self.define(&[new], &[ty], values, Leaves::Device),
+                }?;
+                self.obey(&["free", old])
+            }
+            ["type", name] => lines([&self.variable(name)?.0]),
+            ["kind", ty] => lines([match self.ty(ty)?.representation() {
+                ValueType::Scalar(_) => "primitive",
+                ValueType::Array(..) => "array",
+                ValueType::Record(_) => "record",
+                _ => "sum",
+            }]),
+            // There are no caches to clear, no profile to report and no parameters to tune.
+            ["clear" | "pause_profiling" | "unpause_profiling"] => Ok(Vec::new()),
+            ["report"] => lines([r#"{"memory":{},"events":[]}"#]),
+            ["tuning_params" | "attributes", entry] => self.program.signature(entry).map(|_| Vec::new()),
+            ["set_tuning_param", name, _] | ["tuning_param_class", name] => {
+                Err(Error::usage(format!("`{name}` cannot be tuned in a running server. Start it with `--param`.")))
+            }
+            _ => self.take_apart(words),
+        }
+    }
+
+    fn call(&mut self, entry: &str, names: &[&str]) -> Reply {
+        let signature = self.program.signature(entry)?.clone();
+        let (outputs, inputs) = names.split_at(names.len().saturating_sub(signature.parameters.len()));
+        self.check_types(inputs, signature.parameters.iter().map(|parameter| &parameter.ty))?;
+        let types = if outputs.len() == 1 {
+            vec![signature.result.clone()]
+        } else {
+            signature.results().into_iter().cloned().collect()
+        };
+        let (mut arrays, mut values) = (Vec::new(), Vec::new());
+        for name in inputs {
+            let Some((_, leaves)) = self.variables.get_mut(*name) else { continue };
+            if let (Leaves::Host(own), Engine::Gpu(gpu)) = (&*leaves, &mut self.program.engine) {
+                *leaves = Leaves::Device(
+                    own.iter().map(|array| block_on(gpu.upload(array.clone()))).collect::<Result<_, _>>()?,
+                );
+            }
+            match leaves {
+                Leaves::Host(own) => arrays.extend(own.clone()),
+                Leaves::Device(own) => values.extend(own.clone()),
+            }
+        }
+        let started = now();
+        if let Engine::Gpu(gpu) = &mut self.program.engine {
+            let results = block_on(gpu.call(entry, &values)).map_err(|failure| self.program.explain(failure))?;
+            self.define(outputs, &types, results, Leaves::Device)?;
+        } else {
+            let results = self.program.run(entry, arrays)?;
+            self.define(outputs, &types, results, Leaves::Host)?;
+        }
+        lines([format!("runtime: {:.0}", (now() - started) * 1e6)])
+    }
+
+    /// The commands on arrays, records and sums.
+    fn take_apart(&mut self, words: &[&str]) -> Reply {
+        let field_types =
+            |ty: &ValueType| fields(ty).map(|fields| fields.into_iter().map(|(_, ty)| ty).collect::<Vec<_>>());
+        match *words {
+            ["rank", ty] => lines([peel(&self.ty(ty)?).0]),
+            ["elemtype", ty] => lines([peel(&self.ty(ty)?).1]),
+            ["shape", name] => lines(self.shape(name)?),
+            ["index", to, from, ref indices @ ..] => {
+                let (position, element) = self.locate(from, indices)?;
+                let rows = self
+                    .on_host(from)?
+                    .iter()
+                    .filter_map(|leaf| position.iter().try_fold(leaf.clone(), |row, &at| row.row(at)))
+                    .collect();
+                self.define(&[to], &[element], rows, Leaves::Host)
+            }
+            ["set", array, value, ref indices @ ..] => {
+                let ((position, element), shape) = (self.locate(array, indices)?, self.shape(array)?);
+                self.check_types(&[value], [&element].into_iter())?;
+                let flat = position.iter().zip(&shape).fold(0, |flat, (at, extent)| flat * extent + at);
+                let update = |(leaf, new): (Array, Array)| {
+                    let (element, shape) = (leaf.element(), leaf.shape().to_vec());
+                    let mut bytes = Some(leaf.into_bytes()).filter(|_| shape[position.len()..] == *new.shape())?;
+                    bytes[flat * new.bytes().len()..][..new.bytes().len()].copy_from_slice(new.bytes());
+                    Array::new(element, shape, bytes)
+                };
+                let leaves =
+                    self.on_host(array)?.into_iter().zip(self.on_host(value)?).map(update).collect::<Option<_>>();
+                let leaves =
+                    leaves.ok_or_else(|| Error::usage("The value does not have the shape of the array's elements."))?;
+                self.variables.entry(array.into()).and_modify(|(_, own)| *own = Leaves::Host(leaves));
+                Ok(Vec::new())
+            }
+            ["new_array", to, ty, ref rest @ ..] => {
+                let ty = self.ty(ty)?;
+                let (rank, element) = peel(&ty);
+                let (shape, names) = rest.split_at(rank.min(rest.len()));
+                self.check_types(names, names.iter().map(|_| element))?;
+                let (shape, values) =
+                    (numbers(shape)?, names.iter().map(|name| self.on_host(name)).collect::<Result<Vec<_>, _>>()?);
+                let stack = |(at, leaf): (usize, &arrc_values::Leaf)| {
+                    let inner = values.first().map_or(vec![0; leaf.sizes.len()], |first| first[at].shape().to_vec());
+                    let fits = shape.len() == rank
+                        && Array::size_in_bytes(arrc_values::ScalarType::U8, &shape) == Some(values.len());
+                    let bytes = values.iter().flat_map(|value| value[at].bytes()).copied().collect();
+                    let is_regular = values.iter().all(|value| value[at].shape() == inner);
+                    Array::new(leaf.element, [&shape[..], &inner].concat(), bytes).filter(|_| fits && is_regular)
+                };
+                let leaves = element.leaves().iter().enumerate().map(stack).collect::<Option<_>>();
+                let leaves = leaves.ok_or_else(|| Error::usage("The values do not fill that shape."))?;
+                self.define(&[to], std::slice::from_ref(&ty), leaves, Leaves::Host)
+            }
+            ["fields", ty] => lines(fields(&self.ty(ty)?)?.iter().map(|(name, ty)| format!("{name} {ty}"))),
+            ["new" | "zip", to, ty, ref names @ ..] => {
+                let ty = self.ty(ty)?;
+                self.check_types(names, field_types(&ty)?.iter())?;
+                let leaves = names.iter().map(|name| self.on_host(name)).collect::<Result<Vec<_>, _>>()?.concat();
+                let rank = peel(&ty).0;
+                if leaves.iter().any(|leaf| leaf.shape()[..rank] != leaves[0].shape()[..rank]) {
+                    return Err(Error::usage("The arrays have different shapes."));
+                }
+                let tree = if leaves.is_empty() { Tree::Fields(Vec::new()) } else { Tree::Leaves(leaves) };
+                self.define_trees(&[to], &[ty], vec![tree])
+            }
+            ["unzip", from, ref names @ ..] => {
+                let (types, leaves) = (field_types(&self.variable(from)?.0)?, self.on_host(from)?);
+                self.define(names, &types, leaves, Leaves::Host)
+            }
+            ["project", to, from, field] => {
+                let fields = fields(&self.variable(from)?.0)?;
+                let at = fields
+                    .iter()
+                    .position(|(name, _)| name == field)
+                    .ok_or_else(|| Error::usage(format!("Unknown field: {field}")))?;
+                let leaves = self.on_host(from)?.split_off(fields[..at].iter().map(|(_, ty)| ty.leaves().len()).sum());
+                self.define(&[to], &[fields[at].1.clone()], leaves, Leaves::Host)
+            }
+            ["variants", ty] => lines(constructors(&self.ty(ty)?)?.iter().flat_map(|(name, payload)| {
+                [name.clone()].into_iter().chain(payload.iter().map(|ty| format!("- {ty}")))
+            })),
+            ["construct", to, ty, variant, ref names @ ..] => {
+                let ty = self.ty(ty)?;
+                let found = constructors(&ty)?.iter().enumerate().find(|(_, (name, _))| name == variant);
+                let (tag, (_, payload)) = found.ok_or_else(|| Error::usage(format!("Unknown variant: {variant}")))?;
+                let tree = Tree::Constructor(tag, self.trees(names, payload)?);
+                self.define_trees(&[to], std::slice::from_ref(&ty), vec![tree])
+            }
+            [command @ ("variant" | "destruct"), from, ref names @ ..] => {
+                let ty = self.variable(from)?.0.clone();
+                let tree = self.trees(&[from], std::slice::from_ref(&ty))?.remove(0);
+                let (name, payload) = &constructors(&ty)?[tree.tag().unwrap_or(0)];
+                if command == "variant" {
+                    lines([name])
+                } else {
+                    self.define_trees(names, payload, tree.into_children())
+                }
+            }
+            _ => Err(Error::usage(format!("Unknown command, or wrong number of words: {}", words.join(" ")))),
+        }
+    }
+
+    fn shape(&self, name: &str) -> Result<Vec<usize>, Error> {
+        let (ty, leaves) = self.variable(name)?;
+        let shape = match leaves {
+            Leaves::Host(arrays) => arrays.first().map(|first| first.shape().to_vec()),
+            Leaves::Device(values) => values.first().map(Value::shape),
+        };
+        Ok(shape.into_iter().flatten().take(peel(ty).0).collect())
+    }
+
+    /// Indices that are within an array, and the type of its elements.
+    fn locate(&self, name: &str, indices: &[&str]) -> Result<(Vec<usize>, ValueType), Error> {
+        let (shape, indices) = (self.shape(name)?, numbers(indices)?);
+        if shape.len() != indices.len() || indices.iter().zip(&shape).any(|(index, extent)| index >= extent) {
+            return Err(Error::usage(format!("Index {indices:?} is out of bounds for shape {shape:?}.")));
+        }
+        Ok((indices, peel(&self.variable(name)?.0).1.clone()))
+    }
+}

@@ -1,0 +1,80 @@
+//! Built programs, and the runtime inside an application.
+//!
+//! `built/shapes.plan.json` is a plan of format version 1, which every release must run. Never rebuild it.
+
+use crate::DEVICE;
+use arrc::runtime::{Plan, Program, Value, typed::Tensor, wgpu};
+use arrc::values::{Array, FailureKind, Scalar, ScalarType};
+use arrc::{Options, Source, Target};
+use pollster::block_on;
+
+mod shapes {
+    include!("built/shapes.rs");
+}
+
+fn load(text: &str) -> Program {
+    Program::new(&DEVICE, Source::from_text("test.fut", text).plan(DEVICE.hardware(), &Options::default()).unwrap().0)
+        .unwrap()
+}
+
+#[test]
+fn the_generated_module_is_the_one_that_is_tested() {
+    let folder = tempfile::tempdir().unwrap();
+    arrc::build("tests/suite/built/shapes.fut", Target::Rust, folder.path(), &Options::default()).unwrap();
+    assert_eq!(std::fs::read_to_string(folder.path().join("shapes.rs")).unwrap(), include_str!("built/shapes.rs"));
+}
+
+#[test]
+fn a_stored_plan_runs_through_typed_functions() {
+    let mut program = shapes::Program::new(&DEVICE).unwrap();
+    let both = [shapes::Shapes::Circle(1.0), shapes::Shapes::Box(shapes::Box { width: 2.0, height: 3.0 })];
+    assert_eq!(block_on(program.areas(&both)).unwrap(), [3.0, 6.0]);
+    assert_eq!(block_on(program.largest(&both)).unwrap(), both[1]);
+    assert_eq!(block_on(program.pick(&[7], 1)).unwrap_err().kind, FailureKind::Program);
+    let row = |data: Vec<f64>| Tensor { shape: [1, 2], data };
+    assert_eq!(block_on(program.scale(2.0, &row(vec![0.5]))).unwrap_err().kind, FailureKind::Usage);
+    assert_eq!(block_on(program.scale(2.0, &row(vec![0.5, 4.0]))).unwrap(), (row(vec![1.0, 8.0]), 2));
+}
+
+#[test]
+fn a_newer_or_damaged_plan_is_refused() {
+    let json = include_str!("built/shapes.plan.json");
+    let refusal = |json: &str| Plan::from_json(json).unwrap_err().to_string();
+    assert!(refusal(&json.replace("\"format_version\":1", "\"format_version\":999")).contains("version 999"));
+    assert!(refusal(&json[..json.len() / 2]).contains("damaged"));
+}
+
+#[test]
+fn buffers_pass_in_and_out_and_no_call_changes_its_arguments() {
+    let mut program = load(
+        "def main (xs: *[]i32) (by: i64) = scatter xs [0] [xs[by]] |> \\ys -> map (\\i -> 2 * ys[i + by]) (indices ys)",
+    );
+    let (device, queue) = DEVICE.wgpu();
+    let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
+    let own = device.create_buffer(&wgpu::BufferDescriptor { label: None, size: 12, usage, mapped_at_creation: false });
+    queue.write_buffer(&own, 0, &[1i32, 2, 3].map(i32::to_le_bytes).concat());
+    let input = Value::from_buffer(own.clone(), ScalarType::I32, &[3]).unwrap();
+    fn is_send<T: Send>(future: T) -> T {
+        future
+    }
+    let mut call =
+        |xs: &Value, by: i64| block_on(is_send(program.call("main", &[xs.clone(), Scalar::from(by).into()])));
+    assert_eq!(call(&input, 1).unwrap_err().kind, FailureKind::Program);
+    let doubled = call(&input, 0).unwrap().remove(0);
+    let again = call(&doubled, 0).unwrap().remove(0);
+    let output = Value::from_buffer(block_on(program.buffer(&again)).unwrap(), ScalarType::I32, &[3]).unwrap();
+    assert_eq!(block_on(program.download(&output)).unwrap().to_string(), "[4i32, 8i32, 12i32]");
+    assert_eq!(block_on(program.buffer(&input)).unwrap(), own);
+}
+
+#[test]
+fn device_memory_stays_level_over_a_long_loop() {
+    let mut program = load("def main (steps: i32) (xs: []i32) = loop xs for _i < steps do map2 (+) xs (rotate 1 xs)");
+    let mut peak_after = |steps: i64| {
+        let arguments =
+            vec![Scalar::from_i64(ScalarType::I32, steps).into(), Array::random(ScalarType::I32, vec![500], 1)];
+        block_on(program.run("main", arguments)).unwrap();
+        program.take_profile().peak_device_bytes
+    };
+    assert_eq!(peak_after(10), peak_after(10_000));
+}
