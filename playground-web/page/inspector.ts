@@ -47,6 +47,7 @@ export class Inspector {
       const errors = diagnostics(inspected.diagnostics.filter(({ isError }) => isError));
       if (inspected.steps.length && !inspected.steps.some(({ name }) => name === this.step)) this.step = inspected.steps.at(-1)?.name ?? "";
       if (view === "kernels") content = errors.length ? errors : [this.kernels(inspected, again)];
+      else if (view === "explain") content = errors.length ? errors : [this.explanation(inspected)];
       else if (view === "passes") content = [...errors, this.passes(inspected, again)];
       else content = [...errors, this.relations(inspected, await this.client.call("relations", source, this.step), again)];
     } catch (error) {
@@ -82,6 +83,14 @@ export class Inspector {
     });
     if (lines.length > MOST_LINES) code.append(note(`${lines.length - MOST_LINES} more lines are left out.`));
     return code;
+  }
+
+  private explanation({ notes }: Inspected): HTMLElement {
+    const rows = notes.map(({ place, topic, text }) => {
+      const cells = [element("small", {}, place && `line ${place[0]}`), element("b", {}, topic), element("span", {}, text)];
+      return element("button", { onclick: () => this.mark(place) }, ...cells);
+    });
+    return rows.length ? element("div", { className: "notes" }, ...rows) : note("This program needs no kernels.");
   }
 
   private stepList({ steps }: Inspected, again: (focus: string) => void): HTMLElement {

@@ -33,6 +33,7 @@ export interface Inspected {
   steps: { name: string; language: string; seconds: number; listing: Listing | null }[];
   kernels: { name: string; summary: string; place: Place | null; source: string }[];
   plan: string | null;
+  notes: { place: Place | null; topic: string; text: string }[];
 }
 
 export interface Relation {

@@ -1,6 +1,8 @@
 //! What the compiler can tell of a program without running it. Places are lines and columns.
 
-use arrc_pipeline::{Compilation, Compiler, Diagnostic, Observer, Options, Source, SourceMap, Span, Stage, Step};
+use arrc_pipeline::{
+    Compilation, Compiler, Diagnostic, Explainer, Observer, Options, Source, SourceMap, Span, Stage, Step,
+};
 use arrc_values::Location;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -73,6 +75,7 @@ pub fn check(text: &str) -> String {
 struct Steps {
     previous: String,
     steps: Vec<Value>,
+    explainer: Explainer,
 }
 
 impl Observer for Steps {
@@ -88,22 +91,25 @@ impl Observer for Steps {
         self.steps
             .push(json!({ "name": step.name, "language": step.language, "seconds": step.seconds, "listing": changed }));
         self.previous = listing.text;
-        ControlFlow::Continue(())
+        self.explainer.after(step, program)
     }
 }
 
 /// Every pass with what it gave, and then the kernels and the host plan.
 #[wasm_bindgen]
 pub fn inspect(text: &str) -> String {
-    let mut steps = Steps { previous: text.into(), steps: Vec::new() };
+    let mut steps = Steps { previous: text.into(), steps: Vec::new(), explainer: Explainer::default() };
     let Compilation { output, diagnostics, sources } =
         compile(text, &Options::default(), &mut steps, |compiler, source| compiler.plan(source));
     let kernels = output.iter().flat_map(|plan| &plan.kernels).map(|kernel| {
         let place = kernel.location.as_ref().map(place);
         json!({ "name": kernel.name, "summary": kernel.summary, "place": place, "source": kernel.source })
     });
+    let notes = steps.explainer.notes().into_iter();
+    let notes = notes.map(|note| json!({ "place": place(&note.location), "topic": note.topic, "text": note.text }));
     json!({
         "diagnostics": describe(&diagnostics, &sources),
+        "notes": notes.collect::<Value>(),
         "steps": steps.steps,
         "kernels": kernels.collect::<Value>(),
         "plan": output.as_ref().ok().map(ToString::to_string),

@@ -116,6 +116,10 @@ test("the passes, the kernels and the relations can be seen", async (t) => {
   await page.waitForSelector(".line.removed");
   await page.locator(".line.placed", { hasText: "multiply" }).last().click();
   await page.waitForSelector(".cm-content .marked");
+  await page.locator(".cm-content span", { hasText: "def" }).first().hover({ position: { x: 45, y: 5 }, force: true });
+  await page.waitForSelector(".hover:has-text('f32')");
+  await page.click("[data-view=explain]");
+  await page.waitForSelector(".notes :text('kernel')");
   await page.click("[data-view=kernels]");
   await page.waitForSelector(".code :text('compute')", { state: "attached" });
   await page.click("[data-view=datalog]");

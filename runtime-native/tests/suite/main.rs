@@ -6,8 +6,8 @@ mod command_line;
 mod costs;
 mod data_files;
 mod derivatives;
-mod explain;
 mod embedding;
+mod explain;
 mod scalars;
 mod translation;
 
