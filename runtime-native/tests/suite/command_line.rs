@@ -116,12 +116,14 @@ fn without_an_adapter_only_auto_falls_back() {
 fn a_test_can_fail_and_can_record() {
     let program = |block: &str| format!("-- ==\r\n-- {block}\r\ndef main (x: i32) = 10 / x").into_bytes();
     let folder = Folder::with(&[
+        ("wraps.fut", &program("input { 4294967295i32 } output { 4294967286i32 }")),
         ("wrong.fut", &program("input { 2 } output { 4 }")),
         ("silent.fut", &program("input { 2 } error: zero")),
         ("malformed.fut", &program("input { 2 ")),
         ("recorded.fut", &program("input { 2 } output @ data/five.out.gz")),
     ]);
     let test = |rest: &str| folder.arrc(&format!("test --backend interp {rest}"));
+    test("wraps.fut").ends(0, "1/1");
     test("wrong.fut").ends(1, "is 5i32, but 4i32 was expected");
     test("silent.fut").ends(1, "there was none");
     test("malformed.fut").ends(1, "malformed.fut:2");
