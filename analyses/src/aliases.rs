@@ -21,6 +21,8 @@ ascent! {
     relation consumes(Point, Name);
     relation carried(Carried);
     relation bound(Name, Point);
+    /// The name is the only memory that the branch between the points gives.
+    relation sole_result(Name, Point, Point);
 
     relation parameter(Name, Carried);
     parameter(c.parameter, *c) <-- carried(c);
@@ -48,9 +50,16 @@ ascent! {
     relation lent(Name, Carried);
     lent(c.parameter, *c) <-- carried(c), !taken(c);
 
-    // A loop that only reads a parameter starts with the initial value, and ends with that or an iteration's.
+    // If one arm consumes what another gives, the branch's sole result is the last name for that memory.
+    relation inherits(Name, Name);
+    inherits(name, source), fresh(name) <--
+        sole_result(name, start, end), view(name, source), first_consumed(source, at), if start.0 < at.0 && at.0 < end.0;
+
+    // Any other view may be what it views.
     relation step(Name, Name);
-    step(name, source) <-- view(name, source);
+    step(name, source) <-- view(name, source), !inherits(name, source);
+
+    // A loop that only reads a parameter starts with the initial value, and ends with that or an iteration's.
     step(c.parameter, c.initial), step(c.result, c.parameter), step(c.result, c.next) <-- lent(_, c);
 
     /// The name may refer to the memory that the root allocated.
@@ -85,6 +94,7 @@ impl Aliases {
             view: facts.views.clone(),
             consumes: facts.consumes.clone(),
             carried: facts.carried.clone(),
+            sole_result: facts.sole_results.clone(),
             bound: if facts.carried.is_empty() { Vec::new() } else { facts.bound.clone() },
             ..Rules::default()
         };

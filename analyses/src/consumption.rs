@@ -8,6 +8,7 @@ use crate::aliases::Aliases;
 use crate::ownership::{Carried, Facts};
 use crate::{Name, Point, Region};
 use ascent::ascent;
+use std::collections::BTreeSet;
 
 ascent! {
     struct Rules;
@@ -17,6 +18,8 @@ ascent! {
     relation bound(Name, Point);
     relation uses(Point, Name);
     relation consumes(Point, Name);
+    /// The points, in order, that consume a name that may refer to the root.
+    relation killed_at(Name, Vec<Point>);
     relation returns(Point, Name);
     /// The root may only be read.
     relation protected(Name);
@@ -36,14 +39,12 @@ ascent! {
     relation kills(Point, Name, Name);
     kills(at, name, root) <-- consumes(at, name), may_refer(name, root);
 
-    // That ends every name for the same memory that is bound by then. One bound later is the result of
-    // an arm that did not consume it, or else comes from a use that is itself reported.
-    relation ends(Name, Point, Name, Name);
-    ends(name, at, by, root) <-- kills(at, by, root), may_refer(name, root), bound(name, since), if since < at;
-
-    // A use of such a name further on is late.
+    // A use is late if its memory was consumed since the name was bound. A name bound after that is the
+    // result of an arm that did not consume it, or else comes from a use that is itself reported.
     relation late_use(Point, Name, Point, Name, Name);
-    late_use(used, name, at, by, root) <-- ends(name, at, by, root), uses(used, name), if at < used;
+    late_use(used, name, at, by, root) <--
+        killed_at(root, points), may_refer(name, root), bound(name, since), uses(used, name),
+        for at in between(points, *since, *used), consumes(at, by);
 
     // A point in an arm is in the arms around that one.
     in_arm(at, outer) <-- in_arm(at, arm), outer_arm(arm, outer);
@@ -67,6 +68,11 @@ ascent! {
     // A function's result may not alias a global.
     relation returns_global(Point, Name, Name);
     returns_global(at, name, root) <-- returns(at, name), may_refer(name, root), global(root);
+}
+
+/// Searching, rather than joining, keeps a root with many names and many consumptions cheap.
+fn between(points: &[Point], from: Point, to: Point) -> impl Iterator<Item = Point> {
+    points[points.partition_point(|&at| at <= from)..].iter().copied().take_while(move |&at| at < to)
 }
 
 /// A violation of the rules.
@@ -102,11 +108,14 @@ pub fn check(facts: &Facts, aliases: &Aliases) -> Vec<Finding> {
     if aliases.consumptions().is_empty() && facts.global.is_empty() {
         return Vec::new();
     }
+    let killed: BTreeSet<Name> =
+        aliases.consumptions().iter().flat_map(|&(_, name)| aliases.roots(name)).copied().collect();
     let mut rules = Rules {
         may_refer: aliases.may_refer(),
         bound: facts.bound.clone(),
         uses: facts.uses.clone(),
         consumes: aliases.consumptions().to_vec(),
+        killed_at: killed.into_iter().map(|root| (root, aliases.consumed_at(root).to_vec())).collect(),
         returns: facts.returns.clone(),
         protected: facts.protected.clone(),
         global: facts.global.clone(),

@@ -41,6 +41,8 @@ pub struct Facts {
     pub(crate) bound: Vec<(Name, Point)>,
     pub(crate) fresh: Vec<(Name,)>,
     pub(crate) views: Vec<(Name, Name)>,
+    /// The only result of a branch that holds memory, with the start and the end of that branch.
+    pub(crate) sole_results: Vec<(Name, Point, Point)>,
     pub(crate) protected: Vec<(Name,)>,
     pub(crate) global: Vec<(Name,)>,
     pub(crate) carried: Vec<(Carried,)>,
@@ -59,6 +61,7 @@ pub struct Facts {
     open_arms: Vec<Region>,
     /// For each open branch, its finished arms and where they ended.
     open_branches: Vec<Vec<(Region, Point)>>,
+    last_branch: (Point, Point),
 }
 
 impl Facts {
@@ -150,7 +153,14 @@ impl Facts {
     pub fn close_branch(&mut self) {
         let end = self.point();
         let arms = self.open_branches.pop().unwrap_or_default();
+        self.last_branch = (arms.first().map_or(end, |(arm, _)| Point(arm.0)), end);
         self.skips.extend(arms.into_iter().map(|(arm, arm_end)| (arm, arm_end, end)));
+    }
+
+    /// Says that the branch just closed gives no memory but `result`. This is optional: it keeps a long
+    /// chain of conditional updates from relating each result to all those before it.
+    pub fn sole_result(&mut self, result: Name) {
+        self.sole_results.push((result, self.last_branch.0, self.last_branch.1));
     }
 
     /// Starts code that may run any number of times, such as a lambda. Bind its parameters after this.

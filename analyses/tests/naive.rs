@@ -214,6 +214,9 @@ fn record(steps: &[Step], facts: &mut ownership::Facts) {
                     facts.close_arm();
                 }
                 facts.close_branch();
+                if name.0 % 2 == 0 {
+                    facts.sole_result(*name);
+                }
                 facts.view(*name, [arms[0].1, arms[1].1])
             }
             Step::Loop(carried, body) => {

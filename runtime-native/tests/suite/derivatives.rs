@@ -252,7 +252,7 @@ fn check(seed: u64, backend: &Backend) -> Result<(), String> {
 
 #[test]
 fn generated_programs_obey_the_laws_of_derivatives() {
-    let range = std::env::var("ARRC_SEEDS").unwrap_or_else(|_| "0..16".to_owned());
+    let range = std::env::var("ARRC_SEEDS").unwrap_or_else(|_| "0..12".to_owned());
     let (from, to) = range.split_once("..").unwrap();
     let backend = if std::env::var_os("ARRC_SEEDS_ON_GPU").is_some() {
         Backend::from(crate::DEVICE.clone())

@@ -28,6 +28,8 @@ pub(super) enum Direction {
 
 /// How many statements back a map looks for a partner, which keeps the pass linear.
 const WINDOW: usize = 128;
+/// How many unrelated maps of its width it tries.
+const ATTEMPTS: usize = 8;
 
 /// A statement, with what the analyses say of it.
 struct Item<L: Language> {
@@ -134,12 +136,15 @@ impl Merger<'_> {
     /// The position of a map that can merge with the last, and of the statements that must move behind them.
     fn find_partner<L: Language>(&mut self, items: &[Item<L>], last: &Item<L>) -> Option<(usize, Vec<usize>)> {
         let Expression::Map(second) = &last.statement.expression else { return None };
-        let mut reads = None;
+        let (mut reads, mut attempts) = (None, 0..ATTEMPTS);
         (items.len().saturating_sub(WINDOW)..items.len()).rev().find_map(|position| {
             let item = &items[position];
             let Expression::Map(first) = &item.statement.expression else { return None };
             let feeds = item.statement.names.iter().any(|name| last.free.contains(name));
             if feeds != (self.direction == Direction::Vertical) {
+                return None;
+            }
+            if !feeds && (self.are_compatible(first, second).is_err() || attempts.next().is_none()) {
                 return None;
             }
             let is_unfinished = |(output, _, given): (&Output<L>, _, Range<usize>)| {
@@ -229,29 +234,25 @@ impl Merger<'_> {
             let (array, root) = (!item.consumes.is_empty()).then(|| moved.free.iter().filter_map(lost).min())??;
             Some(Obstacle::Consumed { array, root, by: item.statement.key() })
         };
-        let (first, mut moving) = (&items[position], Vec::<(usize, Obstacle)>::new());
-        for (later, item) in items.iter().enumerate().skip(position + 1) {
-            let uses = |other: &Item<L>| other.statement.names.iter().any(|name| item.free.contains(name));
-            // A statement that consumes what a moving one reads has to move too, to stay behind it.
-            let follows = |&(moved, reason): &(usize, Obstacle)| {
-                uses(&items[moved]).then_some(reason).or_else(|| destroys(item, &items[moved]))
-            };
-            let reason = uses(first)
-                .then_some(Obstacle::Between(item.statement.key()))
-                .or_else(|| destroys(item, first))
-                .or_else(|| moving.iter().find_map(follows));
-            moving.extend(reason.map(|reason| (later, reason)));
-        }
-        let blocks = |&(moved, reason): &(usize, Obstacle)| {
-            let is_needed = items[moved].statement.names.iter().any(|name| last.free.contains(name));
-            is_needed
-                .then_some(reason)
-                .or_else(|| destroys(last, &items[moved]))
-                .or_else(|| destroys(&items[moved], last))
+        let (first, mut moving, mut pending) = (&items[position], Vec::new(), FxHashMap::default());
+        let needs = |item: &Item<L>, pending: &FxHashMap<Name, Obstacle>| {
+            item.free.iter().filter(|name| pending.contains_key(name)).min().map(|name| pending[name])
         };
-        match destroys(last, first).or_else(|| moving.iter().find_map(blocks)) {
+        let results: FxHashSet<&Name> = first.statement.names.iter().collect();
+        for (later, item) in items.iter().enumerate().skip(position + 1) {
+            let uses_first =
+                item.free.iter().any(|name| results.contains(name)).then_some(Obstacle::Between(item.statement.key()));
+            // A statement that consumes what a moving one reads has to move too, to stay behind it.
+            let overwrites = || [position].iter().chain(&moving).find_map(|&moved| destroys(item, &items[moved]));
+            if let Some(reason) = uses_first.or_else(|| needs(item, &pending)).or_else(overwrites) {
+                moving.push(later);
+                pending.extend(item.statement.names.iter().map(|&name| (name, reason)));
+            }
+        }
+        let clashes = |&moved: &usize| destroys(last, &items[moved]).or_else(|| destroys(&items[moved], last));
+        match destroys(last, first).or_else(|| needs(last, &pending)).or_else(|| moving.iter().find_map(clashes)) {
             Some(obstacle) => Err(obstacle),
-            None => Ok(moving.into_iter().map(|(moved, _)| moved).collect()),
+            None => Ok(moving),
         }
     }
 

@@ -23,10 +23,16 @@ impl<'a> Recorder<'a> {
             self.facts.close_arm();
         }
         self.facts.close_branch();
-        Memory::of_type(&whole.ty, &Marks::None, &mut |_, _| {
+        let mut held = vec![];
+        let memory = Memory::of_type(&whole.ty, &Marks::None, &mut |_, _| {
             let sources: Vec<Name> = results.iter_mut().filter_map(|arm| arm.next()?.2).collect();
-            Memory::Held(self.view(whole.span, &sources))
-        })
+            held.push(self.view(whole.span, &sources));
+            Memory::Held(held[held.len() - 1])
+        });
+        if let [sole] = held[..] {
+            self.facts.sole_result(sole);
+        }
+        memory
     }
 
     pub fn sequential_loop(&mut self, parts: &'a Loop, span: Span) -> Memory {
