@@ -19,3 +19,14 @@ entry gathered_rows (xss: [][]f32) (is: []i64) = vjp (\xss -> f32.sum (map (\i -
 
 entry swapped [n] (keep: bool) (xs: [n]f32) (ys: [n]f32) =
   vjp (\(xs, ys) -> let (a, b) = if keep then (xs, ys) else (ys, xs) in a[0] * b[1]) (xs, ys) 1
+
+-- An adjoint of the whole array for each read would take hours.
+-- ==
+-- entry: few_of_many
+-- input { 500000i64 } output { 1000000f32 }
+
+entry few_of_many n =
+  let read (xs: [n]f32) (xss: [n][2]f32) i =
+    (if i % 2 == 0 then xs else xss[:, 0])[i] + (if i % 3 >= 0 then (flatten xss)[2 * i] else 0)
+  let (a, b) = vjp (\(xs, xss) -> tabulate n (read xs xss)) (replicate n 0, replicate n [0, 0]) (replicate n 1)
+  in f32.sum a + f32.sum (flatten b)

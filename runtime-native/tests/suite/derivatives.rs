@@ -18,6 +18,7 @@ const FORMS: [(char, &[&str]); 3] = [
             "(2 + f64.sin S) ** S + f64.erf S + f64.lgamma (3 + f64.cos S)",
             "V[I] * S",
             "M[I % k, I]",
+ "(if S < 0.13 then V else M[0])[I] + (if S < 0.13 then (flatten M)[I + n] else S)",
             "f64.sum V / 3",
             "f64.product V",
             "f64.maximum V - f64.minimum V",
@@ -166,8 +167,8 @@ fn program(seed: u64) -> String {
         .map(|(name, kind)| (name.to_owned(), kind))
         .to_vec();
     let mut generator = Generator { state: seed, scope, made: 0 };
-    let bindings = generator.bindings(4, 1 + (seed % 4 == 0) as usize);
-    let sizes = if seed % 3 == 0 { "(3, 5)" } else { "opaque (3, 5)" };
+    let bindings = generator.bindings(4, 1 + usize::from(seed.is_multiple_of(4)));
+    let sizes = if seed.is_multiple_of(3) { "(3, 5)" } else { "opaque (3, 5)" };
     let total = |(name, kind): &(String, char)| match kind {
         'S' => format!("f64.sin {name}"),
         'V' => format!("weigh {name}"),

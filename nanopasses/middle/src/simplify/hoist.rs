@@ -30,8 +30,9 @@ enum Kind {
 
 /// What a block's statement says of how often the block runs.
 #[derive(Clone)]
-enum Runs {
-    Unknown,
+enum Runs { Unknown,
+ /// It is an arm of a branch.
+ Perhaps,
     /// At least once if all these bounds are positive.
     Counted(Vec<Atom>),
     /// At least once if this is true.
@@ -88,12 +89,13 @@ impl<L: Language> Hoister<'_, L> {
                 Expression::Loop { initial, .. } => (Runs::While(initial[0]), false, false),
                 Expression::Map(map) => (Runs::Counted(map.space.clone()), true, false),
                 Expression::Launch(_, launch) => (Runs::Counted(launch.map.space.clone()), true, true),
-                _ => (Runs::Unknown, false, false),
+                Expression::If { .. } => (Runs::Perhaps, false, false),
+ _ => (Runs::Unknown, false, false),
             };
             let (key, first) = (statement.key(), block.statements.len());
             for (position, inner) in statement.expression.blocks_mut().into_iter().enumerate() {
                 self.block(inner);
-                let runs = if position == 0 { &runs } else { &Runs::Unknown };
+                let runs = if position == 0 || matches!(runs, Runs::Perhaps) { &runs } else { &Runs::Unknown };
                 let leaving = self.choose(inner, runs, is_map, is_launch);
                 let mut weakened = FxHashSet::default();
                 for mut invariant in inner.statements.extract_if(.., |each| leaving.contains(&each.key())) {
@@ -140,14 +142,16 @@ impl<L: Language> Hoister<'_, L> {
 
     /// The keys of the statements that leave a block.
     fn choose(&self, block: &Block<L>, runs: &Runs, is_map: bool, is_launch: bool) -> FxHashSet<Name> {
-        let repeats = !matches!(runs, Runs::Unknown);
+        let repeats = matches!(runs, Runs::Counted(_) | Runs::While(_));
+        // A view has an adjoint of its own size, which must not be paid for each read of one element.
+        let lifts_views = matches!(runs, Runs::Perhaps) && L::Derivatives::OPEN.is_some();
         let mut staying: FxHashSet<Name> = block.parameters.iter().copied().collect();
         let mut invariants = Vec::new();
         for statement in &block.statements {
             let (kind, uses) = (self.kind(statement), self.uses(statement));
             let may_move = match kind {
                 Kind::Constant => true,
-                Kind::Free => repeats || self.names.ty(statement.key()).is_scalar(),
+                Kind::Free => repeats || self.names.ty(statement.key()).is_scalar() || lifts_views,
                 Kind::Check => repeats,
                 Kind::Read | Kind::Work => repeats && !is_launch,
                 Kind::Fixed => false,
@@ -160,7 +164,7 @@ impl<L: Language> Hoister<'_, L> {
         }
         let mut wanted = FxHashSet::default();
         for (statement, kind, uses) in invariants.iter().rev() {
-            if matches!(kind, Kind::Constant | Kind::Work)
+            if matches!(kind, Kind::Constant | Kind::Work) || lifts_views && self.names.ty(statement.key()).is_array()
                 || statement.names.iter().any(|name| self.sizes.contains(name) || wanted.contains(name))
             {
                 wanted.extend(uses.iter().chain(&statement.names).copied());

@@ -37,13 +37,17 @@ pub(super) struct Rewriter<'a, L: Language> {
     pub aliases: Aliases,
     pub bounds: Bounds,
     pub available: Available<L>,
-    pub changed: bool,
+    /// The arrays that a branch picks from two outside it, with its condition and guards.
+ pub choices: FxHashMap<Name, (Atom, [Name; 2], Vec<Name>)>,
+ pub changed: bool,
     /// The names from this one on are newer than `aliases`.
     first_new: Name,
     /// The end of the statement at hand.
     now: Point,
-    origin: Origin,
-    replacements: FxHashMap<Name, (Atom, Vec<Name>)>,
+    pub origin: Origin,
+ /// The guards of the statement that the rules are trying.
+ pub guards: Vec<Name>,
+ replacements: FxHashMap<Name, (Atom, Vec<Name>)>,
     definitions: FxHashMap<Name, (Expression<L>, Vec<Name>)>,
     /// The guards of the definitions that the rule at hand has looked through.
     borrowed: Vec<Name>,
@@ -62,9 +66,9 @@ pub(super) fn rewrite<L: Language>(program: &mut Program<L>, function: usize, ru
         rules,
         aliases,
         available: Available::default(),
-        changed: false,
+        choices: FxHashMap::default(), changed: false,
         now: Point::default(),
-        origin: Origin::default(),
+        origin: Origin::default(), guards: Vec::new(),
         replacements: FxHashMap::default(),
         definitions: FxHashMap::default(),
         borrowed: Vec::new(),
@@ -110,7 +114,8 @@ impl<L: Language> Rewriter<'_, L> {
         }
         for _ in 0..FUEL {
             let outer = std::mem::take(&mut self.borrowed);
-            let rewritten = self.apply_rules(&statement);
+            self.guards.clone_from(&statement.guards);
+ let rewritten = self.apply_rules(&statement);
             let borrowed = std::mem::replace(&mut self.borrowed, outer);
             let Some(expression) = rewritten else { break };
             statement.expression = expression;
@@ -144,8 +149,8 @@ impl<L: Language> Rewriter<'_, L> {
         if statement.names.len() == 1 && statement.expression.blocks().is_empty() {
             self.definitions.insert(statement.key(), (statement.expression.clone(), statement.guards.clone()));
         }
-        self.output.push(statement);
-    }
+        self.note_choices(&statement);
+ self.output.push(statement); }
 
     /// From now on, `name` is `value` once the guards have passed.
     pub fn replace(&mut self, name: Name, value: Atom, guards: &[Name]) {
