@@ -18,7 +18,7 @@ const FORMS: [(char, &[&str]); 3] = [
             "(2 + f64.sin S) ** S + f64.erf S + f64.lgamma (3 + f64.cos S)",
             "V[I] * S",
             "M[I % k, I]",
- "(if S < 0.13 then V else M[0])[I] + (if S < 0.13 then (flatten M)[I + n] else S)",
+            "(if S < 0.13 then V else M[0])[I] + (if S < 0.13 then (flatten M)[I + n] else S)",
             "f64.sum V / 3",
             "f64.product V",
             "f64.maximum V - f64.minimum V",

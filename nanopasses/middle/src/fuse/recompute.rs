@@ -127,7 +127,7 @@ impl<L: Language> Planner<'_, L> {
                 }
                 Expression::Concat(parts) if (1..=CHEAP).contains(&parts.len()) => {
                     let branching = Cost { is_expensive: true, ..Cost::default() };
- if self.is_worthwhile(statement, &[key], Some(branching), depth) {
+                    if self.is_worthwhile(statement, &[key], Some(branching), depth) {
                         self.chosen.insert(key, Source::Joined(parts.clone(), guards()));
                     }
                 }

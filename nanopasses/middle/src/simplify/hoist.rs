@@ -30,9 +30,10 @@ enum Kind {
 
 /// What a block's statement says of how often the block runs.
 #[derive(Clone)]
-enum Runs { Unknown,
- /// It is an arm of a branch.
- Perhaps,
+enum Runs {
+    Unknown,
+    /// It is an arm of a branch.
+    Perhaps,
     /// At least once if all these bounds are positive.
     Counted(Vec<Atom>),
     /// At least once if this is true.
@@ -90,7 +91,7 @@ impl<L: Language> Hoister<'_, L> {
                 Expression::Map(map) => (Runs::Counted(map.space.clone()), true, false),
                 Expression::Launch(_, launch) => (Runs::Counted(launch.map.space.clone()), true, true),
                 Expression::If { .. } => (Runs::Perhaps, false, false),
- _ => (Runs::Unknown, false, false),
+                _ => (Runs::Unknown, false, false),
             };
             let (key, first) = (statement.key(), block.statements.len());
             for (position, inner) in statement.expression.blocks_mut().into_iter().enumerate() {
@@ -164,7 +165,8 @@ impl<L: Language> Hoister<'_, L> {
         }
         let mut wanted = FxHashSet::default();
         for (statement, kind, uses) in invariants.iter().rev() {
-            if matches!(kind, Kind::Constant | Kind::Work) || lifts_views && self.names.ty(statement.key()).is_array()
+            if matches!(kind, Kind::Constant | Kind::Work)
+                || lifts_views && self.names.ty(statement.key()).is_array()
                 || statement.names.iter().any(|name| self.sizes.contains(name) || wanted.contains(name))
             {
                 wanted.extend(uses.iter().chain(&statement.names).copied());

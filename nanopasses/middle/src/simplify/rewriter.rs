@@ -38,16 +38,16 @@ pub(super) struct Rewriter<'a, L: Language> {
     pub bounds: Bounds,
     pub available: Available<L>,
     /// The arrays that a branch picks from two outside it, with its condition and guards.
- pub choices: FxHashMap<Name, (Atom, [Name; 2], Vec<Name>)>,
- pub changed: bool,
+    pub choices: FxHashMap<Name, (Atom, [Name; 2], Vec<Name>)>,
+    pub changed: bool,
     /// The names from this one on are newer than `aliases`.
     first_new: Name,
     /// The end of the statement at hand.
     now: Point,
     pub origin: Origin,
- /// The guards of the statement that the rules are trying.
- pub guards: Vec<Name>,
- replacements: FxHashMap<Name, (Atom, Vec<Name>)>,
+    /// The guards of the statement that the rules are trying.
+    pub guards: Vec<Name>,
+    replacements: FxHashMap<Name, (Atom, Vec<Name>)>,
     definitions: FxHashMap<Name, (Expression<L>, Vec<Name>)>,
     /// The guards of the definitions that the rule at hand has looked through.
     borrowed: Vec<Name>,
@@ -66,9 +66,11 @@ pub(super) fn rewrite<L: Language>(program: &mut Program<L>, function: usize, ru
         rules,
         aliases,
         available: Available::default(),
-        choices: FxHashMap::default(), changed: false,
+        choices: FxHashMap::default(),
+        changed: false,
         now: Point::default(),
-        origin: Origin::default(), guards: Vec::new(),
+        origin: Origin::default(),
+        guards: Vec::new(),
         replacements: FxHashMap::default(),
         definitions: FxHashMap::default(),
         borrowed: Vec::new(),
@@ -115,7 +117,7 @@ impl<L: Language> Rewriter<'_, L> {
         for _ in 0..FUEL {
             let outer = std::mem::take(&mut self.borrowed);
             self.guards.clone_from(&statement.guards);
- let rewritten = self.apply_rules(&statement);
+            let rewritten = self.apply_rules(&statement);
             let borrowed = std::mem::replace(&mut self.borrowed, outer);
             let Some(expression) = rewritten else { break };
             statement.expression = expression;
@@ -150,7 +152,8 @@ impl<L: Language> Rewriter<'_, L> {
             self.definitions.insert(statement.key(), (statement.expression.clone(), statement.guards.clone()));
         }
         self.note_choices(&statement);
- self.output.push(statement); }
+        self.output.push(statement);
+    }
 
     /// From now on, `name` is `value` once the guards have passed.
     pub fn replace(&mut self, name: Name, value: Atom, guards: &[Name]) {

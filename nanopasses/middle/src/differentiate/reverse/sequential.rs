@@ -78,7 +78,7 @@ impl Reverse<'_, '_, '_> {
 /// Combines values into the arrays at one position, if that is in bounds.
 fn write(builder: &mut Builder, target: &Target<L>, arrays: &[Name], indices: &[Atom], values: &[Atom]) -> Vec<Atom> {
     let ty = builder.names.ty(arrays[0]).clone();
- let inside = builder.in_bounds(indices, ty.shape());
+    let inside = builder.in_bounds(indices, ty.shape());
     let update = |builder: &mut Builder| {
         let mut values = values.to_vec();
         if let Some(monoid) = &target.combine {
