@@ -2,6 +2,7 @@
 
 mod bindings;
 mod memory;
+mod nesting;
 pub mod scalars;
 
 use crate::imperative::*;
@@ -22,7 +23,7 @@ impl Pass for EmitWgsl {
     const NAME: &'static str = "emit-wgsl";
 
     fn run(&self, Imperative { mut plan, kernels }: Self::From) -> Result<Self::To, PassError> {
-        plan.kernels = kernels.iter().map(|kernel| emit(kernel, &plan.hardware)).collect();
+        plan.kernels = kernels.into_iter().map(|kernel| emit(&nesting::limit(kernel), &plan.hardware)).collect();
         Ok(plan)
     }
 }
