@@ -1,2 +1,6 @@
 def table = scan (+) 0 (iota 100)
-def main (c: bool) = if c then table[3] else 0
+
+#[noinline]
+def look_up (i: i64) = #[unsafe] table[i]
+
+def main (is: []i64) = map look_up is

@@ -30,7 +30,7 @@ impl Pass for ChooseLayouts {
                 Expression::Transpose { .. } => transposed.extend(&statement.names),
                 Expression::Launch(_, Launch { map, .. })
                     if self.0.for_gpu()
-                        && has_loops(&map.body)
+                        && is_for_one_thread(&map.body)
                         && !map.outputs.iter().any(crate::split_segments::combines) =>
                 {
                     let walked =
@@ -48,6 +48,14 @@ impl Pass for ChooseLayouts {
         });
         Ok(program)
     }
+}
+
+/// Whether a body has loops that no workgroup could share out. A long flat map gets a workgroup instead.
+fn is_for_one_thread(body: &Block<Kernels>) -> bool {
+    body.any(&mut |statement| match &statement.expression {
+        Expression::Map(map) => has_loops(&map.body),
+        other => matches!(other, Expression::Loop { .. }),
+    })
 }
 
 /// The free arrays that the launch reads only with its last index in one dimension and a loop's counter

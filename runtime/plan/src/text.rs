@@ -90,7 +90,8 @@ impl Plan {
             Write { array, indices, value } => write!(f, "write {array}[{}] = {value}", List(indices)),
             Copy { destination, source } => write!(f, "copy {source} into {destination}"),
             Launch { kernel, workgroups, scalars, arrays } => {
-                let name = self.kernels.get(*kernel as usize).map_or("?", |kernel| &kernel.name);
+                let name =
+                    self.kernels.get(*kernel as usize).map_or(format!("#{kernel}"), |kernel| kernel.name.clone());
                 write!(f, "launch {name} in {workgroups} groups ({}; {})", List(scalars), List(arrays))
             }
             Jump(target) => write!(f, "jump {target}"),

@@ -1,0 +1,1 @@
+def main (xs: []i32) = map (+ 1) xs
