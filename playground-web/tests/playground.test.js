@@ -12,7 +12,7 @@ after(() => browser.close().then(server.close));
 async function open(t, url = server.url, own = browser) {
   const page = await own.newPage();
   const faults = [];
-  page.setDefaultTimeout(120_000);
+  page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 120_000));
   page.on("pageerror", (error) => faults.push(error));
   page.on("request", (request) => /^(blob:|data:)/.test(request.url()) || request.url().startsWith(server.url) || faults.push(request.url()));
   t.after(() => page.close().then(() => assert.deepEqual(faults, [])));

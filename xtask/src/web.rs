@@ -57,7 +57,7 @@ impl Web {
     pub fn test(&self, adapter: &Environment) -> Outcome {
         let (site, arrc) = (target().join("playground"), tools::arrc()?);
         for features in ["--no-default-features", ""] {
-            run(&mut wasm_cargo("clippy", &format!("{features} -- --no-deps --deny warnings"))?)?;
+            run(&mut wasm_cargo("clippy", &format!("--profile web {features} -- --no-deps --deny warnings"))?)?;
         }
         let package = self.package()?;
         self.build_site(&site)?;
