@@ -21,6 +21,8 @@ pub struct Scopes<'p> {
     pub constants: FxHashMap<Id, Value<'p>>,
     /// The elements of arrays of constants.
     pub literals: FxHashMap<Name, Arc<[Scalar]>>,
+    /// Sizes that cannot be negative, whichever checks are later dropped.
+    pub natural: FxHashSet<Atom>,
     /// The names whose hints come from the source.
     named: FxHashSet<Name>,
 }
@@ -142,6 +144,10 @@ impl<'p> Lowering<'p> {
 
     pub fn all(&mut self, conditions: impl IntoIterator<Item = Atom>) -> Atom {
         conditions.into_iter().fold(true.into(), |all, next| self.binary(Operator::And, all, next))
+    }
+
+    pub fn at_least_zero(&mut self, size: Atom) -> Atom {
+        if self.scopes.natural.contains(&size) { size } else { self.binary(Operator::Max, size, 0) }
     }
 
     /// Whether `0 <= index < size`.

@@ -21,6 +21,8 @@ pub enum Extent {
     Pending(Size, FrameId),
     /// Values of the type differ in it. Within one layout, equal numbers are equal sizes.
     Hidden(usize),
+    /// That of a payload, which may be absent because its size would be negative.
+    AtLeastZero(Box<Extent>),
 }
 
 impl Layout {
@@ -101,9 +103,16 @@ impl<'p> Lowering<'p> {
             Type::Sum(constructors) => {
                 let payloads =
                     constructors.iter().map(|(name, payload)| (name.clone(), Layout::Record(fields(payload))));
-                Layout::Record(
-                    [(TAG.into(), Layout::Leaf(ValueType::TAG, vec![]))].into_iter().chain(payloads).collect(),
-                )
+                let tag = (TAG.into(), Layout::Leaf(ValueType::TAG, vec![]));
+                let mut layout = Layout::Record([tag].into_iter().chain(payloads).collect());
+                layout.change_shapes(&mut |shape| {
+                    for extent in
+                        shape.iter_mut().filter(|extent| matches!(extent, Extent::Known(_) | Extent::Pending(..)))
+                    {
+                        *extent = Extent::AtLeastZero(extent.clone().into());
+                    }
+                });
+                layout
             }
             Type::Array(size, row) => {
                 let (extent, mut layout) = (hiding.extent(size, frame), self.lay_out(row, frame, hiding));
@@ -143,6 +152,7 @@ impl<'p> Lowering<'p> {
             Extent::Known(atom) => Ok(Some(*atom)),
             Extent::Pending(size, frame) => self.size(size, *frame),
             Extent::Hidden(_) => Ok(None),
+            Extent::AtLeastZero(inner) => Ok(self.force(inner)?.map(|size| self.at_least_zero(size))),
         }
     }
 

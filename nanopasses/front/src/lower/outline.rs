@@ -233,6 +233,7 @@ impl<'p> Lowering<'p> {
             |atom: Atom, parameters: &[Name]| atom.name().map_or(atom, |position| parameters[position.index()].into());
         for mut ty in usage.parameters.iter().cloned() {
             ty.substitute(&mut |size| actual(size, &parameters));
+            self.scopes.natural.extend(ty.shape());
             parameters.push(self.fresh("size", ty));
         }
         for (id, size) in &usage.sizes {

@@ -36,6 +36,7 @@ impl<'p> Lowering<'p> {
                 "value",
                 ir::Type::array(element, sizes.iter().map(|size| Atom::from(*size)).collect::<Vec<_>>()),
             );
+            self.scopes.natural.extend(sizes.iter().copied().map(Atom::from));
             names.extend(sizes.into_iter().chain([leaf]));
             leaves.push(Atom::from(leaf));
         }
