@@ -1,3 +1,3 @@
 #[noinline]
 def unused (x: i32) = x + 1
-def main x = if false then unused x else x
+def main x = if x != x then unused x else x
