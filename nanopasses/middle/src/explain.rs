@@ -85,6 +85,7 @@ pub fn remarks<L: Language>(before: &Program<L>, after: &Program<L>) -> Vec<Rema
     let binders =
         new.iter().flat_map(|&statement| statement.names.iter().map(move |&name| (name, statement))).collect();
     let indexed = Indexed { program: after, binders };
+    let line = |origin| after.origins.location(origin).map(|location| (location.file, location.line));
     let mut remarks = Vec::new();
     let mut remark = |origin, topic, text: &str| remarks.push(Remark { origin, topic, text: text.to_owned() });
     let accumulates = |statement: &&&Statement<L>| matches!(statement.expression, Expression::Accumulate { .. });
@@ -105,9 +106,7 @@ pub fn remarks<L: Language>(before: &Program<L>, after: &Program<L>) -> Vec<Rema
             None if kind(map) == "map" => {
                 remark(statement.origin, "fused", "This map is computed where it is read, so its array is never built.")
             }
-            Some(merged)
-                if indexed.program.origins.location(merged.origin) != before.origins.location(statement.origin) =>
-            {
+            Some(merged) if line(merged.origin) != line(statement.origin) => {
                 remark(
                     statement.origin,
                     "fused",

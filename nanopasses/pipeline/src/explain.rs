@@ -100,7 +100,6 @@ impl Costs<'_> {
         for statement in &block.statements {
             let waits = match &statement.expression {
                 Expression::Launch(..) => {
-                    self.on_device.extend(&statement.names);
                     self.emulation(statement);
                     statement.names.iter().any(|&name| names.ty(name).is_scalar())
                 }
@@ -109,10 +108,25 @@ impl Costs<'_> {
                 }
                 other => {
                     let repeats = matches!(other, Expression::Loop { .. } | Expression::Map(_));
+                    // What a loop of launches carries, it leaves on the device.
+                    if statement.any(&mut |inner| matches!(inner.expression, Expression::Launch(..))) {
+                        self.on_device.extend(
+                            other
+                                .blocks()
+                                .into_iter()
+                                .flat_map(|inner| &inner.parameters)
+                                .filter(|&&name| names.ty(name).is_array()),
+                        );
+                    }
                     other.blocks().into_iter().for_each(|inner| self.host_block(inner, in_loop || repeats));
                     false
                 }
             };
+            let mut derives = statement.any(&mut |inner| matches!(inner.expression, Expression::Launch(..)));
+            statement.expression.for_each_operand(&mut |operand| {
+                derives |= operand.name().is_some_and(|name| self.on_device.contains(&name))
+            });
+            self.on_device.extend(statement.names.iter().filter(|&&name| derives && names.ty(name).is_array()));
             if waits && in_loop {
                 let text =
                     "In each iteration of a loop, the host waits for the device to give it this value.".to_owned();
