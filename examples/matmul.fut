@@ -2,7 +2,7 @@
 -- workgroup a tile of the result, and each thread a few elements in registers.
 -- A type in place of an argument stands for a random value.
 --
---     arrc run examples/matmul.fut '[96][64]f32' '[64][128]f32'
+--     arrc run examples/matmul.fut '[192][40]f32' '[40][256]f32'
 --
 -- ==
 -- input { [[1, 2], [3, 4]] [[5, 6], [7, 8]] } output { [[19, 22], [43, 50]] }

@@ -3,7 +3,7 @@
 -- The rule: every use lies within the scope of its binding. Look at the program
 -- after `tile`, and at the free variables that the scope analysis finds.
 --
---     arrc run examples/faults/postlude_scope.fut '[40][24]f32' '[32][24]f32'
+--     arrc run examples/faults/postlude_scope.fut '[200][24]f32' '[180][24]f32'
 --
 -- ==
 -- input { [[1, 2]] [[3, 4], [5, 6]] } output { [[44, 102]] }

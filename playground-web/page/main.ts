@@ -24,6 +24,7 @@ let view = "result";
 /** Arguments from a file, which stand in for the typed ones until those are edited. */
 let dropped: Uint8Array | null = null;
 let pause: number | undefined;
+let checking = Promise.resolve();
 let isLoading = false;
 
 const checker = new Client();
@@ -49,7 +50,12 @@ function edited(): void {
   status.className = "";
   status.textContent = "Checking…";
   clearTimeout(pause);
-  pause = window.setTimeout(() => void check(), isLoading ? 0 : TYPING_PAUSE_MS);
+  pause = window.setTimeout(checkNow, isLoading ? 0 : TYPING_PAUSE_MS);
+}
+
+function checkNow(): void {
+  clearTimeout(pause);
+  [pause, checking] = [undefined, check()];
 }
 
 async function check(): Promise<void> {
@@ -87,8 +93,12 @@ function showView(name: string): void {
   if (name !== "result") void inspector.show(name, editor.text, inspectorPanel);
 }
 
-function run(): void {
+async function run(): Promise<void> {
   showView("result");
+  runs.clear(note("Running…"));
+  // The entry points are known only once the text has been checked.
+  if (pause !== undefined) checkNow();
+  await checking;
   const job = { source: editor.text, entry: entryName, input: dropped ?? new TextEncoder().encode(input.value) };
   void runs.run({ ...job, backend: backend.value === "gpu" ? "gpu" : "interpreter" }, entry());
 }
@@ -167,10 +177,10 @@ document.addEventListener(
   },
   { capture: true },
 );
-runButton.addEventListener("click", run);
+runButton.addEventListener("click", () => void run());
 stopButton.addEventListener("click", () => runs.stop());
 document.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) run();
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) void run();
 });
 for (const [position, tab] of tabs.entries()) {
   tab.addEventListener("click", () => showView(tab.dataset.view ?? "result"));

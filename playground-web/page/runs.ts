@@ -74,7 +74,7 @@ export class Runs {
       const shown = text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS)}…` : text;
       return element("section", { className: "value" }, element("h2", {}, type), picture(data), element("pre", {}, shown.replaceAll("], [", "],\n [")));
     });
-    const kernels = ran.kernels.map(({ name, line, launches, seconds, summary }) => [name, `${line ?? ""}`, `${launches}`, duration(seconds), summary]);
+    const kernels = ran.kernels.map(({ name, line, launches, seconds, summary }) => [name, `${line ?? ""}`, `${launches}`, seconds ? duration(seconds) : "", summary]);
     return [
       element("div", { className: "row" }, summary, element("span", { className: "actions" }, ran.backend === "gpu" && compare, download)),
       verdict,

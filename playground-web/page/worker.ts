@@ -5,14 +5,14 @@ import type { Backend, Checked, Inspected, Job, Ran, Refusal, Relation, Reply, R
 
 /** Longer results are shown as text only. */
 const MOST_DRAWN_BYTES = 1 << 26;
-/** A first run this quick is repeated, to time it without the driver's own compilation. */
-const QUICK_SECONDS = 2;
+/** A run within these bounds is repeated to time its kernels, which means waiting for every launch. */
+const QUICK_SECONDS = 3;
+const MOST_TIMED_LAUNCHES = 200;
 
 interface Compiled {
   key: string;
   program: arrc.Runnable;
   seconds: number;
-  warm: boolean;
 }
 
 let gpu: Promise<arrc.Gpu | null> | undefined;
@@ -35,15 +35,15 @@ async function execute(job: Job, profile: boolean): Promise<{ ran: Ran; program:
     const program = adapter
       ? arrc.Runnable.onGpu(job.source, job.entry, adapter)
       : arrc.Runnable.interpreted(job.source, job.entry);
-    own = { key, program, seconds: (performance.now() - started) / 1000, warm: !adapter };
+    own = { key, program, seconds: (performance.now() - started) / 1000 };
     compiled.set(backend, own);
   }
-  let ran = JSON.parse(await own.program.run(job.input, profile && own.warm)) as Ran;
-  if (profile && !own.warm) {
-    ran = ran.seconds < QUICK_SECONDS ? (JSON.parse(await own.program.run(job.input, true)) as Ran) : { ...ran, kernels: [] };
-  }
-  own.warm = true;
-  return { ran: { ...ran, backend, compileSeconds: own.seconds }, program: own.program };
+  const { program } = own;
+  const run = async (timed: boolean) => JSON.parse(await program.run(job.input, timed)) as Ran;
+  const ran = await run(false);
+  const launches = ran.kernels.reduce((sum, kernel) => sum + kernel.launches, 0);
+  if (profile && launches > 0 && launches <= MOST_TIMED_LAUNCHES && ran.seconds < QUICK_SECONDS) ran.kernels = (await run(true)).kernels;
+  return { ran: { ...ran, backend, compileSeconds: own.seconds }, program };
 }
 
 /** The module throws a refusal as a string. Anything else is a crash. */

@@ -78,7 +78,7 @@ fn to_tree(ty: &ValueType, value: &JsValue) -> Option<Tree> {
         (_, Some((element, 0)), _) => to_scalar(element, value)?.into(),
         (_, Some((element, rank)), _) => {
             let data = if rank == 1 { value.clone() } else { field(value, "data")? };
-            (field(&data, "constructor")? == *constructor(element)?).then_some(())?;
+            (field(&data, "constructor")? == JsValue::from(constructor(element)?)).then_some(())?;
             let extents = if rank == 1 { vec![field(&data, "length")?] } else { items(&field(value, "shape")?)? };
             let shape = extents.iter().map(|extent| Some(to_scalar(ScalarType::U32, extent)?.bits() as usize));
             let [start, length] = ["byteOffset", "byteLength"].map(|name| field(&data, name)?.as_f64());

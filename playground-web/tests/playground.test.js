@@ -12,7 +12,7 @@ after(() => browser.close().then(server.close));
 async function open(t, url = server.url, own = browser) {
   const page = await own.newPage();
   const faults = [];
-  page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 120_000));
+  page.setDefaultTimeout(120_000);
   page.on("pageerror", (error) => faults.push(error));
   page.on("request", (request) => /^(blob:|data:)/.test(request.url()) || request.url().startsWith(server.url) || faults.push(request.url()));
   t.after(() => page.close().then(() => assert.deepEqual(faults, [])));
@@ -48,13 +48,16 @@ const EXAMPLES = {
   "The shape of a write": "faults/slice_shape",
 };
 
+// The browser's adapter here is a slow one in software, so the long loops are cut down.
+const SHORTER = { nbody: "40 4", train_network: "10" };
+
 test("every example gives on WebGPU what it gives natively", async (t) => {
   const page = await open(t);
   assert.deepEqual(await page.locator("#examples optgroup option").allTextContents(), Object.keys(EXAMPLES));
   for (const [title, file] of Object.entries(EXAMPLES)) {
     await t.test(title, async () => {
       await page.selectOption("#examples", title);
-      await checked(page);
+      if (file in SHORTER) await page.fill("#input", SHORTER[file]);
       const shown = await run(page);
       const command = ["run", `../examples/${file}.fut`, "--backend", "gpu", await page.inputValue("#input")];
       const native = spawnSync(process.env.ARRC, command, { encoding: "utf8", maxBuffer: 1 << 26 });

@@ -34,8 +34,8 @@ impl Web {
     }
 
     /// Builds the WebAssembly, and writes its glue into a folder of `playground-web`.
-    fn build_module(&self, features: &str, folder: &str) -> Outcome {
-        run(&mut wasm_cargo("build", &format!("--profile web {features}"))?)?;
+    fn build_module(&self, options: &str, folder: &str) -> Outcome {
+        run(&mut wasm_cargo("build", &format!("--profile web {options}"))?)?;
         let module = target().join("web-build").join(WASM).join("web/arrc_playground.wasm");
         let mut bindgen = cargo("run --quiet --package xtask --features bindgen --bin bindgen");
         run(bindgen.arg(module).arg(self.folder.join(folder)))
@@ -49,7 +49,9 @@ impl Web {
     /// Packs the runtime for npm, and gives the archive's path.
     pub fn package(&self) -> Outcome<PathBuf> {
         let (folder, version) = (target().join("npm"), env!("CARGO_PKG_VERSION"));
-        self.build_module("--no-default-features", "generated/runtime")?;
+        // Link-time optimisation keeps the package within its size, but takes too long for the compiler.
+        let options = "--no-default-features --config profile.web.lto=true --config profile.web.codegen-units=1";
+        self.build_module(options, "generated/runtime")?;
         run(self.npm("run --silent package --").arg(&folder).arg(version))?;
         Ok(folder.join(format!("arrc-runtime-{version}.tgz")))
     }

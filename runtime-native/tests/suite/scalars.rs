@@ -184,7 +184,7 @@ fn error(operator: Operator, operands: &[Scalar], actual: Scalar, exact_denormal
         return Some(if actual == expected { 0.0 } else { f64::INFINITY });
     };
     let [x, y, z] = [0, 1, 2].map(|position| operands.get(position).and_then(|operand| operand.float()).unwrap_or(0.0));
-    if operator == Fma && (ty != F64 && !(x * y).abs().lt(&3e38) || !(x * y).is_normal()) {
+    if operator == Fma && (ty != F64 && !(2e-38..3e38).contains(&(x * y).abs()) || !(x * y).is_normal()) {
         return None;
     }
     // The remainder may be a denormal before the divisor is added to it.

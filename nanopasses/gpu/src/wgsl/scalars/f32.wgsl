@@ -25,6 +25,9 @@ fn f32_upper(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) & 0xfffff000u)
 
 fn f32_from_i32(a: i32) -> f32 { return f32(a); }
 
+// SwiftShader rounds twice from 2^31 on. Both halves are exact, so this rounds once.
+fn f32_from_u32(a: u32) -> f32 { return f32(i32(a >> 16u)) * 65536.0 + f32(i32(a & 0xffffu)); }
+
 // For numbers that fit.
 fn f32_as_integer(x: f32) -> i32 { return i32(x); }
 

@@ -176,6 +176,7 @@ impl Library {
                 let pair = self.bits_of(from, value);
                 self.call(&format!("{to}_from_pair"), &[&pair, &from.is_signed().to_string()])
             }
+            (U32, F32) => self.call("f32_from_u32", &[value]),
             (_, F32) => format!("f32({value})"),
             (_, F64) => self.call(&format!("f64_from_{}", self.type_name(from)), &[value]),
             _ => self.resize(from, to, value),
