@@ -99,7 +99,8 @@ fn test(only: Option<Part>) -> Outcome {
     }
     let adapter = tools::adapter(&tools::arrc()?)?;
     if wanted(Part::Native) {
-        run(cargo("test --locked --workspace --no-fail-fast").envs(adapter.clone()).env("INSTA_UPDATE", "no"))?;
+        let mut tests = cargo("test --locked --workspace --no-fail-fast");
+        run(tests.envs(adapter.clone()).env("ARRC_PYTHON", tools::python()?).env("INSTA_UPDATE", "no"))?;
     }
     web.map_or(Ok(()), |web| web.test(&adapter))?;
     eprintln!("All checks passed.");

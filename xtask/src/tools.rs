@@ -97,3 +97,16 @@ pub fn chromium() -> Outcome<PathBuf> {
         std::env::var_os("CHROMIUM").map(PathBuf::from).or_else(find).or_else(|| apt("chromium").and_then(|()| find()));
     found.ok_or("Chromium is missing. Set CHROMIUM to its path, or run: sudo apt-get install chromium".into())
 }
+
+/// A Python that has Futhark's own client for the server protocol.
+pub fn python() -> Outcome<PathBuf> {
+    let folder = cache("python");
+    let python = folder.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
+    if output(command(&python, "-c").arg("import futhark_server, numpy")).is_none() {
+        let create = || run(command("python3", "-m venv --clear").arg(&folder)).ok();
+        let created = create().or_else(|| apt("python3-venv").and_then(|()| create()));
+        created.ok_or("Python 3 is missing. Run: sudo apt-get install python3-venv")?;
+        run(&mut command(&python, "-m pip install --quiet futhark-server numpy"))?;
+    }
+    Ok(python)
+}

@@ -2,9 +2,11 @@
 //! interface may change in any release.
 
 mod choose_layouts;
+mod chunks;
 mod distribute;
 mod drop_dead_steps;
 mod expand_slice_updates;
+mod fuse_scans;
 mod hoist_constants;
 mod imperative;
 mod interchange_operators;
@@ -31,6 +33,7 @@ pub use choose_layouts::ChooseLayouts;
 pub use distribute::Distribute;
 pub use drop_dead_steps::DropDeadSteps;
 pub use expand_slice_updates::ExpandSliceUpdates;
+pub use fuse_scans::FuseScans;
 pub use hoist_constants::HoistConstants;
 pub use imperative::Imperative;
 pub use interchange_operators::InterchangeOperators;

@@ -12,7 +12,7 @@ pub fn elementwise<L: Language>(names: &Names, operator: &Block<L>) -> Option<Bl
             return None;
         };
         let collects = map.outputs.iter().all(|output| *output == Output::Collect);
-        if !collects || crate::rewrite::atoms(mapped) != inner.results {
+        if !collects || atoms(mapped) != inner.results {
             return None;
         }
         indices.push(map.index());

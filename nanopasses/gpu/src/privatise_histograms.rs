@@ -37,7 +37,8 @@ impl Pass for PrivatiseHistograms {
             };
             let mut bins = 1.into();
             for array in targets.iter().flat_map(|(target, _)| &target.arrays) {
-                let elements = product(builder, &builder.names.shape(*array).to_vec());
+                let shape = builder.names.shape(*array).to_vec();
+                let elements = product(builder, &shape);
                 bins = builder.binary(Operator::Add, bins, elements);
             }
             let budget = builder.binary(Operator::Min, map.width(), MOST_PRIVATE_BINS);
@@ -76,9 +77,9 @@ fn privately(builder: &mut Builder<Kernels>, map: &Map<Kernels>, histograms: &[H
             Output::Write(Target { arrays, rank: target.rank, combine: Some(monoid.renamed(builder.names)) })
         };
         let outputs = histograms.iter().map(empty).collect();
-        let (start, length) = crate::split_segments::chunk_at(builder, thread[0], chunk, map.width());
+        let (start, length) = crate::chunks::chunk_at(builder, thread[0], chunk, map.width());
         atoms(&builder.map(length, outputs, |builder, index, _| {
-            let index = crate::split_segments::position(builder, start, index);
+            let index = crate::chunks::position(builder, start, index);
             builder.inline(&map.body, &[index])
         }))
     });

@@ -65,10 +65,6 @@ pub fn apply_rule<L: Language>(builder: &mut Builder<L>, statement: Statement<L>
     }
 }
 
-pub fn atoms(names: &[Name]) -> Vec<Atom> {
-    names.iter().copied().map(Atom::Name).collect()
-}
-
 pub fn product<L: Language>(builder: &mut Builder<L>, sizes: &[Atom]) -> Atom {
     sizes.iter().copied().reduce(|left, right| builder.binary(Operator::Multiply, left, right)).unwrap_or(1.into())
 }

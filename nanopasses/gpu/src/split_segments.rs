@@ -12,13 +12,9 @@
 //!
 //! Runs after `writes-to-accumulators`.
 
-use crate::{Tuning, rewrite::*};
+use crate::{Tuning, chunks::*, rewrite::*};
 use arrc_ir::*;
 
-/// How many elements a thread should combine before it cooperates with others.
-const ELEMENTS_PER_THREAD: i64 = 8;
-/// The same for a thread that has a chunk of its own.
-const SHORTEST_CHUNK: i64 = 64;
 /// How often the totals of an operator on arrays are cut again, before one thread finishes them.
 const MOST_ROUNDS: usize = 2;
 
@@ -97,19 +93,7 @@ impl SplitSegments {
         let most = builder.binary(Operator::Quotient, most, sharing);
         let wanted = pieces(builder, map.width(), shortest.into());
         let count = between_one_and(builder, wanted, most);
-        let mut length = pieces(builder, map.width(), count);
-        if !self.0.for_gpu() {
-            // Threads that run together must not lie a power of two apart, or they share cache sets.
-            let (long, staggered) =
-                (builder.binary(Operator::LessEqual, 1 << 10, length), builder.binary(Operator::Or, length, 16));
-            length = builder.select(long, staggered, length);
-        }
-        // Rounding the length up can leave the last chunks empty.
-        let divisor = builder.binary(Operator::Max, length, 1);
-        let needed = pieces(builder, map.width(), divisor);
-        let fits = builder.binary(Operator::Less, map.width(), SIZE_LIMIT - (1 << 16));
-        let token = builder.check(fits, vec![MessagePart::Text(TOO_WIDE.into()), MessagePart::Value(map.width())]);
-        let count = builder.guarded(&[token], |builder| builder.binary(Operator::Max, needed, 1));
+        let (count, length) = cut(builder, &self.0, map.width(), count);
         Chunks { count, length, cooperative }
     }
 
@@ -265,28 +249,6 @@ fn thread_for_each_segment(builder: &mut Builder<Kernels>, map: &Map<Kernels>) -
     })
 }
 
-/// Where a chunk starts, as an `i32`, and how many of its elements lie below `width`.
-pub fn chunk_at(builder: &mut Builder<Kernels>, chunk: Atom, length: Atom, width: Atom) -> (Atom, Atom) {
-    let [chunk, length, width] =
-        [chunk, length, width].map(|size| builder.unary(Operator::Convert(ScalarType::I32), size));
-    let start = builder.binary(Operator::Multiply, chunk, length);
-    let left = builder.binary(Operator::Subtract, width, start);
-    let length = builder.binary(Operator::Min, left, length);
-    (start, as_size(builder, length))
-}
-
-/// The index of the element at `offset` in a chunk. The arithmetic is 32-bit, as the width was checked to be.
-pub fn position(builder: &mut Builder<Kernels>, start: Atom, offset: Atom) -> Atom {
-    let offset = builder.unary(Operator::Convert(ScalarType::I32), offset);
-    let sum = builder.binary(Operator::Add, start, offset);
-    as_size(builder, sum)
-}
-
-fn as_size(builder: &mut Builder<Kernels>, value: Atom) -> Atom {
-    let value = builder.binary(Operator::Max, value, Scalar::zero(ScalarType::I32));
-    builder.unary(Operator::Convert(ScalarType::I64), value)
-}
-
 /// Runs the launch on each chunk. Arrays come back with a dimension for the chunks, the last one padded.
 fn each_chunk(builder: &mut Builder<Kernels>, map: &Map<Kernels>, chunks: Chunks, carries: &[Name]) -> Vec<Name> {
     let depth = segments(map).len();
@@ -331,25 +293,6 @@ fn each_chunk(builder: &mut Builder<Kernels>, map: &Map<Kernels>, chunks: Chunks
             }
         }))
     })
-}
-
-/// The combination of everything before a chunk, which is the last of `indices`.
-fn carry_into(
-    builder: &mut Builder<Kernels>,
-    monoid: &Monoid<Kernels>,
-    carries: &[Name],
-    indices: &[Atom],
-) -> Vec<Atom> {
-    let (segment, chunk) = (&indices[..indices.len() - 1], indices[indices.len() - 1]);
-    let first = builder.binary(Operator::Equal, chunk, 0);
-    atoms(&builder.branch(
-        first,
-        |_| monoid.neutral.clone(),
-        |builder| {
-            let previous = builder.binary(Operator::Subtract, chunk, 1);
-            index_all(builder, carries, &[segment, &[previous]].concat())
-        },
-    ))
 }
 
 /// The body's results at an index that may lie past the end, where they must have no effect.

@@ -26,5 +26,5 @@ pub use pass::{Pass, PassError};
 pub use rename::Substitution;
 pub use text::{Listing, ParseError, listing, parse};
 pub use tree::*;
-pub use types::{AccumulatorType, Atom, Type};
+pub use types::{AccumulatorType, Atom, Type, atoms};
 pub use verify::{VerifyError, verify};

@@ -30,6 +30,11 @@ impl Atom {
     }
 }
 
+/// The variables, as operands.
+pub fn atoms(names: &[Name]) -> Vec<Atom> {
+    names.iter().copied().map(Atom::Name).collect()
+}
+
 impl From<Name> for Atom {
     fn from(name: Name) -> Self {
         Self::Name(name)
@@ -56,7 +61,8 @@ impl From<bool> for Atom {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
-    /// A regular array, or with an empty shape a scalar. No size is negative at run time.
+    /// A regular array, or with an empty shape a scalar. A size is negative at run time only under a
+    /// size that is 0, and then counts as 0.
     Value { element: ScalarType, shape: Vec<Atom> },
     /// A linear, write-only handle on arrays. Every use consumes it.
     Accumulator(Box<AccumulatorType>),

@@ -2,10 +2,6 @@
 
 use arrc_ir::*;
 
-pub(crate) fn atoms(names: &[Name]) -> Vec<Atom> {
-    names.iter().copied().map(Atom::from).collect()
-}
-
 /// What builds the elements of a nest of maps, from their indices.
 pub(crate) type Elements<'a, B> = &'a mut dyn FnMut(&mut B, &[Atom]) -> Atom;
 

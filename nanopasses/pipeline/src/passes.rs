@@ -63,6 +63,7 @@ pub fn back_end(program: Flow<Program<Core>>) -> Flow<Plan> {
         .optional(middle::FuseVertically::default())
         .optional(gpu::StripIrregularMaps(tuning))
         .optional(gpu::InterchangeOperators)
+        .optional(gpu::FuseScans(tuning))
         .optional(middle::Simplify::default())
         .then(gpu::Distribute(tuning))
         .then(gpu::LaunchArrayOperations)

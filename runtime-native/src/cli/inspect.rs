@@ -131,6 +131,7 @@ pub fn devices() -> Outcome {
                 "largest array",
                 format!("{} MiB", limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) >> 20),
             ),
+            ("subgroups", if hardware.subgroups { "yes" } else { "no" }.to_owned()),
             ("storage buffers", hardware.storage_buffers.to_string()),
             ("workgroup memory", format!("{} KiB", hardware.workgroup_bytes >> 10)),
             (

@@ -4,7 +4,7 @@
 
 use crate::DEVICE;
 use arrc::runtime::{Plan, Program, Value, typed::Tensor, wgpu};
-use arrc::values::{Array, FailureKind, Scalar, ScalarType};
+use arrc::values::{FailureKind, Scalar, ScalarType};
 use arrc::{Options, Source, Target};
 use pollster::block_on;
 
@@ -37,6 +37,16 @@ fn a_stored_plan_runs_through_typed_functions() {
 }
 
 #[test]
+fn an_application_awaits_typed_calls() {
+    async fn application(device: &arrc::runtime::Device) -> Result<Vec<f32>, arrc::values::Failure> {
+        let mut program = shapes::Program::new(device)?;
+        let areas: Vec<f32> = program.areas(&[shapes::Shapes::Circle(1.0)]).await?;
+        Ok(areas)
+    }
+    assert_eq!(block_on(application(&DEVICE)).unwrap(), [3.0]);
+}
+
+#[test]
 fn a_newer_or_damaged_plan_is_refused() {
     let json = include_str!("built/shapes.plan.json");
     let refusal = |json: &str| Plan::from_json(json).unwrap_err().to_string();
@@ -65,16 +75,4 @@ fn buffers_pass_in_and_out_and_no_call_changes_its_arguments() {
     let output = Value::from_buffer(block_on(program.buffer(&again)).unwrap(), ScalarType::I32, &[3]).unwrap();
     assert_eq!(block_on(program.download(&output)).unwrap().to_string(), "[4i32, 8i32, 12i32]");
     assert_eq!(block_on(program.buffer(&input)).unwrap(), own);
-}
-
-#[test]
-fn device_memory_stays_level_over_a_long_loop() {
-    let mut program = load("def main (steps: i32) (xs: []i32) = loop xs for _i < steps do map2 (+) xs (rotate 1 xs)");
-    let mut peak_after = |steps: i64| {
-        let arguments =
-            vec![Scalar::from_i64(ScalarType::I32, steps).into(), Array::random(ScalarType::I32, vec![500], 1)];
-        block_on(program.run("main", arguments)).unwrap();
-        program.take_profile().peak_device_bytes
-    };
-    assert_eq!(peak_after(10), peak_after(10_000));
 }

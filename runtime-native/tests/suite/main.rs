@@ -8,6 +8,7 @@ mod data_files;
 mod derivatives;
 mod embedding;
 mod explain;
+mod manual;
 mod scalars;
 mod translation;
 

@@ -25,7 +25,7 @@ impl Device {
             let limits = Limits { max_storage_buffer_binding_size, max_buffer_size, ..Limits::default() };
             (Features::empty(), limits.or_worse_values_from(&offered))
         } else {
-            (adapter.features() & (Features::SHADER_INT64 | Features::SHADER_F64), offered)
+            (adapter.features() & (Features::SHADER_INT64 | Features::SHADER_F64 | Features::SUBGROUP), offered)
         };
         let descriptor = wgpu::DeviceDescriptor { required_features, required_limits, ..Default::default() };
         let (device, queue) = adapter.request_device(&descriptor).await.map_err(|error| {
@@ -75,6 +75,7 @@ impl Device {
         let needs = [
             (wanted.native_i64 && !own.native_i64, "64-bit integers"),
             (wanted.native_f64 && !own.native_f64, "64-bit floats"),
+            (wanted.subgroups && !own.subgroups, "subgroup operations"),
             (wanted.storage_buffers > own.storage_buffers, "more storage buffers"),
             (wanted.workgroup_bytes > own.workgroup_bytes, "more workgroup memory"),
             (own.cuts_loops && !wanted.cuts_loops, "a driver that does not cut loops short, such as lavapipe 26"),
@@ -95,6 +96,8 @@ pub fn hardware_of(info: &AdapterInfo, features: Features, limits: &Limits) -> H
         native_i64,
         // An f64 reaches its bits through a u64.
         native_f64: native_i64 && features.contains(Features::SHADER_F64),
+        // A browser wants a directive for them, which naga refuses.
+        subgroups: features.contains(Features::SUBGROUP) && info.backend != wgpu::Backend::BrowserWebGpu,
         storage_buffers: limits.max_storage_buffers_per_shader_stage.min(64),
         workgroup_bytes: limits.max_compute_workgroup_storage_size,
         schedule: if info.device_type == DeviceType::Cpu { Schedule::Cpu } else { Schedule::Gpu },

@@ -29,8 +29,12 @@ pub enum Cut {
     Range { start: i64, count: i64, step: i64 },
 }
 
-/// The number of elements in a shape, if that is below the limit of 2^31.
+/// The number of elements in a shape, if that is below the limit of 2^31. An array with no rows may have a
+/// negative row size, as `map tail` gives for a `[0][0]` array, and that counts as 0.
 pub fn element_count(shape: &[i64]) -> Fallible<usize> {
+    if shape.contains(&0) {
+        return Ok(0);
+    }
     if shape.iter().any(|&extent| extent < 0) {
         return Err(Failure::new(FailureKind::Program, format!("An array cannot have the shape {shape:?}.")));
     }
@@ -60,7 +64,7 @@ impl View {
 
     /// The same row-major elements in a shape with no more of them.
     pub fn with_shape(mut self, shape: &[i64]) -> Self {
-        self.axes = shape.iter().map(|&extent| Axis { extent, stride: 0 }).collect();
+        self.axes = shape.iter().map(|&extent| Axis { extent: extent.max(0), stride: 0 }).collect();
         self.axes.iter_mut().rev().fold(1i64, |stride, axis| {
             axis.stride = stride;
             stride.wrapping_mul(axis.extent)
@@ -129,7 +133,7 @@ impl View {
             view.offset = view.offset.wrapping_add(start.wrapping_mul(axis.stride));
         }
         match element_count(&view.shape())? {
-            0 => Ok(Self { offset: 0, ..view }),
+            0 => Ok(Self { offset: 0, ..view.clone() }.with_shape(&view.shape())),
             _ if within => Ok(view),
             _ => {
                 let zero = Self::from_array(Array::from_fn(self.element, Vec::new(), |_| 0))?;

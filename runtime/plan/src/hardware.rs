@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 pub struct Hardware {
     pub native_i64: bool,
     pub native_f64: bool,
+    /// Whether kernels may use subgroup operations, as naga spells them.
+    #[serde(default)]
+    pub subgroups: bool,
     /// How many storage buffers one kernel may bind.
     pub storage_buffers: u32,
     pub workgroup_bytes: u32,
@@ -28,6 +31,7 @@ impl Hardware {
     pub const PORTABLE: Self = Self {
         native_i64: false,
         native_f64: false,
+        subgroups: false,
         storage_buffers: 8,
         workgroup_bytes: 16384,
         schedule: Schedule::Gpu,

@@ -5,7 +5,7 @@
 //!       do step(x)
 
 use super::{Distributor, layout::Layout, nest::Nest};
-use crate::rewrite::{atoms, retarget};
+use crate::rewrite::retarget;
 use arrc_ir::*;
 
 impl Distributor<'_> {

@@ -5,7 +5,7 @@
 //! launch consumes a stored array, so a recipe stays good however many launches use it.
 
 use super::{Distributor, layout::Facts};
-use crate::rewrite::{atoms, launch};
+use crate::rewrite::launch;
 use arrc_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::{collections::BTreeSet, rc::Rc};

@@ -4,6 +4,7 @@
 //! mutable, in scope everywhere, and starts at zero. Positions in memory are `i32`s that count elements.
 
 mod print;
+mod strides;
 mod verify;
 mod writer;
 
@@ -138,10 +139,24 @@ pub enum Source {
     Group,
     /// The number of the thread in its workgroup, a `u32`.
     Lane,
+    /// A `u32` that tells where the thread stands among the subgroups.
+    Subgroup(Subgroup),
+    /// The values of all threads of the subgroup, combined. It follows a barrier, so that they are all there.
+    Total(Operator, Value),
     /// A `u32` zero that the driver cannot see through.
     Zero,
     /// Whether this thread or an earlier kernel has failed, so that values may be nonsense.
     Failed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subgroup {
+    /// How many the workgroup has.
+    Count,
+    /// Which of them the thread is in.
+    Number,
+    /// The thread's number within it.
+    Lane,
 }
 
 impl Kernel {
@@ -210,7 +225,9 @@ macro_rules! operands {
     ($step:expr, $iter:ident) => {
         match $step {
             Step::Define(_, Source::Apply(_, values)) | Step::Fail { values, .. } => values.$iter().collect(),
-            Step::Define(_, Source::Load(_, value)) | Step::Set(_, value) | Step::If { condition: value, .. } => {
+            Step::Define(_, Source::Load(_, value) | Source::Total(_, value))
+            | Step::Set(_, value)
+            | Step::If { condition: value, .. } => {
                 vec![value]
             }
             Step::Define(_, Source::Fetch { position, value, .. })

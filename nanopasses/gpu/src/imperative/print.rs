@@ -73,6 +73,8 @@ impl Printer<'_, '_> {
                     Source::Layout(memory, position) => format!("stride {} of m{}", position - 1, memory.0),
                     Source::Group => "group".into(),
                     Source::Lane => "lane".into(),
+                    Source::Subgroup(part) => format!("subgroup {part:?}").to_lowercase(),
+                    Source::Total(operator, _) => format!("subgroup {operator}({})", operands[0]),
                     Source::Zero => "zero".into(),
                     Source::Failed => "failed".into(),
                 };

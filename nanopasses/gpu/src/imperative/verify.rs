@@ -94,7 +94,13 @@ impl Facts {
             match step {
                 Step::Define(
                     _,
-                    Source::Get(_) | Source::Load(..) | Source::Fetch { .. } | Source::Lane | Source::Failed,
+                    Source::Get(_)
+                    | Source::Load(..)
+                    | Source::Fetch { .. }
+                    | Source::Lane
+                    | Source::Failed
+                    | Source::Subgroup(_)
+                    | Source::Total(..),
                 ) => used.push(THREAD),
                 Step::Loop(_) | Step::Exchange { .. } => used.push(THREAD),
                 Step::Barrier | Step::Fence => self.variance.controls.extend(control.iter().map(|name| (*name, at))),

@@ -4,7 +4,6 @@ use super::{bins::Bins, control::Carried, thread::Thread, view::View};
 use crate::{
     imperative::{Step, Value},
     operators::{Strategy, elementwise, is_native_atomic},
-    rewrite::atoms,
 };
 use arrc_ir::*;
 use std::rc::Rc;

@@ -160,7 +160,7 @@ impl Thread<'_, '_> {
             (LoopForm::While, _) => self.host.fault("a while loop carries no condition"),
         }
         self.bind_carried(parameters, &carried);
-        self.views(&crate::rewrite::atoms(parameters))
+        self.views(&atoms(parameters))
     }
 
     /// Starts to carry a copy of a value whose size does not change.
@@ -313,7 +313,7 @@ impl Thread<'_, '_> {
             results.extend(match output {
                 Output::Collect | Output::Scan(_) => arrays[given].iter().flatten().cloned().collect(),
                 Output::Reduce(_) => self.all_current(carried),
-                Output::Write(target) => self.views(&crate::rewrite::atoms(&target.arrays)),
+                Output::Write(target) => self.views(&atoms(&target.arrays)),
                 Output::Accumulator(accumulator) => vec![self.view(*accumulator)],
             });
         }

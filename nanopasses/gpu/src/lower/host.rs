@@ -231,7 +231,7 @@ impl<'a> Host<'a> {
         }
         self.push(Instruction::Jump(start));
         self.land(exit);
-        self.assign(names, &crate::rewrite::atoms(carried));
+        self.assign(names, &atoms(carried));
         self.release(carried.iter().copied());
         self.dense_where_both(names, initial, &body.results);
     }

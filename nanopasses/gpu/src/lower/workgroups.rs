@@ -10,7 +10,10 @@ use super::{
     thread::Thread,
     view::{Source, View, unflatten},
 };
-use crate::imperative::{self, Space, Step, Value};
+use crate::{
+    imperative::{self, Space, Step, Subgroup, Value},
+    operators::primitives,
+};
 use arrc_ir::*;
 
 /// With a workgroup of 32 threads, this many 64-bit scalars fill the least workgroup memory there is.
@@ -71,7 +74,10 @@ impl Thread<'_, '_> {
         for ((output, _, given), total) in map.shares().zip(&totals) {
             match output {
                 Output::Reduce(monoid) => {
-                    self.meet(monoid, total, lane, false);
+                    match self.subgroup_operators(monoid) {
+                        Some(operators) => self.meet_by_subgroups(&operators, total, lane),
+                        None => drop(self.meet(monoid, total, lane, false)),
+                    }
                     let last = self.code.binary(Operator::Equal, lane, self.code.kernel.threads as i32 - 1);
                     self.when(last, |thread| thread.store_current(total, &arrays[given]));
                 }
@@ -156,6 +162,54 @@ impl Thread<'_, '_> {
             thread.code.push(Step::Barrier);
         });
         shared
+    }
+
+    /// For each of the monoid's values, the subgroup operation that combines it, if all have one.
+    fn subgroup_operators(&self, monoid: &Monoid<Tiled>) -> Option<Vec<Operator>> {
+        use Operator::*;
+        let exists = |(operator, neutral): (&Operator, &Atom)| match self.names.element_of(*neutral) {
+            ScalarType::I32 | ScalarType::U32 => matches!(operator, Add | Min | Max | And | Or | Xor),
+            // A driver's minimum and maximum may mishandle a NaN.
+            ScalarType::F32 => *operator == Add,
+            _ => false,
+        };
+        primitives(&monoid.operator).filter(|operators| {
+            self.host.tuning.hardware.subgroups && operators.iter().zip(&monoid.neutral).all(exists)
+        })
+    }
+
+    /// As [`Self::meet`] for a reduction, with two barriers instead of one for each level of a tree.
+    fn meet_by_subgroups(&mut self, operators: &[Operator], totals: &[Carried], lane: Value) {
+        let threads = self.code.kernel.threads;
+        let [count, number, place] = [Subgroup::Count, Subgroup::Number, Subgroup::Lane].map(|part| {
+            let value = self.code.define(ScalarType::U32, imperative::Source::Subgroup(part));
+            self.code.convert(ScalarType::I32, value)
+        });
+        self.code.push(Step::Barrier);
+        let (leads, mut shared) = (self.code.binary(Operator::Equal, place, 0), Vec::new());
+        for (operator, own) in operators.iter().zip(self.all_current(totals)) {
+            let own_value = own.read(&mut self.code);
+            let total = self.code.define(own.element, imperative::Source::Total(*operator, own_value));
+            let array = self.workgroup_array(own.element, threads);
+            let slot = array.at(&mut self.code, &[number]);
+            self.when(leads, |thread| thread.write(&slot, total));
+            shared.push(array);
+        }
+        self.code.push(Step::Barrier);
+        let last = self.code.binary(Operator::Equal, lane, threads as i32 - 1);
+        self.when(last, |thread| {
+            let first = thread.settled_at(&shared, 0.into());
+            thread.advance(totals, first, None);
+            thread.for_range(1.into(), count, 1.into(), |thread, number| {
+                let operands = thread.all_current(totals).into_iter().zip(thread.settled_at(&shared, number));
+                let combine = |(operator, (left, right)): (&Operator, (View, View))| {
+                    let values = [&left, &right].map(|operand| operand.read(&mut thread.code));
+                    View::scalar(left.element, thread.code.apply(*operator, &values))
+                };
+                let combined = operators.iter().zip(operands).map(combine).collect();
+                thread.advance(totals, combined, None);
+            });
+        });
     }
 
     /// Combines what the threads before this one scanned into each prefix of its share.

@@ -7,7 +7,7 @@ pub mod scalars;
 
 use crate::imperative::*;
 use arrc_ir::{Operator, Pass, PassError, ScalarType};
-use arrc_plan::{Hardware, Plan, binding, header};
+use arrc_plan::{Hardware, Plan, Schedule, binding, header};
 use bindings::{Bindings, Use};
 use rustc_hash::FxHashMap;
 use scalars::{Library, Operand};
@@ -52,11 +52,15 @@ fn emit(kernel: &Kernel, hardware: &Hardware) -> arrc_plan::Kernel {
     let main = std::mem::take(&mut emitter.text);
     emitter.declarations(can_fail);
     let Emitter { bindings, library, text, .. } = emitter;
+    let mut summary = kernel.summary.clone();
+    if hardware.schedule == Schedule::Gpu {
+        summary.extend(kernel.uncoalesced());
+    }
     let place = kernel.location.as_ref().map_or(String::new(), |location| format!(" (line {})", location.line));
     arrc_plan::Kernel {
         name: kernel.name.clone(),
         location: kernel.location.clone(),
-        summary: kernel.summary.clone(),
+        summary,
         can_fail,
         slots: bindings.slots.iter().map(|slot| slot.access()).collect(),
         arrays: bindings.arguments,
@@ -139,7 +143,19 @@ impl Emitter<'_> {
 
     fn main(&mut self, asks_for_failure: bool) {
         self.line(format!("@compute @workgroup_size({})", self.kernel.threads));
-        self.open("fn main(@builtin(workgroup_id) thread_group: vec3<u32>, @builtin(num_workgroups) thread_grid: vec3<u32>, @builtin(local_invocation_index) thread_lane: u32)");
+        let mut builtins = vec![
+            "(workgroup_id) thread_group: vec3<u32>",
+            "(num_workgroups) thread_grid: vec3<u32>",
+            "(local_invocation_index) thread_lane: u32",
+        ];
+        if any_step(&self.kernel.body, |step| matches!(step, Step::Define(_, Source::Subgroup(_)))) {
+            builtins.extend([
+                "(num_subgroups) subgroup_count: u32",
+                "(subgroup_id) subgroup_number: u32",
+                "(subgroup_invocation_id) subgroup_lane: u32",
+            ]);
+        }
+        self.open(format!("fn main(@builtin{})", builtins.join(", @builtin")));
         self.line("let thread_group_number = thread_group.y * thread_grid.x + thread_group.x;");
         self.line(format!("if thread_group_number >= {} {{ return; }}", parameter(header::WORKGROUPS)));
         if asks_for_failure {
@@ -246,6 +262,8 @@ impl Emitter<'_> {
             }
             Source::Group => "thread_group_number".into(),
             Source::Lane => "thread_lane".into(),
+            Source::Subgroup(part) => format!("subgroup_{part:?}").to_lowercase(),
+            Source::Total(operator, value) => format!("subgroup{operator:?}({})", self.value(*value)),
             Source::Zero => parameter(header::ZERO),
             Source::Failed if self.failure_values.is_some() => "thread_too_late | (thread_failure != 0u)".into(),
             Source::Failed => "thread_too_late".into(),

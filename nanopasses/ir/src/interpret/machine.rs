@@ -92,7 +92,7 @@ impl<'a> Machine<'a> {
         };
         let view = &self.arrays[array as usize];
         let shape = match sizes {
-            Some(sizes) => sizes.iter().map(|size| self.bits(size.slot) as usize).collect(),
+            Some(sizes) => sizes.iter().map(|size| (self.bits(size.slot) as i64).max(0) as usize).collect(),
             None => view.shape().map(|extent| extent as usize).collect(),
         };
         Array::new(value.element, shape, view.to_bytes(&self.budget)?)

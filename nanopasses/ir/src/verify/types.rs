@@ -38,10 +38,6 @@ pub(super) fn check<L: Language>(program: &Program<L>, function: &Function<L>) -
     }
 }
 
-fn atoms(names: &[Name]) -> Vec<Atom> {
-    names.iter().copied().map(Atom::from).collect()
-}
-
 impl<'a, L: Language> Checker<'a, L> {
     fn require(&self, holds: bool, rule: &'static str) -> Checked {
         if holds { Ok(()) } else { Err(Fault::new(self.current, move |_| rule.to_owned())) }

@@ -7,7 +7,7 @@
 //! | `reverse` | an adjoint for each float result | the float arguments' adjoints |
 
 use super::{Builder, L};
-use crate::arrays::{Arrays, atoms};
+use crate::arrays::Arrays;
 use arrc_ir::*;
 
 /// Replaces a program's entry points by the probes of the first.

@@ -5,7 +5,7 @@
 //! results and the results' adjoints, and gives the arguments' adjoints.
 
 use super::{Builder, Context, L};
-use crate::arrays::{Arrays, atoms};
+use crate::arrays::Arrays;
 use crate::simplify::drop_dead_statements;
 use arrc_ir::*;
 

@@ -4,7 +4,7 @@
 //! that the sweep has to own it: no other adjoint, and no value that is still needed, shares its memory.
 
 use super::{L, Reverse};
-use crate::arrays::{Arrays, atoms};
+use crate::arrays::Arrays;
 use arrc_ir::query::Aliases;
 use arrc_ir::*;
 

@@ -11,7 +11,7 @@
 
 use super::tape::{self, Tapes};
 use super::{Adjoint, L, Reverse};
-use crate::arrays::{Arrays, atoms};
+use crate::arrays::Arrays;
 use arrc_ir::*;
 
 /// What the forward sweep of a loop leaves for its return sweep.

@@ -13,7 +13,7 @@
 
 use super::monoids::Seed;
 use super::{Adjoint, L, Reverse};
-use crate::arrays::{Arrays, atoms};
+use crate::arrays::Arrays;
 use crate::reads::{Read, Reads, only_collects};
 use crate::simplify::is_cheap;
 use arrc_ir::*;

@@ -16,7 +16,7 @@
 //! | [`branches`] | branches and accumulators |
 //! | [`loops`], [`tape`] | loops, and what they keep of each iteration |
 //! | [`maps`] | the body of a map |
-//! | [`monoids`] | reductions, scans, scatters and histograms |
+//! | [`monoids`], [`scans`] | reductions, scans, scatters and histograms |
 //! | [`sequential`] | whatever has no parallel rule |
 
 mod adjoints;
@@ -24,6 +24,7 @@ mod branches;
 mod loops;
 mod maps;
 mod monoids;
+mod scans;
 mod sequential;
 mod simple;
 mod tape;

@@ -6,7 +6,7 @@
 
 use super::monoids::rule;
 use super::{Builder, L, Reverse};
-use crate::arrays::{Arrays, atoms, is_sum};
+use crate::arrays::{Arrays, is_sum};
 use crate::inline::bind_results;
 use arrc_ir::*;
 use rustc_hash::FxHashMap;

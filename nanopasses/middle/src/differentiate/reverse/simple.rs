@@ -5,7 +5,7 @@
 
 use super::super::partials::scale;
 use super::{Adjoint, L, Reverse};
-use crate::arrays::{Arrays, atoms};
+use crate::arrays::Arrays;
 use arrc_ir::*;
 
 impl Reverse<'_, '_, '_> {

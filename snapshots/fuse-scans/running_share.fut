@@ -1,0 +1,1 @@
+def main (xs: []i32) = map2 (-) (scan (+) 0 xs) xs
