@@ -1,6 +1,8 @@
 //! Accepts the older `unflatten n m xs`, with a warning that shows today's spelling.
 //!
-//!     unflatten n m xs    =>    intrinsics.unflatten n m xs
+//! ```text
+//! unflatten n m xs    =>    intrinsics.unflatten n m xs
+//! ```
 //!
 //! Today's `unflatten` takes one argument and gives an array, so no valid use of it has more. This runs
 //! before names are resolved, and so leaves alone a program that defines an `unflatten` of its own.

@@ -1,9 +1,11 @@
 //! Transposes an array in memory when each thread of a launch walks a row of it, so that on a GPU
 //! neighbouring threads read neighbouring addresses.
 //!
-//!     launch i < n do                     let columns = launch k < m, i < n do a[i, k]
-//!       loop for k < m do a[i, k]   =>    let a = transpose columns
-//!                                         launch i < n do loop for k < m do a[i, k]
+//! ```text
+//! launch i < n do                     let columns = launch k < m, i < n do a[i, k]
+//!   loop for k < m do a[i, k]   =>    let a = transpose columns
+//!                                     launch i < n do loop for k < m do a[i, k]
+//! ```
 //!
 //! Runs after the last simplification, which would see through the copy.
 

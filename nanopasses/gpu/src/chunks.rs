@@ -25,24 +25,69 @@ pub fn cut<L: Language>(builder: &mut Builder<L>, tuning: &Tuning, width: Atom, 
     (builder.guarded(&[token], |builder| builder.binary(Operator::Max, needed, 1)), length)
 }
 
-/// Where a chunk starts, as an `i32`, and how many of its elements lie below `width`.
-pub fn chunk_at<L: Language>(builder: &mut Builder<L>, chunk: Atom, length: Atom, width: Atom) -> (Atom, Atom) {
-    let [chunk, length, width] =
-        [chunk, length, width].map(|size| builder.unary(Operator::Convert(ScalarType::I32), size));
-    let start = builder.binary(Operator::Multiply, chunk, length);
-    let left = builder.binary(Operator::Subtract, width, start);
-    let length = builder.binary(Operator::Min, left, length);
-    (start, as_size(builder, length))
+/// The elements that one thread takes. The arithmetic is 32-bit, as the width was checked to be.
+#[derive(Clone, Copy)]
+pub struct Share {
+    start: Atom,
+    stride: Atom,
+    /// How many there are, as a size.
+    pub length: Atom,
 }
 
-/// The index of the element at `offset` in a chunk. The arithmetic is 32-bit, as the width was checked to be.
-pub fn position<L: Language>(builder: &mut Builder<L>, start: Atom, offset: Atom) -> Atom {
-    let offset = builder.unary(Operator::Convert(ScalarType::I32), offset);
-    let sum = builder.binary(Operator::Add, start, offset);
-    as_size(builder, sum)
+pub fn narrow<L: Language, const N: usize>(builder: &mut Builder<L>, sizes: [Atom; N]) -> [Atom; N] {
+    sizes.map(|size| builder.unary(Operator::Convert(ScalarType::I32), size))
 }
 
-pub fn as_size<L: Language>(builder: &mut Builder<L>, value: Atom) -> Atom {
+impl Share {
+    /// What lies below `width` of one chunk.
+    pub fn chunk<L: Language>(builder: &mut Builder<L>, chunk: Atom, length: Atom, width: Atom) -> Self {
+        let [chunk, length, width, stride] = narrow(builder, [chunk, length, width, 1.into()]);
+        let start = builder.binary(Operator::Multiply, chunk, length);
+        let left = builder.binary(Operator::Subtract, width, start);
+        let length = builder.binary(Operator::Min, left, length);
+        Self { start, stride, length: as_size(builder, length) }
+    }
+
+    /// For work that may be done in any order: the threads of a workgroup pool their chunks, and take the
+    /// elements in turn, so that neighbouring threads read neighbouring addresses.
+    pub fn interleaved<L: Language>(
+        builder: &mut Builder<L>,
+        tuning: &Tuning,
+        chunk: Atom,
+        (count, length): (Atom, Atom),
+        width: Atom,
+    ) -> Self {
+        use Operator::*;
+        let threads = i64::from(tuning.looping_workgroup).into();
+        let [chunk, count, length, width, threads] = narrow(builder, [chunk, count, length, width, threads]);
+        let lane = builder.binary(Remainder, chunk, threads);
+        let first = builder.binary(Subtract, chunk, lane);
+        let later = builder.binary(Subtract, count, first);
+        let (stride, base) = (builder.binary(Min, later, threads), builder.binary(Multiply, first, length));
+        let start = builder.binary(Add, base, lane);
+        let left = builder.binary(Subtract, width, start);
+        let turns = pieces(builder, left, stride);
+        let length = builder.binary(Min, turns, length);
+        Self { start, stride, length: as_size(builder, length) }
+    }
+
+    /// The index of one of the elements.
+    pub fn at<L: Language>(self, builder: &mut Builder<L>, offset: Atom) -> Atom {
+        let [offset] = narrow(builder, [offset]);
+        let index = along(builder, self.start, offset, self.stride);
+        as_size(builder, index)
+    }
+}
+
+/// An index, or if it is past the end, the last.
+pub fn clamped<L: Language>(builder: &mut Builder<L>, index: Atom, width: Atom) -> Atom {
+    let [index, width, one] = narrow(builder, [index, width, 1.into()]);
+    let last = builder.binary(Operator::Subtract, width, one);
+    let index = builder.binary(Operator::Min, index, last);
+    as_size(builder, index)
+}
+
+fn as_size<L: Language>(builder: &mut Builder<L>, value: Atom) -> Atom {
     let value = builder.binary(Operator::Max, value, Scalar::zero(ScalarType::I32));
     builder.unary(Operator::Convert(ScalarType::I64), value)
 }

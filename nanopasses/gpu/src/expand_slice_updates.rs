@@ -1,7 +1,9 @@
 //! Turns an accumulator's update of a whole slice into a map over its elements, which can then fuse with
 //! what computes the slice, and be distributed like any other.
 //!
-//!     acc[k, s :+ m] += ys    =>    map j < m do acc[k, s + j] += ys[j]
+//! ```text
+//! acc[k, s :+ m] += ys    =>    map j < m do acc[k, s + j] += ys[j]
+//! ```
 
 use crate::rewrite::*;
 use arrc_ir::*;

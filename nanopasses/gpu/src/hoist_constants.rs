@@ -1,8 +1,10 @@
 //! Evaluates top-level values at the start of the function that uses them, where the host can.
 //!
-//!     map i < n do                 let table = call table()
-//!       let table = call table()   map i < n do
-//!       in table[i]          =>      table[i]
+//! ```text
+//! map i < n do                 let table = call table()
+//!   let table = call table()   map i < n do
+//!   in table[i]          =>      table[i]
+//! ```
 
 use arrc_ir::*;
 

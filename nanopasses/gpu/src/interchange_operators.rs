@@ -1,9 +1,11 @@
 //! Moves the map of an element-wise operator outside its reduction or scan, so that threads combine
 //! scalars and the operator's own parallelism is kept.
 //!
-//!     map i < n reduce (map2 (+)) do         let rows = map i < n do row(i)
-//!       row(i)                         =>    map j < m do
-//!                                              map i < n reduce (+) do rows[i, j]
+//! ```text
+//! map i < n reduce (map2 (+)) do         let rows = map i < n do row(i)
+//!   row(i)                         =>    map j < m do
+//!                                          map i < n reduce (+) do rows[i, j]
+//! ```
 
 use crate::{operators::elementwise, rewrite::*};
 use arrc_ir::*;

@@ -1,8 +1,10 @@
 //! Lets kernels read the scalars that only kernels need, so that the host does not wait for them.
 //!
-//!     let total = sums[0]                launch i < n do
-//!     let mean = total / count     =>      let total = sums[0]
-//!     launch i < n do xs[i] - mean         xs[i] - total / count
+//! ```text
+//! let total = sums[0]                launch i < n do
+//! let mean = total / count     =>      let total = sums[0]
+//! launch i < n do xs[i] - mean         xs[i] - total / count
+//! ```
 //!
 //! Runs after the last simplification, which would hoist them out again. A software adapter has no wait
 //! worth saving, so its schedule leaves them on the host.
@@ -90,7 +92,7 @@ impl Survey<'_> {
                 .filter_map(|name| Some(self.derived.get(name)?.1))
                 .sum();
             let derives = match &statement.expression {
-                Expression::Index { array, .. } => !self.aliases.is_ever_consumed(*array),
+                Expression::Index { .. } | Expression::If { .. } => self.is_guarded_read(statement),
                 Expression::Scalar(..) | Expression::Atom(_) => before > 0,
                 _ => false,
             };
@@ -114,6 +116,25 @@ impl Survey<'_> {
             (on_host.max(1)..blocks.len())
                 .for_each(|operator| self.on_host.extend(atoms(self.scopes.free_in_block(statement, operator))));
         }
+    }
+
+    /// Whether a statement reads an element that nothing overwrites, perhaps under a branch with a few other scalars.
+    fn is_guarded_read(&self, statement: &Statement<Kernels>) -> bool {
+        let (mut reads, mut length) = (false, 0);
+        let is_unfit = statement.any(&mut |inner| {
+            length += 1;
+            match &inner.expression {
+                Expression::Index { array, .. } => {
+                    reads = true;
+                    self.aliases.is_ever_consumed(*array) || self.names.ty(inner.key()).is_array()
+                }
+                Expression::If { .. } | Expression::Scalar(..) | Expression::Atom(_) | Expression::Check { .. } => {
+                    inner.names.len() > 1 || length > LONGEST_CHAIN
+                }
+                _ => true,
+            }
+        });
+        reads && !is_unfit
     }
 
     /// The host sizes a thread's arrays, and tiles its loops, only if it knows their lengths.

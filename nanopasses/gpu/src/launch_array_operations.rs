@@ -1,8 +1,10 @@
 //! Gives launches to the array operations that the host has no instruction for, or only a slow one.
 //!
-//!     iota n                    =>    launch i < n do i
-//!     copy (transpose a)        =>    launch i < m, j < n do a[j, i]
-//!     acc[k] += y               =>    launch i < 1 do acc[k] += y
+//! ```text
+//! iota n                    =>    launch i < n do i
+//! copy (transpose a)        =>    launch i < m, j < n do a[j, i]
+//! acc[k] += y               =>    launch i < 1 do acc[k] += y
+//! ```
 
 use crate::rewrite::*;
 use arrc_ir::*;

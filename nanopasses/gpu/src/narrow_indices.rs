@@ -1,9 +1,11 @@
 //! Uses the ranges analysis to compute with 32 bits what the program computes with 64, and to drop the
 //! comparisons whose outcome is known, which takes proven bounds checks with them.
 //!
-//!     let i: i64 = to_i64(lane)           let j: i32 = add(lane, 1)
-//!     let j: i64 = add(i, 1)        =>    load m[j]
-//!     load m[to_i32(j)]
+//! ```text
+//! let i: i64 = to_i64(lane)           let j: i32 = add(lane, 1)
+//! let j: i64 = add(i, 1)        =>    load m[j]
+//! load m[to_i32(j)]
+//! ```
 //!
 //! Every `i64` gets a twin that holds its low word. Sums and products of twins are right whatever the
 //! range; anything else uses the twins only where its operands are known to fit them. What is left over

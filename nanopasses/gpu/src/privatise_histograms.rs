@@ -1,12 +1,15 @@
 //! Gives each thread a histogram of its own, when there are far fewer bins than updates. The threads then
 //! need no atomics and do not contend, and a second launch merges their histograms.
 //!
-//!     launch i < n write bins (+) do         let own = launch t < threads do
-//!       (key(i), value(i))             =>      map i in chunk(t) write (replicate k 0) (+) do (key(i), value(i))
-//!                                            launch b < k do bins[b] + sum own[:, b]
+//! ```text
+//! launch i < n write bins (+) do         let own = launch t < threads do
+//!   (key(i), value(i))             =>      map i in chunk(t) write (replicate k 0) (+) do (key(i), value(i))
+//!                                        launch b < k do bins[b] + sum own[:, b]
+//! ```
 
 use crate::{
     Tuning,
+    chunks::Share,
     operators::{Strategy, elementwise},
     rewrite::*,
 };
@@ -46,10 +49,12 @@ impl Pass for PrivatiseHistograms {
             let threads = builder.binary(Operator::Min, affordable, most);
             let enough = builder.binary(Operator::LessEqual, fewest, threads);
             let large = builder.binary(Operator::LessEqual, FEWEST_UPDATES, map.width());
+            let fits = builder.binary(Operator::Less, map.width(), SIZE_LIMIT - (1 << 16));
+            let large = builder.binary(Operator::And, large, fits);
             let pays = builder.binary(Operator::And, enough, large);
             Ok(builder.branch(
                 pays,
-                |builder| atoms(&privately(builder, map, &targets, threads)),
+                |builder| atoms(&privately(builder, &self.0, map, &targets, threads)),
                 |builder| atoms(&launch(builder, map.clone())),
             ))
         });
@@ -68,7 +73,13 @@ fn histograms(map: &Map<Kernels>) -> Option<Vec<Histogram<'_>>> {
     histograms.collect()
 }
 
-fn privately(builder: &mut Builder<Kernels>, map: &Map<Kernels>, histograms: &[Histogram], threads: Atom) -> Vec<Name> {
+fn privately(
+    builder: &mut Builder<Kernels>,
+    tuning: &Tuning,
+    map: &Map<Kernels>,
+    histograms: &[Histogram],
+    threads: Atom,
+) -> Vec<Name> {
     let chunk = pieces(builder, map.width(), threads);
     let private = launch_over(builder, &[threads], Vec::new(), |builder, thread, _| {
         let empty = |(target, monoid): &Histogram| {
@@ -77,9 +88,9 @@ fn privately(builder: &mut Builder<Kernels>, map: &Map<Kernels>, histograms: &[H
             Output::Write(Target { arrays, rank: target.rank, combine: Some(monoid.renamed(builder.names)) })
         };
         let outputs = histograms.iter().map(empty).collect();
-        let (start, length) = crate::chunks::chunk_at(builder, thread[0], chunk, map.width());
-        atoms(&builder.map(length, outputs, |builder, index, _| {
-            let index = crate::chunks::position(builder, start, index);
+        let share = Share::interleaved(builder, tuning, thread[0], (threads, chunk), map.width());
+        atoms(&builder.map(share.length, outputs, |builder, offset, _| {
+            let index = share.at(builder, offset);
             builder.inline(&map.body, &[index])
         }))
     });

@@ -71,7 +71,7 @@ pub fn product<L: Language>(builder: &mut Builder<L>, sizes: &[Atom]) -> Atom {
 
 /// How many pieces of a positive size it takes to cover `whole`.
 pub fn pieces<L: Language>(builder: &mut Builder<L>, whole: Atom, piece: Atom) -> Atom {
-    let spare = builder.binary(Operator::Subtract, piece, 1);
+    let spare = builder.binary(Operator::Subtract, piece, Scalar::from_i64(builder.names.element_of(piece), 1));
     let padded = builder.binary(Operator::Add, whole, spare);
     builder.binary(Operator::Quotient, padded, piece)
 }

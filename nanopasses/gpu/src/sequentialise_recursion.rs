@@ -1,8 +1,10 @@
 //! Turns a map that reaches a recursive function into a loop, since WGSL has no recursion. The loop runs
 //! on the host, and any parallelism inside it still runs on the device.
 //!
-//!     map i < n do            loop ys = blank for i < n do
-//!       call f(i)       =>      ys with [i] = call f(i)
+//! ```text
+//! map i < n do            loop ys = blank for i < n do
+//!   call f(i)       =>      ys with [i] = call f(i)
+//! ```
 //!
 //! Runs after inlining and `hoist-constants`, so that every call left inside a map is recursive.
 

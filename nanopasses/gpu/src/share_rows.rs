@@ -2,9 +2,11 @@
 //! that is reduced and then mapped. The threads of the workgroup share out each map, and meet at a barrier
 //! before the next, so the series stays one kernel and its reads are coalesced.
 //!
-//!     launch i < n do                                 the same, `by workgroups`
-//!       let total = map j < m reduce (+) do ...  =>
-//!       map j < m do xs[i, j] / total
+//! ```text
+//! launch i < n do                                 the same, `by workgroups`
+//!   let total = map j < m reduce (+) do ...  =>
+//!   map j < m do xs[i, j] / total
+//! ```
 
 use crate::{Tuning, rewrite::*};
 use arrc_ir::*;

@@ -4,8 +4,10 @@
 //!
 //! Many short segments get a thread each. A few long ones are cut into chunks:
 //!
-//!     launch i < n reduce (+) do        let parts = launch c < chunks, j < chunk reduce (+) do f(c * chunk + j)
-//!       f(i)                      =>    launch c < chunks reduce (+) do parts[c]
+//! ```text
+//! launch i < n reduce (+) do        let parts = launch c < chunks, j < chunk reduce (+) do f(c * chunk + j)
+//!   f(i)                      =>    launch c < chunks reduce (+) do parts[c]
+//! ```
 //!
 //! A scan first reduces each chunk, then scans those totals, and then scans each chunk from the total
 //! before it. Chunks belong to workgroups on a GPU, and to threads on a software adapter.
@@ -47,6 +49,8 @@ struct Chunks {
     length: Atom,
     /// Whether a chunk belongs to a workgroup, not to a thread.
     cooperative: bool,
+    /// Whether threads may trade elements with their neighbours. A scan's totals must be those of its own chunks.
+    interleaved: bool,
 }
 
 impl SplitSegments {
@@ -76,14 +80,10 @@ impl SplitSegments {
     fn chunks(&self, builder: &mut Builder<Kernels>, map: &Map<Kernels>, round: usize) -> Chunks {
         let cooperative = self.0.for_gpu() && cooperates(builder.names, map);
         let heavy = round == 0 && has_loops(&map.body);
-        let strided = map
-            .outputs
-            .iter()
-            .all(|output| !combines(output) || matches!(output, Output::Reduce(monoid) if monoid.commutative));
         let (shortest, most) = match (cooperative, heavy) {
             (true, true) => (self.0.workgroup.into(), 1 << 16),
             (true, false) => {
-                (i64::from(self.0.workgroup) * ELEMENTS_PER_THREAD, if strided { 1 << 10 } else { 1 << 16 })
+                (i64::from(self.0.workgroup) * ELEMENTS_PER_THREAD, if commutes(map) { 1 << 10 } else { 1 << 16 })
             }
             (false, true) => (1, self.0.resident_threads),
             (false, false) => (SHORTEST_CHUNK, self.0.resident_threads),
@@ -94,14 +94,14 @@ impl SplitSegments {
         let wanted = pieces(builder, map.width(), shortest.into());
         let count = between_one_and(builder, wanted, most);
         let (count, length) = cut(builder, &self.0, map.width(), count);
-        Chunks { count, length, cooperative }
+        Chunks { count, length, cooperative, interleaved: commutes(map) && !makes_rows(map) }
     }
 
     fn in_chunks(&self, builder: &mut Builder<Kernels>, map: &Map<Kernels>, round: usize) -> Vec<Name> {
         let chunks = self.chunks(builder, map, round);
         let single = builder.binary(Operator::Equal, chunks.count, 1);
         let carries = self.carries(builder, map, chunks, single, round);
-        let mut results = each_chunk(builder, map, chunks, &carries);
+        let mut results = each_chunk(builder, &self.0, map, chunks, &carries);
         let (mut outputs, mut positions) = (Vec::new(), Vec::new());
         for (output, _, given) in map.shares() {
             match output {
@@ -179,7 +179,13 @@ impl SplitSegments {
                     .copied()
                     .map(Output::Accumulator)
                     .chain(scans().map(|(monoid, _)| Output::Reduce(monoid.clone())));
-                atoms(&each_chunk(builder, &Map { body, outputs: outputs.collect(), ..map.clone() }, chunks, &[]))
+                atoms(&each_chunk(
+                    builder,
+                    &self.0,
+                    &Map { body, outputs: outputs.collect(), ..map.clone() },
+                    chunks,
+                    &[],
+                ))
             };
             let totals = match sinks.is_empty() {
                 true => reduce(builder, &[]).into_iter().filter_map(Atom::name).collect(),
@@ -216,6 +222,15 @@ impl SplitSegments {
     }
 }
 
+/// Whether the elements may be combined in any order.
+fn commutes(map: &Map<Kernels>) -> bool {
+    map.outputs.iter().all(|output| !combines(output) || matches!(output, Output::Reduce(monoid) if monoid.commutative))
+}
+
+fn makes_rows(map: &Map<Kernels>) -> bool {
+    map.outputs.iter().any(|output| matches!(output, Output::Collect | Output::Scan(_)))
+}
+
 fn segments(map: &Map<Kernels>) -> &[Atom] {
     &map.space[..map.space.len() - 1]
 }
@@ -250,14 +265,20 @@ fn thread_for_each_segment(builder: &mut Builder<Kernels>, map: &Map<Kernels>) -
 }
 
 /// Runs the launch on each chunk. Arrays come back with a dimension for the chunks, the last one padded.
-fn each_chunk(builder: &mut Builder<Kernels>, map: &Map<Kernels>, chunks: Chunks, carries: &[Name]) -> Vec<Name> {
+fn each_chunk(
+    builder: &mut Builder<Kernels>,
+    tuning: &Tuning,
+    map: &Map<Kernels>,
+    chunks: Chunks,
+    carries: &[Name],
+) -> Vec<Name> {
     let depth = segments(map).len();
     let space = [segments(map), &[chunks.count]].concat();
     if chunks.cooperative {
         let outputs = map.outputs.iter().map(|output| renamed_output(builder.names, output)).collect();
         return launch_over(builder, &[&space[..], &[chunks.length]].concat(), outputs, |builder, indices, lent| {
-            let (start, _) = chunk_at(builder, indices[depth], chunks.length, map.width());
-            let index = position(builder, start, indices[depth + 1]);
+            let index =
+                Share::chunk(builder, indices[depth], chunks.length, map.width()).at(builder, indices[depth + 1]);
             let mut values = padded(builder, map, &indices[..depth], index, lent);
             let opens = builder.binary(Operator::Equal, indices[depth + 1], 0);
             let mut carries = carries.iter().copied();
@@ -275,7 +296,10 @@ fn each_chunk(builder: &mut Builder<Kernels>, map: &Map<Kernels>, chunks: Chunks
         });
     }
     launch_over(builder, &space, around(map), |builder, indices, lent| {
-        let (start, length) = chunk_at(builder, indices[depth], chunks.length, map.width());
+        let share = match chunks.interleaved {
+            true => Share::interleaved(builder, tuning, indices[depth], (chunks.count, chunks.length), map.width()),
+            false => Share::chunk(builder, indices[depth], chunks.length, map.width()),
+        };
         let mut outputs = relend(builder.names, map, lent);
         let mut carries = carries.iter().copied();
         for output in &mut outputs {
@@ -284,14 +308,18 @@ fn each_chunk(builder: &mut Builder<Kernels>, map: &Map<Kernels>, chunks: Chunks
             let carries: Vec<Name> = carries.by_ref().take(monoid.neutral.len()).collect();
             monoid.neutral = carry_into(builder, monoid, &carries, indices);
         }
-        let makes_rows = outputs.iter().any(|output| matches!(output, Output::Collect | Output::Scan(_)));
-        atoms(&builder.map(if makes_rows { chunks.length } else { length }, outputs, |builder, offset, lent| {
-            let index = position(builder, start, offset);
-            match makes_rows {
-                true => padded(builder, map, &indices[..depth], index, lent),
-                false => builder.inline(&map.body, &[&indices[..depth], &[index], &atoms(lent)].concat()),
-            }
-        }))
+
+        atoms(&builder.map(
+            if makes_rows(map) { chunks.length } else { share.length },
+            outputs,
+            |builder, offset, lent| {
+                let index = share.at(builder, offset);
+                match makes_rows(map) {
+                    true => padded(builder, map, &indices[..depth], index, lent),
+                    false => builder.inline(&map.body, &[&indices[..depth], &[index], &atoms(lent)].concat()),
+                }
+            },
+        ))
     })
 }
 
@@ -305,11 +333,8 @@ fn padded(
 ) -> Vec<Atom> {
     let evaluate =
         |builder: &mut Builder<Kernels>, index| builder.inline(&map.body, &[segment, &[index], &atoms(lent)].concat());
-    let [narrow, width] = [index, map.width()].map(|size| builder.unary(Operator::Convert(ScalarType::I32), size));
     if map.outputs.iter().all(|output| matches!(output, Output::Collect | Output::Scan(_))) {
-        let last = builder.binary(Operator::Subtract, width, Scalar::from_i64(ScalarType::I32, 1));
-        let clamped = builder.binary(Operator::Min, narrow, last);
-        let index = as_size(builder, clamped);
+        let index = clamped(builder, index, map.width());
         return evaluate(builder, index);
     }
     let nothing = |builder: &mut Builder<Kernels>| {
@@ -323,7 +348,8 @@ fn padded(
         };
         map.shares().flat_map(values).collect()
     };
-    let inside = builder.binary(Operator::Less, narrow, width);
+    let [position, width] = narrow(builder, [index, map.width()]);
+    let inside = builder.binary(Operator::Less, position, width);
     atoms(&builder.branch(inside, |builder| evaluate(builder, index), nothing))
 }
 

@@ -5,7 +5,9 @@
 //! vector controls. A load at a scalar address is far cheaper than a gather, though, so where a load
 //! profits, the scalar counter stays beside the one that controls the loop.
 //!
-//!     for i from 0 below n        =>    for i from (lane & zero) below n
+//! ```text
+//! for i from 0 below n        =>    for i from (lane & zero) below n
+//! ```
 
 use crate::{Tuning, imperative::*};
 use arrc_analyses::{Name, Table, variance};

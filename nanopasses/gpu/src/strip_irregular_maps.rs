@@ -1,9 +1,11 @@
 //! Recovers the parallelism of an inner map whose width differs from row to row, by cutting every row into
 //! the same number of strips. The nest is then regular, and a thread runs one strip.
 //!
-//!     map i < n do                           map i < n do
-//!       map j < length[i] reduce (+)   =>      map s < strips reduce (+) do
-//!       do f(i, j)                               map j in strip(s, length[i]) reduce (+) do f(i, j)
+//! ```text
+//! map i < n do                           map i < n do
+//!   map j < length[i] reduce (+)   =>      map s < strips reduce (+) do
+//!   do f(i, j)                               map j in strip(s, length[i]) reduce (+) do f(i, j)
+//! ```
 //!
 //! There are as many strips as it takes to keep the device busy, so with many rows there is one. This
 //! needs no array of offsets, and nothing read back. It covers the maps that reduce or accumulate, which

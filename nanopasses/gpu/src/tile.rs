@@ -1,8 +1,10 @@
 //! Tiles launches like a matrix product, whose points share what their inner reductions read.
 //!
-//!     launch i < n, j < m do                  the same, tiled: a thread computes several rows and columns,
-//!       map k < p reduce (+) do         =>    and reads a[i, k] once for all its columns and b[k, j] once
-//!         a[i, k] * b[k, j]                   for all its rows
+//! ```text
+//! launch i < n, j < m do                  the same, tiled: a thread computes several rows and columns,
+//!   map k < p reduce (+) do         =>    and reads a[i, k] once for all its columns and b[k, j] once
+//!     a[i, k] * b[k, j]                   for all its rows
+//! ```
 //!
 //! On a GPU a workgroup also stages those reads in its own memory. There the same goes for a flat launch
 //! whose points all read the same values, and for a transposition, whose tile is read along one side and

@@ -1,8 +1,10 @@
 //! For software adapters, repeats the body of a short innermost loop, because each iteration costs them
 //! about as much as a load does. A GPU's driver decides that for itself.
 //!
-//!     for i from a below b do f(i)    =>    for i from a below m by 4 do f(i); f(i + 1); f(i + 2); f(i + 3)
-//!                                           for i from m below b do f(i)
+//! ```text
+//! for i from a below b do f(i)    =>    for i from a below m by 4 do f(i); f(i + 1); f(i + 2); f(i + 3)
+//!                                       for i from m below b do f(i)
+//! ```
 
 use crate::{Tuning, imperative::*};
 use arrc_ir::{Operator, Pass, PassError, Scalar, ScalarType};

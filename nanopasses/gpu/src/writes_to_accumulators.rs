@@ -1,8 +1,10 @@
 //! Restates the scatters and histograms of a launch as accumulators, so that later passes know one way
 //! for a thread to update shared memory, and that one can be used inside a thread's loops.
 //!
-//!     launch i < n write ys do         with_accumulators acc = ys do
-//!       (key(i), value(i))       =>      launch i < n do accumulate acc[key(i)] value(i)
+//! ```text
+//! launch i < n write ys do         with_accumulators acc = ys do
+//!   (key(i), value(i))       =>      launch i < n do accumulate acc[key(i)] value(i)
+//! ```
 
 use crate::rewrite::*;
 use arrc_ir::*;

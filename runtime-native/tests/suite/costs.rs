@@ -51,6 +51,9 @@ fn benchmarks() {
         let source = Source::read(format!("{}/../benchmarks/programs/{name}.fut", env!("CARGO_MANIFEST_DIR"))).unwrap();
         let costs = profile(&source, arguments);
         table += &format!("{name}: {} read-backs\n", costs.read_backs);
+        let is_strided = costs.kernels.iter().any(|kernel| kernel.summary.contains("strided"));
+        // A thread scans a few neighbouring elements, and adds a whole row to a histogram.
+        assert_eq!(is_strided, ["radix_sort", "scan", "kmeans_step"].contains(&name), "{name}");
         for kernel in costs.kernels {
             table += &format!(
                 "  {:4} launches {:6} KiB  {}\n",

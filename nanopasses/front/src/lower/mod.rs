@@ -6,8 +6,10 @@
 //! writes the code for its own types (monomorphisation). Sizes are read off the arrays that have them, and
 //! computed from the types only where there is no such array yet ([`sizes`], [`layout`]).
 //!
-//!     def twice 't (f: t -> t) (x: t) = f (f x)            let a = multiply x k
-//!     def main (k: f32) (x: f32) = twice (* k) x     =>    let b = multiply a k
+//! ```text
+//! def twice 't (f: t -> t) (x: t) = f (f x)            let a = multiply x k
+//! def main (k: f32) (x: f32) = twice (* k) x     =>    let b = multiply a k
+//! ```
 
 mod arrays;
 mod call;

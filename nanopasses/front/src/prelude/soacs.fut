@@ -44,32 +44,36 @@ def reduce_by_index_3d 'a [k] [n] [m] [l] (dest: *[k][m][l]a) (op: a -> a -> a) 
 def hist 'a [n] (op: a -> a -> a) (ne: a) (k: i64) (is: [n]i64) (as: [n]a) : *[k]a =
   reduce_by_index (replicate k ne) op ne is as
 
--- How many elements pass the test up to and including each one.
-local def counts [n] 'a (p: a -> bool) (as: [n]a) : *[n]i64 = primitive.scan (+) 0 n (\i -> i64.bool (p (at as i)))
+-- Which elements pass the test, and how many do up to and including each one.
+local def counts [n] 'a (p: a -> bool) (as: [n]a) : ([n]bool, [n]i64) =
+  let passes = map p as
+  in (passes, primitive.scan (+) 0 n (\i -> i64.bool (at passes i)))
 -- The count before position `i`, which may be the end.
 local def before [n] (counts: [n]i64) (i: i64) : i64 = if i == 0 then 0 else at counts (i - 1)
 
 def filter [n] 'a (p: a -> bool) (as: [n]a) : *[]a =
-  let kept = counts p as
-  let place i = if before kept i < at kept i then at kept i - 1 else -1
+  let (passes, kept) = counts p as
+  let place i = if at passes i then at kept i - 1 else -1
   in primitive.scatter (scratch (before kept n)) n (\i -> (place i, at as i))
 
 def partition [n] 'a (p: a -> bool) (as: [n]a) : ?[k].([k]a, [n - k]a) =
-  let kept = counts p as
+  let (passes, kept) = counts p as
   -- The count has no name outside, so that the result's sizes are `k` and `n - k`.
   let (k, _) = (before kept n, ())
-  let place i = if before kept i < at kept i then at kept i - 1 else k + i - at kept i
+  let place i = if at passes i then at kept i - 1 else k + i - at kept i
   let sorted: [n]a = primitive.scatter (scratch n) n (\i -> (place i, at as i))
   in #[unsafe] (sorted[:k], sorted[k:])
 
 def partition2 [n] 'a (p1: a -> bool) (p2: a -> bool) (as: [n]a) : ?[k][l].([k]a, [l]a, [n - k - l]a) =
-  let class a = if p1 a then (1, 0) else (0, i64.bool (p2 a))
-  let (firsts, seconds) = unzip (primitive.scan (\(a, b) (c, d) -> (a + c, b + d)) (0, 0) n (\i -> class (at as i)))
+  let classes = map (\a -> if p1 a then 0 else if p2 a then 1 else 2i32) as
+  let flags i = (i64.bool (at classes i == 0), i64.bool (at classes i == 1))
+  let (firsts, seconds) = unzip (primitive.scan (\(a, b) (c, d) -> (a + c, b + d)) (0, 0) n flags)
   let (k, l) = (before firsts n, before seconds n)
   let place i =
-    if before firsts i < at firsts i then at firsts i - 1
-    else if before seconds i < at seconds i then k + at seconds i - 1
-    else k + l + i - at firsts i - at seconds i
+    match at classes i
+    case 0 -> at firsts i - 1
+    case 1 -> k + at seconds i - 1
+    case _ -> k + l + i - at firsts i - at seconds i
   let sorted: [n]a = primitive.scatter (scratch n) n (\i -> (place i, at as i))
   in #[unsafe] (sorted[:k], sized l sorted[k:k + l], sized (n - k - l) sorted[k + l:])
 

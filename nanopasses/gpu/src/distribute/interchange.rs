@@ -1,8 +1,10 @@
 //! Moves a loop, a branch or a scope of accumulators out of a nest, to reach the maps inside it.
 //!
-//!     map i < n do                         loop xs = (map i < n do start(i)) for t < k do
-//!       loop x = start(i) for t < k   =>     map i < n do step(xs[i])
-//!       do step(x)
+//! ```text
+//! map i < n do                         loop xs = (map i < n do start(i)) for t < k do
+//!   loop x = start(i) for t < k   =>     map i < n do step(xs[i])
+//!   do step(x)
+//! ```
 
 use super::{Distributor, layout::Layout, nest::Nest};
 use crate::rewrite::retarget;

@@ -1,9 +1,11 @@
 //! Flattens nests of maps into launches, by distributing each map over the statements of its body.
 //!
-//!     map i < n do                          let s = launch i < n, j < m reduce (+) do xs[i, j]
-//!       let s = map j < m reduce (+) do     launch i < n, j < m do
-//!                 xs[i, j]            =>      xs[i, j] / s[i]
-//!       map j < m do xs[i, j] / s
+//! ```text
+//! map i < n do                          let s = launch i < n, j < m reduce (+) do xs[i, j]
+//!   let s = map j < m reduce (+) do     launch i < n, j < m do
+//!             xs[i, j]            =>      xs[i, j] / s[i]
+//!   map j < m do xs[i, j] / s
+//! ```
 //!
 //! Whether that pays depends on sizes, so unless the nest is perfect the program keeps both versions and
 //! chooses as it runs: one launch whose threads run the body sequentially, or the distributed launches.

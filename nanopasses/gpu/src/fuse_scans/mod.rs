@@ -1,10 +1,12 @@
 //! Fuses a scan into the maps that read it, so that its prefixes are never stored.
 //!
-//!     let ys = map i < n scan (+) do xs[i]        let totals = map c < chunks do sum xs[chunk(c)]
-//!     map i < n do f(ys[i])                  =>   let carries = map c < chunks scan (+) do totals[c]
-//!                                                 map c < chunks do
-//!                                                   loop y = carries[c - 1] for i in chunk(c) do
-//!                                                     y += xs[i]; out[i] = f(y)
+//! ```text
+//! let ys = map i < n scan (+) do xs[i]        let totals = map c < chunks do sum xs[chunk(c)]
+//! map i < n do f(ys[i])                  =>   let carries = map c < chunks scan (+) do totals[c]
+//!                                             map c < chunks do
+//!                                               loop y = carries[c - 1] for i in chunk(c) do
+//!                                                 y += xs[i]; out[i] = f(y)
+//! ```
 //!
 //! A parallel scan goes over its input twice anyway. Here the second time also runs what follows, which may be
 //! another scan, a reduction or a scatter. The last prefix, which `filter` and its like need beforehand, is the

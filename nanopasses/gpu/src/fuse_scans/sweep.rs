@@ -123,7 +123,7 @@ impl Sweeps {
 
     /// Runs the maps over one chunk. Gives the destinations' accumulators, and then each fold's last value.
     fn walk(&self, builder: &mut Builder<Core>, chunk: Atom, destinations: &[Destination], lent: &[Name]) -> Vec<Name> {
-        let (start, length) = chunk_at(builder, chunk, self.length, self.width);
+        let share = Share::chunk(builder, chunk, self.length, self.width);
         let mut initial = atoms(lent);
         for Fold { monoid, names, .. } in self.members.iter().flat_map(Member::folds) {
             let carries: Option<Vec<Name>> = names.iter().map(|name| self.carries.get(name).copied()).collect();
@@ -131,8 +131,8 @@ impl Sweeps {
                 carries.map_or(monoid.neutral.clone(), |carries| carry_into(builder, monoid, &carries, &[chunk])),
             );
         }
-        builder.repeat(length, initial, |builder, offset, carried| {
-            let index = position(builder, start, offset);
+        builder.repeat(share.length, initial, |builder, offset, carried| {
+            let index = share.at(builder, offset);
             let (mut before, mut after) = (carried[lent.len()..].iter().copied().map(Atom::Name), Vec::new());
             // What each output gives at this index: an element, or a scatter's position and values.
             let mut given: FxHashMap<Name, Vec<Atom>> = FxHashMap::default();

@@ -2,7 +2,7 @@
 //!
 //! A GPU serves the accesses of neighbouring threads together when their addresses are neighbours too. This
 //! follows the difference between two such threads through the arithmetic of a kernel, for the usual pair:
-//! one that is within a row, away from any edge, of arrays whose last stride is 1.
+//! one that is within a row, and away from any edge. Of a view, whose strides a launch gives, it says nothing.
 
 use super::*;
 use rustc_hash::FxHashMap;
@@ -22,8 +22,8 @@ use Difference::*;
 struct Strides<'a> {
     kernel: &'a Kernel,
     differences: FxHashMap<Value, Difference>,
-    /// The strides that are taken to be 1.
-    units: Vec<Value>,
+    /// The memories whose last stride is not known to be 1.
+    views: Vec<MemoryId>,
     /// Whether any read, and any write, is at addresses that lie apart.
     apart: [bool; 2],
 }
@@ -32,7 +32,14 @@ impl Kernel {
     /// An addition to the summary, if the kernel's own indexing keeps neighbouring threads apart in memory.
     pub fn uncoalesced(&self) -> Option<&'static str> {
         let mut strides =
-            Strides { kernel: self, differences: FxHashMap::default(), units: Vec::new(), apart: [false; 2] };
+            Strides { kernel: self, differences: FxHashMap::default(), views: Vec::new(), apart: [false; 2] };
+        for_each_step(&self.body, &mut |step| {
+            if let Step::Define(_, Source::Layout(memory, position)) = *step
+                && self.memory(memory).space == (Space::Device { rank: position })
+            {
+                strides.views.push(memory);
+            }
+        });
         strides.steps(&self.body);
         match strides.apart {
             [false, false] => None,
@@ -50,14 +57,15 @@ impl Strides<'_> {
 
     fn access(&mut self, memory: MemoryId, position: Value, is_write: bool) {
         let on_device = matches!(self.kernel.memory(memory).space, Space::Device { .. });
-        self.apart[usize::from(is_write)] |= on_device && !matches!(self.of(position), By(-1..=1) | Unknown);
+        self.apart[usize::from(is_write)] |=
+            on_device && !self.views.contains(&memory) && !matches!(self.of(position), By(-1..=1) | Unknown);
     }
 
     fn steps(&mut self, steps: &[Step]) {
         for step in steps {
             match step {
                 Step::Define(variable, source) => {
-                    let difference = self.source((*variable).into(), source);
+                    let difference = self.source(source);
                     self.differences.insert((*variable).into(), difference);
                 }
                 Step::For { counter, start, .. } => drop(self.differences.insert((*counter).into(), self.of(*start))),
@@ -68,7 +76,7 @@ impl Strides<'_> {
         }
     }
 
-    fn source(&mut self, value: Value, source: &Source) -> Difference {
+    fn source(&mut self, source: &Source) -> Difference {
         match source {
             Source::Lane => By(1),
             Source::Apply(operator, operands) => {
@@ -78,23 +86,14 @@ impl Strides<'_> {
                 self.access(*memory, *position, false);
                 if self.of(*position) == By(0) { By(0) } else { Unknown }
             }
-            Source::Layout(memory, position) => {
-                self.units
-                    .extend((self.kernel.memory(*memory).space == Space::Device { rank: *position }).then_some(value));
-                By(0)
-            }
             Source::Get(_) | Source::Fetch { .. } | Source::Subgroup(_) | Source::Total(..) => Unknown,
-            Source::Scalar(_) | Source::Group | Source::Zero | Source::Failed => By(0),
+            Source::Scalar(_) | Source::Layout(..) | Source::Group | Source::Zero | Source::Failed => By(0),
         }
     }
 
     fn apply(&self, operator: Operator, left: Value, right: Value) -> Difference {
         use Operator::*;
-        let scaled = |by: i128, factor: Value| match factor.integer() {
-            Some(factor) => By(by.saturating_mul(factor)),
-            None if self.units.contains(&factor) => By(by),
-            None => Far,
-        };
+        let scaled = |by: i128, factor: Value| factor.integer().map_or(Far, |factor| By(by.saturating_mul(factor)));
         match (operator, self.of(left), self.of(right)) {
             (_, By(0), By(0)) => By(0),
             (_, Unknown, _) | (_, _, Unknown) => Unknown,
@@ -120,11 +119,9 @@ mod tests {
     fn reading(indices: impl FnOnce(Value) -> [Value; 2]) -> Option<&'static str> {
         let mut code = Writer::default();
         let memory = code.memory(ScalarType::F32, Space::Device { rank: 2 });
-        let (lane, mut position) = (code.define(ScalarType::I32, Source::Lane), Value::from(0));
-        for (index, dimension) in indices(lane).into_iter().zip(1..) {
-            let stride = code.define(ScalarType::I32, Source::Layout(memory, dimension));
-            position = code.advance(position, index, stride);
-        }
+        let [row, column] = indices(code.define(ScalarType::I32, Source::Lane));
+        let stride = code.define(ScalarType::I32, Source::Layout(memory, 1));
+        let position = code.advance(column, row, stride);
         code.define(ScalarType::F32, Source::Load(memory, position));
         code.finish().uncoalesced()
     }

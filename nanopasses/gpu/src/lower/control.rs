@@ -257,10 +257,20 @@ impl Thread<'_, '_> {
 
     /// If the block builds this result, has it built where it is going.
     pub fn suggest(&mut self, block: &Block<Tiled>, result: Atom, place: &View) {
-        let is_built = |name: &Name| {
-            !place.dimensions.is_empty() && block.statements.iter().any(|statement| statement.names.contains(name))
-        };
-        self.destinations.extend(result.name().filter(is_built).map(|name| (name, place.clone())));
+        let binder = |name: Name| block.statements.iter().find(|statement| statement.names.contains(&name));
+        let Some((name, statement)) = result.name().and_then(|name| Some((name, binder(name)?))) else { return };
+        if place.dimensions.is_empty() {
+            return;
+        }
+        // A scatter or a histogram gives back the array that it started from.
+        for (output, _, given) in statement.expression.as_map().into_iter().flat_map(Map::shares) {
+            if let (Output::Write(target), Some(position)) =
+                (output, statement.names[given].iter().position(|own| *own == name))
+            {
+                return self.suggest(block, target.arrays[position].into(), place);
+            }
+        }
+        self.destinations.insert(name, place.clone());
     }
 
     /// Runs a map's body, whose indices are bound, and stores what it collects in these rows.

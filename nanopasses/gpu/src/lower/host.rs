@@ -24,6 +24,8 @@ pub struct Host<'a> {
     pub error: Option<PassError>,
     /// The arrays that are known to be row-major without gaps.
     pub dense: FxHashSet<Name>,
+    /// Each `i64` that is another plus a constant. A kernel adds for itself, and so knows the sum's range.
+    pub offsets: FxHashMap<Name, (Name, Scalar)>,
     /// The target of each accumulator's root.
     pub targets: FxHashMap<Name, &'a Target<Tiled>>,
     pub assigned: FxHashMap<Name, Register>,
@@ -54,6 +56,7 @@ pub fn lower(
         origin: function.origin,
         error: None,
         dense: function.body.parameters.iter().copied().filter(|_| only_from_outside).collect(),
+        offsets: FxHashMap::default(),
         targets: FxHashMap::default(),
         assigned: FxHashMap::default(),
         registers: 0,
@@ -107,6 +110,11 @@ impl<'a> Host<'a> {
                 self.assign(names, values);
             }
             Expression::Scalar(operator, operands) => {
+                if let (Operator::Add, &[Atom::Name(base), Atom::Constant(offset)], true) =
+                    (operator, &operands[..], *ty == Type::SIZE)
+                {
+                    self.offsets.insert(name, (base, offset));
+                }
                 let operands = self.operands(operands);
                 self.push(Instruction::Scalar { to, operator: *operator, operands });
             }
@@ -212,6 +220,11 @@ impl<'a> Host<'a> {
         let (counter, carried) = body.parameters.split_at(form.counters());
         let constant = |host: &Self, value| Scalar::from_i64(host.names.ty(counter[0]).element(), value);
         self.assign(carried, initial);
+        for ((parameter, first), next) in carried.iter().zip(initial).zip(&body.results) {
+            if first.name().is_some_and(|first| self.dense.contains(&first)) && is_launched(body, *next) {
+                self.dense.insert(*parameter);
+            }
+        }
         if let LoopForm::For(_) = form {
             self.assign(counter, &[constant(self, 0).into()]);
         }
@@ -312,6 +325,21 @@ impl<'a> Host<'a> {
         };
         slice.iter().map(lower).collect()
     }
+}
+
+/// Whether a launch in the block allocates the array, on every path.
+fn is_launched(block: &Block<Tiled>, array: Atom) -> bool {
+    block.statements.iter().any(|statement| {
+        let Some(position) = statement.names.iter().position(|name| array == (*name).into()) else { return false };
+        match &statement.expression {
+            Expression::Launch(..) => true,
+            Expression::Atom(same) => is_launched(block, *same),
+            Expression::If { then, otherwise, .. } => {
+                [then, otherwise].iter().all(|arm| is_launched(arm, arm.results[position]))
+            }
+            _ => false,
+        }
+    })
 }
 
 fn is_unit_step(dimension: &Dimension) -> bool {

@@ -123,6 +123,13 @@ impl<'h, 'a> Thread<'h, 'a> {
         let view = if ty.is_array() {
             let sizes: Vec<Value> = ty.shape().iter().map(|size| self.import_size(*size)).collect();
             self.pass_array(register, ty.element(), &sizes, self.host.dense.contains(&name))
+        } else if let Some(&(base, offset)) =
+            self.host.offsets.get(&name).filter(|(base, _)| self.imports.contains_key(base))
+        {
+            let base = self.import(base).read(&mut self.code);
+            let sum = self.code.at_start(|code| code.binary(Operator::Add, base, offset));
+            self.from_host.insert(sum);
+            View::scalar(ty.element(), sum)
         } else {
             View::scalar(ty.element(), self.pass_scalar(ty.element(), Operand::Register(register)))
         };

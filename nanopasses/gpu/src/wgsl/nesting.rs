@@ -1,6 +1,8 @@
 //! Keeps a long chain of branches, such as a large `match`, from nesting deeper than WGSL allows.
 //!
-//!     if a { A } else { if b { B } else { C } }    =>    if a { A }  if !a & b { B }  if !a & !b { C }
+//! ```text
+//! if a { A } else { if b { B } else { C } }    =>    if a { A }  if !a & b { B }  if !a & !b { C }
+//! ```
 //!
 //! Computing a value is harmless even where a branch would have skipped it, so only effects stay guarded.
 

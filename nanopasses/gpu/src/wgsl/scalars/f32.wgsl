@@ -69,3 +69,11 @@ fn f32_two_over_pi(word: u32) -> u32 {
   );
   return select(0u, words[min(word, 8u)], word < 9u);
 }
+
+// The low word of the whole part. From 2^31 on, that is the significand shifted left, and an infinity's is 0.
+fn f32_to_word(x: f32) -> u32 {
+  let bits = bitcast<u32>(x);
+  let count = ((bits >> 23u) & 0xffu) - 150u;
+  let size = select((bits | 0x800000u) << (count & 31u), 0u, count > 31u);
+  return select(select(size, 0u - size, f32_is_negative(x)), bitcast<u32>(i32(x)), (bits & 0x7fffffffu) < 0x4f000000u);
+}

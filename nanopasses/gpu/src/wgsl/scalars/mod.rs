@@ -168,6 +168,10 @@ impl Library {
                 self.call("f16_round", &[&single])
             }
             (F32 | F64, F32 | F64) => self.call(&format!("{to}_from_{from}"), &[value]),
+            (F32, _) if to.bytes() <= 4 => {
+                let word = self.call("f32_to_word", &[value]);
+                self.convert(U32, to, &word)
+            }
             (F32 | F64, _) => {
                 let pair = self.call(&format!("{from}_to_pair"), &[value]);
                 if to.bytes() == 8 { self.with_bits(to, &pair) } else { self.convert(U32, to, &format!("{pair}.x")) }

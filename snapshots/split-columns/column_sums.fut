@@ -1,0 +1,1 @@
+def main (rows: [][]f32) = map f32.sum (transpose rows)
