@@ -10,6 +10,7 @@ mod origin;
 mod pass;
 pub mod query;
 mod rename;
+mod sequential;
 mod text;
 mod translate;
 pub mod tree;

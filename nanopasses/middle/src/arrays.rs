@@ -22,7 +22,6 @@ pub(crate) trait Arrays<L: Language>: Sized {
     /// The monoid that applies a scalar operator to each element of rows of a shape.
     fn row_monoid(&mut self, operator: Operator, neutral: Scalar, shape: &[Atom]) -> Monoid<L>;
     fn sum(&mut self, ty: ScalarType) -> Monoid<L>;
-    fn in_bounds(&mut self, indices: &[Atom], shape: &[Atom]) -> Atom;
     /// As [`Self::at`], but zero out of bounds.
     fn at_or_zero(&mut self, array: Atom, indices: &[Atom]) -> Atom;
     /// `count - 1 - index`, in their own type.
@@ -92,14 +91,6 @@ impl<L: Language> Arrays<L> for Builder<'_, L> {
 
     fn sum(&mut self, ty: ScalarType) -> Monoid<L> {
         self.monoid(Operator::Add, Scalar::zero(ty))
-    }
-
-    fn in_bounds(&mut self, indices: &[Atom], shape: &[Atom]) -> Atom {
-        indices.iter().zip(shape).fold(true.into(), |all, (&index, &size)| {
-            let (above, below) = (self.binary(Operator::LessEqual, 0, index), self.binary(Operator::Less, index, size));
-            let both = self.binary(Operator::And, above, below);
-            self.binary(Operator::And, all, both)
-        })
     }
 
     fn at_or_zero(&mut self, array: Atom, indices: &[Atom]) -> Atom {

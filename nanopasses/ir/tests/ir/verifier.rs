@@ -9,8 +9,20 @@ fn verdict(statements: &str) -> String {
          constant fn table() -> (r: [1]f32) {{ let t: [1]f32 = [1f32] yield t }}
          fn f(n: i64, m: i64, *xs: [n]f32, *grid: [n][m]f32, seen: [n]f32, c: bool) -> () {{ {statements} yield }}"
     );
-    let program = parse::<Tiled>(&text.replace("ACC", "acc(acc, 2, [n][m]f32)")).unwrap();
-    verify(&program).map_or_else(|error| error.to_string(), |()| "valid".to_owned())
+    whole_verdict(&text.replace("ACC", "acc(acc, 2, [n][m]f32)"))
+}
+
+/// The verdict on a program, which must be the same in every language that has its forms.
+fn whole_verdict(text: &str) -> String {
+    fn judge<L: Language>(text: &str) -> Result<String, ParseError> {
+        parse::<L>(text).map(|program| verify(&program).map_or_else(|error| error.to_string(), |()| "valid".to_owned()))
+    }
+    let languages = [judge::<Differentiable>, judge::<Differentiated>, judge::<Core>, judge::<Kernels>, judge::<Tiled>];
+    let outcomes = languages.map(|judge| judge(text));
+    let mut verdicts: Vec<&String> = outcomes.iter().flatten().collect();
+    verdicts.dedup();
+    assert_eq!(verdicts.len(), 1, "{outcomes:?}");
+    verdicts[0].clone()
 }
 
 macro_rules! verdicts {
@@ -97,11 +109,55 @@ verdicts! {
         accumulating("yield seen") => "in `f`, at `sums`: `seen` is not the accumulator that was opened here",
 }
 
+/// One statement for each of the remaining typing rules.
+const ILL_TYPED: [&str; 30] = [
+    "let ok: token = check(c, \"\") let ys: [n]f32 = replicate(ok)",
+    "let ys: [c]f32 = blank",
+    "let x: f32 = grid[0]",
+    "let x: f32 = xs[c]",
+    "let ys: [n]f32 = xs[0 :+ n * 1i32]",
+    "let x: f32 = if n { yield 0f32 } else { yield 1f32 }",
+    "let x: f32 = loop (a: f32 = 0f32) while a { yield a }",
+    "let x: f32 = loop (a: f32 = 0f32) for i: f32 < 1f32 { yield a }",
+    "let x: f32 = loop (a: f32 = 0) for i: i64 < n { yield a }",
+    "let x: f32 = loop (a: f32 = 0f32) for i: i64 < n { yield i }",
+    "let ys: [n]f32 = call take(m, xs, seen)",
+    "let x: i64 = add(n)",
+    "let x: i64 = sqrt(n)",
+    "let ok: token = check(n, \"\")",
+    "let ys: [2]f32 = [1f32, 1]",
+    "let ys: [3]f32 = constants(1f32, 2f32)",
+    "let ys: [n]f32 = iota(0f32, 1f32)",
+    "let ys: [n][m]f32 = concat(grid, xs)",
+    "let ys: [n][n]f32 = transpose(grid, 0, 0)",
+    "let ys: [n]f32 = coerce(grid)",
+    "let ys: [n]f32 = xs[0] += 1f32",
+    "let x: f32 = map i < n { yield i } reduce(0f32) add",
+    "let x: f32 = map i < n { yield 1f32 } reduce(0f32) (a: f32, b: f32) { yield c }",
+    "let ys: [n]f32 = map i < n { yield 1f32, 2f32 } collect",
+    "let ys: [n]f32 = map i < n { yield c, 1f32 } write(xs) rank(1)",
+    "let ys: [n]f32 = map i < n { yield i, i, 1f32 } write(xs) rank(2)",
+    "let ys: [n]f32 = map i < n (a: [n]f32) { yield a } lend(xs)",
+    "let ys: [n][m]f32 = launch i < n, j < m { yield 1f32 } reduce(0f32) add",
+    "let y: f32, slope: f32 = vjp(1f32) seeds(1) (x: f32) { yield x }",
+    "let y: f32 = custom(1f32) (x: f32) { yield x } adjoint (v: f32, seed: f32) { yield c }",
+];
+
+const ILL_FORMED_FUNCTIONS: [&str; 4] = [
+    "fn f(n: i64, xs: [n]f32) -> (r: [n]f32) { yield xs }",
+    "fn f(n: i64) -> (r: f32) { yield n }",
+    "fn f(ok: token) -> () { yield }",
+    "constant fn f(n: i64) -> (r: i64) { yield n }",
+];
+
 #[test]
-fn a_result_aliases_more_than_its_signature_says() {
-    let program = parse::<Core>("fn f(n: i64, xs: [n]f32) -> (r: [n]f32) { yield xs }").unwrap();
-    assert_eq!(
-        verify(&program).unwrap_err().to_string(),
-        "in `f`: result 0 aliases `xs`, which the signature does not say"
-    );
+fn every_other_rule_rejects() {
+    let statements = ILL_TYPED.map(|text| (text, verdict(text)));
+    let functions = ILL_FORMED_FUNCTIONS.map(|text| (text, whole_verdict(text)));
+    let mut table = String::new();
+    for (text, verdict) in statements.into_iter().chain(functions) {
+        assert_ne!(verdict, "valid", "{text}");
+        table += &format!("{text}\n  => {verdict}\n");
+    }
+    insta::assert_snapshot!(table);
 }

@@ -6,7 +6,7 @@
 
 use super::monoids::rule;
 use super::{Builder, L, Reverse};
-use crate::arrays::{Arrays, is_sum};
+use crate::arrays::is_sum;
 use crate::inline::bind_results;
 use arrc_ir::*;
 use rustc_hash::FxHashMap;
@@ -75,92 +75,8 @@ impl Reverse<'_, '_, '_> {
     }
 }
 
-/// Combines values into the arrays at one position, if that is in bounds.
-fn write(builder: &mut Builder, target: &Target<L>, arrays: &[Name], indices: &[Atom], values: &[Atom]) -> Vec<Atom> {
-    let ty = builder.names.ty(arrays[0]).clone();
-    let inside = builder.in_bounds(indices, ty.shape());
-    let update = |builder: &mut Builder| {
-        let mut values = values.to_vec();
-        if let Some(monoid) = &target.combine {
-            let old: Vec<Atom> = arrays
-                .iter()
-                .map(|&array| builder.index(array, indices))
-                .collect::<Vec<_>>()
-                .into_iter()
-                .map(|row| builder.copy(row.into()))
-                .collect();
-            values = builder.inline(&monoid.operator, &[old, values].concat());
-        }
-        arrays.iter().zip(values).map(|(&array, value)| store(builder, array, indices, value)).collect()
-    };
-    atoms(&builder.branch(inside, update, |_| atoms(arrays)))
-}
-
-fn store(builder: &mut Builder, array: Name, indices: &[Atom], value: Atom) -> Atom {
-    builder.update(array, Dimension::prefix(indices, builder.names.shape(array)), value).into()
-}
-
 fn map_to_loop(builder: &mut Builder, statement: &Statement<L>, map: &Map<L>) {
-    // Each output carries its results, and a scan also its running values after those.
-    let mut initial = Vec::new();
-    let mut spans = Vec::new();
-    for (output, _, given) in map.shares() {
-        let start = initial.len();
-        match output {
-            Output::Collect | Output::Scan(_) => {
-                initial.extend(
-                    statement.names[given].iter().map(|&name| {
-                        Atom::from(builder.bind("rows", builder.names.ty(name).clone(), Expression::Blank))
-                    }),
-                );
-            }
-            Output::Write(target) => initial.extend(atoms(&target.arrays)),
-            Output::Accumulator(accumulator) => initial.push((*accumulator).into()),
-            Output::Reduce(_) => {}
-        }
-        if let Output::Reduce(monoid) | Output::Scan(monoid) = output {
-            initial.extend(&monoid.neutral);
-        }
-        spans.push(start..initial.len());
-    }
-    let last = builder.repeat(map.width(), initial, |builder, index, carried| {
-        let lent = map
-            .outputs
-            .iter()
-            .zip(&spans)
-            .filter(|(output, _)| matches!(output, Output::Accumulator(_)))
-            .map(|(_, span)| carried[span.start].into());
-        let results = builder.inline(&map.body, &[index].into_iter().chain(lent).collect::<Vec<_>>());
-        let mut next = Vec::new();
-        for ((output, taken, _), span) in map.shares().zip(&spans) {
-            let (values, state) = (&results[taken], &carried[span.clone()]);
-            match output {
-                Output::Collect => next.push(store(builder, state[0], &[index], values[0])),
-                Output::Accumulator(_) => next.push(values[0]),
-                Output::Reduce(monoid) => {
-                    next.extend(builder.inline(&monoid.operator, &[&atoms(state), values].concat()))
-                }
-                Output::Scan(monoid) => {
-                    let (arrays, running) = state.split_at(values.len());
-                    let running = builder.inline(&monoid.operator, &[&atoms(running), values].concat());
-                    next.extend(
-                        arrays.iter().zip(&running).map(|(&array, &value)| store(builder, array, &[index], value)),
-                    );
-                    next.extend(running);
-                }
-                Output::Write(target) => {
-                    next.extend(write(builder, target, state, &values[..target.rank], &values[target.rank..]))
-                }
-            }
-        }
-        next
-    });
-    let mut results = Vec::new();
-    for (output, span) in map.outputs.iter().zip(spans) {
-        // A reduction's result is fresh, where a loop's may be its initial value.
-        let fresh = |&name: &Name| if let Output::Reduce(_) = output { builder.copy(name.into()) } else { name.into() };
-        results.extend(last[span].iter().take(output.gives()).map(fresh));
-    }
+    let results = builder.map_as_loop(map);
     builder.extend(bind_results(builder.names, statement, &results));
 }
 
@@ -245,7 +161,7 @@ impl Dissolver<'_> {
                     .zip(target)
                     .ok_or_else(|| PassError::unsupported("reverse mode needs a sum to accumulate a range at once"))?;
                 let arrays = self.binders(builder.names, &[*accumulator]);
-                write(builder, target, &arrays, &indices, values)
+                builder.write_if_inside(target, &arrays, &indices, values)
             }
             other => {
                 if let Expression::Loop { initial, .. } = other {
