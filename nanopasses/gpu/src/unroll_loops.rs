@@ -11,7 +11,7 @@ use arrc_ir::{Operator, Pass, PassError, Scalar, ScalarType};
 use rustc_hash::FxHashMap;
 
 /// The longest body that gets each number of copies.
-const COPIES: [(usize, i64); 2] = [(20, 4), (48, 2)];
+const COPIES: [(usize, i64); 3] = [(10, 8), (20, 4), (48, 2)];
 
 pub struct UnrollLoops(pub Tuning);
 

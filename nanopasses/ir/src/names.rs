@@ -14,7 +14,7 @@ impl Name {
 }
 
 /// The type of every variable in a program, and a hint for printing it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Names {
     entries: Vec<(Arc<str>, Type)>,
 }

@@ -45,7 +45,7 @@ pub struct Entry {
 }
 
 /// A closed, first-order function. It neither takes nor returns accumulators or tokens.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Function<L: Language> {
     pub name: Arc<str>,
     pub kind: FunctionKind,
@@ -68,7 +68,7 @@ pub enum FunctionKind {
     Constant,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct FunctionResult {
     /// Carries the result's type, whose sizes are constants, parameters and other results.
     pub name: Name,

@@ -138,13 +138,19 @@ impl<'a> Driver<'a> {
         self.steps.len() - 1
     }
 
-    fn attempt<T: Stage>(&mut self, step: usize, run: impl FnOnce() -> Result<T, PassError>) -> Result<T, PassError> {
+    /// An optional pass comes with its input, which it may be rolled back to.
+    fn attempt<T: Stage>(
+        &mut self,
+        step: usize,
+        input: Option<&T>,
+        run: impl FnOnce() -> Result<T, PassError>,
+    ) -> Result<T, PassError> {
         let started = self.observer.now();
         let output = without_panics(run)?;
         let finished = self.observer.now();
         output.origins().into_iter().for_each(|origins| self.origins.clone_from(origins));
         let step = &mut self.steps[step];
-        if step.optional || self.context.options.verify_each {
+        if input.is_some_and(|input| !output.is_still(input)) || self.context.options.verify_each {
             without_panics(|| output.verify()).inspect_err(|_| self.observer.rejected(step, &output))?;
         }
         (step.seconds, step.verify_seconds) = (finished - started, self.observer.now() - finished);
@@ -211,7 +217,7 @@ impl<'a, T: Stage> Flow<'a, T> {
     pub fn then_borrowed<P: Pass<From = T, To: Stage>>(self, pass: &P) -> Flow<'a, P::To> {
         let Self { mut driver, program } = self;
         let step = driver.begin(P::NAME, P::To::language(), false);
-        let program = program.and_then(|input| match driver.attempt(step, || pass.run(input)) {
+        let program = program.and_then(|input| match driver.attempt(step, None, || pass.run(input)) {
             Ok(output) => driver.observe(step, output),
             Err(error) => driver.refuse(&driver.culprit(step), error),
         });
@@ -229,7 +235,7 @@ impl<'a, T: Stage> Flow<'a, T> {
             if !options.optimise {
                 return Some(input);
             }
-            let error = match driver.attempt(step, || pass.run(input.clone())) {
+            let error = match driver.attempt(step, Some(&input), || pass.run(input.clone())) {
                 Ok(output) => return driver.observe(step, output),
                 Err(error) => error,
             };

@@ -31,6 +31,14 @@ pub trait Stage: Any {
         Ok(())
     }
 
+    /// Whether a pass is known to have left this as it was, so that there is nothing new to verify.
+    fn is_still(&self, _earlier: &Self) -> bool
+    where
+        Self: Sized,
+    {
+        false
+    }
+
     /// The table that gives meaning to the origin of a [`PassError`].
     fn origins(&self) -> Option<&Origins> {
         None
@@ -100,6 +108,10 @@ impl<L: Language> Stage for Program<L> {
 
     fn verify(&self) -> Result<(), PassError> {
         Ok(arrc_ir::verify(self)?)
+    }
+
+    fn is_still(&self, earlier: &Self) -> bool {
+        self.functions == earlier.functions && self.names == earlier.names
     }
 
     fn origins(&self) -> Option<&Origins> {

@@ -198,6 +198,8 @@ macro_rules! float_operators {
             Convert(ScalarType::F32) => on!($ty, |a| $widen(a) as f32),
             Convert(ScalarType::F64) => on!($ty, |a| f64::from(a)),
             Convert(ScalarType::Bool) => on!($ty, |a| $widen(a) != 0.0),
+            Convert(ScalarType::I32) => on!($ty, |a| maths::finite_or_zero(f64::from(a)) as i32),
+            Convert(ScalarType::I64) => on!($ty, |a| maths::finite_or_zero(f64::from(a)) as i64),
             Convert(to) => truncations!(to, $ty, |a| maths::wrap_to_integer(f64::from(a))),
             other => bitwise(other),
         }

@@ -77,3 +77,7 @@ pub fn next_after_f16(from: f16, towards: f16) -> f16 {
         f16::from_bits(from.to_bits() - 1)
     }
 }
+
+pub fn finite_or_zero(value: f64) -> f64 {
+    if value.is_finite() { value } else { 0.0 }
+}

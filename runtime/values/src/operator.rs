@@ -15,7 +15,8 @@ macro_rules! operators {
         pub enum Operator {
             $($(#[$doc])* $variant,)*
             /// Numeric conversion. An integer is extended by its own signedness, or truncated. A float
-            /// is truncated towards zero and wraps, and an infinity or NaN gives the integer 0.
+            /// is truncated towards zero. If it is too large, an `i32` or `i64` saturates and any other type
+            /// wraps, and an infinity or NaN gives the integer 0.
             Convert(ScalarType),
             /// The same bits as another type of the same width.
             Bitcast(ScalarType),

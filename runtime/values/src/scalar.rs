@@ -120,7 +120,7 @@ impl Scalar {
             ScalarType::F16 => Self::from_bits(ty, crate::maths::round_to_f16(value).to_bits().into()),
             ScalarType::F32 => Self::from_bits(ty, (value as f32).to_bits().into()),
             ScalarType::F64 => Self::from_bits(ty, value.to_bits()),
-            _ => Self::from_bits(ty, crate::maths::wrap_to_integer(value)),
+            _ => crate::Operator::Convert(ty).apply(&[Self::from_f64(ScalarType::F64, value)]),
         }
     }
 

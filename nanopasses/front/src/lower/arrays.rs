@@ -40,6 +40,25 @@ impl<'p> Lowering<'p> {
         rows[0].with_leaves(model.iter().enumerate().map(column).collect::<Vec<_>>())
     }
 
+    pub fn iota(&mut self, count: Atom) -> Atom {
+        let (tokens, ty) = (self.check_count(count), ir::Type::SIZE.within(&[count]));
+        let mut form = Form::Iota { start: 0.into(), step: 1.into() };
+        if self.advice.sizes_vary && count.name().is_some() {
+            // As in Futhark, the count gets the adjoints of all the elements, as if each grew with it.
+            let [ignored, result, seed] = [&ir::Type::SIZE, &ty, &ty].map(|ty| self.fresh("x", ty.clone()));
+            let function =
+                self.builder.block(vec![ignored], |builder| vec![builder.bind("iota", ty.clone(), form).into()]);
+            let adjoint = self.builder.block(vec![result, seed], |builder| {
+                let sum = ir::Output::Reduce(builder.monoid(Add, 0.into()));
+                ir::atoms(
+                    &builder.map(count, vec![sum], |builder, index, _| vec![builder.index(seed, &[index]).into()]),
+                )
+            });
+            form = Form::CustomRule { gate: ir::Present, function, adjoint, arguments: vec![count] };
+        }
+        self.builder.guarded(&tokens, |builder| builder.bind("iota", ty, form)).into()
+    }
+
     /// How many steps stay short of `distance`, which has the step's sign.
     fn steps_within(&mut self, distance: Atom, step: Atom) -> Atom {
         let sign = self.scalar(Sign, &[step]);

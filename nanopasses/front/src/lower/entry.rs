@@ -26,14 +26,15 @@ impl<'p> Lowering<'p> {
             }
             self.define(id, size, frame);
         }
-        let mut arguments = vec![];
+        let (mut arguments, mut checks) = (vec![], vec![]);
         for (position, (arrow, value)) in arrows.iter().zip(&given).enumerate() {
             arrow.name.into_iter().for_each(|id| self.suggest_name(value, &symbols[id].name));
             let complaint = format!(
                 "The entry point's arguments have invalid sizes: argument {} has the shape SHAPE, but must have SHAPE.",
                 position + 1
             );
-            let value = self.conform(value, &self.layout(&arrow.parameter, frame), Some(&complaint))?;
+            let (value, tokens) = self.conform(value, &self.layout(&arrow.parameter, frame), Some(&complaint))?;
+            checks.extend(tokens);
             arrow.name.into_iter().for_each(|id| self.define(id, value.clone(), frame));
             arguments.push(value);
         }
@@ -50,6 +51,10 @@ impl<'p> Lowering<'p> {
         if !rest.is_empty() {
             value = self.apply(&value, rest)?;
         }
+        // Arguments that do not fit are refused even if nothing reads them.
+        let mut unguarded = checks;
+        let value =
+            value.map(&mut |leaf| self.guard(&leaf.into(), &std::mem::take(&mut unguarded)).atom().unwrap_or(leaf));
         self.finish_with_sizes(function, parameters, &value, &self.layout(result, frame));
 
         let named: Vec<Id> = source

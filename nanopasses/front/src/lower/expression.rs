@@ -137,6 +137,7 @@ impl<'p> Lowering<'p> {
                     &self.layout(ty, frame),
                     Some("An array of shape SHAPE cannot be coerced to the shape SHAPE."),
                 )
+                .map(|(value, _)| value)
             }
             Kind::Assert(condition, body) => {
                 let holds = self.atom(condition, frame)?;

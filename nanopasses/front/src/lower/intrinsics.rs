@@ -132,15 +132,7 @@ impl<'p> Lowering<'p> {
                 self.reshape(array, 1, &[outer, inner], &tokens)
             }
             ("concat", [left, right]) => self.concatenate(left, right)?,
-            ("iota", [count]) => {
-                let (count, iota) = (count.atom()?, Form::Iota { start: 0.into(), step: 1.into() });
-                let tokens = self.check_count(count);
-                Value::Leaf(
-                    self.builder
-                        .guarded(&tokens, |builder| builder.bind("iota", ir::Type::SIZE.within(&[count]), iota))
-                        .into(),
-                )
-            }
+            ("iota", [count]) => self.iota(count.atom()?).into(),
             ("replicate", [count, value]) => {
                 let count = count.atom()?;
                 let tokens = self.check_count(count);

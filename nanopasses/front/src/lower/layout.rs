@@ -179,8 +179,14 @@ impl<'p> Lowering<'p> {
         }
     }
 
-    /// Gives a value the layout's sizes. With a `complaint`, it is first checked that they are its own.
-    pub fn conform(&mut self, value: &Value<'p>, layout: &Layout, complaint: Option<&str>) -> Lowered<Value<'p>> {
+    /// Gives a value the layout's sizes. With a `complaint`, it is first checked that they are its own, and
+    /// this also gives the tokens of those checks.
+    pub fn conform(
+        &mut self,
+        value: &Value<'p>,
+        layout: &Layout,
+        complaint: Option<&str>,
+    ) -> Lowered<(Value<'p>, Vec<Name>)> {
         let (mut leaves, mut checks) = (vec![], FxHashMap::default());
         for (leaf, (_, extents)) in value.leaves().into_iter().zip(layout.leaves()) {
             let actual = self.shape(leaf);
@@ -195,7 +201,9 @@ impl<'p> Lowering<'p> {
             });
             leaves.push(self.coerce(leaf, &wanted, tokens));
         }
-        Ok(value.with_leaves(leaves))
+        let mut tokens: Vec<Name> = checks.into_values().flatten().collect();
+        tokens.sort_unstable();
+        Ok((value.with_leaves(leaves), tokens))
     }
 
     /// Ends a block whose results' sizes must be bound outside it, as a map's are. Those that the block

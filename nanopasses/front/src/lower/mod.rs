@@ -18,6 +18,7 @@ mod emit;
 mod entry;
 mod expression;
 mod finish;
+mod flat;
 mod frame;
 mod intrinsics;
 mod layout;
@@ -81,6 +82,8 @@ struct Advice {
     unchecked: bool,
     warn_of_checks: bool,
     no_inline: bool,
+    /// Reverse mode is asked for the sensitivity of an `i64`, which may be a size.
+    sizes_vary: bool,
     parallelism: ir::Parallelism,
 }
 

@@ -109,7 +109,7 @@ impl<'p> Lowering<'p> {
                         (first..parameters.len()).filter(|at| self.builder.names.ty(parameters[*at]).is_array());
                     self.functions.all[function.index()].consumes.extend(arrays);
                 }
-                value = self.conform(&value, &self.layout(&pattern.ty, frame), None)?;
+                value = self.conform(&value, &self.layout(&pattern.ty, frame), None)?.0;
             }
             self.bind(pattern, &value, frame)?;
         }

@@ -33,17 +33,18 @@ pub struct Host<'a> {
     pub code: Vec<Instruction>,
 }
 
+/// The executor passes row-major arrays to a function that it calls, but another function may pass views.
 pub fn lower(
     program: &Program<Tiled>,
     id: FunctionId,
+    only_from_outside: bool,
     tuning: &Tuning,
     output: &mut Imperative,
 ) -> Result<plan::Function, PassError> {
     let (function, names) = (program.function(id), &program.names);
     let scopes = &Scopes::of(names, &function.body);
     let (aliases, liveness) = (&Aliases::of(program, function), &Liveness::with_scopes(scopes, &function.body));
-    let mut calls = |statement: &Statement<Tiled>| matches!(statement.expression, Expression::Call { function, .. } if function == id);
-    let only_from_outside = !program.functions.iter().any(|caller| caller.body.any(&mut calls));
+
     let mut host = Host {
         program,
         names,

@@ -54,8 +54,16 @@ impl Pass for ExpandKernels {
             checks: Vec::new(),
         };
         let mut output = Imperative { plan, kernels: Vec::new() };
-        for position in 0..program.functions.len() {
-            let function = host::lower(&program, FunctionId(position as u32), &self.0, &mut output)?;
+        let mut is_called = vec![false; program.functions.len()];
+        for caller in &program.functions {
+            caller.body.for_each_statement(&mut |statement| {
+                if let Expression::Call { function, .. } = statement.expression {
+                    is_called[function.index()] = true;
+                }
+            });
+        }
+        for (position, is_called) in is_called.into_iter().enumerate() {
+            let function = host::lower(&program, FunctionId(position as u32), !is_called, &self.0, &mut output)?;
             output.plan.functions.push(function);
         }
         Ok(output)

@@ -56,6 +56,16 @@ fn $_to_pair(x: $) -> vec2<u32> {
   return $_to_wide(x);
 }
 
+fn $_saturate(x: $) -> i32 {
+  let end = select(0i, select(2147483647i, i32(-2147483648), $_is_negative(x)), $_is_finite(x));
+  return select(end, $_as_integer(x), $_is_finite(x) & `abs(x) < 2147483648.0`);
+}
+
+fn $_saturate_to_pair(x: $) -> vec2<u32> {
+  let end = select(vec2(0xffffffffu, 0x7fffffffu), vec2(0u, 0x80000000u), $_is_negative(x));
+  return select(end, $_to_pair(x), !$_is_finite(x) | `abs(x) < 9223372036854775808.0`);
+}
+
 fn $_from_wide(a: vec2<u32>, is_signed: bool) -> $ {
   let negative = is_signed & pair_is_negative(a);
   return $_pack(pair_Unpacked(u32(negative) << 31u, 0, pair_negate_if(a, negative)));

@@ -168,6 +168,11 @@ impl Library {
                 self.call("f16_round", &[&single])
             }
             (F32 | F64, F32 | F64) => self.call(&format!("{to}_from_{from}"), &[value]),
+            (F32 | F64, I32) => self.call(&format!("{from}_saturate"), &[value]),
+            (F32 | F64, I64) => {
+                let pair = self.call(&format!("{from}_saturate_to_pair"), &[value]);
+                self.with_bits(to, &pair)
+            }
             (F32, _) if to.bytes() <= 4 => {
                 let word = self.call("f32_to_word", &[value]);
                 self.convert(U32, to, &word)
