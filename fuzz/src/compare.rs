@@ -29,10 +29,21 @@ impl Fault {
     }
 }
 
-fn compile(source: &Source, way: &Way, unoptimised: bool) -> Result<Program, Error> {
+/// Settings under which small arrays reach the kernels of large ones: with many rows, and with few.
+const SETTINGS: [&[(&str, i64)]; 4] = [
+    &[],
+    &[("arrc.eager", 1), ("arrc.sequential_width", 0), ("arrc.saturating_threads", 2)],
+    &[("arrc.eager", 1), ("arrc.sequential_width", 0)],
+    &[("arrc.eager", 1), ("arrc.sequential_width", 3), ("arrc.saturating_threads", 12)],
+];
+
+fn compile(source: &Source, way: &Way, seed: u64, unoptimised: bool) -> Result<Program, Error> {
     let mut options = Options::default();
     (options.strict, options.verify_each, options.unoptimised, options.schedule) =
         (true, true, unoptimised, way.schedule);
+    options
+        .parameters
+        .extend(SETTINGS[seed as usize % SETTINGS.len()].iter().map(|&(name, value)| (name.into(), value)));
     Program::compile(source, &way.backend, &options)
 }
 
@@ -44,7 +55,7 @@ pub fn compare(generated: &Generated, seed: u64, ways: &[Way]) -> Result<(), Fau
             kind: (way.name, Some(error.status())),
             details: format!("{}: {input}\n{error}", way.name),
         };
-        let mut program = compile(&source, way, unoptimised).map_err(|error| fault(error, "while compiling"))?;
+        let mut program = compile(&source, way, seed, unoptimised).map_err(|error| fault(error, "while compiling"))?;
         let mut run = |input: &String| -> Result<Vec<Array>, Error> {
             let arguments = read_arguments(program.signature("main")?, input.as_bytes())?;
             program.run("main", arguments)

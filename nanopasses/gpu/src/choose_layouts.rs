@@ -40,7 +40,7 @@ impl Pass for ChooseLayouts {
                     let substitution: Substitution = walked
                         .collect::<Vec<_>>()
                         .into_iter()
-                        .map(|(array, dimension)| (array, relaid(builder, array, dimension)))
+                        .map(|(array, dimension)| (array, relaid(builder, &self.0, array, dimension)))
                         .collect();
                     substitution.apply_to_block(builder.names, &mut map.body);
                 }
@@ -89,12 +89,12 @@ fn walked_rows(names: &Names, map: &Map<Kernels>) -> Vec<(Name, usize)> {
 }
 
 /// The same array, but if it is large, with `dimension` innermost in memory.
-fn relaid(builder: &mut Builder<Kernels>, array: Name, dimension: usize) -> Name {
+fn relaid(builder: &mut Builder<Kernels>, tuning: &Tuning, array: Name, dimension: usize) -> Name {
     let mut shape = builder.names.shape(array).to_vec();
     let last = shape.len() - 1;
     let (many, long) = (
-        builder.binary(Operator::LessEqual, FEWEST_THREADS, shape[dimension]),
-        builder.binary(Operator::LessEqual, SHORTEST_ROW, shape[last]),
+        builder.binary(Operator::LessEqual, tuning.threshold(FEWEST_THREADS), shape[dimension]),
+        builder.binary(Operator::LessEqual, tuning.threshold(SHORTEST_ROW), shape[last]),
     );
     let pays = builder.binary(Operator::And, many, long);
     shape.swap(dimension, last);

@@ -47,8 +47,8 @@ impl Pass for PrivatiseHistograms {
             let budget = builder.binary(Operator::Min, map.width(), MOST_PRIVATE_BINS);
             let affordable = builder.binary(Operator::Quotient, budget, bins);
             let threads = builder.binary(Operator::Min, affordable, most);
-            let enough = builder.binary(Operator::LessEqual, fewest, threads);
-            let large = builder.binary(Operator::LessEqual, FEWEST_UPDATES, map.width());
+            let enough = builder.binary(Operator::LessEqual, self.0.threshold(fewest), threads);
+            let large = builder.binary(Operator::LessEqual, self.0.threshold(FEWEST_UPDATES), map.width());
             let fits = builder.binary(Operator::Less, map.width(), SIZE_LIMIT - (1 << 16));
             let large = builder.binary(Operator::And, large, fits);
             let pays = builder.binary(Operator::And, enough, large);

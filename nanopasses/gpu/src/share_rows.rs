@@ -34,7 +34,7 @@ impl Pass for ShareRows {
             };
             let widest =
                 widths.into_iter().fold(0.into(), |widest: Atom, width| builder.binary(Operator::Max, widest, width));
-            let wide = builder.binary(Operator::LessEqual, NARROWEST, widest);
+            let wide = builder.binary(Operator::LessEqual, self.0.threshold(NARROWEST), widest);
             Ok(crate::tile::tiled_if(builder, wide, map, Tiling::Workgroups))
         });
         Ok(program)

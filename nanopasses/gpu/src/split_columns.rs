@@ -61,8 +61,10 @@ impl SplitColumns {
         let outputs = |names: &mut Names| map.outputs.iter().map(|output| renamed_output(names, output)).collect();
         let sharing = product(builder, segments);
         let sharing = builder.binary(Operator::Max, sharing, 1);
-        let (wanted, most) =
-            (pieces(builder, width, SHORTEST_CHUNK.into()), builder.binary(Operator::Quotient, POINTS, sharing));
+        let (wanted, most) = (
+            pieces(builder, width, self.0.threshold(SHORTEST_CHUNK).into()),
+            builder.binary(Operator::Quotient, POINTS, sharing),
+        );
         let count = between_one_and(builder, wanted, most);
         let (count, length) = cut(builder, &self.0, width, count);
         let parts = launch_over(builder, &[&[count], segments].concat(), Vec::new(), |builder, indices, _| {

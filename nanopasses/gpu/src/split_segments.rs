@@ -91,7 +91,7 @@ impl SplitSegments {
         let sharing = product(builder, segments(map));
         let sharing = builder.binary(Operator::Max, sharing, 1);
         let most = builder.binary(Operator::Quotient, most, sharing);
-        let wanted = pieces(builder, map.width(), shortest.into());
+        let wanted = pieces(builder, map.width(), self.0.threshold(shortest).into());
         let count = between_one_and(builder, wanted, most);
         let (count, length) = cut(builder, &self.0, map.width(), count);
         Chunks { count, length, cooperative, interleaved: commutes(map) && !makes_rows(map) }

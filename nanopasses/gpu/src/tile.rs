@@ -72,7 +72,11 @@ impl Tile {
         // A tile is mostly wasted on a space that is much thinner than itself.
         let [rows, columns] = [ROW, COLUMN].map(|side| {
             let extent = i64::from(shape.threads[side] * shape.registers[side]);
-            builder.binary(Operator::LessEqual, (extent / 4).max(extent.min(2)), map.space[map.space.len() - 2 + side])
+            builder.binary(
+                Operator::LessEqual,
+                self.0.threshold((extent / 4).max(extent.min(2))),
+                map.space[map.space.len() - 2 + side],
+            )
         });
         let fills = builder.binary(Operator::And, rows, columns);
         Some(tiled_if(builder, fills, map, Tiling::Tiles(shape)))

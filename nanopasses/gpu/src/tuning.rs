@@ -15,6 +15,8 @@ pub struct Tuning {
     pub workgroup: u32,
     /// The same for threads that loop. A software adapter runs a workgroup on one core, so it wants many small ones.
     pub looping_workgroup: u32,
+    /// Whether small arrays are treated as large ones, so that small tests reach every kind of kernel.
+    eager: bool,
 }
 
 impl Tuning {
@@ -23,7 +25,15 @@ impl Tuning {
             Schedule::Gpu => (1 << 15, 1 << 16, 256, 64),
             Schedule::Cpu => (1 << 7, 1 << 10, 64, 8),
         };
-        Self { hardware, saturating_threads, sequential_width: 32, resident_threads, workgroup, looping_workgroup }
+        Self {
+            hardware,
+            saturating_threads,
+            sequential_width: 32,
+            resident_threads,
+            workgroup,
+            looping_workgroup,
+            eager: false,
+        }
     }
 
     /// Applies the settings that concern the schedule, such as `--param arrc.sequential_width=0`.
@@ -32,6 +42,7 @@ impl Tuning {
             match name {
                 "arrc.saturating_threads" => self.saturating_threads = value,
                 "arrc.sequential_width" => self.sequential_width = value,
+                "arrc.eager" => self.eager = value != 0,
                 _ => {}
             }
         }
@@ -41,6 +52,11 @@ impl Tuning {
     /// Whether a few threads loop over the points of every launch. A driver that cuts loops short cannot afford it.
     pub fn takes_runs(&self) -> bool {
         !self.for_gpu() && !self.hardware.cuts_loops
+    }
+
+    /// The least size at which something pays, when that is usually `size`.
+    pub fn threshold(&self, size: i64) -> i64 {
+        if self.eager { size.min(2) } else { size }
     }
 
     pub fn for_gpu(&self) -> bool {

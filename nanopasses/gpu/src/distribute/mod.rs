@@ -192,8 +192,8 @@ impl Distributor<'_> {
             enough = builder.binary(Operator::And, enough, too_many);
         }
         if self.tuning.for_gpu() && share_rows::shared_widths(builder.names, map).is_some() {
-            let rows = builder.binary(Operator::LessEqual, share_rows::FEWEST_ROWS, points);
-            let wide = builder.binary(Operator::LessEqual, share_rows::NARROWEST, width);
+            let rows = builder.binary(Operator::LessEqual, self.tuning.threshold(share_rows::FEWEST_ROWS), points);
+            let wide = builder.binary(Operator::LessEqual, self.tuning.threshold(share_rows::NARROWEST), width);
             let by_workgroups = builder.binary(Operator::And, rows, wide);
             enough = builder.binary(Operator::Or, enough, by_workgroups);
         }

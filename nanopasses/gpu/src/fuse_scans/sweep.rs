@@ -46,7 +46,7 @@ impl Sweeps {
         } else {
             (SHORTEST_CHUNK, tuning.resident_threads)
         };
-        let wanted = pieces(builder, width, shortest.into());
+        let wanted = pieces(builder, width, tuning.threshold(shortest).into());
         let count = between_one_and(builder, wanted, most.into());
         let (count, length) = cut(builder, tuning, width, count);
         Self { width, count, length, members: Vec::new(), guards: Vec::new(), carries: FxHashMap::default() }

@@ -50,7 +50,7 @@ impl Thread<'_, '_> {
             let (shape, space) =
                 (self.host.operands(self.names.shape(target.arrays[0])), self.host.operands(&launch.space));
             let (count, points) = (self.host.volume(&shape), self.host.volume(&space));
-            let most = self.host.binary(Operator::Quotient, points, size(UPDATES_PER_BIN));
+            let most = self.host.binary(Operator::Quotient, points, size(self.host.tuning.threshold(UPDATES_PER_BIN)));
             let most = self.host.binary(Operator::Min, most, size(length.into()));
             let in_use = self.host.binary(Operator::LessEqual, count, most);
             let count = self.host.apply(Operator::Select, vec![count, size(0), in_use]);

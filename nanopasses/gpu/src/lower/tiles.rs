@@ -332,14 +332,18 @@ impl<'a> Thread<'_, 'a> {
             for column in 0..columns as usize {
                 let registers = [row, (column as i32).into()];
                 let places = [ROW, COLUMN].map(|side| thread.place_of(tile, side, registers[side]));
-                let indices = [ROW, COLUMN].map(|side| {
-                    let index = thread.code.binary(Operator::Add, tile.corner[side], places[side]);
-                    thread.code.below(index, tile.sizes[side])
-                });
+                let indices =
+                    [ROW, COLUMN].map(|side| thread.code.binary(Operator::Add, tile.corner[side], places[side]));
                 let [above, left] =
                     [ROW, COLUMN].map(|side| thread.code.binary(Operator::Less, indices[side], tile.sizes[side]));
                 let inside = thread.code.binary(Operator::And, above, left);
                 thread.when(inside, |thread| {
+                    // A range is declared for a variable wherever it is used, so it must not be the one that was tested.
+                    let indices = [ROW, COLUMN].map(|side| {
+                        let same = Source::Apply(Operator::Convert(ScalarType::I32), vec![indices[side]]);
+                        let inside = thread.code.define(ScalarType::I32, same);
+                        thread.code.below(inside, tile.sizes[side])
+                    });
                     thread.bind_indices(&tile.products.indices, &indices);
                     for ((statement, _), totals) in reductions.iter().zip(totals) {
                         let values = thread.all_current(&totals[column]);
