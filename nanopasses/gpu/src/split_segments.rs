@@ -242,6 +242,7 @@ fn cooperates(names: &Names, map: &Map<Kernels>) -> bool {
         monoids().flat_map(|monoid| &monoid.neutral).map(|neutral| names.type_of(*neutral)).collect();
     scalars.iter().all(Type::is_scalar)
         && scalars.len() <= crate::lower::MOST_SHARED_SCALARS
+        && !map.body.results.iter().any(|result| names.type_of(*result).is_array())
         && !allocates(names, &map.body)
         && !monoids().any(|monoid| allocates(names, &monoid.operator))
 }

@@ -98,6 +98,9 @@ impl Thread<'_, '_> {
 
     /// Finishes the kernel and launches it over this many points.
     pub fn dispatch(mut self, points: Operand, grid: Grid) {
+        if matches!(grid, Grid::Groups(_)) && self.arenas.in_use() && !self.arenas.by_workgroups {
+            self.host.fault("threads that work together need arrays of their own");
+        }
         self.watch_for_cut_loops();
         self.guess_stacks(points);
         self.guess_logs(points);
