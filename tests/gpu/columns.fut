@@ -29,8 +29,8 @@ entry nearest [k] [m] (points: [][m]i32) (centres: [k][m]i32) =
 -- One traversal both keeps whole rows and reduces.
 -- ==
 -- entry: kept_rows
--- random input { [2100]i32 [40]i32 } auto output
-entry kept_rows [n] [m] (xs: [n]i32) (ys: [m]i32) =
-  let table = map (\x -> map (\y -> x - 2 * y) ys) xs
+-- random input { [5]i32 } auto output
+entry kept_rows [n] (xs: [n]i32) =
+  let table = map (\x -> map (\y -> x - 2 * y) xs) xs
   let total = i32.sum (map2 (*) (map i32.sum table) xs)
-  in tabulate n (\i -> total - table[i, i % m])
+  in tabulate n (\i -> total - table[i, i])
