@@ -42,27 +42,14 @@ impl Loader for BTreeMap<String, String> {
     }
 }
 
-/// The text of a source file: UTF-8, or UTF-16 with a byte order mark. The error names any other encoding.
+/// The text of a source file, which is UTF-8 or UTF-16. The error names any other encoding.
 pub fn decode(bytes: &[u8]) -> Result<String, String> {
-    let refuse = |encoding: &str| Err(format!("the file is encoded as {encoding}; save it as UTF-8"));
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (pairs, odd) = rest.as_chunks::<2>();
-        let text = char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<String, _>>();
-        text.ok().filter(|_| odd.is_empty()).ok_or_else(|| "the file is damaged UTF-16; save it as UTF-8".to_string())
-    };
-    match bytes {
-        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => refuse("UTF-32"),
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..] => refuse("UTF-16 without a byte order mark"),
-        _ => match std::str::from_utf8(bytes) {
-            Ok(text) => Ok(text.strip_prefix('\u{feff}').unwrap_or(text).to_string()),
-            Err(error) => {
-                let line = 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
-                refuse(&format!("something other than UTF-8, perhaps Latin-1 or Windows-1252 (see line {line})"))
-            }
-        },
-    }
+    let refuse = |encoding: &str| format!("the file is encoded as {encoding}; save it as UTF-8");
+    let bytes = arrc_values::format::decode_text(bytes).map_err(refuse)?;
+    std::str::from_utf8(&bytes).map(str::to_owned).map_err(|error| {
+        let line = 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
+        refuse(&format!("something other than UTF-8, perhaps Latin-1 or Windows-1252 (see line {line})"))
+    })
 }
 
 #[derive(Clone, Debug)]

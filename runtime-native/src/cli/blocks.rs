@@ -64,7 +64,7 @@ impl Case {
     }
 
     pub fn arguments(&self, signature: &Signature) -> Result<Vec<Array>, Error> {
-        let (mut reader, bytes) = (Reader::for_arguments(signature).wrapping(), self.input.bytes()?);
+        let (mut reader, bytes) = (Reader::for_arguments(signature), self.input.bytes()?);
         if self.has("random") { reader.feed_with_random(&bytes) } else { reader.feed(&bytes) }?;
         Ok(reader.finish()?)
     }

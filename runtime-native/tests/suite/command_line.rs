@@ -72,8 +72,10 @@ fn the_projects_programs_pass_with_only_what_every_device_has() {
 
 #[test]
 fn the_projects_programs_pass_with_the_kernels_of_large_arrays() {
-let settings = "--tune-for gpu --param arrc.eager=1 --param arrc.sequential_width=0";
-Folder::with(&[]).arrc(&format!("test --backend gpu {settings} ~/tests/gpu ~/tests/differentiation")).ends(0, "on gpu");
+    let settings = "--tune-for gpu --param arrc.eager=1 --param arrc.sequential_width=0";
+    Folder::with(&[])
+        .arrc(&format!("test --backend gpu {settings} ~/tests/gpu ~/tests/differentiation"))
+        .ends(0, "on gpu");
 }
 
 #[test]

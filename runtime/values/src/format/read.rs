@@ -30,7 +30,7 @@ pub fn flatten_arguments(signature: &Signature, arguments: Vec<Tree>) -> Result<
 pub fn read_results(signature: &Signature, input: &[u8]) -> Result<Vec<Array>, ReadError> {
     let wanted = signature.results().into_iter().enumerate();
     let wanted = wanted.map(|(position, ty)| (format!("result {}", position + 1), ty)).collect();
-    let mut reader = Reader { wanted, read: Vec::new(), wraps: true };
+    let mut reader = Reader { wanted, read: Vec::new() };
     reader.feed(input)?;
     reader.finish()
 }
@@ -39,20 +39,13 @@ pub fn read_results(signature: &Signature, input: &[u8]) -> Result<Vec<Array>, R
 pub struct Reader<'a> {
     wanted: Vec<(String, &'a ValueType)>,
     read: Vec<Tree>,
-    wraps: bool,
 }
 
 impl<'a> Reader<'a> {
     pub fn for_arguments(signature: &'a Signature) -> Self {
         let wanted = signature.parameters.iter().enumerate();
         let wanted = wanted.map(|(position, parameter)| (signature.describe_parameter(position), &parameter.ty));
-        Self { wanted: wanted.collect(), read: Vec::new(), wraps: false }
-    }
-
-    /// Lets a literal with a suffix overflow its type, as Futhark's test blocks do with the likes of `255i8`.
-    #[must_use]
-    pub fn wrapping(self) -> Self {
-        Self { wraps: true, ..self }
+        Self { wanted: wanted.collect(), read: Vec::new() }
     }
 
     /// How many values have been read.
@@ -77,7 +70,7 @@ impl<'a> Reader<'a> {
 
     fn read_all(&mut self, input: &[u8], random: bool) -> Result<(), ReadError> {
         let input = decode_text(input).map_err(|name| ReadError(format!("The input is {name}. Save it as UTF-8.")))?;
-        let mut cursor = Cursor { input: &input, position: 0, binary: false, seed: None, wraps: self.wraps };
+        let mut cursor = Cursor { input: &input, position: 0, binary: false, seed: None };
         while cursor.peek().is_some() {
             let Some((name, ty)) = self.next_wanted() else {
                 return Err(self.too_many(&format!(" at {}", cursor.place())));
@@ -125,7 +118,6 @@ struct Cursor<'a> {
     binary: bool,
     /// For the next random value, where those are allowed.
     seed: Option<u64>,
-    wraps: bool,
 }
 
 type Parsed<T> = Result<T, String>;
@@ -359,14 +351,7 @@ impl<'a> Cursor<'a> {
     fn scalar(&mut self, element: ScalarType) -> Parsed<Scalar> {
         let parenthesised = self.eat(b'(');
         let word = self.word();
-        let wrapped = |error| {
-            let digits = word.strip_suffix(element.name()).filter(|_| self.wraps)?;
-            let types: &[_] = if element.is_float() { &[ScalarType::F64] } else { &[ScalarType::I64, ScalarType::U64] };
-            let wide = types.iter().find_map(|&ty| Scalar::parse(digits, Some(ty)).ok())?;
-            (error == LiteralError::OutOfRange(element)).then(|| crate::Operator::Convert(element).apply(&[wide]))
-        };
-        let scalar = Scalar::parse(&word, Some(element)).or_else(|error| wrapped(error.clone()).ok_or(error));
-        let scalar = scalar.map_err(|error| match error {
+        let scalar = Scalar::parse(&word, Some(element)).map_err(|error| match error {
             LiteralError::Malformed => self.expected(&format!("a value of type {element}")),
             _ => format!("`{}` {error}", excerpt(&word)),
         })?;
