@@ -22,3 +22,10 @@ entry absent_through_a_call [n] (xs: [n]i32) =
   size (opaque (if n == 0 then none () : option ([n - 1]i32) else #some (tail xs)))
 
 entry absent_rows xss = map size (opaque (map rest xss))
+
+-- A negative size is an error even if only another array's shape depends on it.
+-- ==
+-- entry: shared_size
+-- input { -1i64 } error: cannot have the
+-- input { 1i64 } output { [7, 1, 2] }
+entry shared_size (n: i64) = map (const 7i32) (replicate n false) ++ [1, 2]

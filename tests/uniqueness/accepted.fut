@@ -50,3 +50,13 @@ entry abstract_constant x = let changed = cell.set cell.zero x in (cell.get chan
 -- input { [5, 5] } output { [1, 6] }
 
 entry bound_first (xs: *[]i32) = loop ys = xs with [0] = 0 for i < length xs do ys with [i] = ys[i] + 1
+
+-- A `*` inside an abbreviation does not make a parameter consuming.
+-- ==
+-- entry: starred_abbreviation
+-- input { [1, 2] } output { 3 [1, 2] }
+type starred [n] = *[n]i32
+
+def total [n] (xs: starred [n]) = i32.sum xs
+
+entry starred_abbreviation (xs: []i32) = (total xs, xs)

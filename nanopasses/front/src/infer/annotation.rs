@@ -231,6 +231,6 @@ impl Checker<'_> {
             });
         }
         let ty = self.unpack(&definition.scheme.apply(&given), span, anonymous);
-        Ok((ty, definition.marks.clone(), definition.lifting))
+        Ok((ty, Marks::None, definition.lifting))
     }
 }

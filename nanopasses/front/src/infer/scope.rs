@@ -38,13 +38,12 @@ pub struct Value {
 pub struct Abbreviation {
     pub scheme: Scheme,
     pub lifting: Lifting,
-    pub marks: Marks,
 }
 
 impl Abbreviation {
     pub fn of_abstract(id: Id, parameters: Vec<Parameter>, lifting: Lifting) -> Rc<Self> {
         let body = Type::Named(id, parameters.iter().map(|parameter| parameter.argument()).collect());
-        Self { scheme: Scheme { parameters, body }, lifting, marks: Marks::None }.into()
+        Self { scheme: Scheme { parameters, body }, lifting }.into()
     }
 }
 

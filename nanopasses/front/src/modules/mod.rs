@@ -67,12 +67,7 @@ fn substitute(module: &Module, substitution: &Rc<Substitution>) -> Module {
         scheme.body.walk(&mut |part| {
             plain &= !matches!(part, Part::Type(Type::Named(..) | Type::Function(_) | Type::Exists(..)))
         });
-        *ty = Abbreviation {
-            scheme,
-            lifting: if plain { Lifting::Unlifted } else { ty.lifting },
-            marks: ty.marks.clone(),
-        }
-        .into();
+        *ty = Abbreviation { scheme, lifting: if plain { Lifting::Unlifted } else { ty.lifting } }.into();
     }
     for signature in structure.signatures.values_mut() {
         *signature = Signature { module: substitute(&signature.module, substitution), ..(**signature).clone() }.into();
@@ -89,8 +84,7 @@ impl Checker<'_> {
     pub fn files(&mut self) -> Checked<()> {
         let parsed = self.parsed;
         let scalar = |ty: ScalarType| {
-            let abbreviation =
-                Abbreviation { scheme: Type::Scalar(ty).into(), lifting: Lifting::Unlifted, marks: Marks::None };
+            let abbreviation = Abbreviation { scheme: Type::Scalar(ty).into(), lifting: Lifting::Unlifted };
             (ty.name().into(), abbreviation.into())
         };
         let mut visible = Structure { types: ScalarType::ALL.map(scalar).into(), ..Structure::default() };

@@ -161,9 +161,9 @@ impl Checker<'_> {
         Ok((Abbreviation { lifting: *lifting, ..abbreviation }.into(), None))
     }
 
-    /// An abbreviation with the least lifting that it needs.
+    /// An abbreviation with the least lifting that it needs. As in Futhark, a `*` inside it means nothing.
     fn abbreviation(&mut self, parameters: &[tree::TypeParameter], definition: &tree::Type) -> Checked<Abbreviation> {
-        let (mut lifting, mut marks) = (Lifting::Unlifted, Marks::None);
+        let mut lifting = Lifting::Unlifted;
         let scheme = self.standalone(|checker| {
             let parameters = checker.type_parameters(parameters)?;
             let annotation = checker.closed_annotation(definition)?;
@@ -173,10 +173,10 @@ impl Checker<'_> {
             } else {
                 Lifting::Sizes
             });
-            marks = annotation.marks;
+
             Ok(Scheme { parameters, body: annotation.ty })
         })?;
-        Ok(Abbreviation { scheme, lifting, marks })
+        Ok(Abbreviation { scheme, lifting })
     }
 
     /// `signature with path parameters = ty`

@@ -95,8 +95,9 @@ impl<'a> Machine<'a> {
             Some(sizes) => sizes.iter().map(|size| (self.bits(size.slot) as i64).max(0) as usize).collect(),
             None => view.shape().map(|extent| extent as usize).collect(),
         };
+        let message = "A result does not have the shape of its type, as happens if a size under `#[unsafe]` is false.";
         Array::new(value.element, shape, view.to_bytes(&self.budget)?)
-            .ok_or_else(|| Failure::new(FailureKind::Internal, "A result does not have the shape of its type."))
+            .ok_or_else(|| Failure::new(FailureKind::Program, message))
     }
 
     fn bits(&self, slot: Slot) -> u64 {
@@ -185,6 +186,12 @@ impl<'a> Machine<'a> {
         let at = |register: &Register| registers[*register as usize];
         match bulk {
             Bulk::Allocate { to, element, shape } => {
+                // A negative size's own check is dropped if nothing reads that array, but others may share the size.
+                let extents = || shape.iter().map(|size| at(size) as i64);
+                if extents().any(|extent| extent < 0) && extents().all(|extent| extent != 0) {
+                    let message = format!("An array cannot have the shape {:?}.", extents().collect::<Vec<_>>());
+                    return Err(Failure::new(FailureKind::Program, message));
+                }
                 arrays[*to as usize].allocate(budget, element.bytes(), shape.iter().map(at), None)?;
             }
             Bulk::Alias { to, from } => {
