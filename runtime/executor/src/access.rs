@@ -29,7 +29,8 @@ impl Program {
     async fn bring_to_host(&mut self, view: &View, bytes: &Range<usize>) -> Fallible {
         let wanted = view.storage().plan_fetch(bytes);
         if let Some((buffer, range)) = wanted {
-            let fetched = self.synchronise(Some((buffer, range.clone()))).await?;
+            // Boxed, so that the common case of an element on the host has a small future to set up.
+            let fetched = Box::pin(self.synchronise(Some((buffer, range.clone())))).await?;
             view.storage().fetched(range.start, fetched);
         }
         Ok(())

@@ -59,7 +59,13 @@ impl<'a> Frame<'a> {
     }
 
     fn scalar(&self, operand: &Operand) -> Fallible<Scalar> {
-        if let Held::Scalar(value) = self.get(operand) { Ok(value) } else { Err(malformed("a scalar is missing")) }
+        match operand {
+            Operand::Constant(value) => Ok(*value),
+            Operand::Register(register) => match self.registers.get(register.0 as usize) {
+                Some(Held::Scalar(value)) => Ok(*value),
+                _ => Err(malformed("a scalar is missing")),
+            },
+        }
     }
 
     fn scalars(&self, operands: &[Operand]) -> Fallible<Vec<Scalar>> {
@@ -113,7 +119,23 @@ impl Program {
                     };
                     frame.set(*to, Held::Scalar(sizes.iter().try_fold(1, grow)?.into()))?;
                 }
-                Instruction::Move { to, from } => frame.set_all(to, frame.get_all(from))?,
+                Instruction::Move { to, from } => match (&to[..], &from[..]) {
+                    ([to], [from]) => frame.set(*to, frame.get(from))?,
+                    _ => frame.set_all(to, frame.get_all(from))?,
+                },
+                Instruction::Read { to, array, indices } => {
+                    let view = frame.array(array)?;
+                    let value = match view.locate(indices.iter().map(|index| frame.integer(index))) {
+                        Err(failure) if failure.kind == FailureKind::Program => Scalar::zero(view.element),
+                        bytes => self.read(view, bytes?).await?,
+                    };
+                    frame.set(*to, Held::Scalar(value))?;
+                }
+                Instruction::Write { array, indices, value } => {
+                    let view = frame.array(array)?;
+                    let bytes = view.locate(indices.iter().map(|index| frame.integer(index)))?;
+                    self.write(view, bytes, frame.scalar(value)?).await?;
+                }
                 Instruction::Release(registers) => {
                     registers.iter().try_for_each(|&register| frame.set(register, Held::Nothing))?;
                 }
@@ -185,19 +207,6 @@ impl Program {
                     return Err(Failure::new(FailureKind::Program, "An array is too small for its new shape."));
                 }
                 (to, self.row_major(view).await?.with_shape(&shape))
-            }
-            Instruction::Read { to, array, indices } => {
-                let view = frame.array(array)?;
-                let value = match view.locate(indices.iter().map(|index| frame.integer(index))) {
-                    Err(failure) if failure.kind == FailureKind::Program => arrc_values::Scalar::zero(view.element),
-                    bytes => self.read(view, bytes?).await?,
-                };
-                return frame.set(*to, Held::Scalar(value));
-            }
-            Instruction::Write { array, indices, value } => {
-                let view = frame.array(array)?;
-                let bytes = view.locate(indices.iter().map(|index| frame.integer(index)))?;
-                return self.write(view, bytes, frame.scalar(value)?).await;
             }
             Instruction::Copy { destination, source } => {
                 return self.copy(frame.array(destination)?, &frame.get(source).into_view()?).await;

@@ -86,16 +86,25 @@ impl Thread<'_, '_> {
         threads
     }
 
-    /// Where this thread starts in its workgroup's run, and where the run ends.
+    /// Where this thread starts in its workgroup's run, and where the run ends. The adapter gives each core a block
+    /// of workgroups, so the longer runs are spread evenly among the shorter.
     fn run(&mut self, points: Value, threads: Value, stride: Value) -> [Value; 2] {
-        let (group, lane) =
-            (self.code.define(ScalarType::U32, Source::Group), self.code.define(ScalarType::U32, Source::Lane));
-        let last = self.code.binary(Operator::Subtract, points, 1u32);
-        let turns = self.code.binary(Operator::Quotient, last, threads);
-        let length = self.code.advance(stride, turns, stride);
-        let first = self.code.binary(Operator::Multiply, group, length);
-        let end = self.code.binary(Operator::Add, first, length);
-        [self.code.binary(Operator::Add, first, lane), self.code.binary(Operator::Min, end, points)]
+        use Operator::*;
+        let code = &mut self.code;
+        let (group, lane) = (code.define(ScalarType::U32, Source::Group), code.define(ScalarType::U32, Source::Lane));
+        let [turns, groups] = [points, threads].map(|count| {
+            let last = code.binary(Subtract, count, 1u32);
+            let whole = code.binary(Quotient, last, stride);
+            code.binary(Add, whole, 1u32)
+        });
+        let (each, spare) = (code.binary(Quotient, turns, groups), code.binary(Remainder, turns, groups));
+        let [first, end] = [group, code.binary(Add, group, 1u32)].map(|group| {
+            let claimed = code.binary(Multiply, group, spare);
+            let extra = code.binary(Quotient, claimed, groups);
+            let before = code.advance(extra, group, each);
+            code.binary(Multiply, before, stride)
+        });
+        [code.binary(Add, first, lane), code.binary(Min, end, points)]
     }
 }
 
