@@ -1,10 +1,11 @@
 //! Branches, loops and sequential maps inside one thread.
 //!
-//! An array that a loop carries has one buffer, into which each iteration's result is copied unless it
-//! was updated in place. So nothing that an iteration allocates outlives it.
+//! An array that a loop carries is updated in place, [swapped](super::swap), or copied into its buffer. So nothing
+//! that an iteration allocates outlives it.
 
 use super::{
     accumulate::Sink,
+    swap::Moving,
     thread::Thread,
     view::{Extent, Source, View},
 };
@@ -15,6 +16,7 @@ use arrc_ir::*;
 pub enum Carried {
     Scalar(Cell),
     Array(View, Type),
+    Swapped(Moving),
     /// An array whose size changes. It is on top of the thread's stack, at this offset.
     Growing(Cell, Type),
 }
@@ -139,11 +141,12 @@ impl Thread<'_, '_> {
                 _ => self.carry(value, ty),
             });
         }
+        let swaps = self.plan_swaps(parameters, &body.results, &mut carried);
         let mark = self.stack_mark();
         self.place_growing(&carried, &initial);
         let iterate = |thread: &mut Self| {
             thread.bind_carried(parameters, &carried);
-            let results = thread.block(body);
+            let results = thread.swapping(&swaps, body);
             thread.advance(&carried, results, Some(mark));
         };
         match (form, carried.first()) {
@@ -186,6 +189,7 @@ impl Thread<'_, '_> {
         match carried {
             Carried::Scalar(cell) => View::scalar(self.code.kernel.cells[cell.0 as usize], self.code.get(*cell)),
             Carried::Array(view, _) => view.clone(),
+            Carried::Swapped(buffer) => self.moved(buffer),
             Carried::Growing(offset, ty) => {
                 let (offset, sizes) = (self.code.get(*offset), self.sizes(ty.shape()));
                 self.arena_view(ty.element(), offset, &sizes, None)
@@ -230,7 +234,7 @@ impl Thread<'_, '_> {
                     self.code.set(*cell, value);
                 }
                 Carried::Array(buffer, _) => self.copy(buffer, result),
-                Carried::Growing(..) => {}
+                Carried::Swapped(_) | Carried::Growing(..) => {}
             }
         }
         mark.into_iter().for_each(|mark| self.free_to(mark));

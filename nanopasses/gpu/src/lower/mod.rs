@@ -6,7 +6,7 @@
 //! | [`points`], [`workgroups`], [`tiles`], [`rows`] | a launch: by threads, by segments, by tiles or by rows |
 //! | [`thread`], [`control`] | the statements that one thread runs |
 //! | [`view`] | arrays, as index functions over memory |
-//! | [`arena`] | a thread's own arrays |
+//! | [`arena`], [`swap`] | a thread's own arrays |
 //! | [`accumulate`], [`bins`], [`log`] | updates of shared arrays |
 //! | [`dispatch`] | the host code around a kernel, which reruns it if it ran out of room |
 
@@ -20,6 +20,7 @@ mod instructions;
 mod log;
 mod points;
 mod rows;
+mod swap;
 mod thread;
 mod tiles;
 mod view;
