@@ -136,7 +136,10 @@ fn a_fault_shrinks_to_the_form_that_causes_it() {
         .map(generate::program)
         .find(|generated| generated.bodies[2].to_string().len() > 600 && test(generated).is_err())
         .unwrap();
-    let fault = test(&large).unwrap_err();
-    let small = shrink(large, fault, 10_000, test).0.bodies[2].to_string();
-    assert!(small.contains("scatter") && small.len() < 300, "{small}");
+    let (fault, length) = (test(&large).unwrap_err(), large.bodies[2].to_string().len());
+    let small = &shrink(large, fault, 10_000, test).0.bodies[2];
+    let text = small.to_string();
+    assert!(text.matches("scatter").count() == 1 && text.len() < length, "{text}");
+    let mut smaller = reductions(small).into_iter().map(|reduced| reduced.to_string());
+    assert_eq!(smaller.find(|other| other.contains("scatter") && *other != text), None);
 }
