@@ -107,14 +107,16 @@ pub fn shrink(
     mut attempts: usize,
     test: impl Fn(&Generated) -> Result<(), Fault>,
 ) -> (Generated, Fault) {
+    let before = generated.to_string();
     for body in (0..generated.bodies.len()).rev() {
-        // Reductions that failed before a success will most likely fail after it, so the search goes on from there.
+        // Reductions that failed before a success will most likely fail after it, so they wait for the next round.
         let mut next = 0;
         while let Some(reduced) = reductions(&generated.bodies[body]).into_iter().nth(next).filter(|_| attempts > 0) {
             let mut smaller = generated.clone();
             smaller.bodies[body] = reduced;
             if smaller.to_string() == generated.to_string() {
-                break;
+                next += 1;
+                continue;
             }
             attempts -= 1;
             match test(&smaller) {
@@ -123,7 +125,7 @@ pub fn shrink(
             }
         }
     }
-    (generated, fault)
+    if generated.to_string() == before { (generated, fault) } else { shrink(generated, fault, attempts, test) }
 }
 
 #[test]
