@@ -115,8 +115,7 @@ pub fn shrink(
             let mut smaller = generated.clone();
             smaller.bodies[body] = reduced;
             if smaller.to_string() == generated.to_string() {
-                next += 1;
-                continue;
+                break;
             }
             attempts -= 1;
             match test(&smaller) {
