@@ -92,10 +92,11 @@ fn walked_rows(names: &Names, map: &Map<Kernels>) -> Vec<(Name, usize)> {
 fn relaid(builder: &mut Builder<Kernels>, tuning: &Tuning, array: Name, dimension: usize) -> Name {
     let mut shape = builder.names.shape(array).to_vec();
     let last = shape.len() - 1;
-    let (many, long) = (
-        builder.binary(Operator::LessEqual, tuning.threshold(FEWEST_THREADS), shape[dimension]),
-        builder.binary(Operator::LessEqual, tuning.threshold(SHORTEST_ROW), shape[last]),
-    );
+    let needs = [(tuning.threshold(FEWEST_THREADS), shape[dimension]), (tuning.threshold(SHORTEST_ROW), shape[last])];
+    if needs.iter().any(|(least, size)| size.integer().is_some_and(|size| size < (*least).into())) {
+        return array;
+    }
+    let [many, long] = needs.map(|(least, size)| builder.binary(Operator::LessEqual, least, size));
     let pays = builder.binary(Operator::And, many, long);
     shape.swap(dimension, last);
     let copy = |builder: &mut Builder<Kernels>| {

@@ -28,6 +28,7 @@ mod tile;
 mod tuning;
 mod unroll_loops;
 mod variance;
+mod vectorise_loads;
 pub mod wgsl;
 mod writes_to_accumulators;
 
@@ -54,5 +55,6 @@ pub use strip_irregular_maps::StripIrregularMaps;
 pub use tile::{AdmitTiles, Tile};
 pub use tuning::Tuning;
 pub use unroll_loops::UnrollLoops;
+pub use vectorise_loads::VectoriseLoads;
 pub use wgsl::EmitWgsl;
 pub use writes_to_accumulators::WritesToAccumulators;

@@ -82,6 +82,7 @@ pub fn back_end(program: Flow<Program<Core>>) -> Flow<Plan> {
         .then(gpu::ExpandKernels(tuning))
         .optional(gpu::NarrowIndices)
         .optional(gpu::DropDeadSteps)
+        .optional(gpu::VectoriseLoads(tuning))
         .optional(gpu::UnrollLoops(tuning))
         .optional(gpu::SpreadCounters(tuning))
         .then(gpu::EmitWgsl);

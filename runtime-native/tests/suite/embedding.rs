@@ -3,7 +3,7 @@
 //! `built/shapes.plan.json` is a plan of format version 1, which every release must run. Never rebuild it.
 
 use crate::DEVICE;
-use arrc::runtime::{Plan, Program, Value, typed::Tensor, wgpu};
+use arrc::runtime::{Hardware, Plan, Program, Value, typed::Tensor, wgpu};
 use arrc::values::{FailureKind, Scalar, ScalarType};
 use arrc::{Options, Source, Target};
 use pollster::block_on;
@@ -52,6 +52,25 @@ fn a_newer_or_damaged_plan_is_refused() {
     let refusal = |json: &str| Plan::from_json(json).unwrap_err().to_string();
     assert!(refusal(&json.replace("\"format_version\":1", "\"format_version\":999")).contains("version 999"));
     assert!(refusal(&json[..json.len() / 2]).contains("damaged"));
+}
+
+#[test]
+fn a_buffer_that_ends_within_a_vector_is_read_whole() {
+    let hardware = Hardware { cuts_loops: DEVICE.hardware().cuts_loops, ..Hardware::PORTABLE };
+    let source = Source::from_text("walk.fut", "def main (xs: []i32) = map (* 2) (scan (+) 0 xs)");
+    let (plan, _) = source.plan(hardware, &Options::default()).unwrap();
+    assert!(plan.kernels.iter().any(|kernel| !kernel.vector_slots.is_empty()));
+    let (mut program, (device, queue)) = (Program::new(&DEVICE, plan).unwrap(), DEVICE.wgpu());
+    let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
+    for length in [2, 3, 4, 7, 4099] {
+        let size = 4 * length as u64;
+        let own = device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
+        queue.write_buffer(&own, 0, &(1..=length).flat_map(i32::to_le_bytes).collect::<Vec<_>>());
+        let input = Value::from_buffer(own, ScalarType::I32, &[length as usize]).unwrap();
+        let output = block_on(program.call("main", &[input])).unwrap().remove(0);
+        let expected: Vec<String> = (1..=length).map(|n| format!("{}i32", n * (n + 1))).collect();
+        assert_eq!(block_on(program.download(&output)).unwrap().to_string(), format!("[{}]", expected.join(", ")));
+    }
 }
 
 #[test]

@@ -160,6 +160,7 @@ fn run(hardware: Hardware, source: String, inputs: &[Array], rows: usize) -> Arr
             summary: String::new(),
             can_fail: false,
             slots,
+            vector_slots: Vec::new(),
             arrays,
             source,
         }],

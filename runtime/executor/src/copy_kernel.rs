@@ -80,6 +80,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) grid: 
         can_fail: false,
         arrays: slots.iter().zip(0..).map(|(&access, slot)| ArrayArgument { element, slot, access }).collect(),
         slots,
+        vector_slots: Vec::new(),
         source,
     }
 }

@@ -11,6 +11,8 @@ use std::{collections::HashMap, ops::Range, sync::Arc};
 use wgpu::{Buffer, BufferBindingType};
 
 const MOST_BIND_GROUPS: usize = 64;
+/// A buffer that is bound as vectors must hold one. Only an application's own can be smaller.
+const VECTOR_BYTES: u64 = 16;
 
 /// A kernel, with what has been made for it so far.
 pub struct Loaded {
@@ -113,10 +115,15 @@ impl Program {
                     }
                 })
             };
+            let least = if kernel.vector_slots.contains(&(slot as u32)) { VECTOR_BYTES } else { 0 };
             match members[..] {
-                [only] if !clashes(only) => bindings.slots.push(buffers[only].clone()),
+                [only] if !clashes(only) && buffers[only].size() >= least => bindings.slots.push(buffers[only].clone()),
                 _ => self.pack(&members, arrays, &buffers, &written, &mut bindings)?,
             }
+        }
+        for &slot in &kernel.vector_slots {
+            let buffer = bindings.slots.get(slot as usize).ok_or_else(|| malformed("a kernel names no slot"))?;
+            bindings.slots.push(buffer.clone());
         }
         for (_, array) in arrays.iter().enumerate().filter(|&(position, _)| written(position)) {
             array.storage().written_on_device(&array.span());
@@ -218,7 +225,8 @@ fn create_pipeline(
     let storage = |access| BufferBindingType::Storage { read_only: access == Access::Read };
     let mut entries = vec![entry(binding::PARAMETERS, BufferBindingType::Uniform)];
     entries.extend(kernel.can_fail.then(|| entry(binding::FAILURE, storage(Access::ReadWrite))));
-    entries.extend(kernel.slots.iter().zip(binding::FIRST_SLOT..).map(|(&access, at)| entry(at, storage(access))));
+    let slots = kernel.slots.iter().copied().chain(kernel.vector_slots.iter().map(|_| Access::Read));
+    entries.extend(slots.zip(binding::FIRST_SLOT..).map(|(access, at)| entry(at, storage(access))));
 
     let is_vulkan = device.info().backend == wgpu::Backend::Vulkan;
     let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: !is_vulkan, ..wgpu::ShaderRuntimeChecks::checked() };

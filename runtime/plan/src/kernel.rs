@@ -38,6 +38,9 @@ pub struct Kernel {
     pub can_fail: bool,
     /// How the kernel declares each slot.
     pub slots: Vec<Access>,
+    /// Read-only slots that are bound a second time, after the last slot, as vectors of four words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub vector_slots: Vec<u32>,
     pub arrays: Vec<ArrayArgument>,
     /// The WGSL.
     pub source: String,

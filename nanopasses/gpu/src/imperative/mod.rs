@@ -5,9 +5,13 @@
 
 mod print;
 mod strides;
+mod unroll;
+mod uses;
 mod verify;
 mod writer;
 
+pub use unroll::CountedLoop;
+pub use uses::Use;
 pub use writer::Writer;
 
 use arrc_ir::{Location, Operator, Scalar, ScalarType};
@@ -70,6 +74,13 @@ pub enum Space {
 pub enum Step {
     Define(Variable, Source),
     Set(Cell, Value),
+    /// Loads four one-word elements of a device memory that the kernel never writes, from any positions.
+    /// Where they are neighbours and aligned, that is one access.
+    LoadFour {
+        memory: MemoryId,
+        positions: [Value; 4],
+        cells: [Cell; 4],
+    },
     Store {
         memory: MemoryId,
         position: Value,
@@ -234,6 +245,7 @@ macro_rules! operands {
             | Step::Store { position, value, .. }
             | Step::Atomic { position, value, .. }
             | Step::Exchange { position, new: value, .. } => vec![position, value],
+            Step::LoadFour { positions, .. } => positions.$iter().collect(),
             Step::For { start, end, stride, .. } => vec![start, end, stride],
             _ => Vec::new(),
         }

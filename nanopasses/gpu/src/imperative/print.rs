@@ -81,6 +81,10 @@ impl Printer<'_, '_> {
                 format!("let {}: {} = {source}", self.value(*variable), self.kernel.type_of((*variable).into()))
             }
             Step::Set(cell, _) => format!("c{} <- {}", cell.0, operands[0]),
+            Step::LoadFour { memory, cells, .. } => {
+                let cells = cells.map(|cell| format!("c{}", cell.0));
+                format!("{} <- m{}[{}]", cells.join(", "), memory.0, operands.join(", "))
+            }
             Step::Store { memory, .. } => format!("{} <- {}", place(memory), operands[1]),
             Step::Atomic { operator, memory, .. } => format!("atomic {operator}({}, {})", place(memory), operands[1]),
             Step::Exchange { memory, old, .. } => {

@@ -1,13 +1,13 @@
-//! How far apart in device memory neighbouring threads read and write.
+//! How far apart in device memory neighbouring threads, or successive iterations, read and write.
 //!
 //! A GPU serves the accesses of neighbouring threads together when their addresses are neighbours too. This
 //! follows the difference between two such threads through the arithmetic of a kernel, for the usual pair:
 //! one that is within a row, and away from any edge. Of a view, whose strides a launch gives, it says nothing.
 
 use super::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-/// How a value differs between a thread and the next.
+/// How a value differs between a thread or an iteration and the next.
 #[derive(Clone, Copy, PartialEq)]
 enum Difference {
     By(i128),
@@ -31,8 +31,7 @@ struct Strides<'a> {
 impl Kernel {
     /// An addition to the summary, if the kernel's own indexing keeps neighbouring threads apart in memory.
     pub fn uncoalesced(&self) -> Option<&'static str> {
-        let mut strides =
-            Strides { kernel: self, differences: FxHashMap::default(), views: Vec::new(), apart: [false; 2] };
+        let mut strides = Strides::new(self);
         for_each_step(&self.body, &mut |step| {
             if let Step::Define(_, Source::Layout(memory, position)) = *step
                 && self.memory(memory).space == (Space::Device { rank: position })
@@ -48,9 +47,30 @@ impl Kernel {
             [true, true] => Some("; strided reads and writes"),
         }
     }
+
+    /// The values that usually rise by one from a thread to the next. It is an estimate, not a proof.
+    pub fn rising_with_lane(&self) -> FxHashSet<Value> {
+        Strides::new(self).rising(&self.body)
+    }
+
+    /// The same from one iteration of a loop to the next.
+    pub fn rising_with_counter(&self, counter: Variable, body: &[Step]) -> FxHashSet<Value> {
+        let mut strides = Strides::new(self);
+        strides.differences.insert(counter.into(), By(1));
+        strides.rising(body)
+    }
 }
 
-impl Strides<'_> {
+impl<'a> Strides<'a> {
+    fn new(kernel: &'a Kernel) -> Self {
+        Self { kernel, differences: FxHashMap::default(), views: Vec::new(), apart: [false; 2] }
+    }
+
+    fn rising(mut self, steps: &[Step]) -> FxHashSet<Value> {
+        self.steps(steps);
+        self.differences.into_iter().filter_map(|(value, by)| (by == By(1)).then_some(value)).collect()
+    }
+
     fn of(&self, value: Value) -> Difference {
         self.differences.get(&value).copied().unwrap_or(By(0))
     }

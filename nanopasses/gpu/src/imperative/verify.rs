@@ -51,6 +51,7 @@ impl Kernel {
             | Step::Atomic { .. }
             | Step::Exchange { .. } => types[0] == ScalarType::I32,
             Step::Set(cell, _) => self.cells[cell.0 as usize] == types[0],
+            Step::LoadFour { .. } => types.iter().all(|ty| *ty == ScalarType::I32),
             Step::If { .. } => types[0] == ScalarType::Bool,
             Step::For { counter, .. } => types.iter().all(|ty| *ty == self.type_of((*counter).into())),
             Step::Fail { .. } => types.iter().all(|ty| *ty == ScalarType::I64),

@@ -1,25 +1,13 @@
 //! Assigns a kernel's arrays to storage bindings, of which a device may have as few as eight.
 
 use crate::imperative::*;
-use arrc_plan::{Access, ArrayArgument, header};
-
-/// What a kernel does to a memory, in increasing order of what that asks of its binding.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Use {
-    Read,
-    Write,
-    Atomic,
-}
-
-impl Use {
-    pub fn access(self) -> Access {
-        if self == Self::Read { Access::Read } else { Access::ReadWrite }
-    }
-}
+use arrc_plan::{ArrayArgument, header};
 
 pub struct Bindings {
     uses: Vec<Use>,
     pub slots: Vec<Use>,
+    /// The slots that are bound again as vectors, as far as there are bindings to spare.
+    pub vector_slots: Vec<u32>,
     pub arguments: Vec<ArrayArgument>,
     /// For each device memory its slot, and the word of the parameters that holds its offset.
     pub memories: Vec<Option<(usize, usize)>>,
@@ -35,7 +23,7 @@ impl Bindings {
     }
 
     pub fn assign(kernel: &Kernel, available: usize) -> Self {
-        let uses = uses(kernel);
+        let uses = kernel.uses();
         let device =
             || kernel.memories.iter().zip(&uses).filter(|(memory, _)| matches!(memory.space, Space::Device { .. }));
         let read = device().filter(|(_, used)| **used == Use::Read).count();
@@ -45,6 +33,7 @@ impl Bindings {
         let mut bindings = Self {
             uses: uses.clone(),
             slots: vec![Use::Read; for_writing + for_reading],
+            vector_slots: Vec::new(),
             arguments: Vec::new(),
             memories: Vec::new(),
             scalars: Vec::new(),
@@ -76,24 +65,15 @@ impl Bindings {
             bindings.memories.push(Some((slot, bindings.words)));
             bindings.words += 1 + rank;
         }
+        for_each_step(&kernel.body, &mut |step| {
+            if let Step::LoadFour { memory, .. } = step
+                && let Some((slot, _)) = bindings.memories[memory.0 as usize]
+                && !bindings.vector_slots.contains(&(slot as u32))
+            {
+                bindings.vector_slots.push(slot as u32);
+            }
+        });
+        bindings.vector_slots.truncate(available - bindings.slots.len());
         bindings
     }
-}
-
-fn uses(kernel: &Kernel) -> Vec<Use> {
-    let mut uses = vec![Use::Read; kernel.memories.len()];
-    for_each_step(&kernel.body, &mut |step| {
-        let (memory, used) = match step {
-            // An element that is narrower than a word shares it with its neighbours.
-            Step::Store { memory, .. } => {
-                (memory, if kernel.memory(*memory).element.bytes() < 4 { Use::Atomic } else { Use::Write })
-            }
-            Step::Atomic { memory, .. }
-            | Step::Exchange { memory, .. }
-            | Step::Define(_, Source::Fetch { memory, .. }) => (memory, Use::Atomic),
-            _ => return,
-        };
-        uses[memory.0 as usize] = uses[memory.0 as usize].max(used);
-    });
-    uses
 }

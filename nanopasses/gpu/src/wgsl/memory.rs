@@ -1,7 +1,7 @@
 //! Loads, stores and atomics. Every storage buffer is an array of words: a 64-bit element takes two, and
 //! narrow elements share one, so writing those must leave the neighbours' bits alone.
 
-use super::{Emitter, bindings::Use};
+use super::Emitter;
 use crate::imperative::*;
 use arrc_ir::{Operator, ScalarType};
 
@@ -76,6 +76,34 @@ impl Emitter<'_> {
         match self.place_in_words(memory, position) {
             Some(place) => self.decode(ty, (0..place.words.len()).map(|word| place.unpack(place.read(word))).collect()),
             None => self.local_place(memory, position),
+        }
+    }
+
+    /// Declares a slot's second binding, and the function that loads four words by way of it where it can.
+    pub(super) fn declare_vectors(&mut self, slot: u32, binding: usize) {
+        self.line(format!("@group(0) @binding({binding}) var<storage, read> vectors{slot}: array<vec4<u32>>;"));
+        self.open(format!("fn load_four{slot}(at: vec4<u32>) -> vec4<u32>"));
+        self.line("let vector = at.x >> 2u;");
+        self.open(format!("if all(at == vector * 4u + vec4(0u, 1u, 2u, 3u)) & (vector < arrayLength(&vectors{slot}))"));
+        self.line(format!("return vectors{slot}[vector];"));
+        self.close();
+        self.line(format!("return vec4(slot{slot}[at.x], slot{slot}[at.y], slot{slot}[at.z], slot{slot}[at.w]);"));
+        self.close();
+    }
+
+    pub(super) fn load_four(&mut self, memory: MemoryId, positions: [Value; 4], cells: [Cell; 4]) {
+        let slot = self.bindings.memories[memory.0 as usize].map(|(slot, _)| slot as u32);
+        let words = slot.filter(|slot| self.bindings.vector_slots.contains(slot)).map(|slot| {
+            let positions = positions.map(|position| self.value(position)).join(", ");
+            self.temporary(format!("load_four{slot}(bitcast<vec4<u32>>(vec4({positions})))"))
+        });
+        for (lane, (cell, position)) in cells.into_iter().zip(positions).enumerate() {
+            let ty = self.kernel.cells[cell.0 as usize];
+            let value = match &words {
+                Some(words) => self.decode(ty, vec![format!("{words}[{lane}]")]),
+                None => self.load(ty, memory, position),
+            };
+            self.line(format!("cell_{} = {value};", cell.0));
         }
     }
 

@@ -8,7 +8,7 @@ pub mod scalars;
 use crate::imperative::*;
 use arrc_ir::{Operator, Pass, PassError, ScalarType};
 use arrc_plan::{Hardware, Plan, Schedule, binding, header};
-use bindings::{Bindings, Use};
+use bindings::Bindings;
 use rustc_hash::FxHashMap;
 use scalars::{Library, Operand};
 
@@ -53,6 +53,9 @@ fn emit(kernel: &Kernel, hardware: &Hardware) -> arrc_plan::Kernel {
     emitter.declarations(can_fail);
     let Emitter { bindings, library, text, .. } = emitter;
     let mut summary = kernel.summary.clone();
+    if !bindings.vector_slots.is_empty() {
+        summary += ", loading vectors";
+    }
     if hardware.schedule == Schedule::Gpu {
         summary.extend(kernel.uncoalesced());
     }
@@ -63,6 +66,7 @@ fn emit(kernel: &Kernel, hardware: &Hardware) -> arrc_plan::Kernel {
         summary,
         can_fail,
         slots: bindings.slots.iter().map(|slot| slot.access()).collect(),
+        vector_slots: bindings.vector_slots,
         arrays: bindings.arguments,
         source: format!(
             "// {}{place}: {}\n{}\n{text}\n{main}{}",
@@ -131,6 +135,10 @@ impl Emitter<'_> {
                 "@group(0) @binding({}) var<storage, {access}> slot{slot}: array<{word}>;",
                 binding::FIRST_SLOT as usize + slot
             ));
+        }
+        let first = binding::FIRST_SLOT as usize + self.bindings.slots.len();
+        for (slot, binding) in self.bindings.vector_slots.clone().into_iter().zip(first..) {
+            self.declare_vectors(slot, binding);
         }
         for (number, memory) in self.kernel.memories.iter().enumerate() {
             if let Space::Workgroup { length } = memory.space {
@@ -284,6 +292,7 @@ impl Emitter<'_> {
                 let value = self.value(*value);
                 self.line(format!("cell_{} = {value};", cell.0));
             }
+            Step::LoadFour { memory, positions, cells } => self.load_four(*memory, *positions, *cells),
             Step::Store { memory, position, value } => self.store(*memory, *position, *value),
             Step::Atomic { operator, memory, position, value } => {
                 let call = self.atomic(Some(*operator), *memory, *position, *value);
