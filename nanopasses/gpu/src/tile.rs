@@ -69,16 +69,13 @@ impl Tile {
         }
         let scopes = Scopes::of(builder.names, &map.body);
         let shape = self.choose(builder.names, &Products::of(builder.names, &scopes, map)?)?;
-        // A tile is mostly wasted on a space that is much thinner than itself.
-        let [rows, columns] = [ROW, COLUMN].map(|side| {
-            let extent = i64::from(shape.threads[side] * shape.registers[side]);
-            builder.binary(
-                Operator::LessEqual,
-                self.0.threshold((extent / 4).max(extent.min(2))),
-                map.space[map.space.len() - 2 + side],
-            )
-        });
-        let fills = builder.binary(Operator::And, rows, columns);
+        // A tile costs as much however little of it the space covers, so it must cover a quarter.
+        let extents = [ROW, COLUMN].map(|side| i64::from(shape.threads[side] * shape.registers[side]));
+        let [rows, columns] = [ROW, COLUMN]
+            .map(|side| builder.binary(Operator::Min, map.space[map.space.len() - 2 + side], extents[side]));
+        let covered = builder.binary(Operator::Multiply, rows, columns);
+        let least = self.0.threshold(extents[ROW] * extents[COLUMN] / 4);
+        let fills = builder.binary(Operator::LessEqual, least, covered);
         Some(tiled_if(builder, fills, map, Tiling::Tiles(shape)))
     }
 

@@ -67,6 +67,18 @@ fn benchmarks() {
 }
 
 #[test]
+fn a_tile_is_used_only_if_a_product_covers_a_quarter_of_it() {
+    let text =
+        "def main = map2 (\\a b -> map (\\row -> map (\\column -> f32.sum (map2 (*) row column)) (transpose b)) a)";
+    let tiled = [(16, 16), (16, 64), (31, 32), (32, 32)].map(|(rows, columns)| {
+        let batches = vec![filled(F32, &[130, rows, 4], 1), filled(F32, &[130, 4, columns], 1)];
+        let costs = profile(&Source::from_text("batch.fut", text), batches);
+        costs.kernels.iter().any(|kernel| kernel.summary.contains("register-tiled"))
+    });
+    assert_eq!(tiled, [false, true, false, true]);
+}
+
+#[test]
 fn memory_stays_level_over_a_long_loop() {
     let text =
         "def main [n] (steps: i32) (xs: [n]f32) = loop xs for _t < steps do tabulate n (\\i -> xs[(i + 1) % n] / 2)";
