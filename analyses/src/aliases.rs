@@ -1,15 +1,20 @@
 //! Which allocations may a name refer to, and what does each point consume?
 //!
-//! A name is related to its *roots*, the names that allocated memory, and not to every other name:
-//! two names may alias when they share a root. A loop that consumes a parameter takes over its memory,
-//! so that its result is a root; one that does not passes its initial value's roots on. Hence the
-//! rules first follow consumption backwards, and only then roots forwards.
+//! A name's *roots* are the names that allocated its memory, and two names may alias when they share a
+//! root. A loop that consumes a parameter takes over its memory, so that its result is a root; one that
+//! does not passes its initial value's roots on. Hence the rules first follow consumption backwards, and
+//! only then find the *steps* from each name towards its roots.
+//!
+//! In a chain of branches that each may give the array before, every name has all earlier roots. So only
+//! the names that are consumed are related to theirs, and other questions spread one mark along the steps.
 
 use crate::ownership::{Carried, Facts};
+use crate::ranges::Interval;
 use crate::{Name, Point, Table};
 use ascent::{Dual, ascent};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
+use std::ops::Range;
 
 ascent! {
     struct Rules;
@@ -62,27 +67,63 @@ ascent! {
     // A loop that only reads a parameter starts with the initial value, and ends with that or an iteration's.
     step(c.parameter, c.initial), step(c.result, c.parameter), step(c.result, c.next) <-- lent(_, c);
 
-    /// The name may refer to the memory that the root allocated.
-    relation may_refer(Name, Name);
-    may_refer(name, name) <-- fresh(name);
-    may_refer(name, root) <-- step(name, source), may_refer(source, root);
+    /// The steps from a loop's result lead to the name, without leaving the loop before it.
+    relation reaches(Name, Carried);
+    reaches(c.result, *c) <-- lent(_, c);
+    relation enters(Name, Carried);
+    enters(name, *c) <-- reaches(name, c), bound(name, at), if *at > c.start;
+    reaches(source, *c) <-- enters(name, c), step(name, source);
 
     // A result that may be another parameter of its loop may be whatever that one ends as.
-    relation lent_result(Name, Carried);
-    lent_result(c.result, *c) <-- lent(_, c);
-    step(name, other.result) <-- lent_result(name, c), may_refer(name, root), lent(root, other), if other.end == c.end;
+    step(c.result, other.result) <-- reaches(name, c), lent(name, other), if other.end == c.end;
 
     // Memory from outside a loop that reaches a result has been in its parameter.
-    step(c.parameter, root) <-- lent_result(name, c), may_refer(name, root), bound(root, at), if *at < c.start;
+    step(c.parameter, name) <-- reaches(name, c), bound(name, at), if *at < c.start;
+
+    // A loop whose body consumes a parameter consumes what it puts there.
+    relation consumption(Point, Name);
+    consumption(at, name) <-- consumes(at, name);
+    consumption(c.entry, c.initial), consumption(c.exit, c.next) <-- taken(c);
+
+    // A consumed name may refer to the memory of each root that its steps lead to.
+    relation leads(Name, Name);
+    leads(name, name) <-- consumption(_, name);
+    leads(name, source) <-- leads(name, view), step(view, source);
+    relation may_refer(Name, Name);
+    may_refer(name, root) <-- leads(name, root), fresh(root);
+
+    // Memory that a name may refer to is consumed within the hull of the points that consume its roots.
+    lattice consumed_within(Name, Interval);
+    consumed_within(root, Interval::new(at.0.into(), at.0.into())) <-- consumption(at, name), may_refer(name, root);
+    consumed_within(name, *hull) <-- consumed_within(source, hull), step(name, source);
+}
+
+ascent! {
+    struct OverlapRules;
+
+    relation fresh(Name);
+    relation step(Name, Name);
+
+    // The names that were asked about lead to their roots.
+    relation reached(Name);
+    reached(source) <-- reached(name), step(name, source);
+
+    // Whatever leads to one of those roots may overlap them.
+    relation overlaps(Name);
+    overlaps(root) <-- reached(root), fresh(root);
+    overlaps(name) <-- overlaps(source), step(name, source);
 }
 
 /// The answers about one function.
 #[derive(Clone, Debug)]
 pub struct Aliases {
-    roots: Table<Name, Name>,
+    fresh: FxHashSet<Name>,
+    protected: FxHashSet<Name>,
     steps: Table<Name, Name>,
     consumptions: Vec<(Point, Name)>,
+    consumed_roots: Table<Name, Name>,
     consumed_at: Table<Name, Point>,
+    consumed_within: FxHashMap<Name, Interval>,
     taken: Vec<Carried>,
     bound: FxHashMap<Name, Point>,
 }
@@ -101,28 +142,81 @@ impl Aliases {
         rules.run();
         let mut taken: Vec<Carried> = rules.taken.iter().map(|&(carried,)| carried).collect();
         taken.sort_unstable_by_key(|carried| carried.parameter);
-        let mut consumptions = rules.consumes;
-        consumptions.extend(taken.iter().flat_map(|c| [(c.entry, c.initial), (c.exit, c.next)]));
+        let mut consumptions = rules.consumption;
         consumptions.sort_unstable();
-        let roots: Table<Name, Name> = rules.may_refer.into_iter().collect();
-        let consumed_at =
-            consumptions.iter().flat_map(|&(at, name)| roots.get(name).iter().map(move |&root| (root, at))).collect();
-        let bound = facts.bound.iter().copied().collect();
-        Self { bound, roots, steps: rules.step.into_iter().collect(), consumptions, consumed_at, taken }
+        let consumed_roots: Table<Name, Name> = rules.may_refer.into_iter().collect();
+        let kills = |&(at, name): &(Point, Name)| consumed_roots.get(name).iter().map(move |&root| (root, at));
+        Self {
+            fresh: rules.fresh.into_iter().map(|(name,)| name).collect(),
+            protected: facts.protected.iter().map(|&(name,)| name).collect(),
+            steps: rules.step.into_iter().collect(),
+            consumed_at: consumptions.iter().flat_map(kills).collect(),
+            consumed_within: rules.consumed_within.into_iter().collect(),
+            bound: facts.bound.iter().copied().collect(),
+            consumptions,
+            consumed_roots,
+            taken,
+        }
     }
 
-    /// The names whose allocations `name` may refer to.
-    pub fn roots(&self, name: Name) -> &[Name] {
-        self.roots.get(name)
+    /// The name and all that its steps lead to, nearest first, each with the name that it was reached from.
+    fn follow(&self, name: Name) -> impl Iterator<Item = (Name, Name)> {
+        let (mut seen, mut queue) = (FxHashSet::from_iter([name]), VecDeque::from([(name, name)]));
+        std::iter::from_fn(move || {
+            let (current, viewer) = queue.pop_front()?;
+            let sources = self.steps.get(current).iter().filter(|&&source| seen.insert(source));
+            queue.extend(sources.map(|&source| (source, current)));
+            Some((current, viewer))
+        })
     }
 
-    /// Every name with each of its roots.
-    pub fn may_refer(&self) -> Vec<(Name, Name)> {
-        self.roots.pairs()
+    fn nearest_roots(&self, name: Name) -> impl Iterator<Item = Name> {
+        self.follow(name).map(|(reached, _)| reached).filter(|reached| self.fresh.contains(reached))
+    }
+
+    /// The names whose allocations `name` may refer to, sorted. This takes as long as its steps are many.
+    pub fn roots(&self, name: Name) -> Vec<Name> {
+        let mut roots: Vec<Name> = self.nearest_roots(name).collect();
+        roots.sort_unstable();
+        roots
+    }
+
+    /// The roots of a name that is among the [consumptions](Self::consumptions).
+    pub fn consumed_roots(&self, name: Name) -> &[Name] {
+        self.consumed_roots.get(name)
+    }
+
+    /// Each name with one that it may be, or be a part of.
+    pub fn steps(&self) -> Vec<(Name, Name)> {
+        self.steps.pairs()
+    }
+
+    pub(crate) fn all_roots(&self) -> Vec<(Name,)> {
+        self.fresh.iter().map(|&root| (root,)).collect()
+    }
+
+    /// The least root that both names have.
+    pub fn common_root(&self, a: Name, b: Name) -> Option<Name> {
+        let roots = self.roots(b);
+        self.nearest_roots(a).filter(|root| roots.binary_search(root).is_ok()).min()
     }
 
     pub fn may_alias(&self, a: Name, b: Name) -> bool {
-        self.roots(a).iter().any(|root| self.roots(b).binary_search(root).is_ok())
+        self.common_root(a, b).is_some()
+    }
+
+    /// Every name that may alias one of these.
+    pub fn overlapping(&self, names: impl IntoIterator<Item = Name>) -> FxHashSet<Name> {
+        let reached = names.into_iter().map(|name| (name,)).collect();
+        let mut rules =
+            OverlapRules { fresh: self.all_roots(), step: self.steps(), reached, ..OverlapRules::default() };
+        rules.run();
+        rules.overlaps.into_iter().map(|(name,)| name).collect()
+    }
+
+    /// Whether all memory that `name` may refer to was allocated after `start`, and may be consumed.
+    pub fn is_owned_since(&self, name: Name, start: Point) -> bool {
+        self.follow(name).all(|(reached, _)| self.bound_at(reached) > start && !self.protected.contains(&reached))
     }
 
     /// Every consumption in order, including those at the entries and exits of loops.
@@ -135,8 +229,29 @@ impl Aliases {
         self.consumed_at.get(root)
     }
 
+    /// Whether anything consumes memory that `name` may refer to.
+    pub fn is_ever_consumed(&self, name: Name) -> bool {
+        self.consumed_within.contains_key(&name)
+    }
+
+    /// Whether memory that `name` may refer to is consumed at one of these points.
+    pub fn is_consumed_during(&self, name: Name, points: Range<Point>) -> bool {
+        let Some(hull) = self.consumed_within.get(&name) else { return false };
+        let asked = i128::from(points.start.0)..i128::from(points.end.0);
+        if asked.contains(&hull.low) || asked.contains(&hull.high) {
+            return true;
+        }
+        hull.low < asked.start
+            && asked.end <= hull.high
+            && self.nearest_roots(name).any(|root| {
+                let all = self.consumed_at(root);
+                all.get(all.partition_point(|&at| at < points.start)).is_some_and(|&at| at < points.end)
+            })
+    }
+
+    /// Where a name is bound. One that holds no memory counts as bound before everything.
     pub fn bound_at(&self, name: Name) -> Point {
-        self.bound.get(&name).copied().unwrap_or_default()
+        self.bound.get(&name).map_or(Point(0), |&at| at)
     }
 
     /// Whether the body of a loop consumes this parameter of it.
@@ -146,16 +261,7 @@ impl Aliases {
 
     /// Why `name` may refer to `root`: a shortest chain from one to the other, each a view of the next.
     pub fn chain(&self, name: Name, root: Name) -> Vec<Name> {
-        let mut viewer = FxHashMap::from_iter([(name, name)]);
-        let mut queue = VecDeque::from([name]);
-        while let Some(current) = queue.pop_front() {
-            for &source in self.steps.get(current) {
-                viewer.entry(source).or_insert_with(|| {
-                    queue.push_back(source);
-                    current
-                });
-            }
-        }
+        let viewer: FxHashMap<Name, Name> = self.follow(name).collect();
         let towards_name = |current: &Name| viewer.get(current).copied().filter(|next| next != current);
         let mut chain: Vec<Name> = std::iter::successors(Some(root), towards_name).collect();
         chain.reverse();

@@ -8,18 +8,17 @@ use crate::aliases::Aliases;
 use crate::ownership::{Carried, Facts};
 use crate::{Name, Point, Region};
 use ascent::ascent;
-use std::collections::BTreeSet;
 
 ascent! {
     struct Rules;
 
-    /// The name may refer to the memory that the root allocated.
-    relation may_refer(Name, Name);
+    /// The first name may be the second, or a part of it.
+    relation step(Name, Name);
+    /// The point consumes the first name, and with it the memory that the second allocated.
+    relation kills(Point, Name, Name);
     relation bound(Name, Point);
     relation uses(Point, Name);
     relation consumes(Point, Name);
-    /// The points, in order, that consume a name that may refer to the root.
-    relation killed_at(Name, Vec<Point>);
     relation returns(Point, Name);
     /// The root may only be read.
     relation protected(Name);
@@ -35,27 +34,26 @@ ascent! {
     // What a loop does not consume must outlast what it does, both as it starts and as an iteration ends.
     uses(c.start, c.initial), uses(c.end, c.next) <-- carried(c), !consumes(c.entry, c.initial);
 
-    // Consuming a name kills whatever it may refer to.
-    relation kills(Point, Name, Name);
-    kills(at, name, root) <-- consumes(at, name), may_refer(name, root);
-
-    // A use is late if its memory was consumed since the name was bound. A name bound after that is the
+    // What was bound before its memory was consumed is dead from then on. A name bound after that is the
     // result of an arm that did not consume it, or else comes from a use that is itself reported.
-    relation late_use(Point, Name, Point, Name, Name);
-    late_use(used, name, at, by, root) <--
-        killed_at(root, points), may_refer(name, root), bound(name, since), uses(used, name),
-        for at in between(points, *since, *used), consumes(at, by);
+    relation dead(Name, Point);
+    dead(root, at) <-- kills(at, _, root);
+    dead(name, at) <-- dead(source, at), step(name, source), bound(name, since), if since < at;
+
+    // A use of a dead name is late.
+    relation late_use(Point, Name, Point);
+    late_use(used, name, at) <-- dead(name, at), uses(used, name), if at < used;
 
     // A point in an arm is in the arms around that one.
     in_arm(at, outer) <-- in_arm(at, arm), outer_arm(arm, outer);
 
     // A use in another arm never follows the consumption.
     relation exclusive(Point, Point);
-    exclusive(at, used) <-- late_use(used, _, at, _, _), in_arm(at, arm), skips(arm, from, to), if from < used && used < to;
+    exclusive(at, used) <-- late_use(used, _, at), in_arm(at, arm), skips(arm, from, to), if from < used && used < to;
 
     // Any other late use is an error.
-    relation use_after_consume(Point, Name, Point, Name, Name);
-    use_after_consume(used, name, at, by, root) <-- late_use(used, name, at, by, root), !exclusive(at, used);
+    relation use_after_consume(Point, Name, Point, Name);
+    use_after_consume(used, name, at, by) <-- late_use(used, name, at), !exclusive(at, used), consumes(at, by);
 
     // An observed parameter or a global may not be consumed.
     relation consumes_protected(Point, Name, Name);
@@ -66,13 +64,11 @@ ascent! {
     consumes_outer(at, name, root) <-- kills(at, name, root), repeats(at, start), bound(root, since), if since < start;
 
     // A function's result may not alias a global.
+    relation may_be_global(Name, Name);
+    may_be_global(root, root) <-- global(root);
+    may_be_global(name, root) <-- may_be_global(source, root), step(name, source);
     relation returns_global(Point, Name, Name);
-    returns_global(at, name, root) <-- returns(at, name), may_refer(name, root), global(root);
-}
-
-/// Searching, rather than joining, keeps a root with many names and many consumptions cheap.
-fn between(points: &[Point], from: Point, to: Point) -> impl Iterator<Item = Point> {
-    points[points.partition_point(|&at| at <= from)..].iter().copied().take_while(move |&at| at < to)
+    returns_global(at, name, root) <-- returns(at, name), may_be_global(name, root);
 }
 
 /// A violation of the rules.
@@ -108,14 +104,13 @@ pub fn check(facts: &Facts, aliases: &Aliases) -> Vec<Finding> {
     if aliases.consumptions().is_empty() && facts.global.is_empty() {
         return Vec::new();
     }
-    let killed: BTreeSet<Name> =
-        aliases.consumptions().iter().flat_map(|&(_, name)| aliases.roots(name)).copied().collect();
+    let kills = |&(at, name): &(Point, Name)| aliases.consumed_roots(name).iter().map(move |&root| (at, name, root));
     let mut rules = Rules {
-        may_refer: aliases.may_refer(),
+        step: aliases.steps(),
+        kills: aliases.consumptions().iter().flat_map(kills).collect(),
         bound: facts.bound.clone(),
         uses: facts.uses.clone(),
         consumes: aliases.consumptions().to_vec(),
-        killed_at: killed.into_iter().map(|root| (root, aliases.consumed_at(root).to_vec())).collect(),
         returns: facts.returns.clone(),
         protected: facts.protected.clone(),
         global: facts.global.clone(),
@@ -136,16 +131,19 @@ pub fn check(facts: &Facts, aliases: &Aliases) -> Vec<Finding> {
     ] {
         findings.extend(rows.into_iter().map(|(at, name, root)| finding(at, name, root, fault.clone())));
     }
-    findings.extend(rules.use_after_consume.into_iter().map(|(at, name, consumed_at, consumed, root)| {
-        finding(at, name, root, Fault::UseAfterConsume { consumed_at, consumed, chain: Vec::new() })
+    findings.extend(rules.use_after_consume.into_iter().map(|(at, name, consumed_at, consumed)| {
+        finding(at, name, name, Fault::UseAfterConsume { consumed_at, consumed, chain: Vec::new() })
     }));
     findings.sort_unstable();
     findings.dedup_by_key(|finding| finding.at);
+    // Only the findings that are reported are traced to their root.
     for finding in &mut findings {
-        finding.chain = aliases.chain(finding.name, finding.root);
-        if let Fault::UseAfterConsume { consumed, chain, .. } = &mut finding.fault {
-            *chain = aliases.chain(*consumed, finding.root);
+        if let Fault::UseAfterConsume { consumed, chain, .. } = &mut finding.fault
+            && let Some(root) = aliases.common_root(finding.name, *consumed)
+        {
+            (finding.root, *chain) = (root, aliases.chain(*consumed, root));
         }
+        finding.chain = aliases.chain(finding.name, finding.root);
     }
     findings
 }

@@ -8,6 +8,8 @@ pub mod accumulators;
 pub mod activity;
 pub mod aliases;
 pub mod consumption;
+mod ids;
+pub mod layout;
 pub mod liveness;
 pub mod ownership;
 pub mod ranges;
@@ -16,19 +18,8 @@ pub mod shapes;
 mod table;
 pub mod variance;
 
+pub use ids::{Name, Point, Region};
 pub use table::Table;
-
-/// A variable, or one field of a variable.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Name(pub u32);
-
-/// A place in a function. Points are numbered in the order of the text, which is that of evaluation.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Point(pub u32);
-
-/// A part of a function that holds others: a block, an arm of a branch, a statement with blocks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Region(pub u32);
 
 /// The text of an analysis's rules, to show beside what they derive.
 pub fn rules(analysis: &str) -> &'static str {

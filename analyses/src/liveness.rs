@@ -60,16 +60,32 @@ ascent! {
     struct MemoryRules;
 
     relation uses(Point, Name);
-    relation may_refer(Name, Name);
+    relation fresh(Name);
+    /// The first name may be the second, or a part of it.
+    relation step(Name, Name);
 
-    // Memory lives until the last use of any name that may refer to it.
+    lattice last_use(Name, u32);
+    last_use(name, at.0) <-- uses(at, name);
+
+    // The last use of a name says nothing new if a view of it is used later.
+    relation outlived(Name);
+    outlived(source) <-- step(name, source), last_use(name, late), last_use(source, early), if early < late;
+
+    // A name is needed until the last use of any view of it.
+    lattice needed_until(Name, u32);
+    needed_until(name, *at) <-- last_use(name, at), !outlived(name);
+    needed_until(source, *at) <-- needed_until(name, at), step(name, source);
+
+    // The memory of a name lives as long as any of its roots is needed.
     lattice lives_until(Name, u32);
-    lives_until(root, at.0) <-- uses(at, name), may_refer(name, root);
+    lives_until(root, *at) <-- needed_until(root, at), fresh(root);
+    lives_until(name, *at) <-- lives_until(source, at), step(name, source);
 }
 
-/// For each root, the last point in the text that uses its memory.
+/// For each name, the last point in the text that uses memory that it may refer to.
 pub fn last_use_of_memory(facts: &ownership::Facts, aliases: &Aliases) -> FxHashMap<Name, Point> {
-    let mut rules = MemoryRules { uses: facts.uses.clone(), may_refer: aliases.may_refer(), ..MemoryRules::default() };
+    let (uses, fresh, step) = (facts.uses.clone(), aliases.all_roots(), aliases.steps());
+    let mut rules = MemoryRules { uses, fresh, step, ..MemoryRules::default() };
     rules.run();
-    rules.lives_until.into_iter().map(|(root, at)| (root, Point(at))).collect()
+    rules.lives_until.into_iter().map(|(name, at)| (name, Point(at))).collect()
 }

@@ -1,4 +1,4 @@
-//! Which names does a region take from outside, and is every name in scope where it is used?
+//! Which names does a region take from outside, which does it bind, and is every name in scope where it is used?
 
 use crate::{Name, Point, Region, Table};
 use ascent::ascent;
@@ -20,6 +20,17 @@ ascent! {
     free(outer, name) <-- free(region, name), parent(region, outer), !binds(outer, name);
 }
 
+ascent! {
+    struct WithinRules;
+
+    /// The first region lies directly in the second.
+    relation parent(Region, Region);
+
+    // What is bound within a region is bound within the region around that.
+    relation within(Region, Name);
+    within(outer, name) <-- within(region, name), parent(region, outer);
+}
+
 /// A tree of regions, with what each binds and uses.
 #[derive(Clone, Debug, Default)]
 pub struct Regions {
@@ -30,10 +41,19 @@ pub struct Regions {
 
 impl Regions {
     /// The free names of every region.
-    pub fn free(self) -> Table<Region, Name> {
-        let mut rules = FreeRules { parent: self.parent, binds: self.binds, uses: self.uses, ..FreeRules::default() };
+    pub fn free(&self) -> Table<Region, Name> {
+        let Self { parent, binds, uses } = self.clone();
+        let mut rules = FreeRules { parent, binds, uses, ..FreeRules::default() };
         rules.run();
         rules.free.into_iter().collect()
+    }
+
+    /// The names that every region binds, at any depth.
+    pub fn bound_within(&self) -> Table<Region, Name> {
+        let mut rules =
+            WithinRules { parent: self.parent.clone(), within: self.binds.clone(), ..WithinRules::default() };
+        rules.run();
+        rules.within.into_iter().collect()
     }
 }
 

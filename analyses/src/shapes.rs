@@ -44,6 +44,10 @@ ascent! {
     lattice formula_label((Operation, u32, u32), Dual<u32>);
     formula_label(key, *least) <-- formula(size, key), label(size, least);
     label(size, *least) <-- formula(size, key), formula_label(key, least);
+
+    // Once the labels have settled, a dimension whose label is not the expected one's is an error.
+    relation misfit(Point, Size, Size);
+    misfit(at, a, b) <-- fits(at, a, b), label(a, x), label(b, y), if x != y;
 }
 
 #[derive(Clone, Debug, Default)]
@@ -64,11 +68,8 @@ impl Shapes {
         let mut rules = Rules { equal: facts.equal, computes: facts.computes, fits: facts.fits, ..Rules::default() };
         rules.run();
         let labels = rules.label.into_iter().map(|(size, least)| (size, Size(least.0))).collect();
-        let mut shapes = Self { labels, misfits: Vec::new() };
-        // A dimension that is not known to equal the expected one is an error.
-        shapes.misfits = rules.fits.into_iter().filter(|&(_, a, b)| !shapes.same(a, b)).collect();
-        shapes.misfits.sort_unstable();
-        shapes
+        rules.misfit.sort_unstable();
+        Self { labels, misfits: rules.misfit }
     }
 
     /// The least size that is known to equal `size`.

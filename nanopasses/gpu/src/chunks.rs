@@ -21,7 +21,8 @@ pub fn cut<L: Language>(builder: &mut Builder<L>, tuning: &Tuning, width: Atom, 
     let divisor = builder.binary(Operator::Max, length, 1);
     let needed = pieces(builder, width, divisor);
     let fits = builder.binary(Operator::Less, width, SIZE_LIMIT - (1 << 16));
-    let token = builder.check(fits, vec![MessagePart::Text(TOO_WIDE.into()), MessagePart::Value(width)]);
+    let message = vec![MessagePart::Text(TOO_WIDE.into()), MessagePart::Value(width)];
+    let token = builder.check_of_kind(CheckKind::Limit, fits, message);
     (builder.guarded(&[token], |builder| builder.binary(Operator::Max, needed, 1)), length)
 }
 

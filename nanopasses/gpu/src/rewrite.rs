@@ -4,7 +4,7 @@ use arrc_ir::*;
 
 /// Arrays and launches have fewer elements than this, which is what lets kernels index with 32 bits.
 pub const SIZE_LIMIT: i64 = 1 << 31;
-/// How the message of a check on that limit begins, which sets it apart from the program's own checks.
+/// How the message of a check on that limit begins.
 pub const TOO_WIDE: &str =
     "a GPU runs fewer than 2^31 iterations of one parallel operation (the interpreter runs more), and this has ";
 

@@ -48,6 +48,7 @@ fn copies(kernel: &Kernel, counter: Variable, body: &[Step]) -> Option<i64> {
                     operator,
                     Add | Subtract
                         | Multiply
+                        | ChainMultiply
                         | Divide
                         | Min
                         | Max

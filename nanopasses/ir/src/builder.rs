@@ -104,7 +104,11 @@ impl<'a, L: Language> Builder<'a, L> {
     }
 
     pub fn check(&mut self, condition: Atom, message: Vec<MessagePart>) -> Name {
-        self.bind("ok", Type::Token, Expression::Check { condition, message })
+        self.check_of_kind(CheckKind::Program, condition, message)
+    }
+
+    pub fn check_of_kind(&mut self, kind: CheckKind, condition: Atom, message: Vec<MessagePart>) -> Name {
+        self.bind("ok", Type::Token, Expression::Check { kind, condition, message })
     }
 
     pub fn slice(&mut self, array: Name, slice: Vec<Dimension>) -> Name {

@@ -38,7 +38,7 @@ impl<L: Language> Expression<L> {
             Opaque(value) => Opaque(value),
             Trace { label, values } => Trace { label, values },
             Scalar(operator, operands) => Scalar(operator, operands),
-            Check { condition, message } => Check { condition, message },
+            Check { kind, condition, message } => Check { kind, condition, message },
             Literal(rows) => Literal(rows),
             Constants(values) => Constants(values),
             Blank => Blank,
@@ -68,9 +68,9 @@ impl<L: Language> Expression<L> {
                 arguments,
                 seeds,
             },
-            CustomRule { function, adjoint, arguments, .. } => {
+            CustomRule { kind, function, adjoint, arguments, .. } => {
                 let gate = gate::<_, To>("a custom rule")?;
-                CustomRule { gate, function: function.translate()?, adjoint: adjoint.translate()?, arguments }
+                CustomRule { gate, kind, function: function.translate()?, adjoint: adjoint.translate()?, arguments }
             }
             Launch(_, crate::Launch { map, tiling }) => {
                 let tiling =

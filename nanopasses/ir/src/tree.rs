@@ -110,6 +110,7 @@ pub enum Expression<L: Language> {
     Scalar(Operator, Vec<Atom>),
     /// Fails with the message unless the condition holds, and yields a token.
     Check {
+        kind: CheckKind,
         condition: Atom,
         message: Vec<MessagePart>,
     },
@@ -203,12 +204,35 @@ pub enum Expression<L: Language> {
     /// gets the arguments' adjoints from `adjoint`, which takes the results and then their adjoints.
     CustomRule {
         gate: L::CustomRules,
+        kind: RuleKind,
         function: Block<L>,
         adjoint: Block<L>,
         arguments: Vec<Atom>,
     },
     /// A parallel loop that runs on the device.
     Launch(L::Launches, Launch<L>),
+}
+
+/// Who wrote a custom rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RuleKind {
+    /// The programmer. It need not be linear in the adjoints, so two calls cannot become one.
+    Given,
+    /// The front end, for the count of an `iota`. It is linear.
+    Count,
+    /// Reverse mode, for a read whose value comes from a tape. It lasts for one sweep.
+    Replay,
+}
+
+/// What it means that a check fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CheckKind {
+    /// The program is at fault.
+    Program,
+    /// The program is past a limit of the device or of arrc.
+    Limit,
+    /// It never fails. It is there so that the code that computes its condition runs, with the checks in that.
+    Witness,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

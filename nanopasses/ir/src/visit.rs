@@ -35,7 +35,7 @@ macro_rules! operands {
             Expression::Atom(value) | Expression::Opaque(value) | Expression::Replicate(value) | Expression::If { condition: value, .. } => $atom!(value),
             Expression::Trace { values, .. } | Expression::Scalar(_, values) | Expression::Literal(values)
             | Expression::Call { arguments: values, .. } | Expression::CustomRule { arguments: values, .. } => atoms!(values),
-            Expression::Check { condition, message } => {
+            Expression::Check { condition, message, .. } => {
                 $atom!(condition);
                 for part in message {
                     if let MessagePart::Value(value) = part { $atom!(value) }

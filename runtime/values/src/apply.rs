@@ -137,6 +137,7 @@ macro_rules! float_operators {
             Add => binary!(|a, b| a + b),
             Subtract => binary!(|a, b| a - b),
             Multiply => binary!(|a, b| a * b),
+            ChainMultiply => binary!(|a, b| if a == 0.0 || b == 0.0 { 0.0 } else { a * b }),
             Divide => binary!(|a, b| a / b),
             Modulo => binary!(|a, b: $work| match Library::fmod(a, b) {
                 rest if rest != 0.0 && (rest < 0.0) != (b < 0.0) => rest + b,

@@ -131,6 +131,9 @@ operators! {
     Fma "fma" 3,
     /// `Select(a, b, c)` is `a` if the `bool` `c` is true, else `b`.
     Select "select" 3,
+    /// The product in a derivative: 0 if either float is zero, whatever the other is. The simplifier may
+    /// turn it into `Multiply` where only the sign of a zero could tell.
+    ChainMultiply "chain_multiply" 2,
 }
 
 impl Operator {
@@ -179,6 +182,9 @@ impl Operator {
 
     pub fn is_commutative(self) -> bool {
         use Operator::*;
-        matches!(self, Add | Multiply | Min | Max | And | Or | Xor | Equal | NotEqual | MultiplyHigh | Hypot)
+        matches!(
+            self,
+            Add | Multiply | Min | Max | And | Or | Xor | Equal | NotEqual | MultiplyHigh | Hypot | ChainMultiply
+        )
     }
 }

@@ -54,7 +54,13 @@ impl<'p> Lowering<'p> {
                     &builder.map(count, vec![sum], |builder, index, _| vec![builder.index(seed, &[index]).into()]),
                 )
             });
-            form = Form::CustomRule { gate: ir::Present, function, adjoint, arguments: vec![count] };
+            form = Form::CustomRule {
+                gate: ir::Present,
+                kind: ir::RuleKind::Count,
+                function,
+                adjoint,
+                arguments: vec![count],
+            };
         }
         self.builder.guarded(&tokens, |builder| builder.bind("iota", ty, form)).into()
     }

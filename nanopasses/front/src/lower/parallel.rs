@@ -281,8 +281,10 @@ impl<'p> Lowering<'p> {
         let adjoints = self.coerce_like(&adjoints, &point.leaves(), 0);
         let adjoint = self.leave(parameters, adjoints);
         let names = self.fresh_like("result", &result);
-        self.builder
-            .bind_to(names.clone(), Form::CustomRule { gate: Present, function, adjoint, arguments: point.leaves() });
+        self.builder.bind_to(
+            names.clone(),
+            Form::CustomRule { gate: Present, kind: ir::RuleKind::Given, function, adjoint, arguments: point.leaves() },
+        );
         Ok(result.with_leaves(names))
     }
 }

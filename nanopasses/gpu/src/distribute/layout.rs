@@ -199,8 +199,8 @@ impl Planner<'_> {
             E::Atom(_) if *self.names.ty(statement.key()) == Type::Token => return Some(0),
             _ if self.names.ty(statement.key()).accumulator().is_some() => return None,
             E::Scalar(
-                Add | Subtract | Multiply | Negate | Divide | Min | Max | Abs | Less | LessEqual | Equal | NotEqual
-                | Select | Convert(_),
+                Add | Subtract | Multiply | ChainMultiply | Negate | Divide | Min | Max | Abs | Less | LessEqual
+                | Equal | NotEqual | Select | Convert(_),
                 _,
             ) => 1,
             E::Scalar(_, operands) if !self.names.element_of(operands[0]).is_float() => 1,

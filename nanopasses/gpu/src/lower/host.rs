@@ -119,8 +119,8 @@ impl<'a> Host<'a> {
                 let operands = self.operands(operands);
                 self.push(Instruction::Scalar { to, operator: *operator, operands });
             }
-            Expression::Check { condition, message } => {
-                let (check, values) = self.describe(message);
+            Expression::Check { kind, condition, message } => {
+                let (check, values) = self.describe(*kind, message);
                 let (condition, values) = (self.operand(*condition), self.operands(&values));
                 self.push(Instruction::Check { condition, check, values });
             }

@@ -101,7 +101,7 @@ impl Host<'_> {
     }
 
     /// Adds a check's message to the plan, and gives its number and the integers that it prints.
-    pub fn describe(&mut self, message: &[MessagePart]) -> (u32, Vec<Atom>) {
+    pub fn describe(&mut self, kind: arrc_ir::CheckKind, message: &[MessagePart]) -> (u32, Vec<Atom>) {
         let (mut pieces, mut values, mut piece) = (Vec::new(), Vec::new(), String::new());
         for part in message {
             match part {
@@ -113,7 +113,7 @@ impl Host<'_> {
             }
         }
         pieces.push(piece);
-        let kind = if pieces[0] == TOO_WIDE { CheckKind::Limit } else { CheckKind::Program };
+        let kind = if kind == arrc_ir::CheckKind::Limit { CheckKind::Limit } else { CheckKind::Program };
         (self.add_check(kind, pieces), values)
     }
 

@@ -219,8 +219,8 @@ impl<'h, 'a> Thread<'h, 'a> {
                 let operands: Vec<Value> = operands.iter().map(|operand| self.scalar(*operand)).collect();
                 View::scalar(element, self.code.apply(*operator, &operands))
             }
-            Expression::Check { condition, message } => {
-                let (check, values) = self.host.describe(message);
+            Expression::Check { kind, condition, message } => {
+                let (check, values) = self.host.describe(*kind, message);
                 let (condition, values) =
                     (self.scalar(*condition), values.iter().map(|value| self.scalar(*value)).collect::<Vec<_>>());
                 self.require(condition, check, &values);

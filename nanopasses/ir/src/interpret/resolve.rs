@@ -188,7 +188,7 @@ impl<'a, L: Language> Resolver<'a, L> {
                 let operands = self.registers(operands)?;
                 Slot::Scalar(self.out.apply(*operator, ty, &operands))
             }
-            Expression::Check { condition, message } => {
+            Expression::Check { condition, message, .. } => {
                 let piece = |part: &MessagePart| match part {
                     MessagePart::Text(text) => Ok(Piece::Text(text.clone())),
                     MessagePart::Value(value) => {

@@ -2,7 +2,7 @@
 
 use super::{Scopes, fact, variable};
 use crate::*;
-use arrc_analyses::{Point, Table, aliases, consumption, liveness, ownership};
+use arrc_analyses::{Point, aliases, consumption, liveness, ownership};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::OnceCell;
 use std::ops::Range;
@@ -11,10 +11,10 @@ use std::ops::Range;
 pub struct Aliases {
     facts: ownership::Facts,
     answers: aliases::Aliases,
-    roots: Table<Name, Name>,
     /// The points of each statement, and for each name, those of the statement that binds it.
     spans: FxHashMap<Name, Range<Point>>,
-    returned: FxHashSet<Name>,
+    results: Vec<Name>,
+    returned: OnceCell<FxHashSet<arrc_analyses::Name>>,
     last_uses: OnceCell<FxHashMap<arrc_analyses::Name, Point>>,
 }
 
@@ -208,21 +208,25 @@ impl Aliases {
         recorder.parameters(&block.parameters, may_consume);
         recorder.body(block);
         let answers = aliases::Aliases::of(&recorder.facts);
-        let roots: Table<Name, Name> =
-            answers.may_refer().into_iter().map(|(name, root)| (variable(name), variable(root))).collect();
-        let returned = block
-            .results
-            .iter()
-            .filter_map(|result| result.name())
-            .flat_map(|result| roots.get(result))
-            .copied()
-            .collect();
-        Self { facts: recorder.facts, answers, roots, spans: recorder.spans, returned, last_uses: OnceCell::new() }
+        let results = block.results.iter().filter_map(|result| result.name()).collect();
+        let Recorder { facts, spans, .. } = recorder;
+        Self { facts, answers, spans, results, returned: OnceCell::new(), last_uses: OnceCell::new() }
     }
 
-    /// The roots whose memory `name` may refer to, sorted. A scalar has none.
-    pub fn roots(&self, name: Name) -> &[Name] {
-        self.roots.get(name)
+    /// The roots whose memory `name` may refer to, sorted. A scalar has none. They may be as many as the
+    /// function's arrays, so a pass that asks about every statement uses one of the other questions.
+    pub fn roots(&self, name: Name) -> Vec<Name> {
+        self.answers.roots(fact(name)).into_iter().map(variable).collect()
+    }
+
+    /// The least root that both names have.
+    pub fn common_root(&self, a: Name, b: Name) -> Option<Name> {
+        self.answers.common_root(fact(a), fact(b)).map(variable)
+    }
+
+    /// Whether all memory that `name` may refer to was allocated after a point, and may be consumed.
+    pub fn is_owned_since(&self, name: Name, start: Point) -> bool {
+        self.answers.is_owned_since(fact(name), start)
     }
 
     pub fn may_alias(&self, a: Name, b: Name) -> bool {
@@ -231,12 +235,14 @@ impl Aliases {
 
     /// Whether anything consumes memory that `name` may refer to.
     pub fn is_ever_consumed(&self, name: Name) -> bool {
-        self.roots(name).iter().any(|&root| !self.answers.consumed_at(fact(root)).is_empty())
+        self.answers.is_ever_consumed(fact(name))
     }
 
     /// Whether a result of the function may refer to the same memory as `name`.
     pub fn is_returned(&self, name: Name) -> bool {
-        self.roots(name).iter().any(|root| self.returned.contains(root))
+        self.returned
+            .get_or_init(|| self.answers.overlapping(self.results.iter().copied().map(fact)))
+            .contains(&fact(name))
     }
 
     /// Whether the body of a loop consumes this parameter of it.
@@ -251,16 +257,18 @@ impl Aliases {
 
     /// Whether memory that `name` may refer to is consumed at one of these points.
     pub fn is_consumed_during(&self, name: Name, points: Range<Point>) -> bool {
-        self.roots(name).iter().any(|&root| {
-            let all = self.answers.consumed_at(fact(root));
-            all.get(all.partition_point(|&at| at < points.start)).is_some_and(|&at| at < points.end)
-        })
+        self.answers.is_consumed_during(fact(name), points)
+    }
+
+    /// Whether a statement may consume memory that `name` may refer to, at any depth.
+    pub fn consumes<L: Language>(&self, statement: &Statement<L>, name: Name) -> bool {
+        self.span(statement.key()).is_some_and(|span| self.is_consumed_during(name, span))
     }
 
     /// Whether memory that `name` may refer to is used, under any name, later in the text than `point`.
     pub fn is_used_after(&self, name: Name, point: Point) -> bool {
         let last_uses = self.last_uses.get_or_init(|| liveness::last_use_of_memory(&self.facts, &self.answers));
-        self.roots(name).iter().any(|&root| last_uses.get(&fact(root)).is_some_and(|&last| last > point))
+        last_uses.get(&fact(name)).is_some_and(|&last| last > point)
     }
 
     /// The roots from outside a statement that it may consume, at any depth; sorted.
@@ -269,7 +277,7 @@ impl Aliases {
         let all = self.answers.consumptions();
         let within =
             &all[all.partition_point(|&(at, _)| at < span.start)..all.partition_point(|&(at, _)| at < span.end)];
-        let roots = within.iter().flat_map(|&(_, name)| self.roots(variable(name))).copied();
+        let roots = within.iter().flat_map(|&(_, name)| self.answers.consumed_roots(name)).copied().map(variable);
         let mut roots: Vec<Name> = roots.filter(|&root| self.answers.bound_at(fact(root)) < span.start).collect();
         roots.sort_unstable();
         roots.dedup();

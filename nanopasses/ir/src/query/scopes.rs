@@ -1,12 +1,15 @@
-//! The free variables of statements and blocks.
+//! What statements and blocks take from outside, what they bind, and which statements some names need.
 
 use super::{fact, for_each_own_use, for_each_size, variable};
-use crate::{Block, Language, Name, Names, Statement};
-use arrc_analyses::{Region, Table, scope::Regions};
+use crate::{Atom, Block, Language, Name, Names, Statement};
+use arrc_analyses::{Region, Table, liveness, scope::Regions};
 use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
 
 /// What each part of a block takes from outside itself: operands, guards, and sizes in types. Answers are sorted.
 pub struct Scopes {
+    facts: Regions,
+    bound: OnceCell<Table<Region, Name>>,
     free: Table<Region, Name>,
     /// The region of each statement that has blocks. Theirs follow it, in order.
     regions: FxHashMap<Name, Region>,
@@ -58,7 +61,13 @@ impl Scopes {
         let mut extractor = Extractor::default();
         extractor.block(names, block, Region(0));
         let Extractor { facts, regions, simple, .. } = extractor;
-        Self { free: facts.free().map(variable), regions, simple: simple.into_iter().collect() }
+        Self {
+            free: facts.free().map(variable),
+            facts,
+            bound: OnceCell::new(),
+            regions,
+            simple: simple.into_iter().collect(),
+        }
     }
 
     /// The free variables of the block itself.
@@ -77,5 +86,46 @@ impl Scopes {
     /// The free variables of one of a statement's [blocks](crate::Expression::blocks).
     pub fn free_in_block<L: Language>(&self, statement: &Statement<L>, position: usize) -> &[Name] {
         self.regions.get(&statement.key()).map_or(&[], |region| self.free.get(Region(region.0 + 1 + position as u32)))
+    }
+
+    fn is_bound_in(&self, region: Region, value: Atom) -> bool {
+        let bound = self.bound.get_or_init(|| self.facts.bound_within().map(variable)).get(region);
+        value.name().is_some_and(|name| bound.binary_search(&name).is_ok())
+    }
+
+    /// Whether the block itself binds a value, as a parameter or at any depth.
+    pub fn binds(&self, value: impl Into<Atom>) -> bool {
+        self.is_bound_in(Region(0), value.into())
+    }
+
+    /// Whether one of a statement's blocks binds a value, as a parameter or at any depth.
+    pub fn is_bound_within<L: Language>(&self, statement: &Statement<L>, value: impl Into<Atom>) -> bool {
+        self.is_bound_within_key(statement.key(), value)
+    }
+
+    /// As [`Self::is_bound_within`], for the statement that had this [key](Statement::key).
+    pub fn is_bound_within_key(&self, key: Name, value: impl Into<Atom>) -> bool {
+        self.regions.get(&key).is_some_and(|&region| self.is_bound_in(region, value.into()))
+    }
+
+    /// Those of the statements that it takes to compute `wanted`, in their order, when `known` need no computing.
+    pub fn needed_statements<'a, L: Language>(
+        &self,
+        statements: impl IntoIterator<Item = &'a Statement<L>>,
+        wanted: impl IntoIterator<Item = Name>,
+        known: &[Name],
+    ) -> Vec<&'a Statement<L>> {
+        // A name's node is even, and that of running a statement is odd.
+        let value = |name: Name| arrc_analyses::Name(2 * name.0);
+        let running = |statement: &Statement<L>| arrc_analyses::Name(2 * statement.key().0 + 1);
+        let (mut statements, mut requires) = (Vec::from_iter(statements), Vec::new());
+        for &statement in &statements {
+            let computed = statement.names.iter().filter(|name| !known.contains(name));
+            requires.extend(computed.map(|&name| (value(name), running(statement))));
+            requires.extend(self.free_in_statement(statement).iter().map(|&free| (running(statement), value(free))));
+        }
+        let needed = liveness::needed(wanted.into_iter().map(value), requires);
+        statements.retain(|statement| needed.contains(&running(statement)));
+        statements
     }
 }

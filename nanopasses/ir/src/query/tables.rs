@@ -69,7 +69,7 @@ pub fn tables<L: Language>(program: &Program<L>) -> Vec<Table> {
         body.for_each_statement(&mut |statement| {
             let blocks = statement.expression.blocks();
             for &name in statement.names.iter().chain(blocks.iter().flat_map(|block| &block.parameters)) {
-                row(refers, name, atoms(aliases.roots(name)));
+                row(refers, name, atoms(&aliases.roots(name)));
                 row(equals, name, vec![shapes.representative(name.into())]);
                 row(
                     stands,

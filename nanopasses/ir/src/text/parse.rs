@@ -294,14 +294,23 @@ impl<'a, L: Language> Parser<'a, L> {
             "transpose" => self
                 .headed(Self::name, Self::number)
                 .map(|(array, permutation)| Expression::Transpose { array, permutation })?,
-            "check" => {
+            word @ ("check" | "check_limit" | "witness") => {
+                let kind = match word {
+                    "check" => CheckKind::Program,
+                    "check_limit" => CheckKind::Limit,
+                    _ => CheckKind::Witness,
+                };
                 let part = |parser: &mut Self| {
                     parser
                         .text()
                         .map(|text| MessagePart::Text(text.into()))
                         .or_else(|_| parser.atom().map(MessagePart::Value))
                 };
-                self.headed(Self::atom, part).map(|(condition, message)| Expression::Check { condition, message })?
+                self.headed(Self::atom, part).map(|(condition, message)| Expression::Check {
+                    kind,
+                    condition,
+                    message,
+                })?
             }
             word @ ("jvp" | "vjp") => {
                 let (gate, arguments) = (self.gate()?, self.list(Self::atom)?);
@@ -315,10 +324,15 @@ impl<'a, L: Language> Parser<'a, L> {
                     function: self.lambda()?,
                 }
             }
-            "custom" => {
+            word @ ("custom" | "custom_count" | "custom_replay") => {
+                let kind = match word {
+                    "custom" => RuleKind::Given,
+                    "custom_count" => RuleKind::Count,
+                    _ => RuleKind::Replay,
+                };
                 let (gate, arguments, function) = (self.gate()?, self.list(Self::atom)?, self.lambda()?);
                 self.expect("adjoint")?;
-                Expression::CustomRule { gate, function, adjoint: self.lambda()?, arguments }
+                Expression::CustomRule { gate, kind, function, adjoint: self.lambda()?, arguments }
             }
             word => Expression::Scalar(
                 Operator::from_name(word).ok_or_else(|| self.error("an operation"))?,

@@ -255,8 +255,13 @@ impl<'a, L: Language> Printer<'a, L> {
             Expression::Opaque(value) => put!(self, "opaque({})", s.atom(*value)),
             Expression::Trace { label, values } => put!(self, "trace({label:?}, {})", s.atoms(values)),
             Expression::Scalar(operator, operands) => put!(self, "{operator}({})", s.atoms(operands)),
-            Expression::Check { condition, message } => {
-                put!(self, "check({}", s.atom(*condition));
+            Expression::Check { kind, condition, message } => {
+                let word = match kind {
+                    CheckKind::Program => "check",
+                    CheckKind::Limit => "check_limit",
+                    CheckKind::Witness => "witness",
+                };
+                put!(self, "{word}({}", s.atom(*condition));
                 for part in message {
                     match part {
                         MessagePart::Text(text) => put!(self, ", {text:?}"),
@@ -341,8 +346,13 @@ impl<'a, L: Language> Printer<'a, L> {
                 );
                 self.lambda(function);
             }
-            Expression::CustomRule { function, adjoint, arguments, .. } => {
-                put!(self, "custom({})", s.atoms(arguments));
+            Expression::CustomRule { kind, function, adjoint, arguments, .. } => {
+                let word = match kind {
+                    RuleKind::Given => "custom",
+                    RuleKind::Count => "custom_count",
+                    RuleKind::Replay => "custom_replay",
+                };
+                put!(self, "{word}({})", s.atoms(arguments));
                 self.lambda(function);
                 put!(self, " adjoint");
                 self.lambda(adjoint);

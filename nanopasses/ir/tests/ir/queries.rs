@@ -55,8 +55,8 @@ fn free_variables_include_guards_and_sizes() {
 fn a_loop_that_updates_takes_over_its_memory() {
     let f = Fixture::new();
     let aliases = Aliases::of(&f.0, &f.0.functions[0]);
-    assert_eq!(f.show(aliases.roots(f.name("either"))), "xs ys");
-    assert_eq!(f.show(aliases.roots(f.name("last"))), "last");
+    assert_eq!(f.show(&aliases.roots(f.name("either"))), "xs ys");
+    assert_eq!(f.show(&aliases.roots(f.name("last"))), "last");
     assert_eq!(f.show(&aliases.consumed_in(f.statement("last"))), "xs");
     assert!(aliases.is_ever_consumed(f.name("row")) && !aliases.is_ever_consumed(f.name("ys")));
 }
@@ -83,4 +83,42 @@ fn relations_print_as_tables() {
         consumption.to_string(),
         "function  statement  roots\nf         last       xs\nf         next       zs\n"
     );
+}
+
+#[test]
+fn a_region_binds_its_parameters_and_statements_at_any_depth() {
+    let f = Fixture::new();
+    let scopes = Scopes::of(&f.0.names, f.body());
+    let within = |hint| scopes.is_bound_within(f.statement("sum"), f.name(hint));
+    assert_eq!(["i", "wide", "sum", "row", "zs"].map(within), [true, true, false, false, false]);
+    assert!(scopes.binds(f.name("next")) && scopes.binds(f.name("xs")) && !scopes.binds(7));
+}
+
+#[test]
+fn names_need_the_statements_behind_them_unless_they_are_known() {
+    let f = Fixture::new();
+    let scopes = Scopes::of(&f.0.names, f.body());
+    let needed = |known: &[Name]| {
+        let statements = scopes.needed_statements(&f.body().statements, [f.name("last")], known);
+        f.show(&statements.into_iter().map(Statement::key).collect::<Vec<_>>())
+    };
+    assert_eq!(needed(&[]), "a b row ok sum last");
+    assert_eq!(needed(&[f.name("sum")]), "last");
+}
+
+#[test]
+fn a_row_is_dense_but_not_whole_and_a_loop_keeps_its_layout() {
+    let f = Fixture::new();
+    let layouts = Layouts::of(&f.0.names, f.body(), &[f.name("ys")]);
+    let layout = |hint| (layouts.is_dense(f.name(hint)), layouts.is_whole(f.name(hint)));
+    assert_eq!(["row", "either", "last"].map(layout), [(true, false), (false, false), (true, true)]);
+    let versions = Versions::of(&f.0.names, f.body(), [f.name("zs")]);
+    assert_eq!(["next", "last", "row"].map(|hint| versions.contains(f.name(hint))), [true, true, false]);
+}
+
+#[test]
+fn a_read_varies_with_its_index() {
+    let f = Fixture::new();
+    let variance = Variance::of(&Scopes::of(&f.0.names, f.body()), f.body(), [f.name("i")]);
+    assert_eq!(["x", "wide", "sum"].map(|hint| variance.varies(f.name(hint))), [true, false, false]);
 }

@@ -18,24 +18,21 @@ impl Pass for EraseCustomRules {
 
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
         for function in &mut program.functions {
-            erase(&mut program.names, &mut function.body, &|_, _| true);
+            erase(&mut program.names, &mut function.body, &|_| true);
         }
         program.translate()
     }
 }
 
-pub(super) fn erase<L: Language>(
-    names: &mut Names,
-    block: &mut Block<L>,
-    is_chosen: &dyn Fn(&Names, &Statement<L>) -> bool,
-) {
+pub(super) fn erase<L: Language>(names: &mut Names, block: &mut Block<L>, is_chosen: &dyn Fn(RuleKind) -> bool) {
     block.for_each_block_mut(&mut |block| {
         for statement in std::mem::take(&mut block.statements) {
-            let (Expression::CustomRule { function, arguments, .. }, true) =
-                (&statement.expression, is_chosen(names, &statement))
-            else {
-                block.statements.push(statement);
-                continue;
+            let (function, arguments) = match &statement.expression {
+                Expression::CustomRule { kind, function, arguments, .. } if is_chosen(*kind) => (function, arguments),
+                _ => {
+                    block.statements.push(statement);
+                    continue;
+                }
             };
             let mut builder = Builder::new(names, statement.origin);
             let results = builder.guarded(&statement.guards, |builder| builder.inline(function, arguments));

@@ -160,7 +160,7 @@ impl Context<'_> {
         let mut results = function.results.clone();
         results.extend(match mode {
             Mode::Forward => {
-                erase_custom_rules::erase(builder.names, &mut function, &|_, _| true);
+                erase_custom_rules::erase(builder.names, &mut function, &|_| true);
                 forward::tangents(builder, self, function, seeds)
             }
             Mode::Reverse => reverse::adjoints(builder, self, function, seeds)?,

@@ -229,7 +229,11 @@ impl Merger<'_> {
     ) -> Result<Vec<usize>, Obstacle> {
         let destroys = |item: &Item<L>, moved: &Item<L>| {
             let lost = |&array: &Name| {
-                self.aliases.roots(array).iter().find(|root| item.consumes.contains(root)).map(|&root| (array, root))
+                self.aliases
+                    .roots(array)
+                    .into_iter()
+                    .find(|root| item.consumes.contains(root))
+                    .map(|root| (array, root))
             };
             let (array, root) = (!item.consumes.is_empty()).then(|| moved.free.iter().filter_map(lost).min())??;
             Some(Obstacle::Consumed { array, root, by: item.statement.key() })

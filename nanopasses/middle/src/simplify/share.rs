@@ -86,8 +86,8 @@ fn key<L: Language>(names: &Names, statement: &Statement<L>) -> Key<L> {
             (Expression::Scalar(*operator, operands), Vec::new())
         }
         // The first check of a condition is the one that fails.
-        Expression::Check { condition, .. } => {
-            (Expression::Check { condition: *condition, message: Vec::new() }, Vec::new())
+        Expression::Check { kind, condition, .. } => {
+            (Expression::Check { kind: *kind, condition: *condition, message: Vec::new() }, Vec::new())
         }
         Expression::Index { .. } => (statement.expression.clone(), Vec::new()),
         _ => {

@@ -9,6 +9,8 @@ fn $_max(a: $, b: $) -> $ { return `select(a, b, is_nan(a) | b > a)`; }
 
 fn $_sign(x: $) -> $ { return `select(select(copy_sign(1, x), 0, x == 0), x, is_nan(x))`; }
 
+fn $_chain_multiply(a: $, b: $) -> $ { return `select(a * b, 0, a == 0 | b == 0)`; }
+
 fn $_square(x: $) -> $ { return `x * x`; }
 
 fn $_next_after(a: $, b: $) -> $ {

@@ -82,7 +82,7 @@ pub(super) fn adjoints(
         parameters.iter().map(|&parameter| reverse.take_value(parameter)).collect()
     });
     reverse.failure.map_or(Ok(()), Err)?;
-    erase_custom_rules::erase(builder.names, &mut sweeps, &tape::is_replay);
+    erase_custom_rules::erase(builder.names, &mut sweeps, &|kind| kind == RuleKind::Replay);
     builder.extend(sweeps.statements);
     Ok(sweeps.results)
 }
@@ -199,11 +199,7 @@ impl Reverse<'_, '_, '_> {
     /// Copies the arrays that a statement would destroy, and gives the substitution that spares them.
     fn copy_consumed(&mut self, statement: &Statement<L>) -> Substitution {
         let Facts { scopes, aliases, .. } = &*self.facts;
-        let consumed = aliases.consumed_in(statement);
-        let doomed = scopes
-            .free_in_statement(statement)
-            .iter()
-            .filter(|&&name| aliases.roots(name).iter().any(|root| consumed.contains(root)));
+        let doomed = scopes.free_in_statement(statement).iter().filter(|&&name| aliases.consumes(statement, name));
         doomed.map(|&name| (name, self.builder.copy(name.into()))).collect()
     }
 

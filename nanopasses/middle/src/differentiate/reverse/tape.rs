@@ -11,6 +11,7 @@
 
 use super::{Builder, Facts, L};
 use crate::arrays::Arrays;
+use arrc_ir::query::Versions;
 use arrc_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -24,10 +25,9 @@ type Lengths = FxHashMap<Atom, Atom>;
 /// Finds the reads of the arrays that a loop updates in place.
 struct Survey<'a> {
     names: &'a Names,
-    facts: &'a Facts,
     /// What is the same in all iterations.
     invariant: &'a [Name],
-    versions: FxHashSet<Name>,
+    versions: Versions,
     /// The widths of the enclosing maps and loops; none for one that cannot fill a regular tape.
     levels: Vec<Option<Atom>>,
     reads: FxHashSet<Name>,
@@ -40,10 +40,9 @@ impl Survey<'_> {
 
     /// Gives none if a copy of the array is the better tape, or the only one possible.
     fn block(&mut self, block: &Block<L>) -> Option<()> {
-        let Facts { aliases, scopes, .. } = self.facts;
         for statement in &block.statements {
             if let Expression::Index { array, .. } = statement.expression
-                && self.versions.contains(&array)
+                && self.versions.contains(array)
             {
                 let part = self.names.shape(statement.key());
                 let mut extents: Vec<Atom> =
@@ -55,14 +54,6 @@ impl Survey<'_> {
                 (is_regular && !reads_all).then(|| self.reads.insert(statement.key()))?;
                 continue;
             }
-            if let Expression::Loop { form, initial, body } = &statement.expression {
-                let carried = body.parameters[form.counters()..].iter().zip(initial);
-                let taken: Vec<Name> = carried
-                    .filter(|(_, value)| value.name().is_some_and(|value| self.versions.contains(&value)))
-                    .map(|(&parameter, _)| parameter)
-                    .collect();
-                self.versions.extend(taken);
-            }
             for (position, inner) in statement.expression.blocks().into_iter().enumerate() {
                 let outer = self.levels.len();
                 self.levels.extend(match &statement.expression {
@@ -73,17 +64,6 @@ impl Survey<'_> {
                 });
                 self.block(inner)?;
                 self.levels.truncate(outer);
-            }
-            // A result is the next version of an array if it is a view of one, or has the type of one that is consumed.
-            let consumed = aliases.consumed_in(statement);
-            for &old in scopes.free_in_statement(statement) {
-                if self.versions.contains(&old) {
-                    let is_consumed = aliases.roots(old).iter().any(|root| consumed.contains(root));
-                    let follows = |new: &&Name| {
-                        aliases.may_alias(**new, old) || is_consumed && self.names.ty(**new) == self.names.ty(old)
-                    };
-                    self.versions.extend(statement.names.iter().filter(follows));
-                }
             }
         }
         Some(())
@@ -102,15 +82,10 @@ pub(super) fn reads_to_keep(
         .copied()
         .filter(|&parameter| names.ty(parameter).is_array() && facts.aliases.loop_consumes(parameter));
     let invariant = facts.scopes.free_in_statement(statement);
-    let mut survey = Survey {
-        names,
-        facts,
-        invariant,
-        versions: updated.collect(),
-        levels: Vec::new(),
-        reads: FxHashSet::default(),
-    };
-    survey.block(body).map(|()| survey.reads).unwrap_or_default()
+    let versions = Versions::of(names, body, updated);
+    let mut survey = Survey { names, invariant, versions, levels: Vec::new(), reads: FxHashSet::default() };
+    // With no reads kept, the replayed iteration uses the copies of the arrays.
+    survey.block(body).map_or_else(FxHashSet::default, |()| survey.reads)
 }
 
 /// Adds statements to the end of a block.
@@ -282,10 +257,14 @@ pub(super) fn replay(builder: &mut Builder, body: &Block<L>, tapes: &Tapes) -> B
                 });
                 let adjoint =
                     Block { parameters: vec![result, seed], statements: Vec::new(), results: vec![seed.into()] };
-                builder.names.set_hint(ignored, IGNORED);
                 builder.push(Statement { names: vec![read], ..statement.clone() });
-                statement.expression =
-                    Expression::CustomRule { gate: Present, function, adjoint, arguments: vec![read.into()] };
+                statement.expression = Expression::CustomRule {
+                    gate: Present,
+                    kind: RuleKind::Replay,
+                    function,
+                    adjoint,
+                    arguments: vec![read.into()],
+                };
             } else {
                 let repeats = !matches!(statement.expression, Expression::If { .. });
                 for inner in statement.expression.blocks_mut() {
@@ -302,12 +281,4 @@ pub(super) fn replay(builder: &mut Builder, body: &Block<L>, tapes: &Tapes) -> B
     let mut replayed = body.clone();
     visit(builder, &mut replayed, &mut vec![body.parameters[0]], tapes);
     replayed
-}
-
-/// The hint of the parameter that a replayed read ignores. No source name is spelled so.
-const IGNORED: &str = "(replayed)";
-
-/// Whether a statement is a rule made by [`replay`], which must not outlive the sweep that it serves.
-pub(super) fn is_replay(names: &Names, statement: &Statement<L>) -> bool {
-    matches!(&statement.expression, Expression::CustomRule { function, .. } if function.parameters.iter().any(|&parameter| &**names.hint(parameter) == IGNORED))
 }

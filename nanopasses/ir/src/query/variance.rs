@@ -1,0 +1,35 @@
+//! Which indices the values in a block depend on.
+
+use super::{Scopes, fact};
+use crate::{Atom, Block, Expression, Language, Name};
+use arrc_analyses::{self as analyses, Table, variance::Facts};
+
+/// A statement's results vary with whatever is free in it, and what a loop carries does too.
+pub struct Variance(Table<analyses::Name, analyses::Name>);
+
+impl Variance {
+    /// `scopes` covers the block. `indices` may be any few names, bound in the block or outside it.
+    pub fn of<L: Language>(scopes: &Scopes, block: &Block<L>, indices: impl IntoIterator<Item = Name>) -> Self {
+        let mut facts = Facts { index: indices.into_iter().map(|index| (fact(index),)).collect(), ..Facts::default() };
+        block.for_each_statement(&mut |statement| {
+            // A counter or an index varies only with itself.
+            let carried = match &statement.expression {
+                Expression::Loop { form, body, .. } => &body.parameters[form.counters()..],
+                _ => &[],
+            };
+            for &from in scopes.free_in_statement(statement) {
+                facts.flows.extend(statement.names.iter().chain(carried).map(|&to| (fact(from), fact(to))));
+            }
+        });
+        Self(facts.solve().varies)
+    }
+
+    pub fn varies_with(&self, name: Name, index: Name) -> bool {
+        self.0.get(fact(name)).contains(&fact(index))
+    }
+
+    /// Whether a value varies with any of the indices.
+    pub fn varies(&self, value: impl Into<Atom>) -> bool {
+        value.into().name().is_some_and(|name| !self.0.get(fact(name)).is_empty())
+    }
+}
