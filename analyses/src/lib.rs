@@ -7,6 +7,7 @@
 pub mod accumulators;
 pub mod activity;
 pub mod aliases;
+pub mod buffers;
 pub mod consumption;
 mod ids;
 pub mod layout;

@@ -9,7 +9,7 @@
 //!
 //! Runs after the last simplification, which would see through the copy.
 
-use crate::{Tuning, rewrite::*, variance::Variance};
+use crate::{operators::combines, rewrite::*, tuning::Tuning, variance::Variance};
 use arrc_ir::{query::Scopes, *};
 use indexmap::IndexMap;
 
@@ -31,9 +31,7 @@ impl Pass for ChooseLayouts {
             match &mut statement.expression {
                 Expression::Transpose { .. } => transposed.extend(&statement.names),
                 Expression::Launch(_, Launch { map, .. })
-                    if self.0.for_gpu()
-                        && is_for_one_thread(&map.body)
-                        && !map.outputs.iter().any(crate::split_segments::combines) =>
+                    if self.0.for_gpu() && is_for_one_thread(&map.body) && !map.outputs.iter().any(combines) =>
                 {
                     let walked =
                         walked_rows(builder.names, map).into_iter().filter(|(array, _)| !transposed.contains(array));

@@ -1,6 +1,6 @@
 //! A long dimension as chunks of one length, of which the last may be cut short.
 
-use crate::{Tuning, rewrite::*};
+use crate::{rewrite::*, tuning::Tuning};
 use arrc_ir::*;
 
 /// How many elements a thread of a GPU should combine before it cooperates with others.

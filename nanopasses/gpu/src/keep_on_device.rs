@@ -9,7 +9,7 @@
 //! Runs after the last simplification, which would hoist them out again. A software adapter has no wait
 //! worth saving, so its schedule leaves them on the host.
 
-use crate::{Tuning, rewrite::*};
+use crate::{rewrite::*, tuning::Tuning};
 use arrc_analyses::{self as analyses, liveness};
 use arrc_ir::{
     query::{Aliases, Scopes},

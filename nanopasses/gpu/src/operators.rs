@@ -2,6 +2,11 @@
 
 use arrc_ir::{query::Scopes, *};
 
+/// Whether an output is a reduction or a scan.
+pub fn combines<L: Language>(output: &Output<L>) -> bool {
+    matches!(output, Output::Reduce(_) | Output::Scan(_))
+}
+
 /// An operator on arrays that combines them element by element, as `map2 (+)` does, as its operator on
 /// the elements. An operator on scalars is its own. The block shares its names with the original.
 pub fn elementwise<L: Language>(names: &Names, operator: &Block<L>) -> Option<Block<L>> {
@@ -60,7 +65,12 @@ pub fn is_native_atomic(primitive: Operator, ty: ScalarType) -> bool {
 /// How the threads of a launch combine their updates into shared arrays.
 #[derive(Clone, Debug)]
 pub enum Strategy<L: Language> {
+    /// A value is one word or one bit, so whichever store comes last leaves a whole one.
     Overwrite,
+    /// A value shares its word with others, and takes a compare-exchange loop to store whole.
+    Replace,
+    /// A value has several words, so the threads that would write one place first elect one of themselves.
+    Claim,
     /// One primitive for each array: a native atomic, or else a compare-exchange loop.
     Primitives(Vec<Operator>),
     /// A compare-exchange loop around this operator on one word.
@@ -71,9 +81,17 @@ pub enum Strategy<L: Language> {
 
 impl<L: Language> Strategy<L> {
     pub fn of(names: &Names, target: &Target<L>) -> Self {
-        let Some(monoid) = &target.combine else { return Self::Overwrite };
-        let Some(operator) = elementwise(names, &monoid.operator) else { return Self::Log };
         let types: Vec<ScalarType> = target.arrays.iter().map(|array| names.ty(*array).element()).collect();
+        let Some(monoid) = &target.combine else {
+            return match (&types[..], names.ty(target.arrays[0]).rank() == target.rank) {
+                ([ty], true) if ty.bytes() == 4 || *ty == ScalarType::Bool => Self::Overwrite,
+                ([ty], true) if ty.bytes() < 4 => Self::Replace,
+                _ => Self::Claim,
+            };
+        };
+        let Some(operator) = elementwise(names, &monoid.operator) else {
+            return Self::Log;
+        };
         let fits = |(primitive, ty): (&Operator, &ScalarType)| ty.bytes() <= 4 || is_native_atomic(*primitive, *ty);
         match (primitives(&operator), &types[..]) {
             (Some(primitives), _) if primitives.iter().zip(&types).all(fits) => Self::Primitives(primitives),

@@ -8,10 +8,10 @@
 //! ```
 
 use crate::{
-    Tuning,
     chunks::Share,
     operators::{Strategy, elementwise},
     rewrite::*,
+    tuning::Tuning,
 };
 use arrc_ir::*;
 

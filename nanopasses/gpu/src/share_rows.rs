@@ -8,7 +8,8 @@
 //!   map j < m do xs[i, j] / total
 //! ```
 
-use crate::{Tuning, rewrite::*};
+use crate::tuning::{MOST_SHARED_SCALARS, Tuning};
+use crate::{rewrite::*, tile::tiled_if};
 use arrc_ir::*;
 use rustc_hash::FxHashSet;
 
@@ -35,7 +36,7 @@ impl Pass for ShareRows {
             let widest =
                 widths.into_iter().fold(0.into(), |widest: Atom, width| builder.binary(Operator::Max, widest, width));
             let wide = builder.binary(Operator::LessEqual, self.0.threshold(NARROWEST), widest);
-            Ok(crate::tile::tiled_if(builder, wide, map, Tiling::Workgroups))
+            Ok(tiled_if(builder, wide, map, Tiling::Workgroups))
         });
         Ok(program)
     }
@@ -73,5 +74,5 @@ pub fn shared_widths<L: Language>(names: &Names, outer: &Map<L>) -> Option<Vec<A
         widths.push(map.width());
     }
     let collects = outer.outputs.iter().all(|output| *output == Output::Collect);
-    (collects && widths.len() > 1 && combined <= crate::lower::MOST_SHARED_SCALARS / 2).then_some(widths)
+    (collects && widths.len() > 1 && combined <= MOST_SHARED_SCALARS / 2).then_some(widths)
 }

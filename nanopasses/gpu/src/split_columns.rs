@@ -10,7 +10,7 @@
 //! A matrix product with a small result and a long inner dimension, as in the gradient of a layer's weights,
 //! becomes a batch of products this way, which `tile` then takes.
 
-use crate::{Tuning, chunks::*, rewrite::*, variance::Variance};
+use crate::{chunks::*, rewrite::*, tuning::Tuning, variance::Variance};
 use arrc_ir::{query::Scopes, *};
 
 /// Enough points to keep a GPU busy when each thread has a tile of them.

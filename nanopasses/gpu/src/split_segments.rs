@@ -14,7 +14,8 @@
 //!
 //! Runs after `writes-to-accumulators`.
 
-use crate::{Tuning, chunks::*, rewrite::*};
+use crate::tuning::{MOST_SHARED_SCALARS, Tuning};
+use crate::{chunks::*, operators::combines, rewrite::*};
 use arrc_ir::*;
 
 /// How often the totals of an operator on arrays are cut again, before one thread finishes them.
@@ -36,10 +37,6 @@ impl Pass for SplitSegments {
         });
         Ok(program)
     }
-}
-
-pub fn combines<L: Language>(output: &Output<L>) -> bool {
-    matches!(output, Output::Reduce(_) | Output::Scan(_))
 }
 
 /// A launch's last dimension as `count` chunks of `length`, of which the last may be cut short.
@@ -241,7 +238,7 @@ fn cooperates(names: &Names, map: &Map<Kernels>) -> bool {
     let scalars: Vec<Type> =
         monoids().flat_map(|monoid| &monoid.neutral).map(|neutral| names.type_of(*neutral)).collect();
     scalars.iter().all(Type::is_scalar)
-        && scalars.len() <= crate::lower::MOST_SHARED_SCALARS
+        && scalars.len() <= MOST_SHARED_SCALARS
         && !map.body.results.iter().any(|result| names.type_of(*result).is_array())
         && !allocates(names, &map.body)
         && !monoids().any(|monoid| allocates(names, &monoid.operator))

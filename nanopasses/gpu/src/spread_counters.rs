@@ -9,7 +9,7 @@
 //! for i from 0 below n        =>    for i from (lane & zero) below n
 //! ```
 
-use crate::{Tuning, imperative::*};
+use crate::{imperative::*, tuning::Tuning};
 use arrc_analyses::{Name, Table, variance};
 use arrc_ir::{Operator, Pass, PassError, ScalarType};
 

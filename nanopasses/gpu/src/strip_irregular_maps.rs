@@ -11,7 +11,7 @@
 //! needs no array of offsets, and nothing read back. It covers the maps that reduce or accumulate, which
 //! `flatmap` does; one that gives an array of its own runs whole in its row's thread.
 
-use crate::{Tuning, rewrite::*};
+use crate::{rewrite::*, tuning::Tuning};
 use arrc_ir::*;
 use rustc_hash::FxHashSet;
 

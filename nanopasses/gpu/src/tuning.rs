@@ -2,6 +2,11 @@
 
 use arrc_plan::{Hardware, Schedule};
 
+/// With a workgroup of 32 threads, this many 64-bit scalars fill the least workgroup memory there is.
+pub const MOST_SHARED_SCALARS: usize = 64;
+/// The most floats that a thread adds to one running total.
+pub const SUM_BLOCK: u32 = 1 << 10;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Tuning {
     pub hardware: Hardware,
@@ -57,6 +62,11 @@ impl Tuning {
     /// The least size at which something pays, when that is usually `size`.
     pub fn threshold(&self, size: i64) -> i64 {
         if self.eager { size.min(2) } else { size }
+    }
+
+    /// The most elements of an array that every thread gets room for, whether or not any builds it.
+    pub fn longest_unasked_place(&self) -> i64 {
+        self.threshold(1 << 16)
     }
 
     pub fn for_gpu(&self) -> bool {

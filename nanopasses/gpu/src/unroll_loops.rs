@@ -6,7 +6,7 @@
 //!                                       for i from m below b do f(i)
 //! ```
 
-use crate::{Tuning, imperative::*};
+use crate::{imperative::*, tuning::Tuning};
 use arrc_ir::{Operator, Pass, PassError, ScalarType};
 
 /// The longest body that gets each number of copies.

@@ -10,7 +10,7 @@
 //! The kernel tests whether the four positions are aligned neighbours, so nothing here has to prove it.
 //! A software adapter gains nothing from a vector, and would only pay for the test.
 
-use crate::{Tuning, imperative::*};
+use crate::{imperative::*, tuning::Tuning};
 use arrc_analyses::{Name, variance};
 use arrc_ir::{Pass, PassError};
 use rustc_hash::FxHashSet;

@@ -80,6 +80,8 @@ pub fn back_end(program: Flow<Program<Core>>) -> Flow<Plan> {
         .optional(gpu::Tile(tuning))
         .optional(gpu::ShareRows(tuning))
         .then(gpu::ExpandKernels(tuning))
+        .then(gpu::LayOutMemory(tuning))
+        .then(gpu::WriteHostCode)
         .optional(gpu::NarrowIndices)
         .optional(gpu::DropDeadSteps)
         .optional(gpu::VectoriseLoads(tuning))

@@ -127,16 +127,27 @@ impl<L: Language> Stage for Program<L> {
     }
 }
 
-impl Stage for arrc_gpu::Imperative {
-    fn language() -> &'static str {
-        "imperative"
-    }
+/// Makes stages of the languages that have imperative kernels.
+macro_rules! kernel_stages {
+    ($($ty:ty: $language:literal;)*) => {$(
+        impl Stage for $ty {
+            fn language() -> &'static str {
+                $language
+            }
 
-    fn listing(&self) -> Listing {
-        Listing::from(self.to_string())
-    }
+            fn listing(&self) -> Listing {
+                Listing::from(self.to_string())
+            }
 
-    fn verify(&self) -> Result<(), PassError> {
-        Self::verify(self)
-    }
+            fn verify(&self) -> Result<(), PassError> {
+                Self::verify(self)
+            }
+        }
+    )*};
+}
+
+kernel_stages! {
+    arrc_gpu::Jobs<arrc_gpu::Needs>: "jobs";
+    arrc_gpu::Jobs<arrc_gpu::Room>: "jobs with room";
+    arrc_gpu::Imperative: "imperative";
 }

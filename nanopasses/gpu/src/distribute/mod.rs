@@ -17,7 +17,7 @@ mod interchange;
 mod layout;
 mod nest;
 
-use crate::{Tuning, rewrite::*, share_rows};
+use crate::{rewrite::*, share_rows, tuning::Tuning};
 use arrc_ir::{
     query::{Aliases, Scopes},
     *,

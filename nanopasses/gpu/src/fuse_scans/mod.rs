@@ -14,7 +14,7 @@
 
 mod sweep;
 
-use crate::{Tuning, rewrite::*};
+use crate::{rewrite::*, tuning::Tuning};
 use arrc_ir::{
     query::{Aliases, Scopes, Shapes, for_each_own_use},
     *,

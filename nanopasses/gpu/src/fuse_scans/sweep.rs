@@ -1,7 +1,8 @@
 //! Writes a chain of maps as sweeps over chunks: one for each map that scans, which finds its carries, and a
 //! last one that gives the results. In a sweep, a thread takes one chunk from left to right.
 
-use crate::{Tuning, chunks::*, rewrite::*};
+use crate::tuning::{SUM_BLOCK, Tuning};
+use crate::{chunks::*, rewrite::*};
 use arrc_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -48,6 +49,9 @@ impl Sweeps {
         };
         let wanted = pieces(builder, width, tuning.threshold(shortest).into());
         let count = between_one_and(builder, wanted, most.into());
+        // A sweep keeps one running total for a whole chunk.
+        let blocks = pieces(builder, width, i64::from(SUM_BLOCK).into());
+        let count = builder.binary(Operator::Max, count, blocks);
         let (count, length) = cut(builder, tuning, width, count);
         Self { width, count, length, members: Vec::new(), guards: Vec::new(), carries: FxHashMap::default() }
     }

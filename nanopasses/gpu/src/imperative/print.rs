@@ -1,6 +1,6 @@
 //! Prints the imperative language. Variables are numbered in order of appearance.
 
-use super::*;
+use super::tree::*;
 use indexmap::IndexSet;
 use std::fmt;
 

@@ -4,7 +4,8 @@
 //! follows the difference between two such threads through the arithmetic of a kernel, for the usual pair:
 //! one that is within a row, and away from any edge. Of a view, whose strides a launch gives, it says nothing.
 
-use super::*;
+use super::tree::*;
+use arrc_ir::Operator;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How a value differs between a thread or an iteration and the next.
@@ -134,6 +135,8 @@ impl<'a> Strides<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::imperative::writer::Writer;
+    use arrc_ir::ScalarType;
 
     /// What is said of a kernel that reads a matrix at these indices.
     fn reading(indices: impl FnOnce(Value) -> [Value; 2]) -> Option<&'static str> {

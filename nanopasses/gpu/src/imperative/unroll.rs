@@ -1,6 +1,7 @@
 //! Runs several iterations of a loop in each round of another, for the passes that unroll.
 
-use super::*;
+use super::{tree::*, writer::Writer};
+use arrc_ir::{Operator, Scalar};
 use rustc_hash::FxHashMap;
 
 /// A loop with a constant stride, about to be written.

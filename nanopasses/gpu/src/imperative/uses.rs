@@ -1,6 +1,6 @@
 //! What a kernel does to each of its memories.
 
-use super::*;
+use super::tree::*;
 use arrc_plan::Access;
 
 /// What a kernel does to a memory, in increasing order of what that asks of its binding.

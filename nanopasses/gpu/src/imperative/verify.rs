@@ -1,23 +1,25 @@
 //! Checks that every variable of a kernel is in scope where it is used, that operators get operands of
 //! their types, and that all threads of a workgroup reach each barrier together.
 
-use super::*;
+use super::tree::*;
 use arrc_analyses::{Name, Point, scope::Bindings, variance};
-use arrc_ir::PassError;
+use arrc_ir::{PassError, ScalarType};
 
 /// Stands for everything that differs between the threads of a workgroup.
 const THREAD: Name = Name(u32::MAX);
 
 impl Imperative {
     pub fn verify(&self) -> Result<(), PassError> {
-        self.kernels.iter().try_for_each(|kernel| {
-            kernel.verify().map_err(|fault| PassError::internal(format!("in kernel {}: {fault}", kernel.name)))
-        })
+        self.kernels.iter().try_for_each(Kernel::verify)
     }
 }
 
 impl Kernel {
-    fn verify(&self) -> Result<(), String> {
+    pub fn verify(&self) -> Result<(), PassError> {
+        self.check().map_err(|fault| PassError::internal(format!("in kernel {}: {fault}", self.name)))
+    }
+
+    fn check(&self) -> Result<(), String> {
         let mut facts = Facts::default();
         facts.variance.index.push((THREAD,));
         facts.steps(&self.body, None, None, &mut Vec::new());
@@ -46,10 +48,17 @@ impl Kernel {
                     && self.type_of((*result).into()) == operator.result_type(types[0])
                     && types.iter().enumerate().all(|(position, ty)| *ty == operator.operand_type(types[0], position))
             }
-            Step::Define(_, Source::Load(..) | Source::Fetch { .. })
-            | Step::Store { .. }
-            | Step::Atomic { .. }
-            | Step::Exchange { .. } => types[0] == ScalarType::I32,
+            Step::Define(_, Source::Load(..)) | Step::Store { .. } => types[0] == ScalarType::I32,
+            Step::Define(_, Source::Fetch { memory, .. })
+            | Step::Atomic { memory, .. }
+            | Step::Exchange { memory, .. } => {
+                let has_atomics = match self.memory(*memory) {
+                    Memory { space: Space::Device { .. }, .. } => true,
+                    Memory { space: Space::Workgroup { .. }, element } => element.bytes() == 4,
+                    Memory { space: Space::Private { .. }, .. } => false,
+                };
+                has_atomics && types[0] == ScalarType::I32
+            }
             Step::Set(cell, _) => self.cells[cell.0 as usize] == types[0],
             Step::LoadFour { .. } => types.iter().all(|ty| *ty == ScalarType::I32),
             Step::If { .. } => types[0] == ScalarType::Bool,
@@ -126,6 +135,8 @@ impl Facts {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::imperative::writer::Writer;
+    use arrc_ir::Operator;
 
     /// A kernel with a barrier under a condition on `source`.
     fn barrier_under(source: Source) -> Kernel {
@@ -138,11 +149,8 @@ mod tests {
 
     #[test]
     fn a_barrier_may_depend_on_the_group_but_not_on_the_lane() {
-        assert_eq!(barrier_under(Source::Group).verify(), Ok(()));
-        assert_eq!(
-            barrier_under(Source::Lane).verify(),
-            Err("only some threads of a workgroup reach a barrier".into())
-        );
+        assert_eq!(barrier_under(Source::Group).check(), Ok(()));
+        assert_eq!(barrier_under(Source::Lane).check(), Err("only some threads of a workgroup reach a barrier".into()));
     }
 
     #[test]
@@ -151,7 +159,7 @@ mod tests {
         let counter = writer.variable(ScalarType::I32);
         writer.push(Step::For { counter, start: 0.into(), end: 9.into(), stride: 1.into(), body: Vec::new() });
         writer.cell_with(counter.into());
-        assert_eq!(writer.finish().verify(), Err("variable 0 is out of scope or defined twice".into()));
+        assert_eq!(writer.finish().check(), Err("variable 0 is out of scope or defined twice".into()));
     }
 
     #[test]
@@ -159,6 +167,6 @@ mod tests {
         let mut writer = Writer::default();
         let lane = writer.define(ScalarType::U32, Source::Lane);
         writer.binary(Operator::Add, lane, 2i64);
-        assert_eq!(writer.finish().verify(), Err("a step has operands of the wrong type".into()));
+        assert_eq!(writer.finish().check(), Err("a step has operands of the wrong type".into()));
     }
 }

@@ -1,6 +1,7 @@
 //! Writes a kernel one step at a time, folding constants as it goes.
 
-use super::*;
+use super::tree::*;
+use arrc_ir::{Operator, ScalarType};
 
 #[derive(Default)]
 pub struct Writer {
@@ -32,7 +33,7 @@ impl Writer {
     }
 
     pub fn leave(&mut self) -> Vec<Step> {
-        std::mem::replace(&mut self.kernel.body, self.suspended.pop().unwrap_or_default())
+        std::mem::replace(&mut self.kernel.body, self.suspended.pop().expect("every `leave` follows an `enter`"))
     }
 
     pub fn variable(&mut self, ty: ScalarType) -> Variable {

@@ -1,64 +1,40 @@
 //! Lowers the statements outside launches to the plan's instructions. Every name gets a register, which
 //! is released at the name's last use, so that the executor can reuse the buffer.
 
-use super::thread::Thread;
-use crate::{Tuning, imperative::Imperative};
-use arrc_ir::{
-    query::{Aliases, Liveness, Scopes},
-    *,
-};
+use crate::imperative::Imperative;
+use crate::job::{Job, Jobs, Room};
+use arrc_ir::{query::Liveness, *};
 use arrc_plan::{self as plan, Instruction, Operand, Register};
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 
 pub struct Host<'a> {
     pub program: &'a Program<Tiled>,
     pub names: &'a Names,
-    pub tuning: &'a Tuning,
-    pub function: &'a Function<Tiled>,
-    pub scopes: &'a Scopes,
-    pub aliases: &'a Aliases,
+    jobs: &'a IndexMap<Name, Job<Room>>,
     liveness: &'a Liveness,
     pub output: &'a mut Imperative,
     /// The origin of the statement being lowered.
     pub origin: Origin,
     pub error: Option<PassError>,
-    /// The arrays that are known to be row-major without gaps.
-    pub dense: FxHashSet<Name>,
-    /// Each `i64` that is another plus a constant. A kernel adds for itself, and so knows the sum's range.
-    pub offsets: FxHashMap<Name, (Name, Scalar)>,
-    /// The target of each accumulator's root.
-    pub targets: FxHashMap<Name, &'a Target<Tiled>>,
     pub assigned: FxHashMap<Name, Register>,
     pub registers: u32,
     pub code: Vec<Instruction>,
 }
 
-/// The executor passes row-major arrays to a function that it calls, but another function may pass views.
 pub fn lower(
-    program: &Program<Tiled>,
-    id: FunctionId,
-    only_from_outside: bool,
-    tuning: &Tuning,
+    Jobs { program, jobs, .. }: &Jobs<Room>,
+    function: &Function<Tiled>,
     output: &mut Imperative,
 ) -> Result<plan::Function, PassError> {
-    let (function, names) = (program.function(id), &program.names);
-    let scopes = &Scopes::of(names, &function.body);
-    let (aliases, liveness) = (&Aliases::of(program, function), &Liveness::with_scopes(scopes, &function.body));
-
     let mut host = Host {
         program,
-        names,
-        tuning,
-        function,
-        scopes,
-        aliases,
-        liveness,
+        names: &program.names,
+        jobs,
+        liveness: &Liveness::of(&program.names, &function.body),
         output,
         origin: function.origin,
         error: None,
-        dense: function.body.parameters.iter().copied().filter(|_| only_from_outside).collect(),
-        offsets: FxHashMap::default(),
-        targets: FxHashMap::default(),
         assigned: FxHashMap::default(),
         registers: 0,
         code: Vec::new(),
@@ -111,11 +87,6 @@ impl<'a> Host<'a> {
                 self.assign(names, values);
             }
             Expression::Scalar(operator, operands) => {
-                if let (Operator::Add, &[Atom::Name(base), Atom::Constant(offset)], true) =
-                    (operator, &operands[..], *ty == Type::SIZE)
-                {
-                    self.offsets.insert(name, (base, offset));
-                }
                 let operands = self.operands(operands);
                 self.push(Instruction::Scalar { to, operator: *operator, operands });
             }
@@ -153,15 +124,6 @@ impl<'a> Host<'a> {
                 }
             }
             Expression::Index { array, slice } => {
-                let whole = Dimension::prefix(&[], self.names.shape(*array));
-                let rows = slice.iter().zip(&whole).skip_while(|(taken, _)| matches!(taken, Dimension::At(_)));
-                if self.dense.contains(array)
-                    && rows
-                        .enumerate()
-                        .all(|(position, (taken, all))| taken == all || position == 0 && is_unit_step(taken))
-                {
-                    self.dense.insert(name);
-                }
                 let (array, slice) = (self.register(*array), self.slice(slice));
                 self.push(match positions(&slice) {
                     Some(indices) => Instruction::Read { to, array, indices },
@@ -179,7 +141,6 @@ impl<'a> Host<'a> {
             Expression::Reshape(array) => {
                 let (array, shape) = (self.register(*array), self.operands(ty.shape()));
                 self.push(Instruction::Reshape { to, array, shape });
-                self.dense.insert(name);
             }
             Expression::Update { array, slice, value } => {
                 self.assign_view(name, (*array).into());
@@ -195,7 +156,6 @@ impl<'a> Host<'a> {
                 self.land(skip);
                 self.block(otherwise, &otherwise.results, names);
                 self.land(end);
-                self.dense_where_both(names, &then.results, &otherwise.results);
             }
             Expression::Loop { form, initial, body } => self.repeat(*form, initial, body, names),
             Expression::Call { function, arguments } => {
@@ -204,12 +164,11 @@ impl<'a> Host<'a> {
                 self.push(Instruction::Call { function: function.0, arguments, results });
             }
             Expression::WithAccumulators { targets, body } => {
-                self.targets.extend(body.parameters.iter().copied().zip(targets));
                 let arrays: Vec<Name> = targets.iter().flat_map(|target| target.arrays.clone()).collect();
                 self.block(body, &body.results[targets.len()..], &names[arrays.len()..]);
                 names.iter().zip(arrays).for_each(|(name, array)| self.assign_view(*name, array.into()));
             }
-            Expression::Launch(_, launch) => Thread::launch(self, statement, launch),
+            Expression::Launch(..) => self.dispatch(&self.jobs[&name]),
             Expression::Iota { .. } | Expression::Map(_) | Expression::Accumulate { .. } => {
                 self.fault("a parallel operation got no launch")
             }
@@ -221,11 +180,6 @@ impl<'a> Host<'a> {
         let (counter, carried) = body.parameters.split_at(form.counters());
         let constant = |host: &Self, value| Scalar::from_i64(host.names.ty(counter[0]).element(), value);
         self.assign(carried, initial);
-        for ((parameter, first), next) in carried.iter().zip(initial).zip(&body.results) {
-            if first.name().is_some_and(|first| self.dense.contains(&first)) && is_launched(body, *next) {
-                self.dense.insert(*parameter);
-            }
-        }
         if let LoopForm::For(_) = form {
             self.assign(counter, &[constant(self, 0).into()]);
         }
@@ -247,20 +201,10 @@ impl<'a> Host<'a> {
         self.land(exit);
         self.assign(names, &atoms(carried));
         self.release(carried.iter().copied());
-        self.dense_where_both(names, initial, &body.results);
-    }
-
-    fn dense_where_both(&mut self, names: &[Name], one: &[Atom], other: &[Atom]) {
-        for (name, pair) in names.iter().zip(one.iter().zip(other)) {
-            if [pair.0, pair.1].iter().all(|atom| atom.name().is_some_and(|array| self.dense.contains(&array))) {
-                self.dense.insert(*name);
-            }
-        }
     }
 
     fn assign_view(&mut self, name: Name, value: Atom) {
         self.assign(&[name], &[value]);
-        self.dense_where_both(&[name], &[value], &[value]);
     }
 
     /// Accumulators and tokens have no value at run time.
@@ -289,13 +233,11 @@ impl<'a> Host<'a> {
     pub fn literal(&mut self, name: Name, elements: Vec<Operand>) {
         let (to, shape) = (self.register(name), self.operands(self.names.shape(name)));
         self.push(Instruction::Literal { to, element: self.names.ty(name).element(), shape, elements });
-        self.dense.insert(name);
     }
 
     pub fn allocate_for(&mut self, name: Name) {
         let (to, shape) = (self.register(name), self.operands(self.names.shape(name)));
         self.push(Instruction::Allocate { to, element: self.names.ty(name).element(), shape });
-        self.dense.insert(name);
     }
 
     fn fill(&mut self, name: Name, value: Atom) {
@@ -326,25 +268,6 @@ impl<'a> Host<'a> {
         };
         slice.iter().map(lower).collect()
     }
-}
-
-/// Whether a launch in the block allocates the array, on every path.
-fn is_launched(block: &Block<Tiled>, array: Atom) -> bool {
-    block.statements.iter().any(|statement| {
-        let Some(position) = statement.names.iter().position(|name| array == (*name).into()) else { return false };
-        match &statement.expression {
-            Expression::Launch(..) => true,
-            Expression::Atom(same) => is_launched(block, *same),
-            Expression::If { then, otherwise, .. } => {
-                [then, otherwise].iter().all(|arm| is_launched(arm, arm.results[position]))
-            }
-            _ => false,
-        }
-    })
-}
-
-fn is_unit_step(dimension: &Dimension) -> bool {
-    matches!(dimension, Dimension::Range { step, .. } if step.integer() == Some(1))
 }
 
 /// The indices of a slice that is one element.

@@ -75,25 +75,17 @@ impl Host<'_> {
         self.apply(operator, vec![left, right])
     }
 
-    /// How many pieces of this size it takes to cover `whole`.
-    pub fn pieces(&mut self, whole: Operand, piece: u32) -> Operand {
-        let padded = self.binary(Operator::Add, whole, size(i64::from(piece) - 1));
-        self.binary(Operator::Quotient, padded, size(piece.into()))
-    }
-
     pub fn volume(&mut self, sizes: &[Operand]) -> Operand {
         let to = self.temporary();
         self.push(Instruction::Volume { to, sizes: sizes.to_vec() });
         Operand::Register(to)
     }
 
-    /// As [`Self::volume`], and fails past the limit.
-    pub fn checked_volume(&mut self, sizes: &[Operand]) -> Operand {
-        let volume = self.volume(sizes);
+    /// Fails if a launch has more points than the limit.
+    pub fn check_width(&mut self, volume: Operand) {
         let condition = self.binary(Operator::Less, volume, size(SIZE_LIMIT));
         let check = self.too_wide();
         self.push(Instruction::Check { condition, check, values: vec![volume] });
-        volume
     }
 
     pub fn too_wide(&mut self) -> u32 {

@@ -1,7 +1,7 @@
 //! Loads, stores and atomics. Every storage buffer is an array of words: a 64-bit element takes two, and
 //! narrow elements share one, so writing those must leave the neighbours' bits alone.
 
-use super::Emitter;
+use super::emitter::Emitter;
 use crate::imperative::*;
 use arrc_ir::{Operator, ScalarType};
 
@@ -42,6 +42,10 @@ impl Emitter<'_> {
             _ => (vec![word(format!("{at} * 2u")), word(format!("{at} * 2u + 1u"))], None),
         };
         Some(Place { words, atomic: self.bindings.slots[slot] == Use::Atomic, packing })
+    }
+
+    fn atomic_place(&mut self, memory: MemoryId, position: Value) -> Place {
+        self.place_in_words(memory, position).expect("the verifier admits atomics only on memory that is kept in words")
     }
 
     /// An element of workgroup or private memory. Nothing else keeps such an index in bounds after a failed check.
@@ -133,8 +137,7 @@ impl Emitter<'_> {
         value: Value,
     ) -> String {
         let function = operator.map_or("atomicExchange".into(), |operator| format!("atomic{operator:?}"));
-        let (words, bits) =
-            (self.place_in_words(memory, position).map(|place| place.words).unwrap_or_default(), self.encode(value));
+        let (words, bits) = (self.atomic_place(memory, position).words, self.encode(value));
         let calls = |word: usize, bits: &str| format!("{function}(&{}, {bits})", words[word]);
         match &bits[..] {
             // Carries commute too, so the two halves of a sum need not arrive together.
@@ -152,7 +155,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn exchange(&mut self, memory: MemoryId, position: Value, old: Variable, body: &[Step], new: Value) {
-        let Some(place) = self.place_in_words(memory, position) else { return };
+        let place = self.atomic_place(memory, position);
         let seen = format!("seen_{}", old.0);
         self.line(format!("var {seen} = {};", place.read(0)));
         self.open("loop");

@@ -7,6 +7,7 @@
 pub(crate) mod accumulators;
 mod activity;
 mod aliases;
+mod buffers;
 mod facts;
 mod layouts;
 mod liveness;
@@ -19,6 +20,7 @@ mod variance;
 pub use activity::Activity;
 pub use aliases::Aliases;
 pub use arrc_analyses::Point;
+pub use buffers::Buffers;
 pub use facts::for_each_own_use;
 pub(crate) use facts::{fact, for_each_size, variable};
 pub use layouts::{Layouts, Versions};

@@ -3,7 +3,7 @@
 //! Drivers assume that no value is a NaN or an infinity, and that addition associates. They turn `x - x` and
 //! `x * 0` into 0, and `(a + b) - a` into `b`. Passing one operand through `opaque` hides the pattern.
 
-use super::Library;
+use super::library::Library;
 use arrc_values::{Operator, Operator::*, Scalar, ScalarType};
 
 impl Library {

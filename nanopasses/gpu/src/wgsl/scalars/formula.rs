@@ -7,7 +7,7 @@
 //! Formulas are part of the compiler, so there is no error to report: WGSL rejects what a typo gives.
 
 use super::helpers::coefficients;
-use super::{Library, Operand};
+use super::library::{Library, Operand};
 use arrc_values::{Operator, Scalar, ScalarType};
 use std::f64::consts;
 

@@ -3,7 +3,7 @@
 //! A helper is a function or structure that starts in the first column. In a generic one, `$` stands for
 //! the type: `$_exp` is asked for as `f32_exp` or `f64_exp`. A helper written for one type comes first.
 
-use super::Library;
+use super::library::Library;
 use arrc_values::{Scalar, ScalarType};
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;

@@ -1,6 +1,6 @@
 //! Operators on integers and `bool`.
 
-use super::{Library, Operand};
+use super::library::{Library, Operand};
 use arrc_values::{Operator, Operator::*, Scalar, ScalarType, ScalarType::*};
 
 impl Library {

@@ -2,26 +2,24 @@
 //! shares out each of its maps. The arrays between the maps are in the workgroup's slice of the arena.
 
 use super::{
-    dispatch::Grid,
     thread::Thread,
     view::{View, unflatten},
 };
 use crate::imperative::{Source, Step, Value};
+use crate::job::{Decision, Grid, Job, Needs};
 use arrc_ir::*;
-use arrc_plan::Operand;
 
-impl Thread<'_, '_> {
-    pub fn by_workgroups(mut self, names: &[Name], launch: &Map<Tiled>) {
+impl Thread<'_> {
+    pub fn by_workgroups(mut self, names: &[Name], launch: &Map<Tiled>) -> Result<Job<Needs>, PassError> {
         let maps = launch.body.statements.iter().filter_map(|statement| statement.expression.as_map());
         let monoids: Vec<_> = maps.flat_map(|map| map.outputs.iter().filter_map(Output::monoid)).collect();
         // Half as many, which leaves room for handing each total to every thread.
         self.code.kernel.threads = self.cooperating_threads(&monoids) / 2;
         self.code.kernel.summary = format!("a workgroup of {} for each row", self.code.kernel.threads);
         self.arenas.by_workgroups = true;
-        let (arrays, space) = (self.outputs(names), self.host.operands(&launch.space));
-        let points = self.host.checked_volume(&space);
+        let (arrays, points) = (self.outputs(names), self.width_of(&launch.space));
         let sizes: Vec<Value> = launch.space.iter().map(|size| self.import_size(*size)).collect();
-        let groups = Operand::Register(self.dispatch.threads);
+        let groups = Decision::Threads.into();
         let [end, stride] = [points, groups].map(|count| self.pass_count(count));
         let start = self.code.define(ScalarType::U32, Source::Group);
         self.for_range(start, end, stride, |thread, point| {
@@ -39,7 +37,7 @@ impl Thread<'_, '_> {
             rows.iter().zip(results).for_each(|(row, result)| thread.copy_together(row, &result));
             thread.synchronise();
         });
-        self.dispatch(points, Grid::Groups(groups));
+        self.finish(points, Grid::Groups(groups))
     }
 
     fn share_out(&mut self, names: &[Name], map: &Map<Tiled>) {
@@ -48,8 +46,7 @@ impl Thread<'_, '_> {
             ty => self.workgroup_array(ty.element(), 1).at(&mut self.code, &[0.into()]),
         };
         let places: Vec<View> = names.iter().map(place).collect();
-        let width = self.host.operand(map.width());
-        let width = self.host.checked_volume(&[width]);
+        let width = self.width_of(&[map.width()]);
         let width = self.pass_size(width);
         self.segment(map, &places.iter().cloned().map(Some).collect::<Vec<_>>(), width);
         self.synchronise();

@@ -5,28 +5,33 @@
 //! what came before it to the prefixes that it stored.
 
 use super::{
-    control::Carried,
-    dispatch::Grid,
+    state::Carried,
     thread::Thread,
     view::{Source, View, unflatten},
 };
 use crate::{
     imperative::{self, Space, Step, Subgroup, Value},
+    job::{Grid, Job, Needs},
     operators::primitives,
+    tuning::SUM_BLOCK,
 };
 use arrc_ir::*;
 
-/// With a workgroup of 32 threads, this many 64-bit scalars fill the least workgroup memory there is.
-pub const MOST_SHARED_SCALARS: usize = 64;
+/// The indices of a segment that one thread takes.
+#[derive(Clone, Copy)]
+struct Share {
+    /// The start and the end, as `u32`s.
+    range: [Value; 2],
+    stride: u32,
+}
 
-impl Thread<'_, '_> {
-    pub fn workgroups(mut self, names: &[Name], map: &Map<Tiled>) {
+impl Thread<'_> {
+    pub fn workgroups(mut self, names: &[Name], map: &Map<Tiled>) -> Result<Job<Needs>, PassError> {
         let threads = self.cooperating_threads(&map.outputs.iter().filter_map(Output::monoid).collect::<Vec<_>>());
         self.code.kernel.threads = threads;
         self.code.kernel.summary = format!("a workgroup of {threads} for each segment");
 
-        let space = self.host.operands(&map.space);
-        let (groups, points) = (self.host.checked_volume(&space[..space.len() - 1]), self.host.checked_volume(&space));
+        let (groups, points) = (self.width_of(&map.space[..map.space.len() - 1]), self.width_of(&map.space));
         let arrays = self.outputs(names);
         let sizes: Vec<Value> = map.space.iter().map(|size| self.import_size(*size)).collect();
         let group = self.code.define(ScalarType::U32, imperative::Source::Group);
@@ -34,7 +39,7 @@ impl Thread<'_, '_> {
         let arrays = self.rows(&arrays, &segment);
         self.bind_indices(map.indices(), &segment);
         self.segment(map, &arrays, sizes[sizes.len() - 1]);
-        self.dispatch(points, Grid::Groups(groups));
+        self.finish(points, Grid::Groups(groups))
     }
 
     /// The most threads whose totals for these monoids fit in workgroup memory.
@@ -44,8 +49,8 @@ impl Thread<'_, '_> {
             .flat_map(|monoid| &monoid.neutral)
             .map(|neutral| self.names.element_of(*neutral).bytes().max(4))
             .sum();
-        let affordable = self.host.tuning.hardware.workgroup_bytes / bytes.max(1) as u32;
-        self.host.tuning.workgroup.min(1 << affordable.max(1).ilog2())
+        let affordable = self.tuning.hardware.workgroup_bytes / bytes.max(1) as u32;
+        self.tuning.workgroup.min(1 << affordable.max(1).ilog2())
     }
 
     /// The workgroup runs the map's last dimension, and leaves each of its results in one of the arrays.
@@ -60,16 +65,21 @@ impl Thread<'_, '_> {
                 streamed[given].fill(None);
             }
         }
-        self.over_share(share, |thread, index| {
+        let monoids = map.outputs.iter().zip(&totals).filter_map(|(output, total)| Some((output.monoid()?, total)));
+        let sums: Vec<_> = monoids.flat_map(|(monoid, total)| self.sums(monoid, total, map.width())).collect();
+        let iterate = |thread: &mut Self, index: Value| {
             thread.bind_indices(&[map.index()], &[index]);
             let rows = thread.rows(&streamed, &[index]);
             let results = thread.collect(map, &rows);
             for ((output, taken, given), total) in map.shares().zip(&totals) {
                 if let Some(monoid) = output.monoid() {
                     thread.fold(monoid, total, &results[taken]);
-                    thread.store_current(total, &rows[given]);
+                    thread.store_prefixes(&sums, total, &rows[given]);
                 }
             }
+        };
+        self.in_blocks(&sums, share.range, SUM_BLOCK * share.stride, |thread, range| {
+            thread.over_share(Share { range, ..share }, iterate)
         });
         for ((output, _, given), total) in map.shares().zip(&totals) {
             match output {
@@ -99,9 +109,8 @@ impl Thread<'_, '_> {
         self.code.convert(ScalarType::I32, lane)
     }
 
-    /// The start, end and stride, as `u32`s, of this thread's share of a segment. Where order does not
-    /// matter the shares interleave, so that neighbouring threads read neighbouring elements.
-    fn share(&mut self, map: &Map<Tiled>, lane: Value, width: Value) -> [Value; 3] {
+    /// Where order does not matter the shares interleave, so that neighbouring threads read neighbouring elements.
+    fn share(&mut self, map: &Map<Tiled>, lane: Value, width: Value) -> Share {
         let threads = self.code.kernel.threads;
         let [lane, width] = [lane, width].map(|value| self.code.convert(ScalarType::U32, value));
         if map
@@ -109,17 +118,17 @@ impl Thread<'_, '_> {
             .iter()
             .all(|output| !matches!(output, Output::Scan(_) | Output::Reduce(Monoid { commutative: false, .. })))
         {
-            return [lane, width, threads.into()];
+            return Share { range: [lane, width], stride: threads };
         }
         let padded = self.code.binary(Operator::Add, width, threads - 1);
         let length = self.code.binary(Operator::Quotient, padded, threads);
         let start = self.code.binary(Operator::Multiply, lane, length);
         let end = self.code.binary(Operator::Add, start, length);
-        [start, self.code.binary(Operator::Min, end, width), 1u32.into()]
+        Share { range: [start, self.code.binary(Operator::Min, end, width)], stride: 1 }
     }
 
-    fn over_share(&mut self, [start, end, stride]: [Value; 3], body: impl FnOnce(&mut Self, Value)) {
-        self.for_range(start, end, stride, |thread, index| {
+    fn over_share(&mut self, Share { range: [start, end], stride }: Share, body: impl FnOnce(&mut Self, Value)) {
+        self.for_range(start, end, stride.into(), |thread, index| {
             let index = thread.code.convert(ScalarType::I32, index);
             thread.code.below(index, end);
             body(thread, index);
@@ -152,7 +161,7 @@ impl Thread<'_, '_> {
                 let mut operands = thread.settled_at(&shared, partner);
                 operands.extend(thread.all_current(totals));
                 let combined = thread.call(&monoid.operator, operands);
-                thread.advance(totals, combined, None);
+                thread.assign(totals, &combined);
             });
             // In a scan, a place that this level writes is also one that it reads.
             if scan {
@@ -173,9 +182,8 @@ impl Thread<'_, '_> {
             ScalarType::F32 => *operator == Add,
             _ => false,
         };
-        primitives(&monoid.operator).filter(|operators| {
-            self.host.tuning.hardware.subgroups && operators.iter().zip(&monoid.neutral).all(exists)
-        })
+        primitives(&monoid.operator)
+            .filter(|operators| self.tuning.hardware.subgroups && operators.iter().zip(&monoid.neutral).all(exists))
     }
 
     /// As [`Self::meet`] for a reduction, with two barriers instead of one for each level of a tree.
@@ -199,21 +207,21 @@ impl Thread<'_, '_> {
         let last = self.code.binary(Operator::Equal, lane, threads as i32 - 1);
         self.when(last, |thread| {
             let first = thread.settled_at(&shared, 0.into());
-            thread.advance(totals, first, None);
+            thread.assign(totals, &first);
             thread.for_range(1.into(), count, 1.into(), |thread, number| {
                 let operands = thread.all_current(totals).into_iter().zip(thread.settled_at(&shared, number));
                 let combine = |(operator, (left, right)): (&Operator, (View, View))| {
                     let values = [&left, &right].map(|operand| operand.read(&mut thread.code));
                     View::scalar(left.element, thread.code.apply(*operator, &values))
                 };
-                let combined = operators.iter().zip(operands).map(combine).collect();
-                thread.advance(totals, combined, None);
+                let combined: Vec<View> = operators.iter().zip(operands).map(combine).collect();
+                thread.assign(totals, &combined);
             });
         });
     }
 
     /// Combines what the threads before this one scanned into each prefix of its share.
-    fn prepend(&mut self, monoid: &Monoid<Tiled>, shared: &[View], lane: Value, prefixes: &[View], share: [Value; 3]) {
+    fn prepend(&mut self, monoid: &Monoid<Tiled>, shared: &[View], lane: Value, prefixes: &[View], share: Share) {
         let previous = self.code.binary(Operator::Subtract, lane, 1);
         let before = self.settled_at(shared, previous);
         self.over_share(share, |thread, index| {
@@ -233,13 +241,6 @@ impl Thread<'_, '_> {
 
     pub fn workgroup_array(&mut self, element: ScalarType, length: u32) -> View {
         let memory = self.code.memory(element, Space::Workgroup { length });
-        View::row_major(
-            &mut self.code,
-            element,
-            Source::Memory { memory, allocation: Some(0) },
-            0.into(),
-            &[(length as i32).into()],
-            1.into(),
-        )
+        View::row_major(&mut self.code, element, Source::Memory(memory), 0.into(), &[(length as i32).into()], 1.into())
     }
 }

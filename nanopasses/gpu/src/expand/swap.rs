@@ -3,16 +3,10 @@
 //! A new array is built in a spare buffer, and an array that moves to another parameter keeps its own. In
 //! `loop (a, b) for ... do (step a b, a)` three buffers take turns, and no iteration copies.
 
-use super::{control::Carried, thread::Thread, view::View};
-use crate::imperative::{Cell, Space, Value};
+use super::state::{Carried, Moving};
+use super::{thread::Thread, view::View};
+use crate::imperative::{Space, Value};
 use arrc_ir::*;
-
-/// A buffer whose offset changes between iterations.
-#[derive(Clone)]
-pub struct Moving {
-    view: View,
-    offset: Cell,
-}
 
 /// One carried array.
 pub struct Swap {
@@ -28,7 +22,7 @@ enum Next {
     Spare(Moving),
 }
 
-impl Thread<'_, '_> {
+impl Thread<'_> {
     fn moving(&mut self, view: View) -> Moving {
         Moving { offset: self.code.cell_with(view.offset), view }
     }
@@ -41,8 +35,8 @@ impl Thread<'_, '_> {
     pub fn plan_swaps(&mut self, parameters: &[Name], results: &[Atom], carried: &mut [Carried]) -> Vec<Swap> {
         let own = |position: usize| {
             let Carried::Array(view, _) = &carried[position] else { return None };
-            let in_arena = matches!(self.code.kernel.memory(view.memory()?.0).space, Space::Device { .. });
-            (in_arena && !self.host.aliases.loop_consumes(parameters[position])).then(|| (position, view.clone()))
+            let in_arena = matches!(self.code.kernel.memory(view.memory()?).space, Space::Device { .. });
+            (in_arena && !self.context.aliases.loop_consumes(parameters[position])).then(|| (position, view.clone()))
         };
         let buffers: Vec<(usize, View)> = (0..carried.len()).filter_map(own).collect();
         let mut untaken: Vec<Option<Atom>> = buffers.iter().map(|(at, _)| Some(parameters[*at].into())).collect();

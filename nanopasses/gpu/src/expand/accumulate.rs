@@ -1,81 +1,67 @@
 //! Updates through accumulators, scatters and histograms.
 
-use super::{bins::Bins, control::Carried, thread::Thread, view::View};
-use crate::{
-    imperative::{Step, Value},
-    operators::{Strategy, elementwise, is_native_atomic},
-};
+use super::state::{Carried, Method, Sink};
+use super::{thread::Thread, view::View};
+use crate::imperative::{Source, Step, Value};
+use crate::job::Scratch;
+use crate::operators::{Strategy, elementwise, is_native_atomic};
+use crate::rewrite::allocates;
 use arrc_ir::*;
 use std::rc::Rc;
 
-/// The arrays behind an accumulator, and how to update them.
-pub struct Sink {
-    pub rank: usize,
-    /// The sizes of the dimensions that an update addresses, as `i64`s.
-    bounds: Vec<Atom>,
-    pub arrays: Vec<View>,
-    method: Method,
-    pub bins: Option<Bins>,
-}
+impl<'a> Thread<'a> {
+    fn new_sink(&mut self, target: &Target<Tiled>, method: Method) -> Sink {
+        let arrays = if let Method::Log(_) = method { Vec::new() } else { self.views(&atoms(&target.arrays)) };
+        Sink { rank: target.rank, bounds: self.bounds(target).to_vec(), arrays, method, bins: None }
+    }
 
-enum Method {
-    Overwrite,
-    /// No other thread sees the arrays, and the operator is on their elements.
-    PrivateElements(Block<Tiled>),
-    /// No other thread sees the arrays, and the operator is on values of these types.
-    PrivateValues(Monoid<Tiled>, Vec<Type>),
-    Primitives(Vec<Operator>),
-    Exchange(Block<Tiled>),
-    /// The number of the log in the dispatch.
-    Log(usize),
-}
-
-impl Sink {
-    fn new(thread: &mut Thread, target: &Target<Tiled>, method: Method) -> Self {
-        let arrays = if let Method::Log(_) = method { Vec::new() } else { thread.views(&atoms(&target.arrays)) };
-        Self {
-            rank: target.rank,
-            bounds: thread.names.shape(target.arrays[0])[..target.rank].to_vec(),
-            arrays,
-            method,
-            bins: None,
-        }
+    /// The sizes of the dimensions that an update addresses.
+    pub fn bounds(&self, target: &Target<Tiled>) -> &'a [Atom] {
+        &self.names.shape(target.arrays[0])[..target.rank]
     }
 
     /// For arrays that only this thread updates, or for parts of them that only it does.
-    pub fn private(thread: &mut Thread, target: &Target<Tiled>) -> Self {
+    pub fn private_sink(&mut self, target: &Target<Tiled>) -> Sink {
         let method = target.combine.as_ref().map_or(Method::Overwrite, |monoid| {
-            match elementwise(thread.names, &monoid.operator) {
+            let rows = target.arrays.iter().map(|array| self.names.ty(*array).peel(target.rank));
+            match elementwise(self.names, &monoid.operator) {
                 Some(operator) => Method::PrivateElements(operator),
-                None => Method::PrivateValues(
-                    monoid.clone(),
-                    target.arrays.iter().map(|array| thread.names.ty(*array).peel(target.rank)).collect(),
-                ),
+                None => Method::PrivateValues(monoid.clone(), rows.collect()),
             }
         });
-        Self::new(thread, target, method)
+        self.new_sink(target, method)
     }
 
-    /// For arrays that all threads of the launch update.
-    pub fn shared<'a>(thread: &mut Thread<'_, 'a>, target: &'a Target<Tiled>) -> Self {
-        let method = match Strategy::of(thread.names, target) {
+    /// For the arrays that a statement of the host opened, and that all threads of the launch update.
+    pub fn shared_sink(&mut self, opener: &'a Statement<Tiled>, target: &'a Target<Tiled>) -> Sink {
+        self.parts.push(self.context.target(opener, target));
+        // Only the prelude and the compiler scatter into blank arrays, and then no two values contend for a word.
+        let is_uncontended = target.arrays.iter().all(|array| self.context.blanks.contains(array));
+        let method = match Strategy::of(self.names, target) {
             Strategy::Overwrite => Method::Overwrite,
+            Strategy::Replace | Strategy::Claim if is_uncontended => Method::Overwrite,
+            Strategy::Replace => Method::Replace,
+            Strategy::Claim => {
+                let places = self.call.formulas.volume(self.bounds(target));
+                self.needs.claims.push(places);
+                Method::Claim(self.pass_scratch(Scratch::Claims(self.needs.claims.len() - 1), ScalarType::U32, &[]))
+            }
             Strategy::Primitives(primitives) => Method::Primitives(primitives),
-            Strategy::Exchange(operator) => Method::Exchange(operator),
-            Strategy::Log => Method::Log(thread.new_log(target)),
+            Strategy::Exchange(operator) if self.works_alone || !allocates(self.names, &operator) => {
+                Method::Exchange(operator)
+            }
+            Strategy::Exchange(_) | Strategy::Log => Method::Log(self.new_log(opener, target)),
         };
         if let Method::Primitives(_) | Method::Exchange(_) = method {
-            thread.dispatch.combined.extend(&target.arrays);
+            self.call.combined.extend(&target.arrays);
         }
-        Self::new(thread, target, method)
+        self.new_sink(target, method)
     }
-}
 
-impl Thread<'_, '_> {
     pub fn with_accumulators(&mut self, targets: &[Target<Tiled>], body: &Block<Tiled>) -> Vec<View> {
         let mut results = Vec::new();
         for (root, target) in body.parameters.iter().zip(targets) {
-            let sink = Sink::private(self, target);
+            let sink = self.private_sink(target);
             results.extend(sink.arrays.iter().cloned());
             self.sinks.insert(*root, sink.into());
         }
@@ -86,19 +72,19 @@ impl Thread<'_, '_> {
     fn sink(&mut self, accumulator: Name) -> Option<Rc<Sink>> {
         let root = self.names.ty(accumulator).accumulator()?.root;
         if !self.sinks.contains_key(&root) {
-            let target = *self.host.targets.get(&root)?;
-            let sink = Sink::shared(self, target);
+            let (opener, target) = *self.context.targets.get(&root)?;
+            let sink = self.shared_sink(opener, target);
             self.sinks.insert(root, sink.into());
         }
         self.sinks.get(&root).cloned()
     }
 
     pub fn accumulate(&mut self, accumulator: Name, slice: &[Dimension], values: &[Atom]) {
-        let Some(sink) = self.sink(accumulator) else { return self.host.fault("an accumulator stands for no array") };
+        let Some(sink) = self.sink(accumulator) else { return self.fault("an accumulator stands for no array") };
         let index =
             |dimension: &Dimension| if let Dimension::At(index) = dimension { Some(self.scalar(*index)) } else { None };
         let Some(place) = slice.iter().map(index).collect::<Option<Vec<_>>>() else {
-            return self.host.fault("an update of a slice was not expanded");
+            return self.fault("an update of a slice was not expanded");
         };
         let values = self.views(values);
         self.update(&sink, &place, &values);
@@ -141,8 +127,17 @@ impl Thread<'_, '_> {
                 update(thread, &targets, values);
             });
         };
+        let overwrite = |thread: &mut Self| targets.iter().zip(values).for_each(|(to, value)| thread.copy(to, value));
         match &sink.method {
-            Method::Overwrite => targets.iter().zip(values).for_each(|(target, value)| self.copy(target, value)),
+            Method::Overwrite => overwrite(self),
+            Method::Replace => {
+                let value = values[0].read(&mut self.code);
+                self.exchange(&targets[0], |_, _| value);
+            }
+            Method::Claim(claims) => {
+                let has_won = self.claim(claims, &sink.bounds, place);
+                self.when(has_won, overwrite);
+            }
             Method::PrivateElements(operator) => by_elements(self, &mut |thread, targets, values| {
                 let old = thread.all_settled(targets);
                 let new = thread.call(operator, old.into_iter().chain(values));
@@ -153,7 +148,7 @@ impl Thread<'_, '_> {
                 let new = self.call(&monoid.operator, arguments);
                 let places: Vec<Carried> =
                     targets.iter().zip(types).map(|(target, ty)| Carried::Array(target.clone(), ty.clone())).collect();
-                self.advance(&places, new, None);
+                self.advance(&places, (&monoid.operator.parameters, &monoid.operator.results), new, None);
             }
             Method::Primitives(primitives) => by_elements(self, &mut |thread, targets, values| {
                 for ((operator, target), value) in primitives.iter().copied().zip(targets).zip(values) {
@@ -176,10 +171,33 @@ impl Thread<'_, '_> {
         }
     }
 
+    /// The row-major position of a place among those within these bounds.
+    pub fn flat_position(&mut self, bounds: &[Atom], place: &[Value]) -> Value {
+        place.iter().zip(bounds).fold(0.into(), |outer, (index, size)| {
+            let size = self.import_size(*size);
+            self.code.advance(*index, outer, size)
+        })
+    }
+
+    /// Sets a place's bit, and gives whether this thread was the first to.
+    fn claim(&mut self, claims: &View, bounds: &[Atom], place: &[Value]) -> Value {
+        let position = self.flat_position(bounds, place);
+        let (word, bit) =
+            (self.code.binary(Operator::ShiftRight, position, 5), self.code.binary(Operator::And, position, 31));
+        let (word, bit) = (claims.at(&mut self.code, &[word]), self.code.convert(ScalarType::U32, bit));
+        let ((memory, position), value) = (self.place(&word), self.code.binary(Operator::ShiftLeft, 1u32, bit));
+        let before = Source::Fetch { operator: Some(Operator::Or), memory, position, value };
+        let before = self.code.define(ScalarType::U32, before);
+        let taken = self.code.binary(Operator::And, before, value);
+        self.code.binary(Operator::Equal, taken, 0u32)
+    }
+
     fn exchange(&mut self, target: &View, combine: impl FnOnce(&mut Self, Value) -> Value) {
         let ((memory, position), old) = (self.place(target), self.code.variable(target.element));
+        let mark = self.stack_mark();
         self.code.enter();
         let new = combine(self, old.into());
+        self.free_to(mark);
         let body = self.code.leave();
         self.code.push(Step::Exchange { memory, position, old, body, new });
     }

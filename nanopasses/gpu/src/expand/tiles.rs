@@ -6,14 +6,15 @@
 //! point with the reductions' results known, so that what follows them has everything in scope.
 
 use super::{
-    control::Carried,
-    dispatch::Grid,
+    state::Carried,
     thread::Thread,
     view::{View, unflatten},
 };
 use crate::{
     imperative::{Source, Step, Value},
-    tile::{COLUMN, Products, ROW},
+    job::{Grid, Job, Needs, Quantity},
+    products::{COLUMN, Products, ROW},
+    tuning::SUM_BLOCK,
 };
 use arrc_ir::*;
 use rustc_hash::FxHashMap;
@@ -47,9 +48,9 @@ impl Tile<'_> {
     }
 }
 
-impl<'a> Thread<'_, 'a> {
-    pub fn tiles(mut self, names: &[Name], launch: &'a Map<Tiled>, tiling: TileShape) {
-        let Some(mut products) = Products::of(self.names, self.host.scopes, launch) else {
+impl<'a> Thread<'a> {
+    pub fn tiles(mut self, names: &[Name], launch: &'a Map<Tiled>, tiling: TileShape) -> Result<Job<Needs>, PassError> {
+        let Some(mut products) = Products::of(self.names, &self.context.scopes, launch) else {
             return self.points(names, launch);
         };
         let TileShape { threads, registers, staged } = tiling;
@@ -64,12 +65,12 @@ impl<'a> Thread<'_, 'a> {
             self.code.kernel.summary += &format!(", staging {staged} steps in workgroup memory");
         }
         let (arrays, depth) = (self.outputs(names), launch.space.len() - 2);
-        let mut grid = self.host.operands(&launch.space);
-        let points = self.host.checked_volume(&grid);
+        let points = self.width_of(&launch.space);
+        let mut grid: Vec<Quantity> = launch.space.iter().map(|&size| size.into()).collect();
         [ROW, COLUMN].into_iter().for_each(|side| {
-            grid[depth + side] = self.host.pieces(grid[depth + side], threads[side] * registers[side])
+            grid[depth + side] = self.call.formulas.pieces(grid[depth + side], threads[side] * registers[side])
         });
-        let groups = self.host.volume(&grid);
+        let groups = self.call.formulas.volume(&grid);
 
         let grid: Vec<Value> = grid.into_iter().map(|size| self.pass_size(size)).collect();
         let group = self.code.define(ScalarType::U32, Source::Group);
@@ -98,7 +99,7 @@ impl<'a> Thread<'_, 'a> {
         let arrays = self.rows(&arrays, &position[..depth]);
         let turned = self.turn(&tile);
         self.postlude(&tile, &totals, &turned, &arrays);
-        self.dispatch(points, Grid::Groups(groups));
+        self.finish(points, Grid::Groups(groups))
     }
 
     /// The place in the tile of one of this thread's rows or columns. Neighbouring threads have neighbouring places.
@@ -168,7 +169,7 @@ impl<'a> Thread<'_, 'a> {
                 thread.bind_place(tile, side, place);
             });
         }
-        let prelude = tile.products.needed(&tile.launch.body, self.host.scopes.free_in_statement(statement), &[]);
+        let prelude = tile.products.needed(&tile.launch.body, self.context.scopes.free_in_statement(statement), &[]);
         tile.points().for_each(|point| self.statements_at(tile, &mut points, point, &prelude));
         let monoids = || reduction.shares().filter_map(|(output, taken, _)| Some((output.monoid()?, taken)));
         let start =
@@ -194,15 +195,18 @@ impl<'a> Thread<'_, 'a> {
                 });
             }
         };
-        let width = self.host.operand(reduction.width());
-        let width = self.host.checked_volume(&[width]);
+        let width = self.width_of(&[reduction.width()]);
         let width = self.pass_size(width);
+        let folds = totals.iter().flat_map(|totals| monoids().map(|(monoid, taken)| (monoid, &totals[taken])));
+        let sums: Vec<_> = folds.flat_map(|(monoid, totals)| self.sums(monoid, totals, reduction.width())).collect();
         if tile.tiling.staged == 0 {
-            self.for_range(0.into(), width, 1.into(), |thread, index| step(thread, &mut points, index));
+            self.in_blocks(&sums, [0.into(), width], SUM_BLOCK, |thread, [start, end]| {
+                thread.for_range(start, end, 1.into(), |thread, index| step(thread, &mut points, index))
+            });
             return totals;
         }
         let steps = tile.tiling.staged as i32;
-        self.for_range(0.into(), width, steps.into(), |thread, first| {
+        let round = |thread: &mut Self, first: Value| {
             let staged = [ROW, COLUMN]
                 .map(|side| thread.stage(tile, side, reduction, &prelude, &frontiers[side], [first, width]));
             thread.code.push(Step::Barrier);
@@ -222,7 +226,13 @@ impl<'a> Thread<'_, 'a> {
                 step(thread, &mut points, index);
             });
             thread.code.push(Step::Barrier);
-        });
+        };
+        self.in_blocks(
+            &sums,
+            [0.into(), width],
+            SUM_BLOCK.next_multiple_of(tile.tiling.staged),
+            |thread, [start, end]| thread.for_range(start, end, steps.into(), round),
+        );
         totals
     }
 
@@ -359,7 +369,7 @@ impl<'a> Thread<'_, 'a> {
             for totals in totals {
                 for (this, below) in totals.iter().zip(&totals[columns as usize..]) {
                     let values = thread.all_current(below);
-                    thread.advance(this, values, None);
+                    thread.assign(this, &values);
                 }
             }
         });

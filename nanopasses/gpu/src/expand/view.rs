@@ -1,8 +1,7 @@
 //! A value in a kernel is an index function: its indices give a position, and a source gives the element
 //! there. So slicing, transposing, replicating and counting cost no memory, even when sizes vary.
 
-use super::thread::Thread;
-use crate::imperative::{self, MemoryId, Step, Value, Writer};
+use crate::imperative::{self, MemoryId, Value, Writer};
 use arrc_ir::{Operator, ScalarType};
 use std::rc::Rc;
 
@@ -23,12 +22,14 @@ pub struct Extent {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Source {
-    /// Views of one memory overlap only if they are of the same allocation, or of an unknown one.
-    Memory { memory: MemoryId, allocation: Option<u32> },
+    Memory(MemoryId),
     /// These values, in registers.
     Values(Rc<[Value]>),
     /// `start + position * step`.
-    Sequence { start: Value, step: Value },
+    Sequence {
+        start: Value,
+        step: Value,
+    },
     /// Another view's elements in row-major order.
     Flattened(Rc<View>),
 }
@@ -89,7 +90,7 @@ impl View {
     /// The element at the offset.
     pub fn read(&self, code: &mut Writer) -> Value {
         match &self.source {
-            Source::Memory { memory, .. } => code.define(self.element, imperative::Source::Load(*memory, self.offset)),
+            Source::Memory(memory) => code.define(self.element, imperative::Source::Load(*memory, self.offset)),
             Source::Values(values) => values.iter().enumerate().skip(1).fold(values[0], |chosen, (position, value)| {
                 let here = code.binary(Operator::Equal, self.offset, position as i32);
                 code.select(here, *value, chosen)
@@ -107,16 +108,12 @@ impl View {
         if self.dimensions.is_empty() { Self::scalar(self.element, self.read(code)) } else { self }
     }
 
-    pub fn memory(&self) -> Option<(MemoryId, Option<u32>)> {
+    pub fn memory(&self) -> Option<MemoryId> {
         match &self.source {
-            Source::Memory { memory, allocation } => Some((*memory, *allocation)),
+            Source::Memory(memory) => Some(*memory),
             Source::Flattened(inner) => inner.memory(),
             Source::Values(_) | Source::Sequence { .. } => None,
         }
-    }
-
-    pub fn may_overlap(&self, other: &Self) -> bool {
-        self.memory().zip(other.memory()).is_some_and(|(a, b)| a.0 == b.0 && a.1.zip(b.1).is_none_or(|(a, b)| a == b))
     }
 }
 
@@ -136,40 +133,4 @@ pub fn unflatten(code: &mut Writer, mut position: Value, sizes: &[Value]) -> Vec
     }
     indices.reverse();
     indices
-}
-
-impl Thread<'_, '_> {
-    /// Where the element at a view's offset is kept.
-    pub fn place(&mut self, view: &View) -> (MemoryId, Value) {
-        let view = view.resolved(&mut self.code);
-        if view.memory().is_none() {
-            self.host.fault("a kernel writes to an array that has no memory");
-        }
-        (view.memory().map_or(MemoryId(0), |(memory, _)| memory), view.offset)
-    }
-
-    pub fn write(&mut self, view: &View, value: Value) {
-        let (memory, position) = self.place(view);
-        self.code.push(Step::Store { memory, position, value });
-    }
-
-    /// Runs `body` at every index of a shape, in row-major order.
-    pub fn for_each(&mut self, sizes: &[Value], body: &mut dyn FnMut(&mut Self, &[Value])) {
-        match sizes.split_last() {
-            None => body(self, &[]),
-            Some((last, outer)) => self.for_each(outer, &mut |thread, outer| {
-                thread.count(*last, |thread, index| body(thread, &[outer, &[index]].concat()))
-            }),
-        }
-    }
-
-    pub fn copy(&mut self, destination: &View, source: &View) {
-        if destination != source {
-            self.for_each(&destination.sizes(), &mut |thread, indices| {
-                let value = source.at(&mut thread.code, indices).read(&mut thread.code);
-                let place = destination.at(&mut thread.code, indices);
-                thread.write(&place, value);
-            });
-        }
-    }
 }

@@ -4,38 +4,42 @@
 //! body, so there a few threads loop, and each workgroup takes one unbroken run of points. Threads with
 //! arrays or bins of their own are few everywhere, and loop too.
 
-use super::{dispatch::Grid, host::size, thread::Thread, view::unflatten};
+use super::{thread::Thread, view::unflatten};
 use crate::{
     imperative::{Cell, Source, Step, Value, Writer},
+    job::{Decision, Grid, Job, Needs},
     rewrite::has_loops,
 };
 use arrc_ir::*;
-use arrc_plan::Operand;
 
-impl Thread<'_, '_> {
-    pub fn points(mut self, names: &[Name], map: &Map<Tiled>) {
-        let tuning = self.host.tuning;
+impl Thread<'_> {
+    pub fn points(mut self, names: &[Name], map: &Map<Tiled>) -> Result<Job<Needs>, PassError> {
+        let tuning = self.tuning;
         self.code.kernel.threads =
             if has_loops(&map.body) || tuning.takes_runs() { tuning.looping_workgroup } else { tuning.workgroup };
         self.code.kernel.summary =
             if tuning.takes_runs() { "a run of points for each workgroup" } else { "a thread for each point" }.into();
         let arrays = self.outputs(names);
         self.open_bins(map);
+        self.works_alone = self.binned.is_empty();
         self.each_point(&map.space, |thread, _, indices| {
             thread.bind_indices(map.indices(), indices);
             let rows = thread.rows(&arrays, indices);
             thread.collect(map, &rows);
-        });
+        })
     }
 
     /// Launches a kernel that runs `body` at each point, which it gets as a row-major `u32` and as indices.
-    pub fn each_point(mut self, space: &[Atom], body: impl FnOnce(&mut Self, Value, &[Value])) {
-        let operands = self.host.operands(space);
-        let points = self.host.checked_volume(&operands);
+    pub fn each_point(
+        mut self,
+        space: &[Atom],
+        body: impl FnOnce(&mut Self, Value, &[Value]),
+    ) -> Result<Job<Needs>, PassError> {
+        let points = self.width_of(space);
         let sizes: Vec<Value> = space.iter().map(|size| self.import_size(*size)).collect();
-        let [end, threads] = [points, Operand::Register(self.dispatch.threads)].map(|count| self.pass_count(count));
+        let [end, threads] = [points, Decision::Threads.into()].map(|count| self.pass_count(count));
         let (point, number, takes_runs) =
-            (self.code.variable(ScalarType::U32), self.thread_number(), self.host.tuning.takes_runs());
+            (self.code.variable(ScalarType::U32), self.thread_number(), self.tuning.takes_runs());
         let stride = self.code.variable(ScalarType::U32);
         let start = takes_runs.then(|| {
             self.code.enter();
@@ -58,7 +62,7 @@ impl Thread<'_, '_> {
             let first = Step::Define(stride, Source::Apply(Operator::Min, vec![lanes, workgroup]));
             let run = Step::For { counter: point, start, end, stride: stride.into(), body: steps };
             steps = [first].into_iter().chain(before).chain([run]).collect();
-        } else if self.arenas.in_use() || !self.dispatch.binned.is_empty() {
+        } else if self.arenas.in_use() || !self.binned.is_empty() {
             steps = vec![Step::For { counter: point, start: number, end, stride: threads, body: steps }];
         } else {
             steps.insert(0, Step::Define(point, Source::Apply(Operator::Convert(ScalarType::U32), vec![number])));
@@ -66,24 +70,8 @@ impl Thread<'_, '_> {
         let runs = self.code.binary(Operator::Less, number, threads);
         self.code.branch(runs, steps, Vec::new());
         self.close_bins();
-        self.dispatch(points, Grid::Threads);
-    }
-
-    /// Host code that settles the number of threads, given how many there is work and room for.
-    pub fn settle_threads(&mut self, mut threads: Operand) -> Operand {
-        if self.host.tuning.takes_runs() {
-            // A run is shared by a whole workgroup, unless there are too few threads for one.
-            let workgroup = size(self.code.kernel.threads.into());
-            let most = self.host.binary(Operator::Min, threads, size(self.host.tuning.resident_threads));
-            let spare = self.host.binary(Operator::Remainder, most, workgroup);
-            let whole = self.host.binary(Operator::Subtract, most, spare);
-            let few = self.host.binary(Operator::Min, most, workgroup);
-            threads = self.host.binary(Operator::Max, whole, few);
-        } else if !self.dispatch.binned.is_empty() {
-            threads = self.host.binary(Operator::Min, threads, size(self.host.tuning.resident_threads));
-        }
-        self.host.set(self.dispatch.threads, threads);
-        threads
+        let grid = if self.binned.is_empty() { Grid::Threads } else { Grid::FewThreads };
+        self.finish(points, grid)
     }
 
     /// Where this thread starts in its workgroup's run, and where the run ends. The adapter gives each core a block
