@@ -27,6 +27,10 @@ ascent! {
     stands_for(root, root) <-- opens(root, _);
     stands_for(to, root) <-- stands_for(from, root), flows(from, to);
 
+    // A point that updates an accumulator updates the arrays that it stands for.
+    relation updated_at(Name, Point);
+    updated_at(root, at) <-- updates(at, name, _), stands_for(name, root);
+
     // An accumulator cannot be read.
     relation finding(Point, Name, Fault);
     finding(at, name, Fault::Read) <-- reads(at, name), stands_for(name, _);
@@ -65,6 +69,8 @@ pub struct Facts {
 pub struct Accumulators {
     /// Each accumulator with the one that it comes from, in order.
     pub stands_for: Vec<(Name, Name)>,
+    /// Each accumulator that was opened, with the points that update it, in order.
+    pub updated_at: Vec<(Name, Point)>,
     /// Every violation, in order.
     pub findings: Vec<(Point, Name, Fault)>,
 }
@@ -75,6 +81,7 @@ impl Accumulators {
         rules.run();
         rules.stands_for.sort_unstable();
         rules.finding.sort_unstable();
-        Self { stands_for: rules.stands_for, findings: rules.finding }
+        rules.updated_at.sort_unstable();
+        Self { stands_for: rules.stands_for, updated_at: rules.updated_at, findings: rules.finding }
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::{Name, Point, Table};
 use ascent::ascent;
+use rustc_hash::FxHashSet;
 
 ascent! {
     struct Rules;
@@ -46,4 +47,22 @@ impl Facts {
         rules.divergent.sort_unstable();
         Variance { varies: rules.varies.into_iter().collect(), divergent: rules.divergent }
     }
+}
+
+ascent! {
+    struct DependenceRules;
+
+    relation flows(Name, Name);
+
+    // What is computed from a dependent value is dependent.
+    relation dependent(Name);
+    dependent(to) <-- dependent(from), flows(from, to);
+}
+
+/// What varies with any of `sources`, which may be many, and themselves.
+pub fn dependent(sources: impl IntoIterator<Item = Name>, flows: Vec<(Name, Name)>) -> FxHashSet<Name> {
+    let dependent = sources.into_iter().map(|source| (source,)).collect();
+    let mut rules = DependenceRules { flows, dependent, ..DependenceRules::default() };
+    rules.run();
+    rules.dependent.into_iter().map(|(name,)| name).collect()
 }

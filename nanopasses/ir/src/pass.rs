@@ -12,6 +12,11 @@ pub trait Pass {
     const NAME: &'static str;
 
     fn run(&self, input: Self::From) -> Result<Self::To, PassError>;
+
+    /// The most statements that the pass may make of a program with this many, if it is optional.
+    fn budget(&self, statements: usize) -> usize {
+        10 * statements + 2000
+    }
 }
 
 /// Why a pass gave no output.

@@ -5,6 +5,11 @@ use arrc_ir::*;
 /// What builds the elements of a nest of maps, from their indices.
 pub(crate) type Elements<'a, B> = &'a mut dyn FnMut(&mut B, &[Atom]) -> Atom;
 
+/// How derivatives of a type are summed.
+fn addition(ty: ScalarType) -> Operator {
+    if ty == ScalarType::Bool { Operator::Or } else { Operator::Add }
+}
+
 pub(crate) trait Arrays<L: Language>: Sized {
     fn constant_like(&mut self, model: Atom, value: f64) -> Atom;
     /// A value of a type, with one scalar everywhere.
@@ -74,7 +79,7 @@ impl<L: Language> Arrays<L> for Builder<'_, L> {
     }
 
     fn add(&mut self, a: Atom, b: Atom) -> Atom {
-        self.elementwise(&[a, b], &mut |builder, terms| builder.scalar(Operator::Add, terms))
+        self.elementwise(&[a, b], &mut |builder, terms| builder.scalar(addition(builder.names.element_of(a)), terms))
     }
 
     fn row_monoid(&mut self, operator: Operator, neutral: Scalar, shape: &[Atom]) -> Monoid<L> {
@@ -90,7 +95,7 @@ impl<L: Language> Arrays<L> for Builder<'_, L> {
     }
 
     fn sum(&mut self, ty: ScalarType) -> Monoid<L> {
-        self.monoid(Operator::Add, Scalar::zero(ty))
+        self.monoid(addition(ty), Scalar::zero(ty))
     }
 
     fn at_or_zero(&mut self, array: Atom, indices: &[Atom]) -> Atom {
@@ -111,8 +116,20 @@ impl<L: Language> Arrays<L> for Builder<'_, L> {
     }
 }
 
+/// The statement that combines two elements of a monoid's component.
+pub(crate) struct Combiner {
+    pub key: Name,
+    pub operator: Operator,
+    /// Whether it takes the right operand first.
+    pub is_flipped: bool,
+}
+
 /// The scalar operator that a monoid applies to each element of each component, if that is all it does.
 pub(crate) fn elementwise_operators<L: Language>(monoid: &Monoid<L>) -> Option<Vec<Operator>> {
+    Some(combiners(monoid)?.iter().map(|combiner| combiner.operator).collect())
+}
+
+pub(crate) fn combiners<L: Language>(monoid: &Monoid<L>) -> Option<Vec<Combiner>> {
     let Block { parameters, results, .. } = &monoid.operator;
     let mut definitions = rustc_hash::FxHashMap::default();
     monoid
@@ -138,7 +155,9 @@ pub(crate) fn elementwise_operators<L: Language>(monoid: &Monoid<L>) -> Option<V
                     };
                     let sources: Vec<Name> = operands.iter().map(source).collect::<Option<_>>()?;
                     let (left, right) = (parameters[position], parameters[results.len() + position]);
-                    return (sources == [left, right] || sources == [right, left]).then_some(*operator);
+                    let is_flipped = sources == [right, left];
+                    let combiner = Combiner { key: statement.key(), operator: *operator, is_flipped };
+                    return (is_flipped || sources == [left, right]).then_some(combiner);
                 }
                 _ => return None,
             }
@@ -148,5 +167,8 @@ pub(crate) fn elementwise_operators<L: Language>(monoid: &Monoid<L>) -> Option<V
 }
 
 pub(crate) fn is_sum<L: Language>(monoid: &Monoid<L>) -> bool {
-    elementwise_operators(monoid).is_some_and(|operators| operators.iter().all(|&operator| operator == Operator::Add))
+    let adds = |(&operator, neutral): (&Operator, &Atom)| {
+        operator == Operator::Add || operator == Operator::Or && *neutral == false.into()
+    };
+    elementwise_operators(monoid).is_some_and(|operators| operators.iter().zip(&monoid.neutral).all(adds))
 }

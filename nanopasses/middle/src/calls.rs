@@ -1,6 +1,8 @@
 //! The call graph, as far as the entry points reach.
 
 use arrc_ir::*;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 pub(crate) struct CallGraph {
     /// The reachable functions, each after those it calls unless they call it back.
@@ -11,9 +13,20 @@ pub(crate) struct CallGraph {
     pub closes_cycle: Vec<bool>,
 }
 
-fn callees<L: Language>(function: &Function<L>) -> Vec<usize> {
+/// The functions that a block may call, directly or not.
+pub(crate) fn reachable<L: Language>(functions: &[Function<L>], block: &Block<L>) -> Vec<usize> {
+    let mut found: IndexSet<usize, FxBuildHasher> = callees(block).into_iter().collect();
+    let mut next = 0;
+    while let Some(&function) = found.get_index(next) {
+        found.extend(callees(&functions[function].body));
+        next += 1;
+    }
+    found.into_iter().collect()
+}
+
+fn callees<L: Language>(block: &Block<L>) -> Vec<usize> {
     let mut callees = Vec::new();
-    function.body.for_each_statement(&mut |statement| {
+    block.for_each_statement(&mut |statement| {
         if let Expression::Call { function, .. } = statement.expression {
             callees.push(function.index());
         }
@@ -34,7 +47,7 @@ impl CallGraph {
                 graph.closes_cycle[callee] |= is_open[callee];
                 if graph.callers[callee] == 1 {
                     is_open[callee] = true;
-                    stack.push((Some(callee), callees(&program.functions[callee]).into_iter()));
+                    stack.push((Some(callee), callees(&program.functions[callee].body).into_iter()));
                 }
             } else {
                 if let Some(finished) = *caller {
@@ -45,5 +58,37 @@ impl CallGraph {
             }
         }
         graph
+    }
+}
+
+/// Knows which code calls a rule that the programmer gave to `with_vjp`. A rule need not be linear, so each
+/// call must get its own adjoint: such code is neither shared nor moved out of a loop.
+pub(crate) struct GivenRules(FxHashSet<usize>);
+
+impl GivenRules {
+    /// Covers the functions that one function may call.
+    pub fn of<L: Language>(program: &Program<L>, function: usize) -> Self {
+        let mut rules = Self(FxHashSet::default());
+        if L::Derivatives::OPEN.is_none() {
+            return rules;
+        }
+        let mut pending = reachable(&program.functions, &program.functions[function].body);
+        loop {
+            let calls_one = |index: &mut usize| program.functions[*index].body.any(&mut |inner| rules.is_call(inner));
+            let found: Vec<usize> = pending.extract_if(.., calls_one).collect();
+            if found.is_empty() {
+                return rules;
+            }
+            rules.0.extend(found);
+        }
+    }
+
+    /// Whether the statement itself is a call of a rule, or of a function that has one.
+    pub fn is_call<L: Language>(&self, statement: &Statement<L>) -> bool {
+        match statement.expression {
+            Expression::CustomRule { kind, .. } => kind == RuleKind::Given,
+            Expression::Call { function, .. } => self.0.contains(&function.index()),
+            _ => false,
+        }
     }
 }

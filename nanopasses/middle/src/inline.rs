@@ -23,7 +23,7 @@ pub(crate) const LIMIT: usize = 4_000_000;
 
 program_pass! {
     /// Inlines functions that are small, called once, or marked `#[inline]`, and drops those left unused.
-    InlineFunctions "inline-functions" = |program| inline(program, |function: &Function<L>, size, callers| {
+    InlineFunctions "inline-functions" within LIMIT = |program| inline(program, |function: &Function<L>, size, callers| {
         function.kind == FunctionKind::Inline || function.kind == FunctionKind::Ordinary && (size <= SMALL || callers == 1)
     })
 }

@@ -18,7 +18,7 @@ macro_rules! function_pass {
 
 /// Declares a pass that rewrites a program in place, in any language.
 macro_rules! program_pass {
-    ($(#[$doc:meta])* $pass:ident $name:literal = $rewrite:expr) => {
+    ($(#[$doc:meta])* $pass:ident $name:literal $(within $budget:ident)? = $rewrite:expr) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
         pub struct $pass<L>(std::marker::PhantomData<L>);
@@ -37,6 +37,10 @@ macro_rules! program_pass {
             fn run(&self, mut program: Self::From) -> Result<Self::To, arrc_ir::PassError> {
                 $rewrite(&mut program).map(|()| program)
             }
+
+            $(fn budget(&self, _: usize) -> usize {
+                $budget
+            })?
         }
     };
 }

@@ -195,6 +195,16 @@ impl<'a> Driver<'a> {
     }
 }
 
+fn within_budget<T: Stage>(pass: &impl Pass, input: &T, output: T) -> Result<T, PassError> {
+    match input.statements().zip(output.statements()) {
+        Some((before, after)) if after > pass.budget(before) => Err(PassError::unsupported(format!(
+            "optimising would make {after} statements of {before}, and the budget is {}",
+            pass.budget(before)
+        ))),
+        _ => Ok(output),
+    }
+}
+
 /// Natively, a panic becomes an error that can be rolled back. WebAssembly aborts instead.
 fn without_panics<T>(run: impl FnOnce() -> Result<T, PassError>) -> Result<T, PassError> {
     catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|payload| {
@@ -224,7 +234,7 @@ impl<'a, T: Stage> Flow<'a, T> {
         Flow { driver, program }
     }
 
-    /// Runs a pass that only makes the program faster, and undoes it if it goes wrong.
+    /// Runs a pass that only makes the program faster, and undoes it if it goes wrong or outgrows its budget.
     pub fn optional<P: Pass<From = T, To = T>>(self, pass: P) -> Self
     where
         T: Clone,
@@ -235,8 +245,14 @@ impl<'a, T: Stage> Flow<'a, T> {
             if !options.optimise {
                 return Some(input);
             }
-            let error = match driver.attempt(step, Some(&input), || pass.run(input.clone())) {
+            let run = || within_budget(&pass, &input, pass.run(input.clone())?);
+            let error = match driver.attempt(step, Some(&input), run) {
                 Ok(output) => return driver.observe(step, output),
+                // Meeting a limit is no fault of the pass, so it is not an error even under `strict`.
+                Err(error @ PassError::Unsupported { .. }) => {
+                    driver.report(Severity::Warning, &driver.culprit(step), error);
+                    return driver.observe(step, input);
+                }
                 Err(error) => error,
             };
             match without_panics(|| input.verify()) {

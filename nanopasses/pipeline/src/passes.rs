@@ -78,6 +78,7 @@ pub fn back_end(program: Flow<Program<Core>>) -> Flow<Plan> {
         .optional(gpu::ChooseLayouts(tuning))
         .then(gpu::AdmitTiles)
         .optional(gpu::Tile(tuning))
+        .optional(gpu::SpeculateProducts)
         .optional(gpu::ShareRows(tuning))
         .then(gpu::ExpandKernels(tuning))
         .then(gpu::LayOutMemory(tuning))

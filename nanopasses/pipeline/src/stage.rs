@@ -39,6 +39,11 @@ pub trait Stage: Any {
         false
     }
 
+    /// The size that a pass's [budget](arrc_ir::Pass::budget) holds for, in the languages that count statements.
+    fn statements(&self) -> Option<usize> {
+        None
+    }
+
     /// The table that gives meaning to the origin of a [`PassError`].
     fn origins(&self) -> Option<&Origins> {
         None
@@ -112,6 +117,10 @@ impl<L: Language> Stage for Program<L> {
 
     fn is_still(&self, earlier: &Self) -> bool {
         self.functions == earlier.functions && self.names == earlier.names
+    }
+
+    fn statements(&self) -> Option<usize> {
+        Some(self.functions.iter().map(|function| function.body.size()).sum())
     }
 
     fn origins(&self) -> Option<&Origins> {

@@ -12,6 +12,20 @@ pub(crate) fn variable(name: arrc_analyses::Name) -> Name {
     Name(name.0)
 }
 
+/// A variable, where statements are nodes too.
+pub(super) fn value(name: Name) -> arrc_analyses::Name {
+    arrc_analyses::Name(2 * name.0)
+}
+
+/// Stands for running the statement at all, which any of its results requires.
+pub(super) fn running<L: Language>(statement: &Statement<L>) -> arrc_analyses::Name {
+    running_key(statement.key())
+}
+
+pub(super) fn running_key(key: Name) -> arrc_analyses::Name {
+    arrc_analyses::Name(2 * key.0 + 1)
+}
+
 /// Visits the variables that the types of `binders` mention, other than those binders.
 pub(crate) fn for_each_size(names: &Names, binders: &[Name], visit: &mut dyn FnMut(Name)) {
     for &binder in binders {

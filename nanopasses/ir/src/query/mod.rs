@@ -4,7 +4,7 @@
 //! and wraps the answers. They describe the code as it was when they were asked, so a pass asks once
 //! for a function, and then rewrites in a way that does not depend on its own changes.
 
-pub(crate) mod accumulators;
+mod accumulators;
 mod activity;
 mod aliases;
 mod buffers;
@@ -17,7 +17,8 @@ pub(crate) mod shapes;
 mod tables;
 mod variance;
 
-pub use activity::Activity;
+pub use accumulators::Accumulators;
+pub use activity::{Activity, Steps};
 pub use aliases::Aliases;
 pub use arrc_analyses::Point;
 pub use buffers::Buffers;

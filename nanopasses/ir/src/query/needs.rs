@@ -1,5 +1,6 @@
 //! Which names the results of a block depend on, result by result.
 
+use super::facts::{running, running_key, value};
 use crate::*;
 use arrc_analyses::{Name as Node, liveness};
 use rustc_hash::FxHashSet;
@@ -7,15 +8,6 @@ use rustc_hash::FxHashSet;
 /// The names that must be computed. A branch, loop or map may be needed for only some of its results.
 pub struct Needs {
     needed: FxHashSet<Node>,
-}
-
-fn value(name: Name) -> Node {
-    Node(2 * name.0)
-}
-
-/// Stands for running the statement at all, which any of its results requires.
-fn running<L: Language>(statement: &Statement<L>) -> Node {
-    Node(2 * statement.key().0 + 1)
 }
 
 struct Extractor<'a> {
@@ -139,10 +131,20 @@ impl Extractor<'_> {
 
 impl Needs {
     pub fn of<L: Language>(names: &Names, block: &Block<L>) -> Self {
-        let wanted = block.results.iter().filter_map(|result| result.name()).map(value).collect();
+        Self::of_names(names, block, block.results.iter().filter_map(|result| result.name()))
+    }
+
+    /// For names that the block binds, in place of its results.
+    pub fn of_names<L: Language>(names: &Names, block: &Block<L>, wanted: impl IntoIterator<Item = Name>) -> Self {
+        let wanted = wanted.into_iter().map(value).collect();
         let mut extractor = Extractor { names, requires: Vec::new(), wanted, enclosing: Vec::new() };
         extractor.block(block);
         Self { needed: liveness::needed(extractor.wanted, extractor.requires) }
+    }
+
+    /// Whether any result is needed of the statement that has this [key](Statement::key).
+    pub fn runs(&self, key: Name) -> bool {
+        self.needed.contains(&running_key(key))
     }
 
     pub fn is_needed(&self, name: Name) -> bool {

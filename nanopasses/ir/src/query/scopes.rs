@@ -1,8 +1,8 @@
 //! What statements and blocks take from outside, what they bind, and which statements some names need.
 
-use super::{fact, for_each_own_use, for_each_size, variable};
+use super::facts::{fact, for_each_own_use, for_each_size, running, value, variable};
 use crate::{Atom, Block, Language, Name, Names, Statement};
-use arrc_analyses::{Region, Table, liveness, scope::Regions};
+use arrc_analyses::{Region, Table, liveness, scope::Regions, variance};
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
 
@@ -115,9 +115,6 @@ impl Scopes {
         wanted: impl IntoIterator<Item = Name>,
         known: &[Name],
     ) -> Vec<&'a Statement<L>> {
-        // A name's node is even, and that of running a statement is odd.
-        let value = |name: Name| arrc_analyses::Name(2 * name.0);
-        let running = |statement: &Statement<L>| arrc_analyses::Name(2 * statement.key().0 + 1);
         let (mut statements, mut requires) = (Vec::from_iter(statements), Vec::new());
         for &statement in &statements {
             let computed = statement.names.iter().filter(|name| !known.contains(name));
@@ -126,6 +123,22 @@ impl Scopes {
         }
         let needed = liveness::needed(wanted.into_iter().map(value), requires);
         statements.retain(|statement| needed.contains(&running(statement)));
+        statements
+    }
+
+    /// Those of the statements that use none of `names`, directly or through each other, in their order.
+    pub fn independent_statements<'a, L: Language>(
+        &self,
+        statements: impl IntoIterator<Item = &'a Statement<L>>,
+        names: impl IntoIterator<Item = Name>,
+    ) -> Vec<&'a Statement<L>> {
+        let (mut statements, mut flows) = (Vec::from_iter(statements), Vec::new());
+        for &statement in &statements {
+            flows.extend(self.free_in_statement(statement).iter().map(|&free| (value(free), running(statement))));
+            flows.extend(statement.names.iter().map(|&name| (running(statement), value(name))));
+        }
+        let dependent = variance::dependent(names.into_iter().map(value), flows);
+        statements.retain(|statement| !dependent.contains(&running(statement)));
         statements
     }
 }

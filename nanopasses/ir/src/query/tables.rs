@@ -1,6 +1,6 @@
 //! What the analyses know of a program, as tables for people. Names are spelled as in its listing.
 
-use super::{Aliases, Liveness, Scopes, Shapes, accumulators, variable};
+use super::{Accumulators, Aliases, Liveness, Scopes, Shapes};
 use crate::text::Spelling;
 use crate::*;
 use std::fmt;
@@ -57,7 +57,7 @@ pub fn tables<L: Language>(program: &Program<L>) -> Vec<Table> {
         let (names, body, mut spelling) = (&program.names, &function.body, Spelling::of(program, function));
         let (aliases, scopes, shapes) =
             (Aliases::of(program, function), Scopes::of(names, body), Shapes::of(names, body));
-        let (liveness, stands_for) = (Liveness::with_scopes(&scopes, body), accumulators::of(body).stands_for);
+        let (liveness, accumulators) = (Liveness::with_scopes(&scopes, body), Accumulators::of(body));
         let mut row = |relation: &mut Table, subject: Name, objects: Vec<Atom>| {
             if !objects.is_empty() && objects != [subject.into()] {
                 let objects: Vec<String> = objects.into_iter().map(|object| spelling.atom(object)).collect();
@@ -71,15 +71,7 @@ pub fn tables<L: Language>(program: &Program<L>) -> Vec<Table> {
             for &name in statement.names.iter().chain(blocks.iter().flat_map(|block| &block.parameters)) {
                 row(refers, name, atoms(&aliases.roots(name)));
                 row(equals, name, vec![shapes.representative(name.into())]);
-                row(
-                    stands,
-                    name,
-                    stands_for
-                        .iter()
-                        .filter(|pair| variable(pair.0) == name)
-                        .map(|pair| variable(pair.1).into())
-                        .collect(),
-                );
+                row(stands, name, atoms(accumulators.root_of(name).as_slice()));
             }
             row(consumes, statement.key(), atoms(&aliases.consumed_in(statement)));
             row(

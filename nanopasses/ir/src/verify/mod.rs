@@ -11,7 +11,7 @@
 mod scope;
 mod types;
 
-use crate::query::{Aliases, accumulators, variable};
+use crate::query::{Accumulators, Aliases, variable};
 use crate::text::Spelling;
 use crate::*;
 use arrc_analyses::{accumulators::Fault as Misuse, consumption};
@@ -80,7 +80,7 @@ fn report<L: Language>(program: &Program<L>, function: &Function<L>, fault: Faul
 }
 
 fn check_accumulators<L: Language>(function: &Function<L>) -> Result<(), Fault> {
-    let Some(&(at, name, misuse)) = accumulators::of(&function.body).findings.first() else { return Ok(()) };
+    let Some(&(at, name, misuse)) = Accumulators::of(&function.body).0.findings.first() else { return Ok(()) };
     Err(Fault::new(Some(Name(at.0)), move |s| {
         let name = s.atom(variable(name));
         match misuse {

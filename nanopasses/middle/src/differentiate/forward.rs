@@ -9,9 +9,10 @@
 //! Branches, loops and maps carry the tangents as further results. A monoid's derivative is a monoid on
 //! pairs; a sum's is just another sum.
 
+use super::context::{Builder, Context, L};
 use super::partials::scale;
-use super::{Builder, Context, L};
-use crate::arrays::{Arrays, elementwise_operators, is_sum};
+use super::ties::selects;
+use crate::arrays::{Arrays, is_sum};
 use arrc_ir::query::Activity;
 use arrc_ir::*;
 use rustc_hash::FxHashMap;
@@ -25,7 +26,21 @@ enum Accumulated {
     Jointly,
 }
 
+/// Other rules for scalar operations, with which every tangent is an `f64`.
+pub(super) trait Scalars {
+    /// Emits the statement, and gives the tangent of its result, unless that is zero.
+    fn emit(
+        &self,
+        builder: &mut Builder,
+        statement: Statement<L>,
+        is_active: bool,
+        tangents: &FxHashMap<Name, Atom>,
+    ) -> Option<Atom>;
+}
+
 struct Forward<'a, 'b, 'c> {
+    /// Given when the tangents are the [shadows](super::bits) of integers.
+    shadows: Option<&'a dyn Scalars>,
     builder: &'a mut Builder<'b>,
     context: &'a mut Context<'c>,
     activity: Activity,
@@ -44,9 +59,23 @@ pub(super) fn tangents(builder: &mut Builder, context: &mut Context, function: B
         .zip(seeds.iter().copied())
         .filter(|&(parameter, _)| activity.is_active(parameter))
         .collect();
-    let mut forward = Forward { builder, context, activity, tangents, accumulated: FxHashMap::default() };
+    let mut forward =
+        Forward { shadows: None, builder, context, activity, tangents, accumulated: FxHashMap::default() };
     function.statements.into_iter().for_each(|statement| forward.statement(statement));
     forward.all(&function.results)
+}
+
+/// Rewrites a block so that its active integers have shadows, which begin and end inside it.
+pub(super) fn shadow(
+    builder: &mut Builder,
+    context: &mut Context,
+    activity: Activity,
+    rules: &dyn Scalars,
+    block: &mut Block<L>,
+) {
+    let (tangents, accumulated, origin) = (FxHashMap::default(), FxHashMap::default(), builder.origin);
+    Forward { shadows: Some(rules), builder, context, activity, tangents, accumulated }.block(block, &[]);
+    builder.origin = origin;
 }
 
 fn pick<T: Copy>(items: &[T], positions: &[usize]) -> Vec<T> {
@@ -69,11 +98,21 @@ impl Forward<'_, '_, '_> {
         (0..names.len()).filter(|&position| self.has_tangent(names[position])).collect()
     }
 
+    fn tangent_type(&self, value: impl Into<Atom>) -> Type {
+        let ty = self.builder.names.type_of(value.into());
+        if self.shadows.is_some() { Type::array(ScalarType::F64, ty.shape()) } else { ty }
+    }
+
+    /// Whether a monoid's derivative is the same monoid on the tangents.
+    fn is_linear(&self, monoid: &Monoid<L>) -> bool {
+        self.shadows.is_none() && is_sum(monoid)
+    }
+
     /// A missing tangent is made afresh each time, so that it may be consumed.
     fn tangent(&mut self, value: impl Into<Atom>) -> Atom {
         let value = value.into();
         let known = value.name().and_then(|name| self.tangents.get(&name)).copied();
-        known.unwrap_or_else(|| self.builder.zeros(&self.builder.names.type_of(value)))
+        known.unwrap_or_else(|| self.builder.zeros(&self.tangent_type(value)))
     }
 
     fn array(&mut self, array: Name) -> Name {
@@ -86,7 +125,7 @@ impl Forward<'_, '_, '_> {
 
     /// A new variable for the tangent of one that is about to be bound.
     fn declare(&mut self, name: Name) -> Name {
-        let mut ty = self.builder.names.ty(name).clone();
+        let mut ty = self.tangent_type(name);
         if let (Type::Accumulator(accumulator), Some(Accumulated::Apart { root, .. })) =
             (&mut ty, self.accumulated(name))
         {
@@ -126,8 +165,23 @@ impl Forward<'_, '_, '_> {
         self.builder.origin = statement.origin;
         self.widen(&statement.names);
         let (active, bound) = (self.active(&statement.names), statement.names.clone());
-        if active.is_empty() && bound.iter().all(|&name| self.accumulated(name).is_none()) {
-            return self.builder.push(statement);
+        let is_inert = active.is_empty() && bound.iter().all(|&name| self.accumulated(name).is_none());
+        match (&mut statement.expression, self.shadows) {
+            (Expression::Scalar(..), Some(rules)) => {
+                let shadow = rules.emit(self.builder, statement, !is_inert, &self.tangents);
+                return self.tangents.extend(shadow.map(|shadow| (bound[0], shadow)));
+            }
+            // A loop may carry a shadow that ends inside it.
+            (Expression::Loop { .. }, Some(_)) => {}
+            (other, shadows) if is_inert => {
+                other
+                    .blocks_mut()
+                    .into_iter()
+                    .filter(|_| shadows.is_some())
+                    .for_each(|inner| _ = self.block(inner, &[]));
+                return self.builder.push(statement);
+            }
+            _ => {}
         }
         let derived = match &mut statement.expression {
             Expression::If { then, otherwise, .. } => {
@@ -221,8 +275,7 @@ impl Forward<'_, '_, '_> {
     /// Makes a monoid work on its components and, after them, the tangents of the active ones.
     fn pair(&mut self, monoid: &mut Monoid<L>, active: &[usize]) {
         // Only a fixed order makes the first of equal maxima win.
-        monoid.commutative &= elementwise_operators(monoid)
-            .is_none_or(|all| !all.iter().any(|each| matches!(each, Operator::Min | Operator::Max)));
+        monoid.commutative &= !selects(monoid);
         let count = monoid.neutral.len();
         monoid.neutral.extend(self.all(&pick(&monoid.neutral, active)));
         let operands = std::mem::take(&mut monoid.operator.parameters);
@@ -271,9 +324,9 @@ impl Forward<'_, '_, '_> {
                     apart = Some(Output::Accumulator(self.array(*accumulator)));
                     parameters.extend(parameter.map(|parameter| self.declare(parameter)));
                 }
-                Output::Reduce(monoid) if is_sum(monoid) => apart = Some(Output::Reduce(self.sum(monoid))),
-                Output::Scan(monoid) if is_sum(monoid) => apart = Some(Output::Scan(self.sum(monoid))),
-                Output::Write(target) if target.combine.as_ref().is_some_and(is_sum) => {
+                Output::Reduce(monoid) if self.is_linear(monoid) => apart = Some(Output::Reduce(self.sum(monoid))),
+                Output::Scan(monoid) if self.is_linear(monoid) => apart = Some(Output::Scan(self.sum(monoid))),
+                Output::Write(target) if target.combine.as_ref().is_some_and(|monoid| self.is_linear(monoid)) => {
                     apart = Some(Output::Write(self.linear_target(target)))
                 }
                 Output::Reduce(monoid) | Output::Scan(monoid) => self.pair(monoid, &active),

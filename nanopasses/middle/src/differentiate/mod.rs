@@ -3,13 +3,28 @@
 //! Each mode takes derivative-free code and gives derivative-free code, so any nesting of the two works,
 //! and no perturbation is ever confused with another. Before each round the code is inlined and
 //! simplified. That only makes the cheap rules apply more often: every construct has a general one.
+//!
+//! | File | Settles, for both modes |
+//! | --- | --- |
+//! | [`partials`] | the slope of each scalar operator, and that zero times infinity is zero |
+//! | [`integers`], [`bits`] | what passes from a float through an integer to a float |
+//! | [`ties`], [`writers`] | which of equal operands, or of the writes to one position, gets the derivative |
+//! | [`witness`] | that a derivative fails where its function would |
 
+mod apply;
+mod bits;
+mod context;
 mod erase_custom_rules;
 mod forward;
+mod integers;
 mod partials;
 mod probe;
 mod recursion;
 mod reverse;
+mod sequential;
+mod ties;
+mod witness;
+mod writers;
 
 pub use erase_custom_rules::EraseCustomRules;
 pub use probe::AddProbes;
@@ -19,11 +34,9 @@ use crate::calls::CallGraph;
 use crate::drop_dead_functions::drop_dead_functions;
 use crate::inline::{LIMIT, bind_results, inline_calls};
 use crate::simplify::{drop_dead_code, simplify};
+use arrc_ir::query::Liveness;
 use arrc_ir::*;
-use recursion::Derived;
-
-type L = Differentiable;
-type Builder<'a> = arrc_ir::Builder<'a, L>;
+use context::{Builder, Context, Derived, L};
 
 /// Replaces each `jvp` and `vjp` by code that computes it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -74,7 +87,9 @@ impl Driver {
             if !std::mem::take(&mut is_first) {
                 reduce_accumulations(program, index, false);
             }
-            Self::with_body(program, index, |program, body| self.expand_innermost(program, body))?;
+            Self::with_body(program, index, |program, body| {
+                self.expand_innermost(program, &Liveness::of(&program.names, body), body)
+            })?;
             drop_dead_code(program, index);
         }
         Ok(())
@@ -109,14 +124,22 @@ impl Driver {
         })
     }
 
-    fn expand_innermost(&mut self, program: &mut Program<L>, block: &mut Block<L>) -> Result<(), PassError> {
+    fn expand_innermost(
+        &mut self,
+        program: &mut Program<L>,
+        liveness: &Liveness,
+        block: &mut Block<L>,
+    ) -> Result<(), PassError> {
         for mut statement in std::mem::take(&mut block.statements) {
             match &statement.expression {
                 Expression::Derivative { mode, function, arguments, seeds, .. } if !has_derivative(function) => {
                     let mut builder = Builder::new(&mut program.names, statement.origin);
                     let mut context = Context { functions: &mut program.functions, derived: &mut self.derived };
+                    let unused = liveness.last_used_in(&statement);
+                    let is_used: Vec<bool> = statement.names.iter().map(|name| !unused.contains(name)).collect();
                     let results = builder.guarded(&statement.guards, |builder| {
-                        context.apply(builder, *mode, function, arguments, seeds)
+                        let function = apply::bind_parameters(builder, function, arguments);
+                        apply::derivative(builder, &mut context, *mode, function, seeds, &is_used)
                     });
                     let results = results.map_err(|error| error.or_at(statement.origin))?;
                     block.statements.extend(builder.finish());
@@ -127,44 +150,11 @@ impl Driver {
                         .expression
                         .blocks_mut()
                         .into_iter()
-                        .try_for_each(|inner| self.expand_innermost(program, inner))?;
+                        .try_for_each(|inner| self.expand_innermost(program, liveness, inner))?;
                     block.statements.push(statement);
                 }
             }
         }
         Ok(())
-    }
-}
-
-/// What both modes need of the rest of the program.
-struct Context<'a> {
-    functions: &'a mut Vec<Function<L>>,
-    derived: &'a mut Derived,
-}
-
-impl Context<'_> {
-    /// Emits what a [`Expression::Derivative`] computes, and gives its results.
-    fn apply(
-        &mut self,
-        builder: &mut Builder,
-        mode: Mode,
-        function: &Block<L>,
-        arguments: &[Atom],
-        seeds: &[Atom],
-    ) -> Result<Vec<Atom>, PassError> {
-        // The parameters keep names of their own, since an argument may also be free in the function.
-        let mut function = function.renamed(builder.names);
-        for (&parameter, &argument) in function.parameters.iter().zip(arguments) {
-            builder.bind_to(vec![parameter], Expression::Atom(argument));
-        }
-        let mut results = function.results.clone();
-        results.extend(match mode {
-            Mode::Forward => {
-                erase_custom_rules::erase(builder.names, &mut function, &|_| true);
-                forward::tangents(builder, self, function, seeds)
-            }
-            Mode::Reverse => reverse::adjoints(builder, self, function, seeds)?,
-        });
-        Ok(results.into_iter().map(|result| builder.copy(result)).collect())
     }
 }

@@ -3,11 +3,14 @@
 //! Scaling by a number is its own transpose, so one rule serves as "the result's tangent from an
 //! operand's" and as "an operand's adjoint from the result's". Integers are treated as reals, in their
 //! own arithmetic. At a tie, `min` and `max` follow their first operand.
+//!
+//! A value that the result does not depend on adds nothing to a derivative, even where its own slope is
+//! infinite or NaN. So a derivative is never multiplied or divided as other floats are: see [`times`] and [`over`].
 
-use super::Builder;
+use super::context::Builder;
 use crate::arrays::Arrays;
 use arrc_ir::Operator::*;
-use arrc_ir::{Atom, Operator, ScalarType};
+use arrc_ir::{Atom, Operator, Scalar, ScalarType};
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10, PI};
 
 /// Arithmetic as it is written on paper: `formula!(b, like; (1.0 - x * x))`, with explicit parentheses.
@@ -15,6 +18,14 @@ macro_rules! formula {
     ($b:ident, $like:ident; $value:literal) => { $b.constant_like($like, $value) };
     ($b:ident, $like:ident; {$value:expr}) => { $b.constant_like($like, $value) };
     ($b:ident, $like:ident; $value:ident) => { $value };
+    ($b:ident, $like:ident; (times $x:tt $y:tt)) => {{
+        let (x, y) = (formula!($b, $like; $x), formula!($b, $like; $y));
+        times($b, x, y)
+    }};
+    ($b:ident, $like:ident; (over $x:tt $y:tt)) => {{
+        let (x, y) = (formula!($b, $like; $x), formula!($b, $like; $y));
+        over($b, x, y)
+    }};
     ($b:ident, $like:ident; ($x:tt + $y:tt)) => { formula!($b, $like; (Add $x $y)) };
     ($b:ident, $like:ident; ($x:tt - $y:tt)) => { formula!($b, $like; (Subtract $x $y)) };
     ($b:ident, $like:ident; ($x:tt * $y:tt)) => { formula!($b, $like; (Multiply $x $y)) };
@@ -23,6 +34,26 @@ macro_rules! formula {
         let operands = [$(formula!($b, $like; $operand)),+];
         $b.scalar($operator, &operands)
     }};
+}
+
+/// A product in which zero times anything is zero.
+pub(super) fn times(b: &mut Builder, d: Atom, slope: Atom) -> Atom {
+    let operator = match b.names.element_of(d) {
+        ScalarType::Bool => And,
+        ty if ty.is_float() => ChainMultiply,
+        _ => Multiply,
+    };
+    b.binary(operator, d, slope)
+}
+
+/// `d` [`times`] the reciprocal of `x`, which itself might overflow. Only a NaN is replaced, so that the
+/// quotient keeps its own derivative where `d` is zero.
+fn over(b: &mut Builder, d: Atom, x: Atom) -> Atom {
+    let quotient = b.binary(Divide, d, x);
+    if x.constant().and_then(Scalar::float).is_some_and(f64::is_normal) {
+        return quotient;
+    }
+    formula!(b, x; (Select 0.0 quotient (And (IsNan quotient) (Or (Equal d 0.0) (IsInf x)))))
 }
 
 /// `d` times the derivative of `r = operator(operands)` by the operand at `position`, as a value of type
@@ -38,26 +69,36 @@ pub(super) fn scale(
 ) -> Option<Atom> {
     let (x, y) = (operands[0], operands[operands.len().min(2) - 1]);
     let (is_float, is_first) = (b.names.element_of(x).is_float(), position == 0);
+    let is_bool = b.names.element_of(x) == ScalarType::Bool;
+    // A comparison has no slope, and a `bool` gives none to a number.
+    if (b.names.element_of(d) == ScalarType::Bool) != (to == ScalarType::Bool) {
+        return None;
+    }
     macro_rules! f {
         ($($formula:tt)+) => { formula!(b, x; ($($formula)+)) };
     }
     Some(match operator {
         Convert(_) => b.unary(Convert(to), d),
-        Bitcast(other) if !is_float && other.is_integer() => b.unary(Convert(to), d),
+        Bitcast(_) => b.unary(Bitcast(to), d),
         Add => d,
+        // These are Futhark's, for a `bool` that is an input.
+        Not if is_bool => f!(times d x),
+        And if is_bool => times(b, d, operands[1 - position]),
+        Or if is_bool => d,
         Subtract | Modulo | Remainder | NextAfter if is_first => d,
-        Subtract | Negate => f!(Negate d),
-        Multiply | Fma if position < 2 => b.binary(Multiply, d, operands[1 - position]),
+        Subtract | Negate | Not => f!(Negate d),
+        Multiply | ChainMultiply | Fma if position < 2 => times(b, d, operands[1 - position]),
         Fma => d,
+        Divide if is_float && is_first => f!(over d y),
+        Divide if is_float => f!(Negate (over (times d r) y)),
         Divide | Quotient | ShiftLeft | ShiftRight | Ldexp if is_first => b.binary(operator, d, y),
-        Divide if is_float => f!(Negate((d * r) / y)),
         Divide | Quotient => f!(Negate (d * (operator x (y * y)))),
-        Modulo if is_float => f!(Negate(d * (Floor(x / y)))),
+        Modulo if is_float => f!(Negate (times d (Floor (x / y)))),
         Modulo => f!(Negate(d * (x / y))),
         Remainder => f!(Negate (d * (Quotient x y))),
-        // At 0 ** 0 the power is constant, though 0 * 0 ** -1 is not a number.
-        Power if is_first => f!(d * (y * (Power x (Select 1.0 (y - 1.0) (And (Equal x 0.0) (Equal y 0.0)))))),
-        Power if is_float => f!(d * (r * (Log (Select x 1.0 (Less 0.0 x))))),
+        // At 0 ** 0 the power is constant, and so must its slope be.
+        Power if is_first => f!(times d (times y (Power x (Select 1.0 (y - 1.0) (And (Equal x 0.0) (Equal y 0.0)))))),
+        Power if is_float => f!(times d (times r (Log (Select x 1.0 (Less 0.0 x))))),
         // Asking which operand came out also does the right thing with a NaN.
         Min | Max if is_first => f!(Select d 0.0 (Equal r x)),
         Min | Max => f!(Select 0.0 d (Equal r x)),
@@ -65,43 +106,43 @@ pub(super) fn scale(
             let zero = b.constant_like(d, 0.0);
             if is_first { b.select(operands[2], d, zero) } else { b.select(operands[2], zero, d) }
         }
-        Abs => f!(d * (Sign x)),
+        Abs => f!(times d (Sign x)),
         CopySign if is_first => f!(d * ((CopySign 1.0 x) * (CopySign 1.0 y))),
-        Sqrt => f!(d / (2.0 * r)),
-        Rsqrt => f!((d * r) / ({ -2.0 } * x)),
-        Cbrt => f!(d / (3.0 * (r * r))),
-        Exp => f!(d * r),
-        Log => f!(d / x),
-        Log2 => f!(d / (x * { LN_2 })),
-        Log10 => f!(d / (x * { LN_10 })),
-        Log1p => f!(d / (1.0 + x)),
-        Sin => f!(d * (Cos x)),
-        Cos => f!(Negate (d * (Sin x))),
-        Tan => f!(d * (1.0 + (r * r))),
-        SinPi => f!((d * { PI }) * (CosPi x)),
-        CosPi => f!((d * { -PI }) * (SinPi x)),
-        TanPi => f!((d * { PI }) * (1.0 + (r * r))),
-        Asin => f!(d / (Sqrt(1.0 - (x * x)))),
-        Acos => f!(Negate(d / (Sqrt(1.0 - (x * x))))),
-        Atan => f!(d / (1.0 + (x * x))),
-        Sinh => f!(d * (Cosh x)),
-        Cosh => f!(d * (Sinh x)),
-        Tanh => f!(d * (1.0 - (r * r))),
-        Asinh => f!(d / (Hypot x 1.0)),
-        Acosh => f!(d / (Sqrt((x * x) - 1.0))),
-        Atanh => f!(d / (1.0 - (x * x))),
-        Gamma => f!(d * (r * (Digamma x))),
-        LogGamma => f!(d * (Digamma x)),
+        Sqrt => f!(over d (2.0 * r)),
+        Rsqrt => f!(over (times d r) ({ -2.0 } * x)),
+        Cbrt => f!(over d (3.0 * (r * r))),
+        Exp => f!(times d r),
+        Log => f!(over d x),
+        Log2 => f!(over d (x * { LN_2 })),
+        Log10 => f!(over d (x * { LN_10 })),
+        Log1p => f!(over d (1.0 + x)),
+        Sin => f!(times d (Cos x)),
+        Cos => f!(Negate (times d (Sin x))),
+        Tan => f!(times d (1.0 + (r * r))),
+        SinPi => f!(times (d * { PI }) (CosPi x)),
+        CosPi => f!(times (d * { -PI }) (SinPi x)),
+        TanPi => f!(times(d * { PI })(1.0 + (r * r))),
+        Asin => f!(over d (Sqrt (1.0 - (x * x)))),
+        Acos => f!(Negate (over d (Sqrt (1.0 - (x * x))))),
+        Atan => f!(over d (1.0 + (x * x))),
+        Sinh => f!(times d (Cosh x)),
+        Cosh => f!(times d (Sinh x)),
+        Tanh => f!(times d (1.0 - (r * r))),
+        Asinh => f!(over d (Hypot x 1.0)),
+        Acosh => f!(over d (Sqrt ((x * x) - 1.0))),
+        Atanh => f!(over d (1.0 - (x * x))),
+        Gamma => f!(times d (r * (Digamma x))),
+        LogGamma => f!(times d (Digamma x)),
         Digamma => {
             let slope = trigamma(b, x);
-            f!(d * slope)
+            f!(times d slope)
         }
-        Erf => f!((d * { FRAC_2_SQRT_PI }) * (Exp(Negate(x * x)))),
-        Erfc => f!((d * { -FRAC_2_SQRT_PI }) * (Exp(Negate(x * x)))),
-        Atan2 if is_first => f!((d * y) / ((x * x) + (y * y))),
-        Atan2 => f!(Negate((d * x) / ((x * x) + (y * y)))),
-        Hypot if is_first => f!(d * (x / r)),
-        Hypot => f!(d * (y / r)),
+        Erf => f!(times(d * { FRAC_2_SQRT_PI })(Exp(Negate(x * x)))),
+        Erfc => f!(times(d * { -FRAC_2_SQRT_PI })(Exp(Negate(x * x)))),
+        Atan2 if is_first => f!(over (times d y) ((x * x) + (y * y))),
+        Atan2 => f!(Negate (over (times d x) ((x * x) + (y * y)))),
+        Hypot if is_first => f!(times d (over x r)),
+        Hypot => f!(times d (over y r)),
         _ => return None,
     })
 }

@@ -6,7 +6,7 @@
 //! | `forward` | a tangent for each float argument | their tangents |
 //! | `reverse` | an adjoint for each float result | the float arguments' adjoints |
 
-use super::{Builder, L};
+use super::context::{Builder, L};
 use crate::arrays::Arrays;
 use arrc_ir::*;
 

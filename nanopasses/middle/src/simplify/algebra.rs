@@ -1,5 +1,5 @@
 //! Rules for scalar operations. Each holds for every input: floats keep their NaNs and signed zeros,
-//! and integers wrap.
+//! and integers wrap. While derivatives remain to be taken, each also keeps the slope.
 
 use super::rewriter::Rewriter;
 use arrc_ir::Operator::*;
@@ -11,6 +11,7 @@ pub(crate) fn is_cheap(operator: Operator) -> bool {
         operator,
         Add | Subtract
             | Multiply
+            | ChainMultiply
             | Min
             | Max
             | Negate
@@ -37,6 +38,10 @@ fn is(atom: Atom, number: i64) -> bool {
     atom.constant().is_some_and(|value| value == Scalar::from_i64(value.ty(), number))
 }
 
+fn keeps_slopes<L: Language>() -> bool {
+    L::Derivatives::OPEN.is_some()
+}
+
 fn value<L: Language>(atom: impl Into<Atom>) -> Option<Expression<L>> {
     Some(Expression::Atom(atom.into()))
 }
@@ -55,11 +60,12 @@ impl<L: Language> Rewriter<'_, L> {
             [x] => self.unary(operator, ty, x),
             // Constants go to the right, so that each rule has one form.
             [x @ Atom::Constant(_), y]
-                if operator.is_commutative() && !(ty.is_float() && matches!(operator, Min | Max)) =>
+                if operator.is_commutative()
+                    && !(matches!(operator, Min | Max) && (ty.is_float() || keeps_slopes::<L>())) =>
             {
                 apply(operator, &[y, x])
             }
-            [x, y] if ty.is_float() => Self::float(operator, x, y),
+            [x, y] if ty.is_float() => self.float(operator, x, y),
             [x, y] => self.integer(operator, ty, x, y).or_else(|| self.compare(operator, ty, x, y).and_then(value)),
             [x, y, condition] if operator == Select => match (x.integer(), y.integer()) {
                 _ if x == y || condition == true.into() => value(x),
@@ -103,9 +109,29 @@ impl<L: Language> Rewriter<'_, L> {
         }
     }
 
-    fn float(operator: Operator, x: Atom, y: Atom) -> Option<Expression<L>> {
+    /// Whether a float is neither infinite nor NaN, as far as a few definitions show.
+    fn is_finite(&self, atom: Atom, depth: u32) -> bool {
+        match self.definition(atom) {
+            Some(Expression::Scalar(Convert(to), from)) => {
+                *to != ScalarType::F16 && !self.names.element_of(from[0]).is_float()
+            }
+            Some(Expression::Scalar(Select | Negate | Abs | Sin | Cos | Tanh, operands)) => {
+                depth > 0 && operands.iter().take(2).all(|&operand| self.is_finite(operand, depth - 1))
+            }
+            _ => atom.constant().and_then(Scalar::float).is_some_and(f64::is_finite),
+        }
+    }
+
+    fn float(&self, operator: Operator, x: Atom, y: Atom) -> Option<Expression<L>> {
         match operator {
-            Multiply | Divide | Power if is(y, 1) => value(x),
+            Multiply | ChainMultiply | Divide | Power if is(y, 1) => value(x),
+            ChainMultiply if y.constant().and_then(Scalar::float) == Some(0.0) => {
+                value(Scalar::zero(self.names.element_of(y)))
+            }
+            // Only a zero that meets an infinity or a NaN tells the two products apart.
+            ChainMultiply if self.is_finite(y, 3) && (y.constant().is_some() || self.is_finite(x, 3)) => {
+                apply(Multiply, &[x, y])
+            }
             Subtract if is(y, 0) => value(x),
             Power if is(y, 2) => apply(Multiply, &[x, x]),
             _ => None,
@@ -114,7 +140,12 @@ impl<L: Language> Rewriter<'_, L> {
 
     /// Also covers `bool`, whose only bit makes `true` the number -1.
     fn integer(&mut self, operator: Operator, ty: ScalarType, x: Atom, y: Atom) -> Option<Expression<L>> {
+        // At a tie, the slope of a minimum or maximum is that of its first operand.
+        let strictly = i128::from(keeps_slopes::<L>());
         match operator {
+            // A bitwise operator has no slope, and its operand has. A remainder has its dividend's.
+            And | Or | Xor | ShiftRightLogical if keeps_slopes::<L>() && ty != ScalarType::Bool => None,
+            Modulo | Remainder if keeps_slopes::<L>() => None,
             Add | Subtract | Or | Xor | ShiftLeft | ShiftRight | ShiftRightLogical if is(y, 0) => value(x),
             Multiply | Divide | Quotient | Power if is(y, 1) => value(x),
             Multiply | And if is(y, 0) => value(y),
@@ -130,8 +161,10 @@ impl<L: Language> Rewriter<'_, L> {
             Subtract if ty.is_signed() && y.constant().is_some() => {
                 apply(Add, &[x, Negate.apply(&[y.constant()?]).into()])
             }
-            Min | Max if self.is_at_most(x, 0, y) => value(if operator == Min { x } else { y }),
-            Min | Max if self.is_at_most(y, 0, x) => value(if operator == Min { y } else { x }),
+            Min if self.is_at_most(x, 0, y) => value(x),
+            Max if self.is_at_most(y, 0, x) => value(x),
+            Min if self.is_at_most(y, strictly, x) => value(y),
+            Max if self.is_at_most(x, strictly, y) => value(y),
             Add | Subtract | Multiply => self.reassociate(operator, x, y),
             _ => None,
         }

@@ -1,41 +1,15 @@
 //! Proves the inequalities that indices evidently satisfy, such as `0 <= i` and `n - 1 - i < n` in a map
 //! over `i < n`. The bounds are symbolic, which is what the numeric intervals of the ranges analysis lack.
+//!
+//! A proof holds only inside the loops that it draws on, and the check that it removes leaves no trace.
+//! So [hoisting](super::hoist) takes no missing check to mean that a statement is safe elsewhere.
 
 use super::rewriter::Rewriter;
 use arrc_ir::Operator::*;
 use arrc_ir::*;
-use rustc_hash::FxHashSet;
 
 /// How many definitions deep a proof may look.
 const DEPTH: u32 = 6;
-
-pub(super) struct Bounds {
-    /// The indices of the enclosing maps and loops, with their bounds.
-    pub indices: Vec<(Name, Atom)>,
-    /// The sizes of the function's parameters. Other arrays may yet be dropped, and their checks with them.
-    sizes: FxHashSet<Atom>,
-}
-
-impl Bounds {
-    pub fn new(names: &Names, parameters: &[Name]) -> Self {
-        Self {
-            indices: Vec::new(),
-            sizes: parameters.iter().flat_map(|&parameter| names.shape(parameter)).copied().collect(),
-        }
-    }
-
-    fn bound_of(&self, atom: Atom) -> Option<Atom> {
-        self.indices.iter().find(|&&(index, _)| atom == index.into()).map(|&(_, bound)| bound)
-    }
-
-    /// The least value of a variable. Inside a loop, its bound is positive.
-    fn least(&self, atom: Atom) -> Option<i128> {
-        if self.indices.iter().any(|&(_, bound)| bound == atom) {
-            return Some(1);
-        }
-        (self.sizes.contains(&atom) || self.bound_of(atom).is_some()).then_some(0)
-    }
-}
 
 impl<L: Language> Rewriter<'_, L> {
     /// Whether `a + gap <= b`, for signed integers.

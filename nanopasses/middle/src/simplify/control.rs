@@ -4,19 +4,14 @@
 //! the same one, it is replaced like any other, and the types that mention it follow.
 
 use super::algebra::is_cheap;
-use super::drop_dead_code::retain_outputs;
+use super::drop_dead_code::{retain, retain_outputs};
 use super::rewriter::Rewriter;
+use crate::arrays::elementwise_operators;
 use arrc_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most statements in the arms of a branch that becomes a selection.
 const SPECULATED: usize = 6;
-
-/// Keeps the items whose flag is set.
-pub(super) fn retain<T>(items: &mut Vec<T>, keep: &[bool]) {
-    let mut flags = keep.iter();
-    items.retain(|_| flags.next().is_none_or(|&keep| keep));
-}
 
 impl<L: Language> Rewriter<'_, L> {
     pub fn control(&mut self, mut statement: Statement<L>) {
@@ -35,6 +30,11 @@ impl<L: Language> Rewriter<'_, L> {
             Expression::Loop { form: LoopForm::For(count), body, .. } => {
                 self.bounds.indices.push((body.parameters[0], *count));
                 self.block(body);
+            }
+            Expression::Derivative { function, .. } => {
+                let outer = std::mem::replace(&mut self.choices.are_wanted, true);
+                self.block(function);
+                self.choices.are_wanted = outer;
             }
             other => {
                 if let Some(map) = other.as_map() {
@@ -157,12 +157,6 @@ impl<L: Language> Rewriter<'_, L> {
     fn select(&mut self, statement: &mut Statement<L>) -> bool {
         let Expression::If { condition, then, otherwise } = &mut statement.expression else { return false };
         let is_free = |inner: &Statement<L>| match inner.expression {
-            // A derivative would multiply the unused arm's infinities by zero.
-            Expression::Scalar(..)
-                if L::Derivatives::OPEN.is_some() && self.names.ty(inner.key()).element().is_float() =>
-            {
-                false
-            }
             Expression::Scalar(operator, _) => is_cheap(operator) && inner.guards.is_empty(),
             _ => false,
         };
@@ -219,6 +213,16 @@ impl<L: Language> Rewriter<'_, L> {
                     if lent.next().is_some_and(|&parameter| map.body.results[taken.start] == parameter.into()) =>
                 {
                     Expression::Atom((*accumulator).into())
+                }
+                // A conjunction of truths is what a witness becomes once its checks are proved or hoisted.
+                (Output::Reduce(monoid), _)
+                    if is_outer(value)
+                        && self.resolve(value) == true.into()
+                        && map.space.len() == 1
+                        && monoid.neutral == [true.into()]
+                        && elementwise_operators(monoid).is_some_and(|operators| operators == [Operator::And]) =>
+                {
+                    Expression::Atom(value)
                 }
                 (Output::Collect, _) if is_outer(value) => Expression::Replicate(value),
                 (Output::Collect, _) if value == map.index().into() => {

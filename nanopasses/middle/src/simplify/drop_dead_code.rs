@@ -6,9 +6,14 @@
 //! }                                                       }
 //! ```
 
-use super::control::retain;
 use arrc_ir::query::Needs;
 use arrc_ir::*;
+
+/// Keeps the items whose flag is set.
+pub(super) fn retain<T>(items: &mut Vec<T>, keep: &[bool]) {
+    let mut flags = keep.iter();
+    items.retain(|_| flags.next().is_none_or(|&keep| keep));
+}
 
 /// Tells whether anything changed.
 pub(crate) fn drop_dead_code<L: Language>(program: &mut Program<L>, function: usize) -> bool {

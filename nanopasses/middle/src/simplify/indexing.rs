@@ -67,7 +67,7 @@ impl<L: Language> Rewriter<'_, L> {
 
     fn read(&mut self, array: Name, slice: &[Dimension], ty: &Type) -> Option<Expression<L>> {
         let is_scalar = ty.is_scalar();
-        if is_scalar && self.choices.contains_key(&array) {
+        if is_scalar && self.choices.of_array.contains_key(&array) {
             return self.read_chosen(array, slice, ty);
         }
         match self.look_through(array)? {
@@ -141,37 +141,6 @@ impl<L: Language> Rewriter<'_, L> {
             }
             _ => None,
         }
-    }
-
-    /// Only a derivative gains from these: the chosen array would have an adjoint as large as itself.
-    pub fn note_choices(&mut self, statement: &Statement<L>) {
-        let (Expression::If { condition, then, otherwise }, Some(_)) = (&statement.expression, L::Derivatives::OPEN)
-        else {
-            return;
-        };
-        let outer = |arm: &Block<L>, position: usize| {
-            arm.results[position].name().filter(|name| arm.statements.iter().all(|inner| !inner.names.contains(name)))
-        };
-        for (position, &name) in statement.names.iter().enumerate().filter(|&(_, &name)| self.names.ty(name).is_array())
-        {
-            let arrays = outer(then, position).zip(outer(otherwise, position));
-            self.choices.extend(arrays.map(|arrays| (name, (*condition, arrays.into(), statement.guards.clone()))));
-        }
-    }
-
-    /// `(if c then a else b)[i]` = `if c then a[i] else b[i]`.
-    fn read_chosen(&mut self, array: Name, slice: &[Dimension], ty: &Type) -> Option<Expression<L>> {
-        let (condition, arrays, guards) = self
-            .choices
-            .get(&array)
-            .filter(|(_, arrays, _)| arrays.iter().all(|&array| self.is_intact(array)))?
-            .clone();
-        let mut builder = Builder::new(self.names, self.origin);
-        let [then, otherwise] =
-            arrays.map(|array| builder.block(Vec::new(), |builder| vec![builder.slice(array, slice.to_vec()).into()]));
-        let element = self.names.fresh("chosen", ty.clone());
-        self.emit(element, Expression::If { condition, then, otherwise }, &[guards, self.guards.clone()].concat());
-        Some(Expression::Atom(element.into()))
     }
 
     /// A read of an array that splits the outer dimension of `source`. The other direction would divide.

@@ -5,10 +5,12 @@
 
 mod algebra;
 mod bounds;
+mod choices;
 mod control;
 mod drop_dead_code;
 mod hoist;
 mod indexing;
+mod known;
 mod remove_copies;
 mod rewriter;
 mod share;

@@ -8,8 +8,8 @@
 //! let x = xs[j]                   let x = xs[i] after ok
 //! ```
 
-use super::bounds::Bounds;
-use super::share::Available;
+use super::known::{Available, Bounds, Choices};
+use crate::calls::GivenRules;
 use arrc_ir::query::{Aliases, Point};
 use arrc_ir::*;
 use rustc_hash::FxHashMap;
@@ -37,8 +37,8 @@ pub(super) struct Rewriter<'a, L: Language> {
     pub aliases: Aliases,
     pub bounds: Bounds,
     pub available: Available<L>,
-    /// The arrays that a branch picks from two outside it, with its condition and guards.
-    pub choices: FxHashMap<Name, (Atom, [Name; 2], Vec<Name>)>,
+    pub choices: Choices<L>,
+    pub given_rules: GivenRules,
     pub changed: bool,
     /// The names from this one on are newer than `aliases`.
     first_new: Name,
@@ -57,6 +57,7 @@ pub(super) struct Rewriter<'a, L: Language> {
 /// Tells whether anything changed.
 pub(super) fn rewrite<L: Language>(program: &mut Program<L>, function: usize, rules: Rules) -> bool {
     let aliases = Aliases::of(program, &program.functions[function]);
+    let given_rules = GivenRules::of(program, function);
     let mut body = std::mem::take(&mut program.functions[function].body);
     let mut rewriter = Rewriter {
         bounds: Bounds::new(&program.names, &body.parameters),
@@ -66,7 +67,8 @@ pub(super) fn rewrite<L: Language>(program: &mut Program<L>, function: usize, ru
         rules,
         aliases,
         available: Available::default(),
-        choices: FxHashMap::default(),
+        choices: Choices { are_wanted: false, of_array: FxHashMap::default(), branches: FxHashMap::default() },
+        given_rules,
         changed: false,
         now: Point::default(),
         origin: Origin::default(),

@@ -7,37 +7,13 @@
 //!
 //! Two fresh arrays become one only if neither is consumed and the later is not returned.
 
+use super::known::Key;
 use super::rewriter::Rewriter;
 use arrc_ir::*;
-use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 /// The most statements inside one that is compared with others.
 const COMPARED: usize = 100;
-
-/// An expression up to the names that it binds, and the types of those.
-type Key<L> = (Expression<L>, Vec<Type>);
-
-/// The statements in scope, innermost last.
-pub(super) struct Available<L: Language>(IndexMap<Key<L>, Vec<Name>, FxBuildHasher>);
-
-impl<L: Language> Default for Available<L> {
-    fn default() -> Self {
-        Self(IndexMap::default())
-    }
-}
-
-impl<L: Language> Available<L> {
-    pub fn mark(&self) -> usize {
-        self.0.len()
-    }
-
-    pub fn forget_since(&mut self, mark: usize) {
-        while self.0.len() > mark {
-            self.0.pop();
-        }
-    }
-}
 
 /// Numbers binders in order of appearance, down from the greatest name.
 struct Canonical<'a> {
@@ -104,7 +80,9 @@ impl<L: Language> Rewriter<'_, L> {
     pub fn share(&mut self, statement: &Statement<L>) -> Option<Vec<Name>> {
         use Expression::*;
         let mut size = 0;
-        let is_unique = |inner: &Statement<L>| matches!(inner.expression, Opaque(_) | Trace { .. });
+        let is_unique = |inner: &Statement<L>| {
+            matches!(inner.expression, Opaque(_) | Trace { .. }) || self.given_rules.is_call(inner)
+        };
         if !self.rules.share
             || matches!(statement.expression, Blank | Update { .. } | Accumulate { .. })
             || statement.any(&mut |inner| {

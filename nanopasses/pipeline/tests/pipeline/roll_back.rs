@@ -17,6 +17,7 @@ fn main() -> (result: i64) {
 enum Broken {
     DropsAStatement,
     Panics,
+    Grows,
 }
 
 impl Pass for Broken {
@@ -25,6 +26,12 @@ impl Pass for Broken {
     const NAME: &'static str = "broken";
 
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
+        if let Self::Grows = self {
+            let mut builder = arrc_ir::Builder::new(&mut program.names, Default::default());
+            (0..5000).for_each(|number| _ = builder.binary(arrc_ir::Operator::Add, number, 1));
+            program.functions[0].body.statements.extend(builder.finish());
+            return Ok(program);
+        }
         program.functions[0].body.statements.remove(if matches!(self, Self::Panics) { 9 } else { 0 });
         Ok(program)
     }
@@ -54,4 +61,11 @@ fn under_strict_it_is_an_internal_error() {
     let (program, said) = compile(Broken::DropsAStatement, true);
     assert_eq!(program.err(), Some(Refusal::Internal));
     assert!(said.starts_with("error[internal]: The pass `broken`"), "{said}");
+}
+
+#[test]
+fn a_pass_that_outgrows_its_budget_is_rolled_back_even_under_strict() {
+    let (program, said) = compile(Broken::Grows, true);
+    assert_eq!(program.unwrap().statements(), Some(2));
+    assert!(said.starts_with("warning") && said.contains("5002 statements of 2"), "{said}");
 }

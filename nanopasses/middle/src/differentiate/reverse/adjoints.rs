@@ -3,34 +3,11 @@
 //! Adding to a part of an array must not cost the whole array, so an adjoint is updated in place. For
 //! that the sweep has to own it: no other adjoint, and no value that is still needed, shares its memory.
 
-use super::{L, Reverse};
+use super::super::context::L;
+use super::state::{Adjoint, Reverse};
 use crate::arrays::Arrays;
 use arrc_ir::query::Aliases;
 use arrc_ir::*;
-
-#[derive(Clone, Copy)]
-pub(super) enum Adjoint {
-    /// A value that must be left as it is.
-    Shared(Atom),
-    /// A value that may be consumed.
-    Owned(Atom),
-    /// Inside a map, the adjoint of an array from outside can only be added to.
-    Accumulator(Name),
-}
-
-impl Adjoint {
-    pub fn atom(self) -> Atom {
-        match self {
-            Self::Shared(value) | Self::Owned(value) => value,
-            Self::Accumulator(accumulator) => accumulator.into(),
-        }
-    }
-
-    /// The same claim on another name for the same memory.
-    pub fn renamed(self, value: Atom) -> Self {
-        if let Self::Owned(_) = self { Self::Owned(value) } else { Self::Shared(value) }
-    }
-}
 
 impl Reverse<'_, '_, '_> {
     /// Removes an adjoint, once nothing more can be added to it.

@@ -5,7 +5,8 @@
 //! The adjoint of an accumulator is that of its arrays. A sum leaves it as it is, and an update's value
 //! gets the part that it was added to, or nothing if it fell out of bounds.
 
-use super::{Adjoint, L, Reverse};
+use super::super::context::L;
+use super::state::{Adjoint, Reverse};
 use crate::arrays::Arrays;
 use arrc_ir::*;
 
@@ -51,7 +52,7 @@ impl Reverse<'_, '_, '_> {
     pub fn accumulate(&mut self, accumulator: Name, slice: &[Dimension], values: &[Atom]) {
         let adjoints =
             self.ty(accumulator).accumulator().and_then(|accumulator| self.sums.get(&accumulator.root)).cloned();
-        for (&value, adjoint) in values.iter().zip(adjoints.unwrap_or_default()) {
+        for (&value, adjoint) in values.iter().zip(adjoints.into_iter().flatten()) {
             let Some(adjoint) = adjoint.filter(|_| self.is_active(value)) else { continue };
             let part = self.builder.nest(&Dimension::shape(slice), &mut |builder, within| {
                 let mut within = within.iter();

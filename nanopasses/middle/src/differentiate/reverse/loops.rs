@@ -9,8 +9,9 @@
 //! The tape needs a length and a shape. A `while` loop, or one that changes its sizes, is therefore run
 //! once beforehand, to count its iterations and to find its greatest sizes.
 
+use super::super::context::L;
+use super::state::{Adjoint, Reverse};
 use super::tape::{self, Tapes};
-use super::{Adjoint, L, Reverse};
 use crate::arrays::Arrays;
 use arrc_ir::*;
 

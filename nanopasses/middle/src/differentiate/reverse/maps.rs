@@ -11,8 +11,9 @@
 //! What the map collected is read back, not computed again. It is made to collect the results of its inner
 //! reductions too, so that differentiating `tanh` of a matrix product does not repeat the product.
 
+use super::super::context::L;
 use super::monoids::Seed;
-use super::{Adjoint, L, Reverse};
+use super::state::{Adjoint, Reverse};
 use crate::arrays::Arrays;
 use crate::reads::{Read, Reads, only_collects};
 use crate::simplify::is_cheap;

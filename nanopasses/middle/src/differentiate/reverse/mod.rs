@@ -11,6 +11,7 @@
 //!
 //! | File | Rules for |
 //! | --- | --- |
+//! | [`state`] | what a sweep knows |
 //! | [`adjoints`] | where an adjoint is kept, and adding to it |
 //! | [`simple`] | scalars, views, updates and calls |
 //! | [`branches`] | branches and accumulators |
@@ -24,39 +25,19 @@ mod branches;
 mod loops;
 mod maps;
 mod monoids;
+mod operands;
 mod scans;
 mod sequential;
 mod simple;
+mod state;
 mod tape;
 
-use super::{Builder, Context, L, erase_custom_rules};
-use crate::inline::bind_results;
-use adjoints::Adjoint;
-use arrc_ir::query::{Activity, Aliases, Scopes};
+use super::context::{Builder, Context, L};
+use super::erase_custom_rules;
 use arrc_ir::*;
 use rustc_hash::FxHashMap;
+use state::{Adjoint, Facts, Reverse};
 use std::rc::Rc;
-
-/// What the analyses say of the block at hand.
-struct Facts {
-    activity: Activity,
-    scopes: Scopes,
-    aliases: Aliases,
-}
-
-struct Reverse<'a, 'b, 'c> {
-    builder: &'a mut Builder<'b>,
-    context: &'a mut Context<'c>,
-    facts: Rc<Facts>,
-    /// A missing adjoint is zero.
-    adjoints: FxHashMap<Name, Adjoint>,
-    /// For the root of each summing accumulator in the original, the adjoints of its arrays. A sum passes
-    /// them on unchanged, so they serve every version of it, and no map replicates them.
-    sums: FxHashMap<Name, Vec<Option<Atom>>>,
-    /// Values of a block that is run again which the first run has kept.
-    kept: FxHashMap<Name, Atom>,
-    failure: Option<PassError>,
-}
 
 /// Emits both sweeps, and gives the adjoints of the function's parameters, which are bound already.
 pub(super) fn adjoints(
@@ -87,62 +68,7 @@ pub(super) fn adjoints(
     Ok(sweeps.results)
 }
 
-impl Facts {
-    fn of(names: &Names, functions: &[Function<L>], block: &Block<L>, inputs: &[Name], outputs: &[Atom]) -> Self {
-        Self {
-            activity: Activity::of(names, block, inputs, outputs),
-            scopes: Scopes::of(names, block),
-            aliases: Aliases::of_block(names, functions, block),
-        }
-    }
-}
-
 impl Reverse<'_, '_, '_> {
-    fn block(&mut self, parameters: Vec<Name>, build: impl FnOnce(&mut Self) -> Vec<Atom>) -> Block<L> {
-        self.builder.enter();
-        let results = build(self);
-        self.builder.leave(parameters, results)
-    }
-
-    fn ty(&self, value: impl Into<Atom>) -> Type {
-        self.builder.names.type_of(value.into())
-    }
-
-    fn is_active(&self, value: impl Into<Atom>) -> bool {
-        self.facts.activity.is_active(value)
-    }
-
-    /// Whether a value is an accumulator whose updates have an adjoint.
-    fn is_sum(&self, value: impl Into<Atom>) -> bool {
-        self.ty(value).accumulator().is_some_and(|accumulator| self.sums.contains_key(&accumulator.root))
-    }
-
-    /// The active values that the blocks of a statement take from outside.
-    fn active_in(&self, statement: &Statement<L>, blocks: std::ops::Range<usize>) -> Vec<Name> {
-        let free = blocks.flat_map(|position| self.facts.scopes.free_in_block(statement, position)).copied();
-        let mut active: Vec<Name> =
-            free.filter(|&name| self.is_active(name) && self.ty(name).accumulator().is_none()).collect();
-        active.sort_unstable();
-        active.dedup();
-        active
-    }
-
-    /// A copy of a block that is to be run again, and so prints nothing.
-    fn again(&mut self, block: &Block<L>, mut substitution: Substitution) -> Block<L> {
-        let mut copy = substitution.copy_block(self.builder.names, block);
-        copy.for_each_block_mut(&mut |block| {
-            for statement in std::mem::take(&mut block.statements) {
-                match &statement.expression {
-                    Expression::Trace { values, .. } => {
-                        block.statements.extend(bind_results(self.builder.names, &statement, values))
-                    }
-                    _ => block.statements.push(statement),
-                }
-            }
-        });
-        copy
-    }
-
     /// Emits a block's statements and their return sweep, which adds to the adjoints of the inputs.
     fn sweep(&mut self, mut block: Block<L>, inputs: &[Name], seeds: Vec<Option<Adjoint>>) {
         let seeded = block.results.iter().zip(&seeds).filter(|&(&result, seed)| seed.is_some() || self.is_sum(result));

@@ -1,8 +1,11 @@
 //! The rules for a reduction or a scan with any operator. Both undo the operator at each element, once scans
 //! have brought its surroundings there.
 
-use super::monoids::{Operands, rows};
-use super::{Adjoint, Builder, L, Reverse};
+use super::super::context::{Builder, L};
+use super::super::partials::times;
+use super::super::ties::selects;
+use super::operands::{Operands, rows};
+use super::state::{Adjoint, Reverse};
 use crate::arrays::Arrays;
 use arrc_ir::Operator::*;
 use arrc_ir::*;
@@ -53,7 +56,14 @@ impl Reverse<'_, '_, '_> {
             let own = rows(this.builder, values, index);
             this.pull(&own, &adjoints, |builder, own| {
                 let so_far = builder.inline(&monoid.operator, &[&before, own].concat());
-                builder.inline(&monoid.operator, &[so_far, after].concat())
+                let whole = |builder: &mut Builder| builder.inline(&monoid.operator, &[&so_far[..], &after].concat());
+                if !selects(monoid) {
+                    return whole(builder);
+                }
+                // Nothing follows the last element, not even a neutral one that might win a tie with it.
+                let next = builder.binary(Add, index, 1);
+                let is_followed = builder.binary(Less, next, width);
+                atoms(&builder.branch(is_followed, whole, |_| so_far.clone()))
             })
         })
     }
@@ -133,7 +143,7 @@ fn affine_composition(builder: &mut Builder, element: ScalarType, count: usize) 
         let entry = |position: usize| {
             let (column, row) = (position / count, position % count);
             let terms: Vec<Atom> = (0..count)
-                .map(|k| builder.binary(Multiply, second[(k + 1) * count + row], first[column * count + k]))
+                .map(|k| times(builder, second[(k + 1) * count + row].into(), first[column * count + k].into()))
                 .collect();
             let offset = (column == 0).then_some(second[row].into());
             terms.into_iter().chain(offset).reduce(|sum, term| builder.binary(Add, sum, term))

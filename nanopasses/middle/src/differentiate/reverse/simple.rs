@@ -3,8 +3,9 @@
 //!
 //! None of these reads an array of the original, so none stands in the way of an update in place.
 
+use super::super::context::L;
 use super::super::partials::scale;
-use super::{Adjoint, L, Reverse};
+use super::state::{Adjoint, Reverse};
 use crate::arrays::Arrays;
 use arrc_ir::*;
 
@@ -28,9 +29,12 @@ impl Reverse<'_, '_, '_> {
                     .zip(adjoints)
                     .for_each(|(&argument, adjoint)| self.add(argument, Adjoint::Owned(adjoint.into())));
             }
-            Expression::CustomRule { adjoint: rule, arguments, .. } => {
+            Expression::CustomRule { kind, adjoint: rule, arguments, .. } => {
                 let given = self.results_and_adjoints(statement);
-                let adjoints = self.builder.inline(rule, &given);
+                let mut adjoints = self.builder.inline(rule, &given);
+                if *kind == RuleKind::Given {
+                    ignore_if_unread(self.builder, &given[statement.names.len()..], &mut adjoints);
+                }
                 arguments
                     .iter()
                     .zip(adjoints)
@@ -119,4 +123,23 @@ fn total(builder: &mut Builder<L>, array: Atom, sizes: &[Atom], before: &[Atom],
         vec![total(builder, array, sizes, &[before, &[index]].concat(), after)]
     })[0]
         .into()
+}
+
+/// Where the programmer's rule for scalars makes a NaN of weights that are all zero, it adds nothing.
+fn ignore_if_unread(builder: &mut Builder<L>, weights: &[Atom], adjoints: &mut [Atom]) {
+    if weights.iter().any(|&weight| builder.names.type_of(weight).is_array()) {
+        return;
+    }
+    let is_unread = weights.iter().fold(Atom::from(true), |all, &weight| {
+        let is_zero = builder.binary(Operator::Equal, weight, Scalar::zero(builder.names.element_of(weight)));
+        builder.binary(Operator::And, all, is_zero)
+    });
+    for adjoint in adjoints {
+        let ty = builder.names.type_of(*adjoint);
+        if ty.is_scalar() && ty.element().is_float() {
+            let is_nan = builder.unary(Operator::IsNan, *adjoint);
+            let is_void = builder.binary(Operator::And, is_unread, is_nan);
+            *adjoint = builder.select(is_void, Scalar::zero(ty.element()), *adjoint);
+        }
+    }
 }

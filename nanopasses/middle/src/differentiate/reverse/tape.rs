@@ -9,7 +9,8 @@
 //! let ys = xs[i] <- x * x    =>
 //! ```
 
-use super::{Builder, Facts, L};
+use super::super::context::{Builder, L};
+use super::state::Facts;
 use crate::arrays::Arrays;
 use arrc_ir::query::Versions;
 use arrc_ir::*;
