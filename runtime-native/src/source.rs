@@ -3,6 +3,7 @@
 use crate::{Error, Status};
 use arrc_pipeline::{Compilation, Compiler, Loader, MAX_SOURCE_BYTES, Observer, Refusal, SourceMap};
 use arrc_runtime::{Hardware, Plan, Schedule};
+use arrc_values::format::decode_text;
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
@@ -56,7 +57,7 @@ impl Source {
             let sentence = format!("{} is over the limit of {} MiB.", path.display(), MAX_SOURCE_BYTES >> 20);
             return Err(Error::new(Status::Unsupported, sentence));
         }
-        let text = arrc_pipeline::decode(&bytes).map_err(|reason| Error::file("read", path, reason))?;
+        let text = decode_text(&bytes).map_err(|reason| Error::file("read", path, reason))?;
         let name = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         Ok(Self { tuning: read_tuning(&path.with_added_extension("tuning"))?, ..Self::from_text(name, text) })
     }
@@ -143,7 +144,7 @@ fn read_tuning(path: &Path) -> Result<BTreeMap<String, i64>, Error> {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(BTreeMap::new()),
         bytes => bytes.map_err(|reason| Error::file("read", path, reason))?,
     };
-    let text = arrc_pipeline::decode(&bytes).map_err(|reason| Error::file("read", path, reason))?;
+    let text = decode_text(&bytes).map_err(|reason| Error::file("read", path, reason))?;
     let settings = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
     let parse =
         |(line, number)| parse_setting(line).map_err(|why| Error::file("read", path, format!("line {number}: {why}")));

@@ -4,6 +4,7 @@ use crate::Session;
 use arrc_ir::{Pass, PassError};
 use arrc_syntax::tree::{File, ModuleType};
 use arrc_syntax::{Class, Diagnostic, FileId, Span};
+use arrc_values::format::decode_text;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
@@ -77,7 +78,9 @@ impl Reader<'_> {
     }
 
     fn read(&mut self, name: &str, text: &str) -> usize {
-        let (id, file) = self.parse(name, text.strip_prefix('\u{feff}').unwrap_or(text), arrc_syntax::parse);
+        // An embedder's text may still have its byte-order mark.
+        let text = decode_text(text.as_bytes()).expect("a `str` is UTF-8");
+        let (id, file) = self.parse(name, &text, arrc_syntax::parse);
         let (file, path) = (file.unwrap_or_default(), normalise(name));
         self.open.push(path.clone());
         for (import, span) in file.imports.iter().filter(|(import, _)| !import.starts_with("/prelude/")) {
@@ -115,7 +118,7 @@ impl Reader<'_> {
             )
             .into());
         }
-        let text = self.session.loader.load(&path).and_then(|bytes| arrc_syntax::decode(&bytes)).map_err(|reason| {
+        let text = self.session.loader.load(&path).and_then(|bytes| decode_text(&bytes)).map_err(|reason| {
             let error = Diagnostic::error(Class::Import, span, format!("cannot import {path}: {reason}"));
             match import.strip_suffix(".fut") {
                 Some(stem) => error.hint(format!("leave out the extension: `import \"{stem}\"`")),

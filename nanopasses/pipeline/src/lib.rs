@@ -13,7 +13,7 @@ mod textual;
 pub use arrc_front::Source;
 pub use arrc_ir::interpret::{Interpreter, Tracer};
 pub use arrc_plan::{Hardware, Plan, Schedule};
-pub use arrc_syntax::{Class, Diagnostic, Loader, MAX_SOURCE_BYTES, Severity, SourceMap, Span, decode};
+pub use arrc_syntax::{Class, Diagnostic, Loader, MAX_SOURCE_BYTES, Severity, SourceMap, Span};
 pub use driver::{Context, Driver, Flow, Observer, Step};
 pub use explain::{Explainer, Note};
 pub use stage::{Listing, Stage};

@@ -49,7 +49,7 @@ pub fn tokens(file: FileId, text: &str) -> Result<Vec<Token<'_>>, Diagnostic> {
 }
 
 fn blank(input: &str) -> Lexed<'_, usize> {
-    let space = take_while1(|c: char| c.is_whitespace() || c == '\u{feff}');
+    let space = take_while1(char::is_whitespace);
     many0_count(alt((space, preceded(tag("--"), take_till(|c| c == '\n' || c == '\r'))))).parse(input)
 }
 

@@ -42,16 +42,6 @@ impl Loader for BTreeMap<String, String> {
     }
 }
 
-/// The text of a source file, which is UTF-8 or UTF-16. The error names any other encoding.
-pub fn decode(bytes: &[u8]) -> Result<String, String> {
-    let refuse = |encoding: &str| format!("the file is encoded as {encoding}; save it as UTF-8");
-    let bytes = arrc_values::format::decode_text(bytes).map_err(refuse)?;
-    std::str::from_utf8(&bytes).map(str::to_owned).map_err(|error| {
-        let line = 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
-        refuse(&format!("something other than UTF-8, perhaps Latin-1 or Windows-1252 (see line {line})"))
-    })
-}
-
 #[derive(Clone, Debug)]
 pub struct SourceFile {
     pub name: Arc<str>,

@@ -64,8 +64,12 @@ impl Case {
     }
 
     pub fn arguments(&self, signature: &Signature) -> Result<Vec<Array>, Error> {
-        let (mut reader, bytes) = (Reader::for_arguments(signature), self.input.bytes()?);
-        if self.has("random") { reader.feed_with_random(&bytes) } else { reader.feed(&bytes) }?;
+        let mut reader = Reader::for_arguments(signature);
+        match &self.input {
+            input if self.has("random") => reader.feed_with_random(&input.bytes()?),
+            Data::Inline(text) => reader.feed(text.as_bytes()),
+            Data::File(path) => reader.feed_from(crate::files::open(path)?),
+        }?;
         Ok(reader.finish()?)
     }
 }

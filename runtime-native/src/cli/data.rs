@@ -1,11 +1,10 @@
 //! Arguments from the command line.
 
-use super::Outcome;
 use crate::Error;
-use crate::files::{read_into, unpack};
+use crate::files::{read_into, unpacked};
 use arrc_values::format::Reader;
 use arrc_values::{Array, Signature};
-use std::io::{IsTerminal, Read};
+use std::io::IsTerminal;
 use std::path::Path;
 
 /// Each word is a file, `-` for standard input, or values. With none, standard input is read.
@@ -17,11 +16,11 @@ pub fn read_arguments(signature: &Signature, words: &[String], lossy: bool) -> R
         }
         read_standard_input(&mut reader)?;
     }
-    for word in words {
+    for (position, word) in words.iter().enumerate() {
         if word == "-" {
             read_standard_input(&mut reader)?;
         } else if is_file_name(word) {
-            read_into(&mut reader, signature, Path::new(word), lossy)?;
+            read_into(&mut reader, signature, Path::new(word), position + 1 == words.len(), lossy)?;
         } else {
             reader.feed_with_random(word.trim_start().as_bytes())?;
         }
@@ -37,8 +36,7 @@ fn is_file_name(word: &str) -> bool {
     !is_value && (looks_like_path || Path::new(word).exists())
 }
 
-fn read_standard_input(reader: &mut Reader) -> Outcome {
-    let mut bytes = Vec::new();
-    let bytes = std::io::stdin().read_to_end(&mut bytes).and_then(|_| unpack(bytes));
-    Ok(reader.feed(&bytes.map_err(|reason| Error::usage(format!("Cannot read standard input: {reason}.")))?)?)
+fn read_standard_input(reader: &mut Reader) -> Result<(), Error> {
+    let input = unpacked(std::io::stdin().lock());
+    Ok(reader.feed_from(input.map_err(|reason| Error::usage(format!("Cannot read standard input: {reason}.")))?)?)
 }

@@ -1,24 +1,20 @@
 //! Data files, by extension: NumPy's, CSV and PNG beside Futhark's own formats.
 
-mod csv;
+mod binding;
+mod convert;
+mod input;
 mod npy;
 mod png;
+mod table;
 
-use crate::Error;
-use arrc_values::format::{Reader, Style, write_results};
-use arrc_values::{Array, Operator, Scalar, ScalarType, Signature};
+use crate::error::Error;
+use arrc_values::format::{Reader, Style, decoded, write_results};
+use arrc_values::{Array, ScalarType, Signature};
+use binding::{Request, Wanted};
 use std::io::Read;
 use std::path::Path;
 
-/// The errors of a format are clauses, which get the file's name here.
-type Parsed<T> = Result<T, String>;
-
-/// A parameter that is a scalar or an array of scalars.
-struct Wanted<'a> {
-    name: &'a str,
-    element: ScalarType,
-    rank: usize,
-}
+pub use input::unpacked;
 
 fn extension(path: &Path) -> String {
     let name = path.to_string_lossy().to_lowercase();
@@ -27,15 +23,14 @@ fn extension(path: &Path) -> String {
 
 /// Reads a file, and unpacks it if it is gzipped.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
-    std::fs::read(path).and_then(unpack).map_err(|reason| Error::file("read", path, reason))
+    let mut bytes = Vec::new();
+    open(path)?.read_to_end(&mut bytes).map_err(|reason| Error::file("read", path, reason))?;
+    Ok(bytes)
 }
 
-pub fn unpack(bytes: Vec<u8>) -> std::io::Result<Vec<u8>> {
-    if !bytes.starts_with(&[0x1f, 0x8b]) {
-        return Ok(bytes);
-    }
-    let mut unpacked = Vec::new();
-    flate2::read::MultiGzDecoder::new(&bytes[..]).read_to_end(&mut unpacked).map(|_| unpacked)
+/// A file as a stream, unpacked if it is gzipped.
+pub fn open(path: &Path) -> Result<Box<dyn Read>, Error> {
+    input::open(path).map_err(|reason| Error::file("read", path, reason))
 }
 
 /// Makes a file appear whole or not at all.
@@ -52,57 +47,53 @@ pub fn write_whole(path: &Path, bytes: impl AsRef<[u8]>) -> Result<(), Error> {
     })
 }
 
-/// Gives `reader` the next arguments from a file. With `lossy`, numbers may be rounded to fit their types.
-pub fn read_into(reader: &mut Reader, signature: &Signature, path: &Path, lossy: bool) -> Result<(), Error> {
-    let bytes = read_bytes(path)?;
+/// Gives `reader` the next arguments from a file, which `is_last` among the arguments or not. With `lossy`,
+/// numbers may be rounded to fit their types.
+pub fn read_into(
+    reader: &mut Reader,
+    signature: &Signature,
+    path: &Path,
+    is_last: bool,
+    lossy: bool,
+) -> Result<(), Error> {
     let wanted = signature.parameters.iter().skip(reader.count()).map_while(|parameter| {
         parameter.ty.primitive().map(|(element, rank)| Wanted { name: &parameter.name, element, rank })
     });
     let wanted: Vec<Wanted> = wanted.collect();
+    let request = &Request { wanted: &wanted, is_last, lossy };
+    let unreadable = |reason: std::io::Error| Error::file("read", path, reason);
+    let misfit = |error| Error::from(error).within(path.display());
     let arrays = match (extension(path).as_str(), wanted.first()) {
-        ("npy", Some(_)) => npy::read(&bytes).map(|array| vec![array]),
-        ("npz", Some(_)) => npy::read_archive(&bytes, &wanted),
-        ("csv" | "tsv", Some(_)) => csv::read(&bytes, &wanted, lossy),
-        ("png", Some(first)) => png::read(&bytes, first, lossy).map(|array| vec![array]),
+        ("npy", Some(first)) => npy::read(open(path)?, first.element, lossy).map(|array| vec![array]),
+        ("npz", Some(_)) => npy::read_archive(input::open_seekable(path).map_err(unreadable)?, request),
+        ("csv" | "tsv", Some(_)) => table::read(open(path)?, request),
+        ("png", Some(first)) => {
+            png::read(input::open_seekable(path).map_err(unreadable)?, first, lossy).map(|array| vec![array])
+        }
         ("npy" | "npz" | "csv" | "tsv" | "png", None) => Err(match reader.next_wanted() {
             Some((name, ty)) => format!("{name} has type {ty}, and this format holds only arrays of scalars"),
             None => "the entry point takes no more arguments".into(),
         }),
-        _ => return reader.feed(&bytes).map_err(|error| Error::from(error).within(path.display())),
-    };
-    let refuse = |reason| Error::file("read", path, reason);
-    for (position, array) in arrays.map_err(refuse)?.into_iter().enumerate() {
-        let element = wanted.get(position).map_or(array.element(), |wanted| wanted.element);
-        reader
-            .push(convert(array, element, lossy).map_err(refuse)?)
-            .map_err(|error| Error::from(error).within(path.display()))?;
-    }
-    Ok(())
-}
-
-fn convert_scalar(value: Scalar, to: ScalarType, lossy: bool) -> Parsed<Scalar> {
-    let converted = Operator::Convert(to).apply(&[value]);
-    let is_same = match (value.integer().ok_or(value.float()), converted.integer().ok_or(converted.float())) {
-        (Ok(before), Ok(after)) => before == after,
-        (Ok(whole), Err(float)) | (Err(float), Ok(whole)) => {
-            float.is_some_and(|float| float.fract() == 0.0 && float as i128 == whole)
+        ("txt" | "dat", Some(first)) if first.rank > 0 => {
+            let (start, text) = input::peek(decoded(open(path)?), 1 << 12).map_err(unreadable)?;
+            if starts_array(&start, first) {
+                return reader.feed_from(text).map_err(misfit);
+            }
+            table::read(text, request)
         }
-        (Err(before), Err(after)) => before == after || before.is_some_and(f64::is_nan),
+        _ => return reader.feed_from(open(path)?).map_err(misfit),
     };
-    if is_same || lossy {
-        Ok(converted)
-    } else {
-        Err(format!("{value} would become {converted}. To allow that, pass `--lossy`"))
-    }
+    let arrays = arrays.map_err(|reason| Error::file("read", path, reason))?;
+    arrays.into_iter().try_for_each(|array| reader.push(array)).map_err(misfit)
 }
 
-fn convert(array: Array, to: ScalarType, lossy: bool) -> Parsed<Array> {
-    if array.element() == to {
-        return Ok(array);
+/// Whether text starts as an array does in Futhark's formats, and so is no table.
+fn starts_array(text: &[u8], wanted: &Wanted) -> bool {
+    match text.trim_ascii_start() {
+        [] | [b'[', ..] | [b'-', b'-', ..] | [b'b', 0..=8, ..] => true,
+        [b'"', ..] => (wanted.element, wanted.rank) == (ScalarType::U8, 1),
+        other => other.strip_prefix(b"empty").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"(")),
     }
-    let converted = array.scalars().map(|value| convert_scalar(value, to, lossy).map(Scalar::bits));
-    let bits = converted.collect::<Parsed<Vec<u64>>>()?;
-    Ok(Array::from_fn(to, array.shape().to_vec(), |position| bits[position]))
 }
 
 /// Writes results in the format that the extension names, or else in one of Futhark's.
@@ -118,8 +109,8 @@ pub fn write(path: &Path, signature: &Signature, results: &[Array], style: Style
             Err(format!("there are {} results, and this format holds one. Use `.npz`", results.len()))
         }
         ("npz", _) => npy::write_archive(results),
-        ("csv", _) => csv::write(results, ","),
-        ("tsv", _) => csv::write(results, "\t"),
+        ("csv", _) => table::write(results, ","),
+        ("tsv", _) => table::write(results, "\t"),
         _ => Ok(write_results(signature, results, style)),
     };
     let mut bytes = bytes.map_err(|reason| Error::file("write", path, reason))?;
@@ -130,10 +121,4 @@ pub fn write(path: &Path, signature: &Signature, results: &[Array], style: Style
         bytes = packed;
     }
     write_whole(path, bytes)
-}
-
-/// The positions of `names` in the order of the parameters, if every one is a parameter's name.
-fn by_name(names: &[String], wanted: &[Wanted]) -> Option<Vec<usize>> {
-    let position = |wanted: &Wanted| names.iter().position(|name| name.eq_ignore_ascii_case(wanted.name));
-    wanted.get(..names.len())?.iter().map(position).collect()
 }

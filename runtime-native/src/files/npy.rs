@@ -1,61 +1,119 @@
 //! NumPy's `.npy`, in either order and endianness, and `.npz`.
 
-use super::{Parsed, Wanted, by_name};
-use arrc_values::{Array, ScalarType};
+use super::binding::{Parsed, Request, Wanted};
+use super::convert::{convert, store, zeros};
+use super::input::{Seekable, peek};
+use arrc_values::{Array, Scalar, ScalarType};
 use npyz::{DType, Endianness, NpyHeader, Order};
 use std::io::{Cursor, Read, Write};
+
+/// NumPy itself refuses a longer header.
+const MOST_HEADER_BYTES: u64 = 10_012;
+const BYTES_AT_A_TIME: usize = 1 << 16;
 
 /// NumPy's name for a type, without the byte order.
 fn code(element: ScalarType) -> String {
     format!("{}{}", &element.name()[..1], element.bytes())
 }
 
-pub fn read(mut bytes: &[u8]) -> Parsed<Array> {
+/// Reads an array as one of `wanted` elements, converting and reordering as the data streams past.
+pub fn read(input: impl Read, wanted: ScalarType, lossy: bool) -> Parsed<Array> {
+    let damaged = |error: std::io::Error| format!("it is not a whole .npy file ({error})");
+    let (start, mut input) = peek(input, MOST_HEADER_BYTES).map_err(damaged)?;
     // The header is a Python literal, whose parser recurses and multiplies without limit.
-    let header = bytes.iter().skip(10).take_while(|&&byte| byte != b'\n');
+    let header = start.iter().skip(10).take_while(|&&byte| byte != b'\n');
     let (brackets, digits) =
         (header.clone().filter(|byte| b"([{".contains(byte)), header.filter(|byte| byte.is_ascii_digit()));
-    if bytes.starts_with(b"\x93NUMPY") && (brackets.count() > 2 || digits.count() > 20) {
+    if start.starts_with(b"\x93NUMPY") && (brackets.count() > 2 || digits.count() > 20) {
         return Err("its header describes records, or an array too large to hold".into());
     }
-    let header =
-        NpyHeader::from_reader(&mut bytes).map_err(|error| format!("it is not a whole .npy file ({error})"))?;
+    let header = NpyHeader::from_reader(input.by_ref().take(MOST_HEADER_BYTES)).map_err(damaged)?;
     let DType::Plain(ty) = header.dtype() else { return Err("it holds records".into()) };
     let element = ScalarType::ALL.into_iter().find(|&element| code(element) == ty.to_string()[1..]);
     let element = element.ok_or_else(|| format!("Futhark has nothing like its element type, {ty}"))?;
     let shape: Vec<usize> = header.shape().iter().map(|&extent| extent as usize).collect();
-    let mut stored = bytes.to_vec();
-    if ty.endianness() == Endianness::Big {
-        stored.chunks_mut(element.bytes()).for_each(<[u8]>::reverse);
+
+    let mut bytes = zeros(wanted, &shape)?;
+    let (size, mut found) = (bytes.len() / wanted.bytes() * element.bytes(), 0);
+    let (mut positions, mut chunk) = (Positions::new(&shape, header.order()), Vec::new());
+    loop {
+        chunk.clear();
+        let length = input.by_ref().take(BYTES_AT_A_TIME as u64).read_to_end(&mut chunk).map_err(damaged)?;
+        found += length;
+        if length == 0 {
+            break;
+        } else if found > size {
+            continue;
+        }
+        if ty.endianness() == Endianness::Big {
+            chunk.chunks_mut(element.bytes()).for_each(<[u8]>::reverse);
+        }
+        if element == wanted && header.order() == Order::C {
+            bytes[found - length..found].copy_from_slice(&chunk);
+            continue;
+        }
+        for stored in chunk.chunks_exact(element.bytes()) {
+            let bits = stored.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+            let value = if element == ScalarType::Bool { (bits != 0).into() } else { Scalar::from_bits(element, bits) };
+            store(
+                &mut bytes,
+                positions.advance(),
+                if element == wanted { value } else { convert(value, wanted, lossy)? },
+            );
+        }
     }
-    let stored = Array::new(element, shape.clone(), stored);
-    let stored = stored
-        .ok_or_else(|| format!("its header announces {shape:?} of {element}, but {} bytes follow", bytes.len()))?;
-    if header.order() == Order::C {
-        return Ok(stored);
-    }
-    Ok(Array::from_fn(element, shape.clone(), |position| {
-        let step =
-            |(rest, reversed): (usize, usize), &extent: &usize| (rest / extent, reversed * extent + rest % extent);
-        stored.get(shape.iter().rev().fold((position, 0), step).1).map_or(0, |value| value.bits())
-    }))
+    let array = Array::new(wanted, shape.clone(), bytes).filter(|_| found == size);
+    array.ok_or_else(|| format!("its header announces {shape:?} of {element}, but {found} bytes follow"))
 }
 
-/// The arrays by the parameters' names if they have those, and otherwise in the archive's order.
-pub fn read_archive(bytes: &[u8], wanted: &[Wanted]) -> Parsed<Vec<Array>> {
-    let damaged = |error: zip::result::ZipError| format!("it is not a whole .npz file ({error})");
-    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
-    let (mut names, mut arrays) = (Vec::new(), Vec::new());
-    for position in 0..archive.len() {
-        let (mut member, mut bytes) = (archive.by_index(position).map_err(damaged)?, Vec::new());
-        member.read_to_end(&mut bytes).map_err(|error| damaged(error.into()))?;
-        let name = String::from_utf8_lossy(member.name_raw()).trim_end_matches(".npy").to_owned();
-        arrays.push(read(&bytes).map_err(|reason| format!("in `{name}`, {reason}"))?);
-        names.push(name);
+/// The row-major positions of an array's elements, in the order in which a file has them.
+struct Positions {
+    next: usize,
+    /// The index, extent and stride of each dimension, the fastest first.
+    wheels: Vec<[usize; 3]>,
+}
+
+impl Positions {
+    fn new(shape: &[usize], order: Order) -> Self {
+        let stride =
+            |dimension: usize| shape[dimension + 1..].iter().fold(1, |all: usize, own| all.saturating_mul(*own));
+        let mut wheels: Vec<_> = (0..shape.len()).map(|dimension| [0, shape[dimension], stride(dimension)]).collect();
+        if order == Order::C {
+            wheels.reverse();
+        }
+        Self { next: 0, wheels }
     }
-    Ok(by_name(&names, wanted)
-        .map(|order| order.iter().map(|&position| arrays[position].clone()).collect())
-        .unwrap_or(arrays))
+
+    fn advance(&mut self) -> usize {
+        let position = self.next;
+        for [index, extent, stride] in &mut self.wheels {
+            (*index, self.next) = (*index + 1, self.next + *stride);
+            if index < extent {
+                break;
+            }
+            (*index, self.next) = (0, self.next - *extent * *stride);
+        }
+        position
+    }
+}
+
+/// The arrays that the next parameters get. Any others stay unread.
+pub fn read_archive(input: Box<dyn Seekable>, request: &Request) -> Parsed<Vec<Array>> {
+    let damaged = |error: zip::result::ZipError| format!("it is not a whole .npz file ({error})");
+    let mut archive = zip::ZipArchive::new(input).map_err(damaged)?;
+    let names = archive.file_names().map(|name| name.map(|name| name.trim_end_matches(".npy").to_owned()));
+    let names = names.collect::<Result<Vec<String>, _>>().map_err(damaged)?;
+    let all: Vec<usize> = (0..names.len()).collect();
+    let order = request.bind(&names, &all)?.unwrap_or(all);
+    if order.len() > request.wanted.len() {
+        let wanted: Vec<&str> = request.wanted.iter().map(|wanted| wanted.name).collect();
+        return Err(format!("it has `{}`, where the parameters are `{}`", names.join("`, `"), wanted.join("`, `")));
+    }
+    let member = |(position, wanted): (usize, &Wanted)| {
+        let array = read(archive.by_index(position).map_err(damaged)?, wanted.element, request.lossy);
+        array.map_err(|reason| format!("in `{}`, {reason}", names[position]))
+    };
+    order.into_iter().zip(request.wanted).map(member).collect()
 }
 
 pub fn write(array: &Array) -> Parsed<Vec<u8>> {

@@ -1,59 +1,102 @@
 //! PNG images.
 //!
 //! `[h][w]u32` is colour, as 0xRRGGBB. Any other matrix is grey. `[h][w][c]` has the image's own channels.
-//! Floats run from 0 to 1, and integers hold the samples as they are.
+//! Floats run from 0 to 1, and `bool` is black or white. Integers hold the samples as they are, or with
+//! `--lossy` scaled to a type that is too narrow for them.
 
-use super::{Parsed, Wanted};
-use arrc_values::{Array, Operator, Scalar, ScalarType};
+use super::binding::{Parsed, Wanted};
+use super::convert::{convert, range, store, zeros};
+use super::input::Seekable;
+use arrc_values::{Array, Scalar, ScalarType};
 use png::{BitDepth, ColorType};
 
-const MOST_BYTES: usize = 1 << 30;
+/// The passes of an interlaced image: the first row and the step between rows, and the same for columns.
+const ADAM7: [[usize; 4]; 7] =
+    [[0, 8, 0, 8], [0, 8, 4, 8], [4, 8, 0, 4], [0, 4, 2, 4], [2, 4, 0, 2], [0, 2, 1, 2], [1, 2, 0, 1]];
 
-pub fn read(bytes: &[u8], wanted: &Wanted, lossy: bool) -> Parsed<Array> {
+/// Turns the pixels of one image into elements.
+struct Pixels<'a> {
+    wanted: &'a Wanted<'a>,
+    lossy: bool,
+    /// The sample that stands for white.
+    full: u16,
+}
+
+pub fn read(input: Box<dyn Seekable>, wanted: &Wanted, lossy: bool) -> Parsed<Array> {
     let damaged = |error: png::DecodingError| format!("it is not a whole PNG image ({error})");
-    let mut decoder = png::Decoder::new(std::io::Cursor::new(bytes));
+    let mut decoder = png::Decoder::new(input);
     decoder.set_transformations(png::Transformations::EXPAND);
     let mut reader = decoder.read_info().map_err(damaged)?;
-    let mut data = vec![0; reader.output_buffer_size().filter(|&size| size <= MOST_BYTES).ok_or("it is too large")?];
-    let frame = reader.next_frame(&mut data).map_err(damaged)?;
-    let (channels, is_deep) = (frame.color_type.samples(), frame.bit_depth == BitDepth::Sixteen);
-    let full = if is_deep { 65535 } else { 255 };
-    let sample =
-        |at: usize| if is_deep { u64::from(data[2 * at]) << 8 | u64::from(data[2 * at + 1]) } else { data[at].into() };
-    let colour =
-        |pixel: usize| [0, 1, 2].map(|channel| sample(pixel * channels + if channels < 3 { 0 } else { channel }));
-    let mut shape = vec![frame.height as usize, frame.width as usize];
-    let (pixels, is_packed) = (0..shape[0] * shape[1], (wanted.element, wanted.rank) == (ScalarType::U32, 2));
-    if wanted.rank == 2 && !lossy {
-        let loss = [
-            (
-                channels % 2 == 0 && pixels.clone().any(|pixel| sample((pixel + 1) * channels - 1) != full),
-                "transparency",
-            ),
-            (
-                !is_packed && pixels.clone().map(colour).any(|[red, green, blue]| red != green || green != blue),
-                "colour",
-            ),
-            (is_packed && is_deep, "low bits"),
-        ];
-        if let Some((_, what)) = loss.iter().find(|(lost, _)| *lost) {
+    let ((colour, depth), info) = (reader.output_color_type(), reader.info());
+    let (height, width, channels) = (info.height as usize, info.width as usize, colour.samples());
+    let (sample_bytes, full) = if depth == BitDepth::Sixteen { (2, u16::MAX) } else { (1, u8::MAX.into()) };
+    let shape = if wanted.rank == 2 { vec![height, width] } else { vec![height, width, channels] };
+    let (pixels, mut bytes) = (Pixels { wanted, lossy, full }, zeros(wanted.element, &shape)?);
+
+    let passes = if info.interlaced { &ADAM7[..] } else { &[[0, 1, 0, 1]] };
+    for &[top, down, left, across] in passes.iter().filter(|pass| pass[2] < width) {
+        for row in (top..height).step_by(down) {
+            let data = reader.next_row().map_err(damaged)?.ok_or("it ends before its last row")?.data();
+            for (pixel, column) in data.chunks_exact(channels * sample_bytes).zip((left..width).step_by(across)) {
+                let mut samples = [0; 4];
+                for (sample, stored) in samples.iter_mut().zip(pixel.chunks_exact(sample_bytes)) {
+                    *sample = stored.iter().fold(0, |bits, &byte| bits << 8 | u16::from(byte));
+                }
+                let position = row * width + column;
+                if wanted.rank == 2 {
+                    store(&mut bytes, position, pixels.whole(&samples[..channels])?);
+                    continue;
+                }
+                for (channel, &sample) in samples[..channels].iter().enumerate() {
+                    store(&mut bytes, position * channels + channel, pixels.level(sample)?);
+                }
+            }
+        }
+    }
+    Array::new(wanted.element, shape, bytes).ok_or_else(|| "it is too large".into())
+}
+
+impl Pixels<'_> {
+    /// A pixel as one element of a matrix.
+    fn whole(&self, samples: &[u16]) -> Parsed<Scalar> {
+        let (colour, alpha) = samples.split_at(if samples.len() < 3 { 1 } else { 3 });
+        let [red, green, blue] = [0, 1, 2].map(|channel| u32::from(colour[channel % colour.len()]));
+        let is_packed = self.wanted.element == ScalarType::U32;
+        let lost = match alpha {
+            _ if self.lossy => None,
+            [alpha] if *alpha != self.full => Some("transparency"),
+            _ if is_packed => (self.full > 255).then_some("low bits"),
+            _ => (red != green || green != blue).then_some("colour"),
+        };
+        if let Some(what) = lost {
             return Err(format!(
                 "a matrix would lose its {what}. Take an array of three dimensions, or pass `--lossy`"
             ));
         }
+        if is_packed {
+            let bits = [red, green, blue].into_iter().fold(0, |bits, own| bits << 8 | self.scaled(own.into(), 255));
+            return Ok(Scalar::from_bits(ScalarType::U32, bits));
+        }
+        self.level(((299 * red + 587 * green + 114 * blue + 500) / 1000) as u16)
     }
-    if is_packed {
-        return Ok(Array::from_fn(ScalarType::U32, shape, |pixel| {
-            colour(pixel).iter().fold(0, |bits, own| bits << 8 | (own * 255 / full))
-        }));
+
+    fn scaled(&self, level: u64, white: u64) -> u64 {
+        (level * white + u64::from(self.full) / 2) / u64::from(self.full)
     }
-    shape.extend((wanted.rank != 2).then_some(channels));
-    let grey = |[red, green, blue]: [u64; 3]| (299 * red + 587 * green + 114 * blue + 500) / 1000;
-    let element = if wanted.element.is_float() { wanted.element } else { ScalarType::U16 };
-    Ok(Array::from_fn(element, shape, |at| {
-        let level = if wanted.rank == 2 { grey(colour(at)) } else { sample(at) };
-        if element.is_float() { Scalar::from_f64(element, level as f64 / full as f64).bits() } else { level }
-    }))
+
+    fn level(&self, level: u16) -> Parsed<Scalar> {
+        let element = self.wanted.element;
+        match range(element) {
+            _ if element.is_float() => Ok(Scalar::from_f64(element, f64::from(level) / f64::from(self.full))),
+            None if level == self.full => Ok(true.into()),
+            Some((_, most)) if most >= self.full.into() => Ok(Scalar::from_bits(element, level.into())),
+            Some((_, most)) if self.lossy => Ok(Scalar::from_bits(element, self.scaled(level.into(), most as u64))),
+            Some((_, most)) if most < level.into() => Err(format!(
+                "it has the sample {level}, which does not fit {element}. To scale the image, pass `--lossy`"
+            )),
+            _ => convert(Scalar::from_bits(ScalarType::U16, level.into()), element, self.lossy),
+        }
+    }
 }
 
 pub fn write(array: &Array, lossy: bool) -> Parsed<Vec<u8>> {
@@ -74,8 +117,11 @@ pub fn write(array: &Array, lossy: bool) -> Parsed<Vec<u8>> {
     let is_deep = array.element() == ScalarType::U16;
     let mut data = Vec::new();
     for value in array.scalars() {
-        let level = Operator::Convert(ScalarType::F64).apply(&[value]).float().unwrap_or_default();
-        let level = if value.ty().is_integer() { level } else { (255.0 * level).round() };
+        let level = match value.float() {
+            Some(level) => (255.0 * level).round(),
+            None if value.ty() == ScalarType::Bool => 255.0 * value.bits() as f64,
+            None => value.integer().map_or(f64::NAN, |level| level as f64),
+        };
         match value.bits().to_be_bytes() {
             // Programs that pack an alpha channel mostly make it opaque.
             [.., 0 | 255, red, green, blue] if is_packed => data.extend([red, green, blue]),

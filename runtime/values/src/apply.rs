@@ -3,7 +3,9 @@
 //!
 //! Library functions come from `libm`, so a result is the same natively and in WebAssembly.
 
-use crate::{Operator, Scalar, ScalarType, maths};
+use crate::maths;
+use crate::operator::Operator;
+use crate::scalar::{Scalar, ScalarType};
 use half::f16;
 
 /// An operator at one type, on bit patterns extended with zeros. Operands past its arity are ignored.

@@ -1,6 +1,6 @@
 //! The flat, typed values that enter and leave a running program.
 
-use crate::{Scalar, ScalarType};
+use crate::scalar::{Scalar, ScalarType};
 use serde::{Deserialize, Serialize};
 
 /// A regular array in row-major order. A scalar is an array of rank 0.

@@ -1,6 +1,6 @@
 //! How a run can end without a result.
 
-use crate::Location;
+use crate::location::Location;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 

@@ -1,6 +1,6 @@
 //! Scalars in Futhark's syntax. What is printed reads back as the same bits, NaN payloads aside.
 
-use crate::{Scalar, ScalarType};
+use crate::scalar::{Scalar, ScalarType};
 use std::{fmt, str::FromStr};
 
 /// Why a word is not a scalar of the type wanted.
@@ -37,7 +37,7 @@ fn parse(word: &str, wanted: Option<ScalarType>) -> Result<Scalar, LiteralError>
     if let Ok(truth) = word.parse::<bool>() {
         return Ok(truth.into());
     }
-    let (negative, word) = word.strip_prefix('-').map_or((false, word), |rest| (true, rest));
+    let (negative, word) = (word.starts_with('-'), word.strip_prefix(['-', '+']).unwrap_or(word));
     let sign = if negative { -1.0 } else { 1.0 };
     let wanted_float = wanted.filter(|ty| ty.is_float());
     if !word.starts_with(|first: char| first.is_ascii_digit() || first == '.') {
@@ -115,7 +115,7 @@ impl fmt::Display for Scalar {
         let ty = self.ty();
         match (ty, self.float()) {
             (ScalarType::Bool, _) => write!(f, "{}", self.bits() != 0),
-            (_, None) => write!(f, "{}{ty}", self.integer().unwrap_or_default()),
+            (_, None) => write!(f, "{}{ty}", self.integer().ok_or(fmt::Error)?),
             (_, Some(value)) if value.is_nan() => write!(f, "{ty}.nan"),
             (_, Some(value)) if value.is_infinite() => write!(f, "{}{ty}.inf", if value < 0.0 { "-" } else { "" }),
             (ScalarType::F32, Some(value)) => write!(f, "{:?}{ty}", value as f32),

@@ -1,6 +1,6 @@
 //! The scalar operators, which every layer from the core languages to WGSL shares.
 
-use crate::ScalarType;
+use crate::scalar::ScalarType;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 

@@ -1,5 +1,6 @@
 //! Scalar types and their values.
 
+use crate::maths;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -117,10 +118,12 @@ impl Scalar {
     pub fn from_f64(ty: ScalarType, value: f64) -> Self {
         match ty {
             ScalarType::Bool => Self::from(value != 0.0),
-            ScalarType::F16 => Self::from_bits(ty, crate::maths::round_to_f16(value).to_bits().into()),
+            ScalarType::F16 => Self::from_bits(ty, maths::round_to_f16(value).to_bits().into()),
             ScalarType::F32 => Self::from_bits(ty, (value as f32).to_bits().into()),
             ScalarType::F64 => Self::from_bits(ty, value.to_bits()),
-            _ => crate::Operator::Convert(ty).apply(&[Self::from_f64(ScalarType::F64, value)]),
+            ScalarType::I32 => Self::from_bits(ty, maths::finite_or_zero(value) as i32 as u64),
+            ScalarType::I64 => Self::from_bits(ty, maths::finite_or_zero(value) as i64 as u64),
+            _ => Self::from_bits(ty, maths::wrap_to_integer(value)),
         }
     }
 

@@ -14,7 +14,9 @@
 //!
 //! Sizes are not leaves: they are read from the shapes.
 
-use crate::{Array, Failure, FailureKind, ScalarType};
+use crate::array::Array;
+use crate::failure::{Failure, FailureKind};
+use crate::scalar::ScalarType;
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, fmt};
 

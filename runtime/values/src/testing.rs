@@ -1,6 +1,7 @@
 //! Random arrays, and comparison within a tolerance: what testing a program needs on any platform.
 
-use crate::{Array, Scalar, ScalarType};
+use crate::array::Array;
+use crate::scalar::{Scalar, ScalarType};
 
 impl Array {
     /// Floats are spread over 0 to 1, and integers over their whole range.

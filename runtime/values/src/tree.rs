@@ -1,6 +1,8 @@
 //! Structured values, for those who take records and sums apart: readers, bindings and the server.
 
-use crate::{Array, Scalar, ValueType};
+use crate::array::Array;
+use crate::scalar::Scalar;
+use crate::signature::ValueType;
 
 /// A value of some [`ValueType`], which is kept beside it.
 #[derive(Clone, Debug, PartialEq)]

@@ -79,7 +79,7 @@ fn echo(types: &[ValueType], input: impl AsRef<[u8]>) -> String {
 #[test]
 fn text_is_read_as_people_save_it() {
     let types = [ValueType::array(F32, 2), ValueType::array(U8, 0)];
-    let clean = "[[1, 2.5], [0x1.8p1, -f32.inf]] -- café\n0xff";
+    let clean = "[[+1, 2.5], [0x1.8p1, -f32.inf]] -- café\n0xff";
     let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for input in [clean.into(), format!("\u{feff}{}\r\n", clean.replace('\n', "\r\n\t")).into_bytes(), utf16] {
         assert_eq!(echo(&types, input), "[[1.0f32, 2.5f32], [3.0f32, -f32.inf]]\n255u8\n");
@@ -101,7 +101,7 @@ fn records_and_sums_use_source_syntax() {
 #[test]
 fn bad_input_is_explained() {
     let sized = ValueType::Array(Size::Named("n".into()), ValueType::array(I8, 1).into());
-    let inputs: [&[u8]; 11] = [
+    let inputs: [&[u8]; 10] = [
         b"[[1]]",
         b"[[1]] [[2]] 3",
         b"[[1]] [[2], [3]]",
@@ -112,7 +112,6 @@ fn bad_input_is_explained() {
         b"[[1.5]]",
         b"[[1, 2",
         b"b\x02\x02  i8\xff\xff\xff\xff\0\0\0\0\xff\xff\xff\xff\0\0\0\0\x01",
-        b"\xff\xfe\0\0[\0\0\0",
     ];
     insta::assert_snapshot!(inputs.map(|input| echo(&[sized.clone(), sized.clone()], input)).join("\n"));
 }

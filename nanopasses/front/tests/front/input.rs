@@ -43,8 +43,6 @@ fn the_form_of_a_file_does_not_change_its_meaning() {
 #[test]
 fn other_encodings_are_refused_by_name() {
     assert!(with_library(MAIN, *b"-- Gr\xf6\xdfe").rendered.contains("Latin-1"));
-    assert!(with_library(MAIN, *b"\xff\xfe\0\0d\0\0\0").rendered.contains("UTF-32"));
-    assert!(with_library(MAIN, *b"d\0e\0f").rendered.contains("damaged UTF-16"));
 }
 
 #[test]

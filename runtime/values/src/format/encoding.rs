@@ -1,28 +1,21 @@
-//! Text as editors and shells really save it.
+//! The one place where bytes become text.
 
-use std::borrow::Cow;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use std::io::Read;
 
-/// Drops a UTF-8 byte order mark, and turns UTF-16 into UTF-8. Other bytes come back as they are.
-///
-/// # Errors
-///
-/// Names an encoding that is recognised but cannot be read.
-pub fn decode_text(bytes: &[u8]) -> Result<Cow<'_, [u8]>, &'static str> {
-    match bytes {
-        [0xEF, 0xBB, 0xBF, rest @ ..] => Ok(rest.into()),
-        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] | [1..=255, 0, 0, 0, ..] | [0, 0, 0, 1..=255, ..] => {
-            Err("UTF-32")
-        }
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1..=255, 0, 1..=255, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..=255, 0, 1..=255, ..] => utf16(bytes, u16::from_be_bytes),
-        _ => Ok(bytes.into()),
-    }
+/// The stream as UTF-8, without the byte-order mark that may declare another encoding. A stream with no mark
+/// passes unchanged, so it may hold binary values.
+pub fn decoded(bytes: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'static, [u8]>, &'static str> {
-    let (units, odd) = bytes.as_chunks();
-    let text = char::decode_utf16(units.iter().copied().map(unit)).collect::<Result<String, _>>();
-    text.ok().filter(|_| odd.is_empty()).map(|text| text.into_bytes().into()).ok_or("damaged UTF-16")
+/// The whole text of a file. The error is a clause that names the line.
+pub fn decode_text(bytes: &[u8]) -> Result<String, String> {
+    let mut text = Vec::new();
+    decoded(bytes).read_to_end(&mut text).map_err(|error| error.to_string())?;
+    String::from_utf8(text).map_err(|error| {
+        let before = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
+        format!("line {line} is not UTF-8, but perhaps Latin-1 or Windows-1252; save the file as UTF-8")
+    })
 }

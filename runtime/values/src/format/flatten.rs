@@ -1,7 +1,9 @@
 //! Turns structured values into leaves, a column at a time: an array of records becomes an array for
 //! each field. The payload of an absent constructor is a gap in its column, filled with zeros.
 
-use crate::{Array, Size, Tree, ValueType};
+use crate::array::Array;
+use crate::signature::{Size, ValueType};
+use crate::tree::Tree;
 use std::collections::BTreeMap;
 
 /// Blanks take their sizes from the type, so a small input could otherwise ask for any amount of memory.
@@ -17,6 +19,41 @@ pub(super) fn flatten(wanted: &[(String, &ValueType)], trees: Vec<Tree>) -> Resu
         flattener.whole(ty, tree).map_err(|problem| format!("Cannot read {name}, of type {ty}: {problem}."))?;
     }
     Ok(flattener.leaves)
+}
+
+/// The leaves of a vector whose elements hold no arrays. A tree takes many times the room of its leaves, so
+/// elements are flattened a batch at a time.
+pub(super) struct Columns<'a> {
+    element: &'a ValueType,
+    batch: Vec<Tree>,
+    length: usize,
+    bytes: Vec<Vec<u8>>,
+}
+
+impl<'a> Columns<'a> {
+    pub fn new(element: &'a ValueType) -> Self {
+        Self { element, batch: Vec::new(), length: 0, bytes: vec![Vec::new(); element.leaves().len()] }
+    }
+
+    pub fn push(&mut self, element: Tree) -> Result<(), String> {
+        self.batch.push(element);
+        if self.batch.len() < 1024 { Ok(()) } else { self.flush() }
+    }
+
+    fn flush(&mut self) -> Result<(), String> {
+        let mut flattener = Flattener::default();
+        flattener.column(self.element, &self.batch.iter().map(Some).collect::<Vec<_>>(), &[self.batch.len()])?;
+        self.bytes.iter_mut().zip(flattener.leaves).for_each(|(bytes, leaf)| bytes.extend_from_slice(leaf.bytes()));
+        self.length += self.batch.drain(..).len();
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Vec<Array>, String> {
+        self.flush()?;
+        let leaves = self.element.leaves().into_iter().zip(self.bytes);
+        let leaves = leaves.map(|(leaf, bytes)| Array::new(leaf.element, vec![self.length], bytes));
+        leaves.collect::<Option<_>>().ok_or_else(|| "the array is ragged".to_owned())
+    }
 }
 
 #[derive(Default)]

@@ -6,10 +6,12 @@
 mod binary;
 mod encoding;
 mod flatten;
+mod parse;
 mod read;
+mod window;
 mod write;
 
 pub use binary::write_binary;
-pub use encoding::decode_text;
+pub use encoding::{decode_text, decoded};
 pub use read::{ReadError, Reader, flatten_arguments, read_arguments, read_results};
 pub use write::{Style, show_value, write_results};

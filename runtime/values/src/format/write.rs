@@ -1,7 +1,8 @@
 //! Prints values: in the data formats where those can hold them, and otherwise as source would.
 
-use super::write_binary;
-use crate::{Array, Signature, ValueType};
+use super::binary::write_binary;
+use crate::array::Array;
+use crate::signature::{Signature, ValueType};
 use std::fmt::Write;
 
 /// Which of the two data formats to write.
