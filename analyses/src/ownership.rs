@@ -64,7 +64,39 @@ pub struct Facts {
     last_branch: (Point, Point),
 }
 
+/// How much had been recorded at some time.
+#[derive(Clone, Copy, Debug)]
+pub struct Mark([usize; 7]);
+
 impl Facts {
+    pub fn mark(&self) -> Mark {
+        let Self { bound, fresh, views, sole_results, protected, carried, consumes, .. } = self;
+        Mark([
+            bound.len(),
+            fresh.len(),
+            views.len(),
+            sole_results.len(),
+            protected.len(),
+            carried.len(),
+            consumes.len(),
+        ])
+    }
+
+    /// What [`aliases`](crate::aliases) needs to know of the code since a mark, as if that stood alone. Names from
+    /// before the mark count as bound before everything, and have no roots.
+    pub fn since(&self, Mark([bound, fresh, views, sole_results, protected, carried, consumes]): Mark) -> Self {
+        Self {
+            bound: self.bound[bound..].to_vec(),
+            fresh: self.fresh[fresh..].to_vec(),
+            views: self.views[views..].to_vec(),
+            sole_results: self.sole_results[sole_results..].to_vec(),
+            protected: self.protected[protected..].to_vec(),
+            carried: self.carried[carried..].to_vec(),
+            consumes: self.consumes[consumes..].to_vec(),
+            ..Self::default()
+        }
+    }
+
     /// A point after every event so far, and before every later one.
     pub fn point(&mut self) -> Point {
         self.clock += 1;
@@ -113,8 +145,13 @@ impl Facts {
     /// Uses `name` for the last time: its memory may be overwritten.
     pub fn consumes(&mut self, name: Name) -> Point {
         let point = self.consuming_point(name);
-        self.consumes.push((point, name));
+        self.consumes_at(point, name);
         point
+    }
+
+    /// Makes a consumption of the use at a [`Self::consuming_point`].
+    pub fn consumes_at(&mut self, point: Point, name: Name) {
+        self.consumes.push((point, name));
     }
 
     /// Uses `name` as a result that must not alias a global.
@@ -124,7 +161,8 @@ impl Facts {
         point
     }
 
-    fn consuming_point(&mut self, name: Name) -> Point {
+    /// Uses `name` at a point that later code may show to consume it.
+    pub fn consuming_point(&mut self, name: Name) -> Point {
         let point = self.uses(name);
         self.repeats.extend(self.open_repeats.last().map(|&start| (point, start)));
         self.in_arm.extend(self.open_arms.last().map(|&arm| (point, arm)));

@@ -27,19 +27,19 @@ entry nested depth x = tree (\() -> x) depth
 def root (x: f32) : f32 = f32.sqrt x
 
 module rounded = {
-  -- This cannot be a recursive call, so it means the function above.
-  def root (x: f32) : i32 = i32.f32 (root x)
+  -- A function is in scope in its own body, so the one that it shadows needs another name.
+  local def exact = root
+  def root (x: f32) : i32 = i32.f32 (exact x)
 }
 
 entry shadowing = rounded.root
 
 -- ==
--- entry: never_returning
+-- entry: own_operator
 -- input { 2 } output { 5 }
 
 module offset = {
-  -- As a recursive function this would never return, so it means the built-in operator.
-  def (a: i32) + (b: i32) : i32 = a + b - -1
+  def (a: i32) + (b: i32) : i32 = a i32.+ b - -1
 }
 
-entry never_returning x = x offset.+ x
+entry own_operator x = x offset.+ x

@@ -58,7 +58,7 @@ module mk_table (K: key) : table with key = K.key with context = K.context = {
     in if i < n then #some table.values[i] else #none
 
   def map [n] 'a 'b (f: a -> b) ({context, keys, values, slots}: table [n] a) : table [n] b =
-    {context, keys, values = map f values, slots}
+    {context, keys, values = tabulate n (\i -> f values[i]), slots}
 }
 
 module numbers = mk_table {

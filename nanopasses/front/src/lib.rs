@@ -1,25 +1,26 @@
 //! The front end of arrc: from Futhark source to the first core language. This crate is internal.
 
 mod check;
-mod hover;
-mod infer;
-mod legacy;
+mod fields;
+mod infer_sizes;
+mod infer_types;
 mod lower;
-mod modules;
 mod parse;
-mod print;
+mod prune;
+mod resolve;
+pub mod resolved;
 mod session;
+pub mod sized;
+pub mod symbols;
 pub mod typed;
 pub mod types;
+mod words;
 
 pub use check::{CheckCausality, CheckConsumption, CheckLiterals, CheckMatches, CheckRecursion};
-pub use infer::InferTypes;
-pub use legacy::UpgradeLegacy;
+pub use infer_sizes::InferSizes;
+pub use infer_types::InferTypes;
 pub use lower::Lower;
 pub use parse::{Parse, Parsed, Source};
+pub use prune::DropUnusedValues;
+pub use resolve::ResolveNames;
 pub use session::Session;
-
-/// "1 argument", "2 arguments".
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

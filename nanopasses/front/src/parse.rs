@@ -1,11 +1,13 @@
 //! Parses a file, everything that it imports, and the prelude.
 
-use crate::Session;
+use crate::session::Session;
+use crate::words::joined;
 use arrc_ir::{Pass, PassError};
 use arrc_syntax::tree::{File, ModuleType};
 use arrc_syntax::{Class, Diagnostic, FileId, Span};
 use arrc_values::format::decode_text;
 use rustc_hash::FxHashMap;
+use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
 
 macro_rules! prelude {
@@ -27,9 +29,10 @@ pub struct Source {
     pub text: String,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Parsed {
-    pub(crate) built_in: Vec<Rc<ModuleType>>,
+    pub(crate) intrinsics: Rc<ModuleType>,
+    pub(crate) primitive: Rc<ModuleType>,
     pub(crate) prelude: Vec<File>,
     /// Each file comes after those that it imports, so the user's own is last.
     pub(crate) files: Vec<(FileId, File)>,
@@ -45,22 +48,28 @@ impl Pass for Parse<'_> {
     const NAME: &'static str = "parse";
 
     fn run(&self, source: Source) -> Result<Parsed, PassError> {
-        let mut reader =
-            Reader { session: self.0, parsed: Parsed::default(), done: FxHashMap::default(), open: vec![] };
+        let (files, imports, done, open) = Default::default();
+        let mut reader = Reader { session: self.0, files, imports, done, open };
         reader.read(&source.name, &source.text);
-        reader.parsed.built_in = BUILT_IN
-            .iter()
-            .filter_map(|(name, text)| reader.parse(name, text, arrc_syntax::parse_module_type).1)
-            .collect();
-        reader.parsed.prelude =
+        let built_in = BUILT_IN.map(|(name, text)| reader.parse(name, text, arrc_syntax::parse_module_type).1);
+        let [Some(intrinsics), Some(primitive)] = built_in else { return Err(PassError::Rejected) };
+        let prelude =
             PRELUDE.iter().filter_map(|(name, text)| reader.parse(name, text, arrc_syntax::parse).1).collect();
-        self.0.unless_rejected(reader.parsed)
+        self.0.unless_rejected(Parsed { intrinsics, primitive, prelude, files: reader.files, imports: reader.imports })
+    }
+}
+
+/// The prelude is left out.
+impl Display for Parsed {
+    fn fmt(&self, formatter: &mut Formatter) -> fmt::Result {
+        formatter.write_str(&joined(&self.files, "\n-- The next file.\n\n", |(_, file)| file.to_string()))
     }
 }
 
 struct Reader<'a> {
     session: &'a Session<'a>,
-    parsed: Parsed,
+    files: Vec<(FileId, File)>,
+    imports: FxHashMap<(FileId, String), usize>,
     done: FxHashMap<String, usize>,
     /// The files whose imports are being read, outermost first.
     open: Vec<String>,
@@ -85,14 +94,14 @@ impl Reader<'_> {
         self.open.push(path.clone());
         for (import, span) in file.imports.iter().filter(|(import, _)| !import.starts_with("/prelude/")) {
             match self.import(&path, import, *span) {
-                Ok(position) => drop(self.parsed.imports.insert((id, import.clone()), position)),
+                Ok(position) => drop(self.imports.insert((id, import.clone()), position)),
                 Err(error) => self.session.report(*error),
             }
         }
         self.open.pop();
-        self.parsed.files.push((id, file));
-        self.done.insert(path, self.parsed.files.len() - 1);
-        self.parsed.files.len() - 1
+        self.files.push((id, file));
+        self.done.insert(path, self.files.len() - 1);
+        self.files.len() - 1
     }
 
     fn import(&mut self, from: &str, import: &str, span: Span) -> Result<usize, Box<Diagnostic>> {

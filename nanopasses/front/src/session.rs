@@ -1,8 +1,11 @@
 //! What the front passes share during one compilation.
 
+use crate::resolved::{Expression, Kind};
 use arrc_ir::PassError;
 use arrc_syntax::{Diagnostic, Loader, SourceMap};
 use std::{cell::RefCell, collections::BTreeMap};
+
+pub(crate) type Checked<T> = Result<T, Box<Diagnostic>>;
 
 pub struct Session<'a> {
     pub loader: &'a dyn Loader,
@@ -20,6 +23,12 @@ impl Session<'_> {
         if !diagnostics.contains(&diagnostic) {
             diagnostics.push(diagnostic);
         }
+    }
+
+    /// What a message calls a function.
+    pub(crate) fn describe(&self, function: &Expression) -> String {
+        let text = || format!("`{}`", self.sources.borrow().text(function.span).trim_matches(['(', ')']));
+        if matches!(function.kind, Kind::Variable(_)) { text() } else { "this function".into() }
     }
 
     /// A pass's output, unless an error has been reported.

@@ -11,12 +11,14 @@ use arrc_middle as middle;
 use arrc_plan::Plan;
 
 /// Decides whether the program is valid. This is all that `arrc check` runs.
-pub fn check(source: Flow<Source>) -> Flow<front::typed::Program> {
+pub fn check(source: Flow<Source>) -> Flow<front::sized::Program> {
     let session = &source.context().session();
     source
         .then(front::Parse(session))
-        .then(front::UpgradeLegacy(session))
+        .then(front::ResolveNames(session))
+        .then(front::DropUnusedValues)
         .then(front::InferTypes(session))
+        .then(front::InferSizes(session))
         .then(front::CheckLiterals(session))
         .then(front::CheckMatches(session))
         .then(front::CheckRecursion(session))

@@ -84,12 +84,14 @@ macro_rules! printed_stages {
 printed_stages! {
     Source: "source", |source| source.text.clone();
     arrc_front::Parsed: "parsed", |parsed| parsed.to_string();
+    arrc_front::resolved::Program: "resolved", |resolved| resolved.to_string();
+    arrc_front::typed::Program: "typed", |typed| typed.to_string();
     Plan: "plan", |plan| format!("{plan:#}");
 }
 
-impl Stage for arrc_front::typed::Program {
+impl Stage for arrc_front::sized::Program {
     fn language() -> &'static str {
-        "typed"
+        "sized"
     }
 
     fn listing(&self) -> Listing {

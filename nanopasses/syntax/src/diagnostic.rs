@@ -1,6 +1,6 @@
 //! What the compiler has to say about a program: a sentence, marked places, and hints.
 
-use crate::Span;
+use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
@@ -116,30 +116,10 @@ impl Diagnostic {
 
 /// The candidate that `name` is most likely a misspelling of.
 pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let wanted: Vec<char> = name.to_lowercase().chars().collect();
-    let allowed = wanted.len() / 3;
-    let near = |candidate: &&str| *candidate != name && candidate.chars().count().abs_diff(wanted.len()) <= allowed;
-    let scored = candidates
-        .into_iter()
-        .filter(near)
-        .map(|candidate| (edit_distance(&wanted, &candidate.to_lowercase().chars().collect::<Vec<_>>()), candidate));
-    scored.filter(|&(distance, _)| distance <= allowed).min().map(|(_, candidate)| candidate)
-}
-
-/// Counts insertions, deletions, replacements and swaps of neighbours.
-fn edit_distance(left: &[char], right: &[char]) -> usize {
-    let mut older = vec![];
-    let mut previous: Vec<usize> = (0..=right.len()).collect();
-    for (i, a) in left.iter().enumerate() {
-        let mut row = vec![i + 1];
-        for (j, b) in right.iter().enumerate() {
-            let mut best = (previous[j] + usize::from(a != b)).min(previous[j + 1] + 1).min(row[j] + 1);
-            if i > 0 && j > 0 && *a == right[j - 1] && left[i - 1] == *b {
-                best = best.min(older.get(j - 1).map_or(best, |cost| cost + 1));
-            }
-            row.push(best);
-        }
-        older = std::mem::replace(&mut previous, row);
-    }
-    previous[right.len()]
+    let (wanted, length) = (name.to_lowercase(), name.chars().count());
+    let allowed = length / 3;
+    let near = |candidate: &&str| *candidate != name && candidate.chars().count().abs_diff(length) <= allowed;
+    let score = |candidate: &'a str| (strsim::osa_distance(&wanted, &candidate.to_lowercase()), candidate);
+    let (distance, best) = candidates.into_iter().filter(near).map(score).min()?;
+    (distance <= allowed).then_some(best)
 }

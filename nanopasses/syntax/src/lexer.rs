@@ -1,8 +1,9 @@
 //! Source text to tokens, with a nom parser for each kind of word.
 
+use crate::diagnostic::{Class, Diagnostic};
+use crate::source::{FileId, Span};
 use crate::token::{KEYWORDS, Kind, Token};
 use crate::tree::{Literal, Number};
-use crate::{Class, Diagnostic, FileId, Span};
 use arrc_values::ScalarType;
 use nom::branch::alt;
 use nom::bytes::complete::{tag, tag_no_case, take_till, take_while, take_while1};

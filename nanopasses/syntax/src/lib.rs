@@ -8,10 +8,8 @@ mod render;
 mod source;
 mod token;
 pub mod tree;
-mod visit;
 
 pub use diagnostic::{Class, Diagnostic, Label, Severity, closest};
 pub use parser::{MAX_NESTING, parse, parse_module_type};
 pub use print::{hanging, indented};
 pub use source::{FileId, Loader, MAX_SOURCE_BYTES, SourceFile, SourceMap, Span};
-pub use visit::Visit;

@@ -1,67 +1,39 @@
 //! Diagnostics as text, with an excerpt for each marked place.
-//!
-//! Generated programs have lines of megabytes, so an excerpt shows only a window around its mark.
 
-use crate::{Diagnostic, Label, Severity, SourceMap};
-use std::fmt::Write;
+use crate::diagnostic::{Diagnostic, Label, Severity};
+use crate::source::{FileId, SourceMap};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 
-/// The most characters of a line that an excerpt shows.
-const WINDOW: usize = 120;
+/// Generated programs have lines of megabytes, so an excerpt shows only this many columns around its marks.
+const WIDTH: usize = 130;
 
 impl Diagnostic {
     /// The diagnostic as plain text that ends in a newline.
     pub fn render(&self, sources: &SourceMap) -> String {
-        let severity = if self.severity == Severity::Error { "error" } else { "warning" };
-        let mut text = format!("{severity}[{}]: {}\n", self.class.name(), self.message);
-        let places: Vec<_> = self.labels.iter().map(|label| sources.location(label.span)).collect();
-        let width = places.iter().map(|place| place.line.to_string().len()).max().unwrap_or(0);
-        let margin = " ".repeat(width);
-        let mut previous = None;
-        for (index, (label, place)) in self.labels.iter().zip(&places).enumerate() {
-            if previous.is_none_or(|(file, _, _)| file != label.span.file) {
-                let _ = writeln!(text, "{margin}{} {place}\n{margin} |", if index == 0 { "-->" } else { ":::" });
-            }
-            let (line, marks, start) = excerpt(sources, label, if index == 0 { '^' } else { '-' });
-            if previous.replace((label.span.file, place.line, start)) != previous {
-                let _ = writeln!(text, "{}", format!("{:>width$} | {line}", place.line).trim_end());
-            }
-            let _ = writeln!(text, "{}", format!("{margin} | {marks} {}", label.message).trim_end());
+        let level = if self.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+        let mut files: Vec<FileId> = vec![];
+        for label in &self.labels {
+            files.extend(Some(label.span.file).filter(|file| !files.contains(file)));
         }
-        for note in &self.notes {
-            let _ = writeln!(text, "{margin} = {note}");
-        }
-        if let Some(hint) = &self.hint {
-            let _ = writeln!(text, "{margin} = hint: {hint}");
-        }
-        text
+        let notes = self.notes.iter().map(|note| Level::NOTE.no_name().message(note));
+        let hint = self.hint.iter().map(|hint| Level::HELP.with_name("hint").message(hint));
+        let group = Group::with_title(level.primary_title(&self.message).id(self.class.name()))
+            .elements(files.into_iter().map(|file| self.excerpt(sources, file)))
+            .elements(notes.chain(hint));
+        Renderer::plain().term_width(WIDTH).render(&[group]) + "\n"
     }
-}
 
-/// The visible part of the label's first line, the marks under it, and the column where that part starts.
-fn excerpt(sources: &SourceMap, label: &Label, mark: char) -> (String, String, usize) {
-    let place = sources.location(label.span);
-    let line = sources.file(label.span.file).line(place.line);
-    let first = place.column as usize - 1;
-    let last = if place.end_line == place.line { place.end_column as usize - 1 } else { usize::MAX };
-    let start = if first > WINDOW - 20 { first - 40 } else { 0 };
-    let (mut shown, mut marks) = if start > 0 { ("...".to_string(), "   ".to_string()) } else { Default::default() };
-    let mut characters = line.chars().enumerate().skip(start);
-    for (column, character) in characters.by_ref().take(WINDOW) {
-        let (character, count) = match character {
-            '\t' => (' ', 4),
-            control if control.is_control() => ('\u{fffd}', 1),
-            other => (other, 1),
+    fn excerpt<'a>(&'a self, sources: &'a SourceMap, id: FileId) -> Snippet<'a, Annotation<'a>> {
+        let file = sources.file(id);
+        let labels = self.labels.iter().enumerate().filter(|(_, label)| label.span.file == id);
+        let (first, lines) = file.lines_around(labels.clone().map(|(_, label)| label.span.start));
+        // A mark covers only the first line of a long expression.
+        let mark = |(index, Label { span, message }): (usize, &'a Label)| {
+            let start = span.start as usize - lines.start;
+            let length = sources.text(*span).lines().next().map_or(0, str::len);
+            let kind = if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
+            kind.span(start..start + length).label(Some(message.as_str()).filter(|message| !message.is_empty()))
         };
-        shown.extend(std::iter::repeat_n(character, count));
-        if column < last {
-            marks.extend(std::iter::repeat_n(if column < first { ' ' } else { mark }, count));
-        }
+        Snippet::source(&file.text[lines.clone()]).path(&*file.name).line_start(first).annotations(labels.map(mark))
     }
-    if characters.next().is_some() {
-        shown.push_str("...");
-    }
-    if !marks.ends_with(mark) {
-        marks.push(mark);
-    }
-    (shown, marks, start)
 }

@@ -67,6 +67,15 @@ impl SourceFile {
         Some(start + within as u32)
     }
 
+    /// The whole lines from the least of these byte offsets to the greatest: the first one's number, and their bytes.
+    pub(crate) fn lines_around(&self, offsets: impl Iterator<Item = u32>) -> (usize, std::ops::Range<usize>) {
+        let lines = offsets.map(|offset| self.line_starts.partition_point(|&start| start <= offset));
+        let (first, last) =
+            lines.fold((self.line_starts.len(), 1), |(first, last), line| (first.min(line), last.max(line)));
+        let end = self.line_starts.get(last).map_or(self.text.len(), |&start| start as usize);
+        (first, self.line_starts[first - 1] as usize..end)
+    }
+
     /// The text of a line, without its ending. Lines count from 1.
     pub fn line(&self, line: u32) -> &str {
         let start = self.line_starts.get((line as usize).wrapping_sub(1));

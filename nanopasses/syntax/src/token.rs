@@ -1,6 +1,7 @@
 //! The words of Futhark.
 
-use crate::{Span, tree::Literal};
+use crate::source::Span;
+use crate::tree::Literal;
 
 pub const KEYWORDS: [&str; 22] = [
     "if", "then", "else", "def", "let", "loop", "in", "val", "for", "do", "with", "local", "open", "include", "import",

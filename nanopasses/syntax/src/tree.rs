@@ -1,6 +1,6 @@
 //! The syntax tree: a program as it was written.
 
-use crate::Span;
+use crate::source::Span;
 use arrc_values::ScalarType;
 use std::rc::Rc;
 
@@ -165,6 +165,24 @@ pub enum Subscript<E> {
     At(E),
     /// The start, end and stride.
     Slice([Option<E>; 3]),
+}
+
+impl<E> Range<E> {
+    pub fn try_map<'a, T, X>(&'a self, mut change: impl FnMut(&'a E) -> Result<T, X>) -> Result<Range<T>, X> {
+        let (start, second) = (change(&self.start)?, self.second.as_ref().map(&mut change).transpose()?);
+        Ok(Range { start, second, end: change(&self.end)?, kind: self.kind })
+    }
+}
+
+impl<E> Step<E> {
+    pub fn try_map<'a, T, X>(&'a self, mut change: impl FnMut(&'a E) -> Result<T, X>) -> Result<Step<T>, X> {
+        match self {
+            Self::Field(field) => Ok(Step::Field(field.clone())),
+            Self::Index(all) => {
+                all.iter().map(|each| each.try_map(&mut change)).collect::<Result<_, _>>().map(Step::Index)
+            }
+        }
+    }
 }
 
 impl<E> Subscript<E> {

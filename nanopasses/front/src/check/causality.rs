@@ -3,9 +3,10 @@
 //! Most sizes are read off arrays. But an empty array, a constructor's absent payloads, a hole, and a function
 //! like `rep` get theirs from their types alone, and inference may have found those in code that runs later.
 
-use crate::Session;
-use crate::typed::*;
-use crate::types::{AMBIGUOUS, Id, Printer, Role, Size, Type};
+use crate::session::Session;
+use crate::sized::*;
+use crate::symbols::{Id, Role};
+use crate::types::{Printer, Size, Type};
 use arrc_ir::{Pass, PassError};
 use arrc_syntax::{Class, Diagnostic};
 use rustc_hash::FxHashSet;
@@ -75,7 +76,7 @@ impl Walker<'_> {
             Kind::Array(rows) if rows.is_empty() => self.needs(expression, ty.free_names(), true),
             Kind::Variable(id) if self.program.globals.contains_key(id) || self.polymorphic.contains(id) => {
                 let (arrows, mut sizes) = (ty.spine().0, ty.free_names());
-                sizes.retain(|size| !arrows.iter().any(|arrow| arrow.parameter.witnesses(*size)));
+                sizes.retain(|size| !arrows.iter().any(|arrow| arrow.parameter.may_witness(*size)));
                 let declared = self.program.definition(*id).map(|definition| &definition.function.scheme);
                 if declared.is_none_or(|scheme| !scheme.parameters.is_empty()) {
                     self.needs(expression, sizes, declared.is_none_or(|scheme| scheme.has_size_parameters()));
@@ -144,7 +145,7 @@ impl Walker<'_> {
     /// The sizes must not be computed later. If `determined`, they must be computed at all.
     fn needs(&mut self, expression: &Expression, sizes: Vec<Id>, determined: bool) {
         let symbols = &self.program.symbols;
-        let ambiguous = |size: &Id| symbols[*size].role == Role::Unknown(AMBIGUOUS);
+        let ambiguous = |size: &Id| symbols[*size].role == Role::Ambiguous;
         let Some(size) = sizes.into_iter().find(|size| self.awaited.contains(size) || determined && ambiguous(size))
         else {
             return;

@@ -3,9 +3,10 @@
 //! The search for a value that no pattern matches is Maranget's ("Warnings for pattern matching", 2007):
 //! the patterns form a matrix with a column for each part of the value, and each step takes the first apart.
 
-use crate::Session;
-use crate::typed::*;
-use crate::types::{Printer, Type};
+use crate::fields::show_record;
+use crate::session::Session;
+use crate::sized::*;
+use crate::types::Type;
 use arrc_ir::{Pass, PassError};
 use arrc_syntax::tree::Number;
 use arrc_syntax::{Class, Diagnostic, Span};
@@ -94,7 +95,7 @@ fn unmatched(types: &[&Type], rows: Vec<Row>, budget: &mut usize) -> Option<Vec<
         return Some(vec!["_".into(); types.len()]);
     };
     // Keeps the rows whose first pattern admits a value of one form, and puts that value's parts in its place.
-    let mut try_form = |parts: &[(crate::types::Name, Type)],
+    let mut try_form = |parts: &[(crate::symbols::Name, Type)],
                         admits: &dyn Fn(&PatternKind) -> bool,
                         show: &dyn Fn(Vec<String>) -> String| {
         let narrowed = rows.iter().filter_map(|row| {
@@ -117,7 +118,7 @@ fn unmatched(types: &[&Type], rows: Vec<Row>, budget: &mut usize) -> Option<Vec<
         rows.iter().any(|row| row.last().copied().flatten().is_some_and(|pattern| !always_matches(pattern)));
     match first.unpacked() {
         Type::Record(fields) if inspected => {
-            try_form(fields, &|_| true, &|parts| Printer::record(fields.iter().map(|field| field.0.clone()).zip(parts).collect(), " ="))
+            try_form(fields, &|_| true, &|parts| show_record(fields.iter().map(|field| field.0.clone()).zip(parts).collect(), " ="))
         }
         Type::Sum(constructors) if inspected => constructors.iter().find_map(|(name, payload)| {
             let nested = |part: &String| if part.starts_with('#') && part.contains(' ') { format!(" ({part})") } else { format!(" {part}") };

@@ -1,8 +1,9 @@
 //! Enforces the restrictions that let a recursive function be specialised to its function arguments:
-//! it gives no function, and passes on unchanged those that it takes.
+//! it gives no function, and passes on unchanged those that it takes. Warns of one that can never return.
 
-use crate::Session;
-use crate::typed::*;
+use crate::session::Session;
+use crate::sized::*;
+use crate::symbols::Id;
 use arrc_ir::{Pass, PassError};
 use arrc_syntax::{Class, Diagnostic, Span};
 use rustc_hash::FxHashSet;
@@ -25,6 +26,11 @@ impl Pass for CheckRecursion<'_> {
                 );
                 self.0.report(error.hint("give it more parameters"));
                 continue;
+            }
+            if let Some(span) = certain_call(&function.body, *id, function.parameters.len()) {
+                let message = format!("`{}` always calls itself here, so it never returns", symbol.name);
+                let hint = "to call an earlier function of the same name, give that another name first";
+                self.0.report(Diagnostic::warning(Class::Name, span, message).hint(hint));
             }
             let fixed: Vec<_> = function
                 .parameters
@@ -63,13 +69,35 @@ impl Pass for CheckRecursion<'_> {
     }
 }
 
+/// A call of the function, with all of its arguments, that is outside every branch, loop and lambda.
+fn certain_call(expression: &Expression, id: Id, arity: usize) -> Option<Span> {
+    match &expression.kind {
+        Kind::Apply { function, arguments, .. }
+            if arguments.len() >= arity && matches!(function.bare().kind, Kind::Variable(other) if other == id) =>
+        {
+            Some(function.span)
+        }
+        Kind::If(head, ..) | Kind::Match(head, _) => certain_call(head, id, arity),
+        Kind::Loop(parts) => certain_call(&parts.initial, id, arity),
+        _ => {
+            let mut found = None;
+            expression.children(&mut |child| {
+                if let Child::Expression(part) = child {
+                    found = found.or_else(|| certain_call(part, id, arity));
+                }
+            });
+            found
+        }
+    }
+}
+
 /// Whether the expression is written just as the pattern is.
 fn repeats(pattern: &Pattern, expression: &Expression) -> bool {
     match (&pattern.kind, &expression.bare().kind) {
         (PatternKind::Name(bound), Kind::Variable(used)) => bound == used,
-        (PatternKind::Record(parts), Kind::Record(values)) => {
-            values.iter().all(|(name, value)| crate::types::field(parts, name).is_some_and(|part| repeats(part, value)))
-        }
+        (PatternKind::Record(parts), Kind::Record(values)) => values
+            .iter()
+            .all(|(name, value)| crate::fields::field(parts, name).is_some_and(|part| repeats(part, value))),
         _ => false,
     }
 }

@@ -1,7 +1,7 @@
 //! Literals, ranges, indexing and updates, each with the checks that the language demands.
 
 use super::*;
-use crate::typed::{Expression, Range, Step, Subscript};
+use crate::sized::{Expression, Range, Step, Subscript};
 use Operator::{Add, And, Equal, Less, LessEqual, Multiply, NotEqual, Or, Quotient, Select, Sign, Subtract};
 use arrc_ir::Dimension;
 use arrc_syntax::tree::RangeEnd;

@@ -5,7 +5,7 @@
 
 use super::frame::Meaning;
 use super::*;
-use crate::typed::{Argument, Expression, Function, Global};
+use crate::sized::{Argument, Expression, Function, Global};
 use crate::types::Scheme;
 
 impl<'p> Lowering<'p> {
@@ -66,7 +66,7 @@ impl<'p> Lowering<'p> {
             (Some(size), Value::Leaf(atom)) if self.builder.names.type_of(*atom) == ir::Type::SIZE => {
                 _ = self.frame(frame).sizes.insert(size.clone(), *atom)
             }
-            (Some(Size::Name(id)), _) if matches!(self.program.symbols[*id].role, types::Role::Unknown(_)) => {
+            (Some(Size::Name(id)), _) if matches!(self.program.symbols[*id].role, crate::symbols::Role::Unknown(_)) => {
                 self.define(*id, value.clone(), frame)
             }
             _ => {}

@@ -3,7 +3,7 @@
 use super::expression::{constant, tag};
 use super::value::TAG;
 use super::*;
-use crate::typed::{Expression, Loop, LoopForm, Pattern, PatternKind};
+use crate::sized::{Expression, Loop, LoopForm, Pattern, PatternKind};
 use arrc_syntax::Span;
 
 /// The flat form of what a loop carries: its changing sizes, then its leaves.

@@ -1,7 +1,7 @@
 //! Entry points: a function that takes flat arrays from outside, checks their sizes, and runs the definition.
 
 use super::*;
-use crate::typed::Definition;
+use crate::sized::Definition;
 use crate::types::Printer;
 use arrc_values::{self as values, Signature, ValueType};
 

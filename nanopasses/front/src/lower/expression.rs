@@ -3,7 +3,7 @@
 use super::frame::Meaning;
 use super::value::TAG;
 use super::*;
-use crate::typed::{Attribute, Binding, Expression, Kind, Literal, Range, Step};
+use crate::sized::{Attribute, Binding, Expression, Kind, Literal, Range, Step};
 use arrc_syntax::tree::Number;
 use arrc_values::ValueType;
 
@@ -22,7 +22,7 @@ pub fn constant(literal: &Literal, ty: &Type) -> Lowered<Atom> {
 
 /// The tag of a constructor of a sum.
 pub fn tag(sum: &Type, constructor: &str) -> Lowered<Atom> {
-    let position = types::position(sum.fields(), constructor).ok_or_else(|| ill_typed("a sum"))?;
+    let position = crate::fields::position(sum.fields(), constructor).ok_or_else(|| ill_typed("a sum"))?;
     Ok(Scalar::from_bits(ValueType::TAG, position as u64).into())
 }
 
@@ -172,11 +172,12 @@ impl<'p> Lowering<'p> {
     }
 
     fn constructor(&mut self, ty: &Type, name: &str, payload: Value<'p>, frame: FrameId) -> Lowered<Value<'p>> {
-        let (Layout::Record(parts), Some(own)) = (self.layout(ty, frame), types::field(ty.fields(), name)) else {
+        let (Layout::Record(parts), Some(own)) = (self.layout(ty, frame), crate::fields::field(ty.fields(), name))
+        else {
             return Err(ill_typed("a sum"));
         };
         self.witness(own, &payload, frame);
-        let part = |(part, layout): (types::Name, Layout)| match &*part {
+        let part = |(part, layout): (crate::symbols::Name, Layout)| match &*part {
             TAG => Ok((part, tag(ty, name)?.into())),
             present if present == name => Ok((part, payload.clone())),
             _ => Ok((part, self.blank(&layout, true)?)),

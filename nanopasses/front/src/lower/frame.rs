@@ -4,7 +4,7 @@
 //! into being be found by the expressions after it.
 
 use super::*;
-use crate::typed::{Pattern, PatternKind};
+use crate::sized::{Pattern, PatternKind};
 use arrc_syntax::Span;
 use std::rc::Rc;
 
@@ -28,7 +28,7 @@ pub struct Frame<'p> {
 pub enum Meaning<'p> {
     Value(Value<'p>),
     /// A local function, which each use instantiates.
-    Function(&'p typed::Function, FrameId),
+    Function(&'p sized::Function, FrameId),
     Itself(Rc<recursion::Recursive<'p>>),
     /// A size or a type in the caller's terms. It is worked out only if it is needed.
     Size(Size, FrameId),

@@ -8,7 +8,7 @@ use arrc_values::ValueType;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Layout {
     Leaf(ScalarType, Vec<Extent>),
-    Record(Vec<(types::Name, Layout)>),
+    Record(Vec<(crate::symbols::Name, Layout)>),
     Accumulator,
     /// A function, which has no leaves. Its result's type is in the terms of the frame.
     Function(types::Aside<Type>, FrameId),

@@ -28,8 +28,9 @@ mod recursion;
 mod sizes;
 mod value;
 
-use crate::types::{self, Id, Size, Type};
-use crate::{Session, typed};
+use crate::symbols::Id;
+use crate::types::{self, Size, Type};
+use crate::{session::Session, sized};
 use arrc_ir::{self as ir, Atom, Builder, Name, Operator, Origin, Pass, PassError, Scalar, ScalarType};
 use frame::{Frame, FrameId};
 use layout::{Extent, Layout};
@@ -44,11 +45,11 @@ type Lowered<T> = Result<T, PassError>;
 pub struct Lower<'a>(pub &'a Session<'a>);
 
 impl Pass for Lower<'_> {
-    type From = typed::Program;
+    type From = sized::Program;
     type To = ir::Program<Target>;
     const NAME: &'static str = "lower";
 
-    fn run(&self, program: typed::Program) -> Lowered<Self::To> {
+    fn run(&self, program: sized::Program) -> Lowered<Self::To> {
         let mut names = ir::Names::default();
         let mut lowering = Lowering {
             session: self.0,
@@ -89,7 +90,7 @@ struct Advice {
 
 struct Lowering<'p> {
     session: &'p Session<'p>,
-    program: &'p typed::Program,
+    program: &'p sized::Program,
     builder: Builder<'p, Target>,
     origins: ir::Origins,
     frames: Vec<Frame<'p>>,

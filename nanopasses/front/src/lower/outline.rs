@@ -5,8 +5,8 @@
 
 use super::frame::Meaning;
 use super::*;
-use crate::typed::Definition;
-use crate::types::Parameter;
+use crate::sized::Definition;
+use crate::symbols::Parameter;
 use arrc_ir::{FunctionId, FunctionKind, FunctionResult, Substitution};
 
 #[derive(Default)]
@@ -223,7 +223,7 @@ impl<'p> Lowering<'p> {
     /// Writes a function's body for one usage. `models` have the form of its arguments.
     fn specialise(
         &mut self,
-        function: &'p typed::Function,
+        function: &'p sized::Function,
         usage: &Usage,
         models: &[Value<'p>],
         frame: FrameId,

@@ -6,8 +6,8 @@
 
 use super::frame::Meaning;
 use super::*;
-use crate::typed::Definition;
-use crate::types::{Marks, Parameter};
+use crate::sized::Definition;
+use crate::{symbols::Parameter, types::Marks};
 use arrc_ir::{FunctionId, FunctionKind};
 use std::rc::Rc;
 

@@ -2,8 +2,9 @@
 
 use super::frame::Meaning;
 use super::*;
-use crate::typed::{Range, Subscript};
-use crate::types::{Aside, Form, Role};
+use crate::sized::{Range, Subscript};
+use crate::symbols::Role;
+use crate::types::{Aside, Form};
 
 impl<'p> Lowering<'p> {
     /// What an abstract type stands for.

@@ -12,16 +12,16 @@ pub const TAG: &str = "#";
 #[derive(Clone)]
 pub enum Value<'p> {
     Leaf(Atom),
-    Record(types::Fields<Value<'p>>),
+    Record(crate::fields::Fields<Value<'p>>),
     /// A function, and the arguments that it has been given so far.
     Closure(Rc<Callee<'p>>, Vec<Value<'p>>),
 }
 
 pub enum Callee<'p> {
     /// A lambda or a local function, and the frame that it closes over.
-    Local(&'p typed::Function, FrameId),
+    Local(&'p sized::Function, FrameId),
     /// A top-level function, and the frame that binds its type and size parameters.
-    Definition(&'p typed::Definition, FrameId),
+    Definition(&'p sized::Definition, FrameId),
     /// The recursive function that is being written, at the sizes that the frame binds.
     Itself(Rc<recursion::Recursive<'p>>, FrameId),
     /// An intrinsic, its number of parameters, and its type there.
@@ -48,11 +48,11 @@ impl From<Atom> for Value<'_> {
 
 impl<'p> Value<'p> {
     pub fn tuple(parts: impl IntoIterator<Item = Self>) -> Self {
-        Self::Record(types::numbered(parts).into())
+        Self::Record(crate::fields::numbered(parts).into())
     }
 
-    pub fn record(fields: Vec<(types::Name, Self)>) -> Self {
-        if fields.is_empty() { Self::Leaf(false.into()) } else { Self::Record(types::sorted(fields).into()) }
+    pub fn record(fields: Vec<(crate::symbols::Name, Self)>) -> Self {
+        if fields.is_empty() { Self::Leaf(false.into()) } else { Self::Record(crate::fields::sorted(fields).into()) }
     }
 
     pub fn atom(&self) -> Lowered<Atom> {
@@ -61,7 +61,7 @@ impl<'p> Value<'p> {
 
     pub fn field(&self, name: &str) -> Lowered<Self> {
         let Self::Record(fields) = self else { return Err(ill_typed("a record")) };
-        types::field(fields, name).cloned().ok_or_else(|| ill_typed("a record with the right fields"))
+        crate::fields::field(fields, name).cloned().ok_or_else(|| ill_typed("a record with the right fields"))
     }
 
     pub fn with_field(&self, name: &str, value: Self) -> Self {

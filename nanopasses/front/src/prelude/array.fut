@@ -17,7 +17,7 @@ def reverse [n] 't (xs: [n]t) : [n]t = #[unsafe] xs[::-1]
 
 def (++) [n] [m] 't (xs: [n]t) (ys: [m]t) : *[n + m]t = primitive.concat xs ys
 def concat [n] [m] 't (xs: [n]t) (ys: [m]t) : *[n + m]t = xs ++ ys
-def copy 't (x: t) : *t = primitive.copy x
+def copy '~t (x: t) : *t = primitive.copy x
 def manifest 't (x: t) : *t = #[opaque] copy x
 
 def iota (n: i64) : *[n]i64 = primitive.iota n

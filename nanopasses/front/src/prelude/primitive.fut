@@ -60,7 +60,7 @@
   val regroup 'a 'b : a -> b
   -- A row, with no bounds check.
   val at [n] 't : [n]t -> i64 -> t
-  val copy 't : t -> *t
+  val copy '~t : t -> *t
   val concat [n] [m] 't : [n]t -> [m]t -> *[n + m]t
   val flatten [n] [m] 't : [n][m]t -> [n * m]t
   val transpose [n] [m] 't : [n][m]t -> [m][n]t

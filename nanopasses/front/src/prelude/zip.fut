@@ -1,6 +1,4 @@
--- Arrays of tuples to tuples of arrays, and back.
-
-def internal_map 'a [n] 'x (f: a -> x) (as: [n]a) : *[n]x = primitive.generate n (\i -> f (primitive.at as i))
+-- An array of tuples is stored as a tuple of arrays, so zipping and unzipping only regroup those.
 
 def zip2 [n] 'a 'b (as: [n]a) (bs: [n]b) : *[n](a, b) =
   primitive.copy (primitive.regroup (as, bs))

@@ -1,7 +1,11 @@
 //! The two traversals of types: one that visits every part, and one that rebuilds them.
 
-use super::*;
+use super::tree::*;
+use crate::fields::{Fields, map_fields};
+use crate::symbols::{Id, Name};
+use arrc_values::ScalarType;
 use rustc_hash::FxHashMap;
+use std::rc::Rc;
 
 #[derive(Clone, Copy)]
 pub enum Part<'a> {
@@ -67,8 +71,7 @@ impl Type {
     }
 
     pub fn fold_parts(&self, folder: &mut impl Fold) -> Type {
-        let mut fields =
-            |fields: &Fields<Type>| fields.iter().map(|(name, ty)| (name.clone(), folder.ty(ty))).collect();
+        let mut fields = |fields: &Fields<Type>| map_fields(fields, |ty| folder.ty(ty));
         match self {
             Self::Scalar(_) | Self::Variable(_) => self.clone(),
             Self::Record(parts) => Self::Record(fields(parts)),
@@ -88,6 +91,18 @@ impl Type {
         Substitution::of_sizes([(name, size)]).apply(self)
     }
 
+    /// Replaces the existential sizes of a value's type by what `fresh` gives for each.
+    pub fn open(&self, fresh: &mut impl FnMut(Id) -> Size) -> Type {
+        match self {
+            Self::Record(parts) => Self::Record(map_fields(parts, |part| part.open(fresh))),
+            Self::Sum(parts) => Self::Sum(map_fields(parts, |part| part.open(fresh))),
+            Self::Exists(sizes, body) => {
+                Substitution::of_sizes(sizes.iter().map(|id| (*id, fresh(*id)))).apply(body).open(fresh)
+            }
+            other => other.clone(),
+        }
+    }
+
     /// Changes each whole size.
     pub fn map_sizes(&self, change: impl FnMut(&Size) -> Size) -> Type {
         struct Sizes<F>(F);
@@ -97,6 +112,29 @@ impl Type {
             }
         }
         Sizes(change).ty(self)
+    }
+}
+
+/// Rebuilds `left` with `choose` of each pair of sizes at the same place in two types of one skeleton.
+pub fn zip_sizes(left: &Type, right: &Type, choose: &mut impl FnMut(&Size, &Size) -> Size) -> Type {
+    let mut fields = |left: &[(Name, Type)], right: &[(Name, Type)]| {
+        left.iter().zip(right).map(|(left, right)| (left.0.clone(), zip_sizes(&left.1, &right.1, choose))).collect()
+    };
+    match (left, right) {
+        (Type::Record(left), Type::Record(right)) => Type::Record(fields(left, right)),
+        (Type::Sum(left), Type::Sum(right)) => Type::Sum(fields(left, right)),
+        (Type::Array(left_size, left), Type::Array(right_size, right)) => {
+            Type::array(choose(left_size, right_size), zip_sizes(left, right, choose))
+        }
+        (Type::Named(id, left), Type::Named(_, right)) => {
+            let argument = |pair: (&Argument, &Argument)| match pair {
+                (Argument::Size(left), Argument::Size(right)) => Argument::Size(choose(left, right)),
+                (Argument::Type(left), Argument::Type(right)) => Argument::Type(zip_sizes(left, right, choose)),
+                (left, _) => left.clone(),
+            };
+            Type::Named(*id, left.iter().zip(right.iter()).map(argument).collect())
+        }
+        _ => left.clone(),
     }
 }
 
@@ -137,11 +175,11 @@ impl Size {
     }
 }
 
-/// Replaces names by sizes, and type parameters and abstract types by definitions.
+/// Replaces names by sizes, and type parameters by types.
 #[derive(Clone, Debug, Default)]
 pub struct Substitution {
     pub sizes: FxHashMap<Id, Size>,
-    pub types: FxHashMap<Id, Scheme>,
+    pub types: FxHashMap<Id, Type>,
 }
 
 impl Substitution {
@@ -153,19 +191,32 @@ impl Substitution {
         { self }.ty(ty)
     }
 
-    /// The name that replaces a top-level name.
-    pub fn rename(&self, id: Id) -> Id {
-        if let Some(Size::Name(other)) = self.sizes.get(&id) { *other } else { id }
+    pub fn of_arguments(scheme: &Scheme, arguments: &[Argument]) -> Self {
+        let mut substitution = Self::default();
+        for (parameter, argument) in scheme.parameters.iter().zip(arguments) {
+            match argument.clone() {
+                Argument::Size(size) => drop(substitution.sizes.insert(parameter.id(), size)),
+                Argument::Type(ty) => drop(substitution.types.insert(parameter.id(), ty)),
+            }
+        }
+        substitution
+    }
+}
+
+impl Scheme {
+    pub fn apply(&self, arguments: &[Argument]) -> Type {
+        if arguments.is_empty() {
+            self.body.clone()
+        } else {
+            Substitution::of_arguments(self, arguments).apply(&self.body)
+        }
     }
 }
 
 impl Fold for &Substitution {
     fn ty(&mut self, ty: &Type) -> Type {
         match ty {
-            Type::Named(id, arguments) if self.types.contains_key(id) => {
-                let arguments = fold_arguments(arguments, self);
-                self.types[id].apply(&arguments)
-            }
+            Type::Named(id, _) if let Some(argument) = self.types.get(id) => argument.clone(),
             _ => ty.fold_parts(self),
         }
     }
@@ -173,9 +224,6 @@ impl Fold for &Substitution {
     fn size(&mut self, size: &Size) -> Size {
         match size {
             Size::Name(id) => self.sizes.get(id).unwrap_or(size).clone(),
-            Size::Term(term) if let Form::Instance(id, Aside(ty)) = &term.0 => {
-                Size::term(Form::Instance(self.rename(*id), Aside(self.ty(ty))), vec![])
-            }
             _ => size.fold_parts(self),
         }
     }

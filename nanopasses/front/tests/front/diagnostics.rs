@@ -12,6 +12,22 @@ fn rejects(name: &str, programs: &[&str]) {
 }
 
 #[test]
+fn warnings() {
+    let programs = [
+        "def wide = 40u32\ndef f (x: u32) = (x << 32, x >> 31, x u32.>>> wide, map (<< 8) [1u8], 1i64 << -1)",
+        "module m = {def (a: i32) + (b: i32) : i32 = a + b - 1}",
+        "def f (xs: []i32) = unflatten 2 3 xs",
+        "def f (xs: [4]i32) (i: i64) = #[warn(safety_checks)] xs[0] / 2 + xs[i]\ndef main = f",
+    ];
+    let report = |source: &str| {
+        let outcome = compile(source);
+        assert!(outcome.program.is_some(), "this was rejected: {source}");
+        format!("{source}\n\n{}", outcome.rendered)
+    };
+    insta::assert_snapshot!(programs.map(report).join("\n----------\n\n"));
+}
+
+#[test]
 fn syntax() {
     rejects(
         "syntax",
@@ -60,6 +76,8 @@ fn types() {
             "def f g = g g",
             "def f 't (x: t) = x == x",
             "def f = let same x = x in (same 1i32, same true)",
+            "def root = f32.sqrt\nmodule m = {def root (x: f32) : i32 = i32.f32 (root x)}",
+            "module m : {type~ t val make : i64 -> t} = {type~ t = []i64 def make n = iota n}\ndef f = copy (m.make 1)",
             "def f : (i8, f32) = (128, 1e39)",
             "type row = []i32",
             "type pair 'a = (a, a)\ndef f (p: pair) = p",
@@ -85,6 +103,10 @@ fn sizes() {
             "def f = f32.sum ???",
             "def f (xs: [let n = 1 in n]i32) = xs",
             "type^ t = ?[n].bool -> [n]bool",
+            "module p (M: {type t 'a val x : t ([2]i32)}) = {def f = let [n] (_: M.t ([n]i32)) = M.x in n}",
+            "module p (M: {type t 'a}) = {type~ u = ?[n].M.t ([n]i32)}",
+            "module p (M: {type t 'a val wrap 'a : a -> t a}) = {def f (xs: []i32) = M.wrap (filter (> 0) xs)}",
+            "def f (xs: []i32) (ys: []i32) = map (\\c -> if c then xs else ys) [true]",
         ],
     );
 }
@@ -118,6 +140,8 @@ fn consumption() {
             "def table = [1, 2i32]\ndef f () = table\ndef g = table with [0] = 1",
             "def f (xs: *[]i32) = loop (a, b) = (xs, copy xs) for _ < 2 do let a[0] = 1 in (a, a)",
             "def f (xs: *[]i32) = loop (ys: []i32) = xs for i < 2 do ys with [i] = 0",
+            "def f (xs: []i32) = loop (ys: *[]i32) = xs for i < 2 do ys with [i] = 0",
+            "def f n = loop (xs: *[]i64, ys: *[]i64) = (iota n, iota n) for _ < 2 do (xs, xs)",
             "def f (xs: *[]i32) = let write = scatter xs in write [0] [1]",
             "def clear (xs: *[]i32) = xs with [0] = 0\ndef f xss = map clear xss",
             "def f (ps: *[](i32, i32)) =\n  let (xs, ys) = unzip (copy ps)\n  in (xs with [0] = 1, ys)",
@@ -138,6 +162,10 @@ fn modules_and_entry_points() {
             "module m : {type t val x : t} = {type t = i32 def x = 1}\ndef f = m.x + 1",
             "module p (N: numeric) = {def x = 1}\ndef f = p.x",
             "module type s = {type t = i32} with t = bool",
+            "module type s = {type t} with t = []bool",
+            "module m : {type t '^a} = {type t 'a = [2]a}",
+            "module m : {val f [n] : [n]i32 -> [n]i32} = {def f (xs: []i32) = tail xs}",
+            "module p (M: {type t 'a}) : {type u [n]} = {type u [n] = M.t ([n]i32)}",
             "module m = {entry f = 1}",
             "def main x = x",
             "def main (f: i32 -> i32) = f 1",

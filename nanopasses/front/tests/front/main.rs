@@ -24,7 +24,8 @@ fn compile_with(text: &str, loader: &dyn Loader, distrust_prelude: bool) -> Outc
     let mut types = vec![];
     let mut passes = || -> Result<_, PassError> {
         let parsed = Parse(session).run(Source { name: "main.fut".into(), text: text.into() })?;
-        let typed = InferTypes(session).run(UpgradeLegacy(session).run(parsed)?)?;
+        let resolved = DropUnusedValues.run(ResolveNames(session).run(parsed)?)?;
+        let typed = InferSizes(session).run(InferTypes(session).run(resolved)?)?;
         types = typed.types().into_iter().map(|(span, ty)| (sources.borrow().text(span).to_owned(), ty)).collect();
         let typed = CheckRecursion(session).run(CheckMatches(session).run(CheckLiterals(session).run(typed)?)?)?;
         Lower(session).run(CheckConsumption(session).run(CheckCausality(session).run(typed)?)?)

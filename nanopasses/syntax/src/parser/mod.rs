@@ -8,9 +8,11 @@ mod module;
 mod pattern;
 mod types;
 
+use crate::diagnostic::{Class, Diagnostic};
+use crate::lexer;
+use crate::source::{FileId, MAX_SOURCE_BYTES, Span};
 use crate::token::{Kind, Token};
 use crate::tree::*;
-use crate::{Class, Diagnostic, FileId, MAX_SOURCE_BYTES, Span, lexer};
 use std::rc::Rc;
 
 /// How deeply expressions, patterns, types and modules may nest. Each operator of a chain is a level.
@@ -180,8 +182,15 @@ impl<'a> Parser<'a> {
         if self.peek().kind == Kind::Name { Ok(self.take()) } else { Err(self.expected("a name")) }
     }
 
+    /// How many tokens spell the operator that stands at this distance, if one that can be defined does.
+    fn definable_operator(&self, distance: usize) -> Option<usize> {
+        let token = |offset| self.ahead(distance + offset);
+        let quoted = token(0).is("`") && token(1).kind == Kind::Name && token(2).is("`");
+        if quoted { Some(3) } else { (token(0).kind == Kind::Symbol).then_some(1) }
+    }
+
     fn at_operator_name(&self) -> bool {
-        self.at("(") && self.ahead(1).kind == Kind::Symbol && self.ahead(2).is(")")
+        self.at("(") && self.definable_operator(1).is_some_and(|length| self.ahead(1 + length).is(")"))
     }
 
     /// A name, or an operator in parentheses.
@@ -199,7 +208,10 @@ impl<'a> Parser<'a> {
         if self.at("!") {
             return Err(Diagnostic::error(Class::Syntax, self.here(), "`!` cannot be defined as an operator").into());
         }
-        Ok(self.take())
+        let quoted = self.accept("`");
+        let name = self.take();
+        self.position += usize::from(quoted);
+        Ok(name)
     }
 
     fn field(&mut self) -> Parsed<Identifier> {

@@ -38,14 +38,14 @@ impl Parser<'_> {
 
     fn value_declaration(&mut self) -> Parsed<DeclarationKind> {
         let entry = &*self.take().name == "entry";
-        if self.at_operator_name() || self.peek().kind == Kind::Name && self.ahead(1).kind != Kind::Symbol {
+        if self.at_operator_name() || self.peek().kind == Kind::Name && self.definable_operator(1).is_none() {
             return Ok(DeclarationKind::Value { entry, name: self.binder()?, function: self.function()?.into() });
         }
         if !self.at_pattern() {
             return Err(self.expected("a name"));
         }
         let left = self.pattern_atom()?;
-        if self.peek().kind != Kind::Symbol {
+        if self.definable_operator(0).is_none() {
             return Err(self.expected("an operator").hint("a top-level definition names one value").into());
         }
         let name = self.operator_name()?;
@@ -186,7 +186,12 @@ impl Parser<'_> {
     fn specification(&mut self) -> Parsed<Specification> {
         self.attributes()?;
         if self.accept("val") {
-            let name = if self.peek().kind == Kind::Symbol { self.take() } else { self.binder()? };
+            let name = match self.definable_operator(0) {
+                // The intrinsic `!` has a specification, although no program may define it.
+                Some(1) => self.take(),
+                Some(_) => self.operator_name()?,
+                None => self.binder()?,
+            };
             let parameters = self.type_parameters()?;
             self.expect(":")?;
             Ok(Specification::Value(name, parameters, self.ty()?))

@@ -5,19 +5,11 @@
 
 use super::memory::{Memory, Summary};
 use super::record::{Act, Recorder};
-use crate::typed::*;
+use crate::sized::*;
 use crate::types::{Marks, Type};
-use arrc_analyses::{Name, Point, aliases::Aliases, ownership::Facts};
-use arrc_syntax::{Class, Diagnostic, Span};
-
-/// A function whose result was assumed to be fresh in the marked parts.
-pub struct Assumption<'a> {
-    function: &'a Function,
-    unique: Marks,
-    result: Memory,
-    start: Point,
-    observed: Vec<Name>,
-}
+use arrc_analyses::ownership::{Facts, Mark};
+use arrc_analyses::{Point, Region, aliases::Aliases, scope::Regions};
+use arrc_syntax::{Class, Diagnostic};
 
 impl<'a> Recorder<'a> {
     pub fn application(
@@ -87,18 +79,16 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn function(&mut self, function: &'a Function) -> Memory {
-        let (start, consumptions, mut observed) = (self.facts.open_repeated(), self.consumptions.len(), vec![]);
-        self.captures.push((Name(self.about.len() as u32), vec![]));
+        let (mark, start, consumptions) = (self.facts.mark(), self.facts.open_repeated(), self.consumptions.len());
+        self.functions.push(Regions::default());
         for parameter in &function.parameters {
             let memory =
-                Memory::of_type(&parameter.ty, &parameter.marks.clone().unwrap_or_default(), &mut |_, unique| {
-                    let name = self.allocate(parameter.span, if unique { Facts::fresh } else { Facts::observed });
-                    observed.extend((!unique).then_some(name));
-                    Memory::Held(name)
+                Memory::of_type(&parameter.ty, parameter.marks.as_ref().unwrap_or(&Marks::None), &mut |_, unique| {
+                    Memory::Held(self.allocate(parameter.span, if unique { Facts::fresh } else { Facts::observed }))
                 });
             self.bind(parameter, &memory);
         }
-        let (result, span) = (self.expression(&function.body), crate::infer::tail(&function.body));
+        let (result, span) = (self.expression(&function.body), function.body.tail());
         let mut leaves = result.leaves(function.result(), &function.unique.clone().unwrap_or_default());
         leaves.sort_by_key(|leaf| !leaf.1);
         for (ty, unique, name) in leaves.into_iter().filter_map(|(ty, unique, name)| Some((ty, unique, name?))) {
@@ -114,10 +104,10 @@ impl<'a> Recorder<'a> {
         }
         self.facts.close_repeated();
         self.consumptions.truncate(consumptions);
-        let mut captured = self.captures.pop().map(|capture| capture.1).unwrap_or_default();
-        captured.sort();
-        captured.dedup();
-        let closure = self.view(function.body.span, &captured);
+        let free = self.functions.pop().filter(|own| !own.uses.is_empty()).map(|own| own.free());
+        let captured = free.as_ref().map_or(&[][..], |free| free.get(Region::default()));
+        captured.iter().for_each(|name| self.mentions(*name));
+        let closure = self.view(function.body.span, captured);
         let summary = match (&function.unique, &result) {
             (None, Memory::Closure(_, inner)) => {
                 Summary { arity: function.parameters.len() + inner.arity, unique: inner.unique.clone() }
@@ -126,35 +116,24 @@ impl<'a> Recorder<'a> {
                 Summary { arity: function.parameters.len(), unique: stated.clone() }
             }
             _ if matches!(function.result().unpacked(), Type::Function(_)) => return Memory::Held(closure),
-            _ => {
-                let unique = self
-                    .inferred
-                    .get(&function.body.span)
-                    .cloned()
-                    .unwrap_or_else(|| Memory::marks(function.result(), &mut || true));
-                self.assumptions.push(Assumption { function, unique: unique.clone(), result, start, observed });
-                Summary { arity: function.parameters.len(), unique }
-            }
+            _ => Summary { arity: function.parameters.len(), unique: self.fresh_parts(function, &result, mark, start) },
         };
         Memory::Closure(Some(closure), summary)
     }
 
-    /// The assumptions that the aliases contradict, with what holds instead.
-    pub fn corrections(&self, aliases: &Aliases) -> Vec<(Span, Marks)> {
-        let correct = |Assumption { function, unique, result, start, observed }: &Assumption| {
-            let leaves = result.leaves(function.result(), unique);
-            let own = |root: &Name| aliases.bound_at(*root) > *start && !observed.contains(root);
-            let mut holds = leaves.iter().enumerate().map(|(position, (_, assumed, name))| {
-                let shared = |name| {
-                    leaves.iter().enumerate().any(|(at, other)| {
-                        at != position && other.2.is_some_and(|other| aliases.may_alias(name, other))
-                    })
-                };
-                *assumed && name.is_none_or(|name| aliases.roots(name).iter().all(own) && !shared(name))
-            });
-            let found = Memory::marks(function.result(), &mut || holds.next().unwrap_or(false));
-            (found != *unique).then_some((function.body.span, found))
-        };
-        self.assumptions.iter().filter_map(correct).collect()
+    /// The parts of a function's result that it allocates itself, and shares with no other part.
+    fn fresh_parts(&self, function: &Function, result: &Memory, mark: Mark, start: Point) -> Marks {
+        let names: Vec<_> = result.leaves(function.result(), &Marks::None).into_iter().map(|leaf| leaf.2).collect();
+        if names.is_empty() {
+            return Marks::None;
+        }
+        let aliases = Aliases::of(&self.facts.since(mark));
+        let mut fresh = names.iter().enumerate().map(|(position, name)| {
+            let mut others = names[..position].iter().chain(&names[position + 1..]).flatten();
+            name.is_none_or(|name| {
+                aliases.is_owned_since(name, start) && !others.any(|other| aliases.may_alias(name, *other))
+            })
+        });
+        Memory::marks(function.result(), &mut || fresh.next() == Some(true))
     }
 }

@@ -2,10 +2,32 @@
 
 use super::memory::Memory;
 use super::record::{Act, Recorder};
-use crate::typed::*;
+use crate::sized::*;
 use crate::types::Marks;
-use arrc_analyses::{Name, ownership::Facts};
+use arrc_analyses::{Name, aliases::Aliases, ownership::Facts};
 use arrc_syntax::Span;
+
+/// What a loop's pattern says of one of the arrays that it carries.
+#[derive(Clone, Copy)]
+enum Diet {
+    /// Whether the loop consumes it is inferred.
+    Unstated,
+    ReadOnly(Span),
+    /// Each iteration must give an array of its own for it. The initial one is consumed only if the body consumes.
+    Starred,
+}
+
+/// The diet of each part of a loop's pattern that can hold memory, in order.
+fn diets(pattern: &Pattern) -> Vec<Diet> {
+    let diet = |starred| if starred { Diet::Starred } else { Diet::ReadOnly(pattern.span) };
+    match (&pattern.kind, &pattern.marks) {
+        (PatternKind::Record(fields), _) if fields.iter().any(|field| field.1.marks.is_some()) => {
+            fields.iter().flat_map(|field| diets(&field.1)).collect()
+        }
+        (_, Some(marks)) => Memory::None.leaves(&pattern.ty, marks).iter().map(|leaf| diet(leaf.1)).collect(),
+        (_, None) => vec![Diet::Unstated; Memory::None.leaves(&pattern.ty, &Marks::None).len()],
+    }
+}
 
 impl<'a> Recorder<'a> {
     pub fn branch(
@@ -42,17 +64,23 @@ impl<'a> Recorder<'a> {
         } else {
             Memory::None
         };
-        let start = self.expression(initial);
-        let (mut entering, mut values) = (vec![], start.leaves(&pattern.ty, &Marks::None).into_iter());
-        let carried = Memory::of_type(&pattern.ty, &Marks::None, &mut |_, _| {
-            let value =
-                values.next().and_then(|leaf| leaf.2).unwrap_or_else(|| self.allocate(initial.span, Facts::fresh));
-            entering.push((self.name(pattern.span, &[]), value));
-            Memory::Held(entering[entering.len() - 1].0)
-        });
+        let (start, diets) = (self.expression(initial), diets(pattern));
         self.at(initial.span, Act::LoopEntry);
-        let open = self.facts.open_loop(&entering);
-        let carried = self.apply_annotations(pattern, &carried);
+        let (mut entering, mut lent) = (vec![], vec![]);
+        for ((.., value), diet) in start.leaves(&pattern.ty, &Marks::None).into_iter().zip(&diets) {
+            let starred = value.filter(|_| matches!(diet, Diet::Starred));
+            lent.extend(starred.map(|value| (entering.len(), value, self.facts.consuming_point(value))));
+            let value =
+                value.filter(|_| starred.is_none()).unwrap_or_else(|| self.allocate(initial.span, Facts::fresh));
+            entering.push((self.name(pattern.span, &[]), value));
+        }
+        let (open, mark) = (self.facts.open_loop(&entering), self.facts.mark());
+        let inside = entering.iter().zip(diets).map(|(&(parameter, _), diet)| self.feed(parameter, diet, pattern.span));
+        let inside: Vec<Name> = inside.collect();
+        let mut names = inside.iter();
+        let carried = Memory::of_type(&pattern.ty, &Marks::None, &mut |_, _| {
+            names.next().map_or(Memory::None, |name| Memory::Held(*name))
+        });
         self.bind(pattern, &carried);
         match form {
             LoopForm::While(condition) => drop(self.expression(condition)),
@@ -68,32 +96,29 @@ impl<'a> Recorder<'a> {
             leaving.push((value, self.name(span, &[])));
             Memory::Held(leaving[leaving.len() - 1].1)
         });
-        self.at(crate::infer::tail(body), Act::LoopExit);
+        if !lent.is_empty() {
+            let aliases = Aliases::of(&self.facts.since(mark));
+            for (_, value, entry) in
+                lent.into_iter().filter(|(position, ..)| aliases.is_ever_consumed(inside[*position]))
+            {
+                self.consumes_at(entry, value, initial.span);
+            }
+        }
+        self.at(body.tail(), Act::LoopExit);
         self.facts.close_loop(open, &leaving);
         result
     }
 
-    /// Whether a loop consumes a parameter is inferred, unless an annotation says.
-    fn apply_annotations(&mut self, pattern: &Pattern, memory: &Memory) -> Memory {
-        match (&pattern.kind, &pattern.marks) {
-            (_, None) => memory.clone(),
-            (PatternKind::Record(fields), _) if fields.iter().any(|field| field.1.marks.is_some()) => Memory::Parts(
-                fields
-                    .iter()
-                    .map(|(name, part)| (name.clone(), self.apply_annotations(part, &memory.part(name))))
-                    .collect(),
-            ),
-            (_, Some(marks)) => {
-                let mut unique = memory.leaves(&pattern.ty, marks).into_iter().map(|leaf| leaf.1);
-                memory.rename(&mut |parameter| {
-                    if unique.next() != Some(true) {
-                        self.read_only.push((parameter, pattern.span));
-                        return parameter;
-                    }
-                    self.consumes(&Memory::Held(parameter), pattern.span);
-                    self.allocate(pattern.span, Facts::fresh)
-                })
+    /// The memory that a loop's body has for a parameter.
+    fn feed(&mut self, parameter: Name, diet: Diet, span: Span) -> Name {
+        match diet {
+            Diet::Unstated => {}
+            Diet::ReadOnly(span) => self.read_only.push((parameter, span)),
+            Diet::Starred => {
+                self.consumes(&Memory::Held(parameter), span);
+                return self.allocate(span, Facts::fresh);
             }
         }
+        parameter
     }
 }

@@ -1,6 +1,7 @@
 //! Puts the findings of the consumption rules into words, with the chain of aliases behind each.
 
 use super::record::{Act, Recorder};
+use crate::symbols::Role;
 use arrc_analyses::consumption::{Fault, Finding};
 use arrc_analyses::{Name, Point, aliases::Aliases};
 use arrc_syntax::{Class, Diagnostic, Span};
@@ -31,8 +32,9 @@ impl Recorder<'_> {
     /// The variables in a chain, each with the place that binds it.
     fn variables(&self, chain: &[Name]) -> Vec<(String, Span)> {
         let about = chain.iter().map(|name| &self.about[name.0 as usize]);
-        let symbols = about.filter_map(|about| Some((&self.program.symbols[about.variable?].name, about.span)));
-        symbols.filter(|(name, _)| !name.contains(' ')).map(|(name, span)| (format!("`{name}`"), span)).collect()
+        let symbols = about.filter_map(|about| Some((&self.program.symbols[about.variable?], about.span)));
+        let written = symbols.filter(|(symbol, _)| symbol.role != Role::Implicit);
+        written.map(|(symbol, span)| (format!("`{}`", symbol.name), span)).collect()
     }
 
     /// Marks where each variable of a chain came to alias the next.

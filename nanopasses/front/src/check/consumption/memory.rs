@@ -1,6 +1,8 @@
 //! The memory that a value may hold: a name for the analyses at each array, closure or abstract value in it.
 
-use crate::types::{Marks, Name as Field, Type, field};
+use crate::fields::{field, map_fields, with_field};
+use crate::symbols::Name as Field;
+use crate::types::{Marks, Type};
 use arrc_analyses::Name;
 
 #[derive(Clone, Default)]
@@ -20,6 +22,14 @@ pub struct Summary {
     /// How many more arguments it takes, which is at least one.
     pub arity: usize,
     pub unique: Marks,
+}
+
+impl Summary {
+    /// Whether the function gives the fresh memory that the type promises.
+    pub fn fulfils(&self, ty: &Type) -> bool {
+        let Some(arrow) = ty.spine().0.get(self.arity - 1).copied() else { return true };
+        arrow.unique.as_ref().is_none_or(|wanted| self.unique.satisfy(wanted, &arrow.result))
+    }
 }
 
 impl Memory {
@@ -47,13 +57,7 @@ impl Memory {
     }
 
     pub fn with_part(&self, name: &str, new: Memory) -> Memory {
-        let Self::Parts(parts) = self else { return self.clone() };
-        Self::Parts(
-            parts
-                .iter()
-                .map(|(field, old)| (field.clone(), if **field == *name { &new } else { old }.clone()))
-                .collect(),
-        )
+        if let Self::Parts(parts) = self { Self::Parts(with_field(parts, name, &new)) } else { self.clone() }
     }
 
     pub fn rename(&self, change: &mut impl FnMut(Name) -> Name) -> Memory {
@@ -61,9 +65,7 @@ impl Memory {
             Self::None => Self::None,
             Self::Held(name) => Self::Held(change(*name)),
             Self::Closure(name, summary) => Self::Closure(name.map(change), summary.clone()),
-            Self::Parts(parts) => {
-                Self::Parts(parts.iter().map(|(name, part)| (name.clone(), part.rename(change))).collect())
-            }
+            Self::Parts(parts) => Self::Parts(map_fields(parts, |part| part.rename(change))),
         }
     }
 

@@ -3,8 +3,7 @@
 //! The rules are those that verify the core, in [`arrc_analyses::consumption`]. This pass only tells them what
 //! happens to memory in the source ([`record`]), and puts their findings into words ([`explain`]).
 //!
-//! A function without a result annotation is taken to give fresh memory wherever it does. Its callers are
-//! recorded on the assumption that it always does, and again if the aliases then say otherwise.
+//! A function without a result annotation gives fresh memory wherever the aliases of its body say so.
 
 mod calls;
 mod control;
@@ -12,9 +11,9 @@ mod explain;
 mod memory;
 mod record;
 
-use crate::Session;
-use crate::typed::Program;
-use crate::types::{Id, Marks};
+use crate::session::Session;
+use crate::sized::Program;
+use crate::symbols::Id;
 use arrc_analyses::{aliases::Aliases, consumption};
 use arrc_ir::{Pass, PassError};
 use arrc_syntax::{Class, Diagnostic};
@@ -33,22 +32,13 @@ impl Pass for CheckConsumption<'_> {
         let mut summaries: FxHashMap<Id, Summary> = FxHashMap::default();
         let first = if self.0.distrust_prelude { 0 } else { program.prelude_definitions };
         for definition in &program.definitions[first..] {
-            let mut inferred = FxHashMap::default();
-            let summary = loop {
-                let mut recorder = Recorder::new(self.0, &program, &summaries, &inferred);
-                let summary = recorder.definition(definition);
+            let mut recorder = Recorder::new(self.0, &program, &summaries);
+            let summary = recorder.definition(definition);
+            if !definition.trusted {
                 let aliases = Aliases::of(&recorder.facts);
-                let corrections = recorder.corrections(&aliases);
-                if !corrections.is_empty() {
-                    inferred.extend(corrections);
-                    continue;
-                }
-                if !definition.trusted {
-                    let findings = consumption::check(&recorder.facts, &aliases);
-                    recorder.explain(&findings, &aliases).into_iter().for_each(|error| self.0.report(error));
-                }
-                break summary;
-            };
+                let findings = consumption::check(&recorder.facts, &aliases);
+                recorder.explain(&findings, &aliases).into_iter().for_each(|error| self.0.report(error));
+            }
             summaries.extend(summary.map(|summary| (definition.id, summary)));
         }
         for (id, promised, span) in &program.promises {
@@ -66,15 +56,5 @@ impl Pass for CheckConsumption<'_> {
             }
         }
         self.0.unless_rejected(program)
-    }
-}
-
-impl Summary {
-    /// Whether the function gives fresh memory wherever the type says so.
-    fn fulfils(&self, ty: &crate::types::Type) -> bool {
-        let arrows = ty.spine().0;
-        let promise =
-            arrows.get(self.arity - 1).map(|arrow| (arrow.unique.clone().unwrap_or(Marks::None), &arrow.result));
-        promise.is_none_or(|(wanted, result)| self.unique.cover(&wanted, result))
     }
 }

@@ -2,12 +2,13 @@
 //!
 //! Each field of a record has a name of its own. A temporary value is used once more where it is finally needed.
 
-use super::calls::Assumption;
 use super::memory::{Memory, Summary};
-use crate::Session;
-use crate::typed::*;
-use crate::types::{Id, Marks, Type, numbered, sorted};
-use arrc_analyses::{Name, Point, ownership::Facts};
+use crate::fields::{numbered, sorted};
+use crate::session::Session;
+use crate::sized::*;
+use crate::symbols::Id;
+use crate::types::{Marks, Type};
+use arrc_analyses::{Name, Point, Region, ownership::Facts, scope::Regions};
 use arrc_syntax::{Class, Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
@@ -32,46 +33,23 @@ pub struct Recorder<'a> {
     pub session: &'a Session<'a>,
     pub program: &'a Program,
     summaries: &'a FxHashMap<Id, Summary>,
-    /// What earlier rounds found of the functions whose bodies are at these places.
-    pub inferred: &'a FxHashMap<Span, Marks>,
     pub facts: Facts,
     pub about: Vec<About>,
     pub acts: Vec<(Point, Span, Act)>,
     variables: FxHashMap<Id, Memory>,
-    /// For each function being recorded, its first name and the earlier names that it uses.
-    pub captures: Vec<(Name, Vec<Name>)>,
+    /// What each function being recorded binds and uses, as its one region.
+    pub functions: Vec<Regions>,
     /// Where variables were consumed, outside any finished function.
     pub consumptions: Vec<Span>,
-    pub assumptions: Vec<Assumption<'a>>,
     /// Loop parameters whose annotations have no `*`.
     pub read_only: Vec<(Name, Span)>,
     pub errors: Vec<Diagnostic>,
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(
-        session: &'a Session,
-        program: &'a Program,
-        summaries: &'a FxHashMap<Id, Summary>,
-        inferred: &'a FxHashMap<Span, Marks>,
-    ) -> Self {
-        let (facts, about, acts, variables, captures, consumptions, assumptions, read_only, errors) =
-            Default::default();
-        Self {
-            session,
-            program,
-            summaries,
-            inferred,
-            facts,
-            about,
-            acts,
-            variables,
-            captures,
-            consumptions,
-            assumptions,
-            read_only,
-            errors,
-        }
+    pub fn new(session: &'a Session, program: &'a Program, summaries: &'a FxHashMap<Id, Summary>) -> Self {
+        let (facts, about, acts, variables, functions, consumptions, read_only, errors) = Default::default();
+        Self { session, program, summaries, facts, about, acts, variables, functions, consumptions, read_only, errors }
     }
 
     pub fn definition(&mut self, definition: &'a Definition) -> Option<Summary> {
@@ -96,7 +74,9 @@ impl<'a> Recorder<'a> {
     pub fn name(&mut self, span: Span, sources: &[Name]) -> Name {
         let named = sources.iter().any(|source| self.about[source.0 as usize].named);
         self.about.push(About { variable: None, span, named });
-        Name(self.about.len() as u32 - 1)
+        let name = Name(self.about.len() as u32 - 1);
+        self.functions.last_mut().into_iter().for_each(|function| function.binds.push((Region::default(), name)));
+        name
     }
 
     pub fn view(&mut self, span: Span, sources: &[Name]) -> Name {
@@ -124,16 +104,31 @@ impl<'a> Recorder<'a> {
         for name in memory.names() {
             self.at(span, Act::Evaluation);
             self.facts.uses(name);
-            self.captures.iter_mut().filter(|capture| name < capture.0).for_each(|capture| capture.1.push(name));
+            self.mentions(name);
         }
+    }
+
+    /// The innermost function captures this memory, unless it is its own.
+    pub fn mentions(&mut self, name: Name) {
+        self.functions.last_mut().into_iter().for_each(|function| function.uses.push((Region::default(), name)));
     }
 
     pub fn consumes(&mut self, memory: &Memory, span: Span) {
         self.at(span, Act::Evaluation);
         for name in memory.names() {
-            self.facts.consumes(name);
-            self.consumptions.extend(self.about[name.0 as usize].named.then_some(span));
+            let point = self.facts.consuming_point(name);
+            self.consumes_at(point, name, span);
         }
+    }
+
+    pub fn consumes_at(&mut self, point: Point, name: Name, span: Span) {
+        self.facts.consumes_at(point, name);
+        self.consumptions.extend(self.about[name.0 as usize].named.then_some(span));
+    }
+
+    /// A constant with size parameters is computed anew at each use.
+    fn is_computed_once(&self, constant: Id) -> bool {
+        self.program.definition(constant).is_none_or(|definition| !definition.function.scheme.has_size_parameters())
     }
 
     pub fn bind(&mut self, pattern: &Pattern, memory: &Memory) {
@@ -167,10 +162,10 @@ impl<'a> Recorder<'a> {
             Kind::Variable(id) => match (self.variables.get(id), self.summaries.get(id)) {
                 (Some(memory), _) => memory.clone(),
                 (_, Some(summary)) => Memory::Closure(None, summary.clone()),
-                // Futhark tracks only a constant's visible arrays. Lowering copies those that an abstract type hides.
+                // Futhark tracks only a constant's visible arrays. Flattening copies the others, if need be.
                 _ => Memory::of_type(&expression.ty, &Marks::None, &mut |ty, _| match ty {
                     Type::Function(_) => Memory::None,
-                    Type::Array(..) => {
+                    Type::Array(..) if self.is_computed_once(*id) => {
                         let name = self.allocate(expression.span, Facts::global);
                         self.about[name.0 as usize] =
                             About { variable: Some(*id), span: self.program.symbols[*id].span, named: true };

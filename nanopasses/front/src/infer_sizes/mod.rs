@@ -1,0 +1,54 @@
+//! Infers the sizes in types whose skeletons are known, and finds where unknown sizes come into being.
+//!
+//! ```text
+//! def evens (xs: []i32) = filter even xs     =>     def evens [d₁] (xs: [d₁]i32) : ?[d₂].[d₂]i32 = ...
+//! ```
+//!
+//! It is unification, one item at a time and in one walk. Each file here holds one family of rules.
+
+mod annotation;
+mod apply;
+mod arrays;
+mod branch;
+mod checker;
+mod choices;
+mod expression;
+mod function;
+mod items;
+mod loops;
+mod matching;
+mod mismatch;
+mod pattern;
+mod placeholders;
+mod sizes;
+mod unify;
+mod variables;
+
+use crate::session::Session;
+use crate::{sized, typed};
+use arrc_ir::{Pass, PassError};
+use checker::{Checker, Found};
+
+pub struct InferSizes<'a>(pub &'a Session<'a>);
+
+impl Pass for InferSizes<'_> {
+    type From = typed::Program;
+    type To = sized::Program;
+    const NAME: &'static str = "infer-sizes";
+
+    fn run(&self, mut typed: typed::Program) -> Result<sized::Program, PassError> {
+        let mut found = Found::default();
+        found.program.symbols = std::mem::take(&mut typed.resolved.symbols);
+        for item in &typed.resolved.items {
+            if let Err(error) = Checker::new(self.0, &typed, item, &mut found).item() {
+                let error = item.explain(*error, &found.program.symbols);
+                self.0.report(error.clone());
+                found.broken.extend(item.id().map(|id| (id, error)));
+            }
+        }
+        let representations = typed.resolved.modules.representations.iter();
+        let schemes = representations.filter_map(|(id, actual)| Some((*id, found.schemes.get(actual)?.clone())));
+        found.program.representations = schemes.collect();
+        self.0.unless_rejected(found.program)
+    }
+}

@@ -1,0 +1,41 @@
+//! Infers types, and ignores their sizes: Hindley-Milner, with overloaded literals and records and sums that
+//! are known in part.
+//!
+//! ```text
+//! def first p = let (a, _) = p in a[0]     =>     def first 't₁ 't₂ (p: ([]t₁, t₂)) : t₁ = ...
+//! ```
+//!
+//! Top-level definitions are generalised. A local function is polymorphic only in the type parameters that it declares.
+
+mod checker;
+mod expression;
+mod items;
+mod mismatch;
+mod pattern;
+mod unify;
+mod variables;
+
+use crate::session::Session;
+use crate::{resolved, typed};
+use arrc_ir::{Pass, PassError};
+
+pub struct InferTypes<'a>(pub &'a Session<'a>);
+
+impl Pass for InferTypes<'_> {
+    type From = resolved::Program;
+    type To = typed::Program;
+    const NAME: &'static str = "infer-types";
+
+    fn run(&self, mut resolved: resolved::Program) -> Result<typed::Program, PassError> {
+        let mut found = checker::Found::new(std::mem::take(&mut resolved.symbols));
+        for item in &resolved.items {
+            if let Err(error) = checker::Checker::new(self.0, &resolved, item, &mut found).item() {
+                let error = item.explain(*error, &found.symbols);
+                self.0.report(error.clone());
+                found.broken.extend(item.id().map(|id| (id, error)));
+            }
+        }
+        resolved.symbols = found.symbols;
+        self.0.unless_rejected(typed::Program { resolved, types: found.types })
+    }
+}
