@@ -3,7 +3,7 @@
 //! That no accumulator is used twice is not stated here: every use consumes it, so
 //! [`consumption`](crate::consumption) finds that.
 
-use crate::{Name, Point};
+use crate::ids::{Name, Point};
 use ascent::ascent;
 
 ascent! {

@@ -6,7 +6,7 @@
 //! An integer is differentiated as a real is only where it is itself an input or a result. Between two
 //! floats it is a step function of the first.
 
-use crate::Name;
+use crate::ids::Name;
 use ascent::ascent;
 use rustc_hash::FxHashSet;
 

@@ -8,9 +8,10 @@
 //! In a chain of branches that each may give the array before, every name has all earlier roots. So only
 //! the names that are consumed are related to theirs, and other questions spread one mark along the steps.
 
+use crate::ids::{Name, Point};
 use crate::ownership::{Carried, Facts};
 use crate::ranges::Interval;
-use crate::{Name, Point, Table};
+use crate::table::Table;
 use ascent::{Dual, ascent};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;

@@ -5,8 +5,8 @@
 //! rule either, since repeated code may consume only what it allocates.
 
 use crate::aliases::Aliases;
+use crate::ids::{Name, Point, Region};
 use crate::ownership::{Carried, Facts};
-use crate::{Name, Point, Region};
 use ascent::ascent;
 
 ascent! {

@@ -4,7 +4,7 @@
 //! covers all of its allocation. The rules find what may be otherwise, so a loop that only hands dense
 //! arrays round carries a dense one.
 
-use crate::Name;
+use crate::ids::Name;
 use ascent::ascent;
 use rustc_hash::FxHashSet;
 

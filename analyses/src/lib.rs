@@ -9,6 +9,7 @@ pub mod activity;
 pub mod aliases;
 pub mod buffers;
 pub mod consumption;
+pub mod footprints;
 mod ids;
 pub mod layout;
 pub mod liveness;
@@ -22,8 +23,8 @@ pub mod variance;
 pub use ids::{Name, Point, Region};
 pub use table::Table;
 
-/// The text of an analysis's rules, to show beside what they derive.
-pub fn rules(analysis: &str) -> &'static str {
+/// The text of an analysis's rules, to show beside what they derive, if it is one of those that are shown.
+pub fn rules(analysis: &str) -> Option<&'static str> {
     let source = match analysis {
         "accumulators" => include_str!("accumulators.rs"),
         "aliases" => include_str!("aliases.rs"),
@@ -31,9 +32,9 @@ pub fn rules(analysis: &str) -> &'static str {
         "liveness" => include_str!("liveness.rs"),
         "scope" => include_str!("scope.rs"),
         "shapes" => include_str!("shapes.rs"),
-        _ => "",
+        _ => return None,
     };
     // Where a file has several programs, this is the one that passes ask about statements.
     let program = source.split("ascent! {\n").nth(if analysis == "liveness" { 2 } else { 1 });
-    program.and_then(|rest| rest.split("\n}").next()).unwrap_or_default()
+    program?.split("\n}").next()
 }

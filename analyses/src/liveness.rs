@@ -1,8 +1,9 @@
 //! Which names are needed at all, and where is each used for the last time?
 
 use crate::aliases::Aliases;
+use crate::ids::{Name, Point, Region};
 use crate::ownership;
-use crate::{Name, Point, Region, Table};
+use crate::table::Table;
 use ascent::ascent;
 use rustc_hash::{FxHashMap, FxHashSet};
 

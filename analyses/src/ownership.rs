@@ -8,7 +8,7 @@
 //! "these two arguments alias" needs no rule of its own: it is a use after consumption. Likewise a
 //! result that must be unique is consumed at the end of its function, before the others are used.
 
-use crate::{Name, Point, Region};
+use crate::ids::{Name, Point, Region};
 
 /// One parameter of a loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -2,7 +2,7 @@
 //!
 //! Definitions form no cycle (what a loop carries is given its type's whole range), so no widening is needed.
 
-use crate::Name;
+use crate::ids::Name;
 use ascent::{Lattice, ascent};
 
 /// The integers from `low` to `high`, both included.

@@ -1,6 +1,7 @@
 //! Which names does a region take from outside, which does it bind, and is every name in scope where it is used?
 
-use crate::{Name, Point, Region, Table};
+use crate::ids::{Name, Point, Region};
+use crate::table::Table;
 use ascent::ascent;
 
 ascent! {

@@ -3,7 +3,7 @@
 //! Sizes are ordinary values, so two names can hold one size. Each size is labelled with the least
 //! size known to equal it, which keeps the relation linear where all equal pairs would be quadratic.
 
-use crate::Point;
+use crate::ids::Point;
 use ascent::{Dual, ascent};
 use rustc_hash::FxHashMap;
 

@@ -1,6 +1,7 @@
 //! Which thread indices does a value depend on, and does every thread reach a barrier together?
 
-use crate::{Name, Point, Table};
+use crate::ids::{Name, Point};
+use crate::table::Table;
 use ascent::ascent;
 use rustc_hash::FxHashSet;
 

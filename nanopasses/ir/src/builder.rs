@@ -1,6 +1,12 @@
 //! Writes core code one statement at a time, working out the types of the results.
 
-use crate::*;
+use crate::language::Language;
+use crate::names::Names;
+use crate::origin::Origin;
+use crate::rename::Substitution;
+use crate::tree::*;
+use crate::types::{AccumulatorType, Atom, Name, Type};
+use arrc_values::{Operator, Scalar};
 use std::sync::Arc;
 
 pub struct Builder<'a, L: Language> {
@@ -27,7 +33,8 @@ impl<'a, L: Language> Builder<'a, L> {
     }
 
     pub fn leave(&mut self, parameters: Vec<Name>, results: Vec<Atom>) -> Block<L> {
-        let statements = std::mem::replace(&mut self.statements, self.suspended.pop().unwrap_or_default());
+        let outer = self.suspended.pop().expect("a block is left only after it was entered");
+        let statements = std::mem::replace(&mut self.statements, outer);
         Block { parameters, statements, results }
     }
 

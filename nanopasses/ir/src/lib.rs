@@ -3,6 +3,7 @@
 //! The languages share one skeleton, in [`tree`], and differ in which forms they admit, in [`language`].
 
 mod builder;
+mod identities;
 pub mod interpret;
 pub mod language;
 mod names;
@@ -20,12 +21,13 @@ mod visit;
 
 pub use arrc_values::{Location, Operator, Scalar, ScalarType};
 pub use builder::Builder;
+pub use identities::{Slopes, identity};
 pub use language::*;
-pub use names::{Name, Names};
+pub use names::Names;
 pub use origin::{Origin, Origins};
 pub use pass::{Pass, PassError};
 pub use rename::Substitution;
 pub use text::{Listing, ParseError, listing, parse};
 pub use tree::*;
-pub use types::{AccumulatorType, Atom, Type, atoms};
+pub use types::{AccumulatorType, Atom, Name, Type, atoms};
 pub use verify::{VerifyError, verify};

@@ -1,17 +1,8 @@
-//! Variables, and the table that holds their types.
+//! The table that holds the types of variables.
 
-use crate::{Atom, ScalarType, Type};
+use crate::types::{Atom, Name, Type};
+use arrc_values::ScalarType;
 use std::sync::Arc;
-
-/// A variable. Each is bound in exactly one place in a program, so a copy of code must be renamed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Name(pub u32);
-
-impl Name {
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
 
 /// The type of every variable in a program, and a hint for printing it.
 #[derive(Clone, Debug, Default, PartialEq)]

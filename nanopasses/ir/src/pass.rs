@@ -1,6 +1,6 @@
 //! What every pass has in common.
 
-use crate::Origin;
+use crate::origin::Origin;
 
 /// One step of the compiler. The value holds the pass's settings, and most have none.
 ///

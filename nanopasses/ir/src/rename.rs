@@ -1,6 +1,9 @@
 //! Substitution and renaming.
 
-use crate::{Atom, Block, Language, Name, Names, Statement, Type};
+use crate::language::Language;
+use crate::names::Names;
+use crate::tree::{Block, Monoid, Statement};
+use crate::types::{Atom, Name, Type};
 use rustc_hash::FxHashMap;
 
 /// Replaces variables by operands, in code and in the types of the variables that the code binds.
@@ -121,7 +124,7 @@ impl<L: Language> Block<L> {
     }
 }
 
-impl<L: Language> crate::Monoid<L> {
+impl<L: Language> Monoid<L> {
     /// A copy that binds fresh variables.
     pub fn renamed(&self, names: &mut Names) -> Self {
         Self { operator: self.operator.renamed(names), neutral: self.neutral.clone(), commutative: self.commutative }

@@ -1,6 +1,10 @@
 //! Writes parallel forms as sequential code that updates arrays in place.
 
-use crate::*;
+use crate::builder::Builder;
+use crate::language::Language;
+use crate::tree::{Dimension, Expression, Map, Output, Target};
+use crate::types::{Atom, Name, atoms};
+use arrc_values::Operator;
 
 impl<L: Language> Builder<'_, L> {
     /// Whether each index lies within its size.

@@ -1,6 +1,8 @@
 //! Carries a program from one language into another, once it uses only forms that both have.
 
-use crate::*;
+use crate::language::{Gate, Language};
+use crate::pass::PassError;
+use crate::tree::*;
 
 fn gate<G: Gate, To: Language>(form: &str) -> Result<G, PassError> {
     G::OPEN.ok_or_else(|| PassError::internal(format!("{form} is left over in the language `{}`", To::NAME)))
@@ -72,10 +74,10 @@ impl<L: Language> Expression<L> {
                 let gate = gate::<_, To>("a custom rule")?;
                 CustomRule { gate, kind, function: function.translate()?, adjoint: adjoint.translate()?, arguments }
             }
-            Launch(_, crate::Launch { map, tiling }) => {
+            Launch(_, crate::tree::Launch { map, tiling }) => {
                 let tiling =
                     tiling.map(|(_, tiling)| Ok::<_, PassError>((gate::<_, To>("a tile")?, tiling))).transpose()?;
-                Launch(gate::<_, To>("a launch")?, crate::Launch { map: map.translate()?, tiling })
+                Launch(gate::<_, To>("a launch")?, crate::tree::Launch { map: map.translate()?, tiling })
             }
         })
     }

@@ -11,7 +11,11 @@
 //!
 //! An array result is fresh unless its form says that it *aliases* an operand.
 
-use crate::{Atom, Language, Name, Names, Operator, Origin, Origins, Scalar};
+use crate::language::Language;
+use crate::names::Names;
+use crate::origin::{Origin, Origins};
+use crate::types::{Atom, Name};
+use arrc_values::{Operator, Scalar};
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]

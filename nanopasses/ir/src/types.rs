@@ -1,6 +1,16 @@
-//! Operands and types. A size is an ordinary operand of type `i64`.
+//! Variables, operands and types. A size is an ordinary operand of type `i64`.
 
-use crate::{Name, Scalar, ScalarType};
+use arrc_values::{Scalar, ScalarType};
+
+/// A variable. Each is bound in exactly one place in a program, so a copy of code must be renamed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Name(pub u32);
+
+impl Name {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// An operand: a variable or a scalar constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -132,9 +142,9 @@ impl Type {
         Self::array(self.element(), [outer, self.shape()].concat())
     }
 
-    /// What is left after indexing the first `dimensions`.
+    /// What is left after indexing the first `dimensions`, or all that there are.
     pub fn peel(&self, dimensions: usize) -> Self {
-        Self::array(self.element(), self.shape().get(dimensions..).unwrap_or_default())
+        Self::array(self.element(), &self.shape()[dimensions.min(self.rank())..])
     }
 
     /// Visits every size that the type mentions.

@@ -1,8 +1,8 @@
 //! The traversal that every pass shares: an expression is its operands and its blocks.
 
-use crate::{
-    Atom, Block, Dimension, Expression, Language, Launch, LoopForm, Map, MessagePart, Name, Output, Statement,
-};
+use crate::language::Language;
+use crate::tree::*;
+use crate::types::{Atom, Name};
 
 /// Lists an expression's operands once, for both shared and mutable references.
 macro_rules! operands {

@@ -106,29 +106,8 @@ impl Writer {
 
     pub fn apply(&mut self, operator: Operator, operands: &[Value]) -> Value {
         let ty = self.kernel.type_of(operands[0]);
-        if let Some(constants) = operands.iter().map(|operand| operand.constant()).collect::<Option<Vec<_>>>() {
-            return operator.apply(&constants).into();
-        }
-        let is =
-            |position: usize, constant| operands.get(position).and_then(|operand| operand.integer()) == Some(constant);
-        let (zero, one) = (|position| is(position, 0), |position| is(position, 1));
-        let kept = match operator {
-            Operator::Convert(to) if to == ty => Some(0),
-            Operator::Select if operands[0] == operands[1] || one(2) => Some(0),
-            Operator::Select if zero(2) => Some(1),
-            Operator::Add | Operator::Or if zero(0) => Some(1),
-            Operator::Add | Operator::Or | Operator::Subtract if zero(1) => Some(0),
-            Operator::Multiply if one(0) || zero(1) => Some(1),
-            Operator::Multiply if one(1) || zero(0) => Some(0),
-            Operator::Quotient | Operator::Divide if one(1) => Some(0),
-            Operator::And if ty == ScalarType::Bool && (one(0) || zero(1)) => Some(1),
-            Operator::And if ty == ScalarType::Bool && (one(1) || zero(0)) => Some(0),
-            _ => None,
-        };
-        kept.map_or_else(
-            || self.define(operator.result_type(ty), Source::Apply(operator, operands.to_vec())),
-            |position| operands[position],
-        )
+        arrc_ir::identity(operator, ty, operands, Value::constant, arrc_ir::Slopes::Ignored)
+            .unwrap_or_else(|| self.define(operator.result_type(ty), Source::Apply(operator, operands.to_vec())))
     }
 
     pub fn binary(&mut self, operator: Operator, left: impl Into<Value>, right: impl Into<Value>) -> Value {

@@ -3,7 +3,9 @@
 //! The verifier asks before types are checked, so this assumes nothing about the lengths of lists.
 
 use super::facts::{fact, variable};
-use crate::*;
+use crate::language::Language;
+use crate::tree::{Block, Expression, Launch, Output, Statement};
+use crate::types::{Atom, Name};
 use arrc_analyses::Point;
 use arrc_analyses::accumulators::{self, Facts};
 

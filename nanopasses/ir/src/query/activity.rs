@@ -2,8 +2,12 @@
 
 use super::facts::{fact, variable};
 use super::scopes::Scopes;
-use crate::*;
+use crate::language::Language;
+use crate::names::Names;
+use crate::tree::*;
+use crate::types::{Atom, Name, Type};
 use arrc_analyses::activity;
+use arrc_values::{Operator, ScalarType};
 use rustc_hash::FxHashSet;
 
 /// The names that depend differentiably on the inputs, and on which the outputs do.

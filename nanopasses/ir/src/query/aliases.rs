@@ -1,7 +1,11 @@
 //! What memory a name may refer to, and where that memory is consumed.
 
-use super::{Scopes, fact, variable};
-use crate::*;
+use super::facts::{fact, variable};
+use super::scopes::Scopes;
+use crate::language::Language;
+use crate::names::Names;
+use crate::tree::*;
+use crate::types::{Atom, Name};
 use arrc_analyses::{Point, aliases, consumption, liveness, ownership};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::OnceCell;

@@ -1,7 +1,10 @@
 //! Which arrays a thread may read from a buffer that it is about to overwrite.
 
 use super::{aliases::Aliases, facts::fact};
-use crate::*;
+use crate::language::Language;
+use crate::names::Names;
+use crate::tree::*;
+use crate::types::{Atom, Name, atoms};
 use arrc_analyses::{Table, buffers::Facts};
 
 pub struct Buffers(Table<arrc_analyses::Name, arrc_analyses::Name>);

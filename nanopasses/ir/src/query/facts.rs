@@ -1,6 +1,9 @@
 //! What every extractor of facts shares.
 
-use crate::{Language, Name, Names, Statement};
+use crate::language::Language;
+use crate::names::Names;
+use crate::tree::Statement;
+use crate::types::Name;
 
 /// A variable as the analyses know it.
 pub(crate) fn fact(name: Name) -> arrc_analyses::Name {

@@ -1,7 +1,10 @@
 //! How arrays lie in memory, and which names hold an array's memory after it.
 
-use super::fact;
-use crate::*;
+use super::facts::fact;
+use crate::language::Language;
+use crate::names::Names;
+use crate::tree::{Block, Dimension, Expression, Launch, Output, Statement};
+use crate::types::{Atom, Name, atoms};
 use arrc_analyses::layout::{self, Facts};
 use rustc_hash::FxHashSet;
 

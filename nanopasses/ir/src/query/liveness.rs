@@ -1,7 +1,11 @@
 //! Where each name is used for the last time.
 
-use super::{Scopes, fact, variable};
-use crate::{Block, Language, Name, Names, Statement};
+use super::facts::{fact, variable};
+use super::scopes::Scopes;
+use crate::language::Language;
+use crate::names::Names;
+use crate::tree::{Block, Statement};
+use crate::types::Name;
 use arrc_analyses::{Point, Region, Table, liveness};
 use rustc_hash::FxHashMap;
 

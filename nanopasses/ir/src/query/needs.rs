@@ -1,7 +1,10 @@
 //! Which names the results of a block depend on, result by result.
 
 use super::facts::{running, running_key, value};
-use crate::*;
+use crate::language::Language;
+use crate::names::Names;
+use crate::tree::*;
+use crate::types::{Atom, Name};
 use arrc_analyses::{Name as Node, liveness};
 use rustc_hash::FxHashSet;
 

@@ -1,7 +1,10 @@
 //! What statements and blocks take from outside, what they bind, and which statements some names need.
 
 use super::facts::{fact, for_each_own_use, for_each_size, running, value, variable};
-use crate::{Atom, Block, Language, Name, Names, Statement};
+use crate::language::Language;
+use crate::names::Names;
+use crate::tree::{Block, Statement};
+use crate::types::{Atom, Name};
 use arrc_analyses::{Region, Table, liveness, scope::Regions, variance};
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;

@@ -1,8 +1,12 @@
 //! Which sizes are known to be equal.
 
-use crate::{Atom, Block, Expression, Language, Names, Operator, Type};
+use crate::language::Language;
+use crate::names::Names;
+use crate::tree::{Block, Expression};
+use crate::types::{Atom, Type};
 use arrc_analyses::Point;
 use arrc_analyses::shapes::{self, Operation, Size};
+use arrc_values::Operator;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 

@@ -1,8 +1,14 @@
 //! What the analyses know of a program, as tables for people. Names are spelled as in its listing.
 
-use super::{Accumulators, Aliases, Liveness, Scopes, Shapes};
+use super::accumulators::Accumulators;
+use super::aliases::Aliases;
+use super::liveness::Liveness;
+use super::scopes::Scopes;
+use super::shapes::Shapes;
+use crate::language::Language;
 use crate::text::Spelling;
-use crate::*;
+use crate::tree::Program;
+use crate::types::{Atom, Name};
 use std::fmt;
 
 /// The rows of one relation, in the order of the text. The first column names the function.
@@ -49,7 +55,7 @@ pub fn tables<L: Language>(program: &Program<L>) -> Vec<Table> {
         analysis,
         relation,
         about,
-        rules: arrc_analyses::rules(analysis),
+        rules: arrc_analyses::rules(analysis).expect("each analysis that has a table has rules"),
         columns: vec!["function", subject, object],
         rows: Vec::new(),
     });

@@ -1,7 +1,10 @@
 //! Which indices the values in a block depend on.
 
-use super::{Scopes, fact};
-use crate::{Atom, Block, Expression, Language, Name};
+use super::facts::fact;
+use super::scopes::Scopes;
+use crate::language::Language;
+use crate::tree::{Block, Expression};
+use crate::types::{Atom, Name};
 use arrc_analyses::{self as analyses, Table, variance::Facts};
 
 /// A statement's results vary with whatever is free in it, and what a loop carries does too.

@@ -1,6 +1,6 @@
 //! Splits the text of a core program into tokens.
 
-use crate::{Scalar, ScalarType};
+use arrc_values::{Scalar, ScalarType};
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_while};
 use nom::character::complete::{

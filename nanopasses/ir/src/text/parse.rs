@@ -4,8 +4,13 @@
 //! malformed programs can be written down for the verifier to reject.
 
 use super::lex::{Token, tokens};
-use crate::*;
-use arrc_values::{Signature, ValueType};
+use crate::builder::Builder;
+use crate::language::{Gate, Language};
+use crate::names::Names;
+use crate::origin::{Origin, Origins};
+use crate::tree::*;
+use crate::types::{AccumulatorType, Atom, Name, Type};
+use arrc_values::{Location, Operator, Scalar, ScalarType, Signature, ValueType};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -1,7 +1,12 @@
 //! Writes a program as text. Names are numbered afresh in each function, by first appearance, so that
 //! the text does not depend on how many variables earlier passes made.
 
-use crate::*;
+use crate::language::Language;
+use crate::names::Names;
+use crate::origin::Origin;
+use crate::tree::*;
+use crate::types::{Atom, Name, Type};
+use arrc_values::{Operator, Scalar, ScalarType};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::fmt::{self, Write};
 
@@ -152,7 +157,8 @@ fn constant(value: Scalar) -> String {
         (_, Some(float)) if float.is_nan() => format!("{ty}.nan"),
         (_, Some(float)) if float.is_infinite() => format!("{}{ty}.inf", if float < 0.0 { "-" } else { "" }),
         (_, Some(float)) if ty == ScalarType::F64 => format!("{float:?}{ty}"),
-        (_, float) => format!("{:?}{ty}", float.unwrap_or_default() as f32),
+        (_, Some(float)) => format!("{:?}{ty}", float as f32),
+        (None, None) => unreachable!("a scalar is an integer or a float"),
     }
 }
 
@@ -310,9 +316,9 @@ impl<'a, L: Language> Printer<'a, L> {
                     (LoopForm::For(bound), Some(&counter)) => {
                         put!(self, " for {} < {}", s.binder(counter), s.atom(*bound))
                     }
-                    (_, condition) => {
-                        put!(self, " while {}", condition.map(|&condition| s.atom(condition)).unwrap_or_default())
-                    }
+                    (LoopForm::While, Some(&condition)) => put!(self, " while {}", s.atom(condition)),
+                    // The verifier lists a program to say what is wrong with it.
+                    (_, None) => put!(self, " with no parameter"),
                 }
                 self.body(body);
             }

@@ -8,13 +8,19 @@
 //!
 //! Only the third has rules of its own, in [`types`]. The rest are the analyses that passes ask.
 
+mod fault;
 mod scope;
 mod types;
 
+use crate::language::Language;
+use crate::origin::Origin;
+use crate::pass::PassError;
 use crate::query::{Accumulators, Aliases, variable};
 use crate::text::Spelling;
-use crate::*;
+use crate::tree::{Function, FunctionKind, Program};
+use crate::types::Name;
 use arrc_analyses::{accumulators::Fault as Misuse, consumption};
+use fault::Fault;
 
 /// The first fault that was found. Names are spelled as in the program's listing.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -27,19 +33,6 @@ pub struct VerifyError {
 impl From<VerifyError> for PassError {
     fn from(VerifyError { message, origin }: VerifyError) -> Self {
         Self::Internal { message, origin }
-    }
-}
-
-/// A fault, whose words wait until it is known that there is one: spelling names means printing the function.
-struct Fault {
-    /// A name that the faulty statement binds; none for the function's own signature and results.
-    statement: Option<Name>,
-    describe: Box<dyn FnOnce(&mut Spelling) -> String>,
-}
-
-impl Fault {
-    fn new(statement: Option<Name>, describe: impl FnOnce(&mut Spelling) -> String + 'static) -> Self {
-        Self { statement, describe: Box::new(describe) }
     }
 }
 
@@ -101,7 +94,7 @@ fn check_consumption(aliases: &Aliases) -> Result<(), Fault> {
         _ => None,
     };
     Err(Fault::new(aliases.statement_at(finding.at), move |s| {
-        let consumer = consumer.map(|name| s.atom(name)).unwrap_or_default();
+        let consumer = consumer.map_or_else(|| "the end".to_owned(), |name| format!("`{}`", s.atom(name)));
         let mut views = |chain: &[arrc_analyses::Name]| {
             let links: Vec<String> = chain.iter().map(|&name| format!("`{}`", s.atom(variable(name)))).collect();
             if links.len() > 1 {
@@ -113,7 +106,7 @@ fn check_consumption(aliases: &Aliases) -> Result<(), Fault> {
         let name = views(&finding.chain);
         match &finding.fault {
             consumption::Fault::UseAfterConsume { chain, .. } => {
-                format!("{name} is used after {} was consumed at `{consumer}`", views(chain))
+                format!("{name} is used after {} was consumed at {consumer}", views(chain))
             }
             consumption::Fault::ConsumesProtected => format!("{name} is consumed, but may only be read"),
             consumption::Fault::ConsumesOuter => format!("{name} is consumed by repeated code that does not own it"),

@@ -1,9 +1,12 @@
 //! Extracts where each name is in scope and where it is used. A point is numbered for each statement,
 //! and for the start and the end of each block.
 
-use super::Fault;
+use super::fault::Fault;
+use crate::language::Language;
+use crate::names::Names;
 use crate::query::{fact, for_each_own_use, for_each_size, variable};
-use crate::{Block, Function, Language, Name, Names};
+use crate::tree::{Block, Function};
+use crate::types::Name;
 use arrc_analyses::Point;
 use arrc_analyses::scope::{self, Bindings};
 

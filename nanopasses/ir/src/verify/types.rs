@@ -3,9 +3,13 @@
 //! Element types and ranks are compared on the spot. Sizes that are spelled differently are collected,
 //! and the shapes analysis decides at the end whether they are equal.
 
-use super::Fault;
+use super::fault::Fault;
+use crate::language::Language;
+use crate::names::Names;
 use crate::query::Shapes;
-use crate::*;
+use crate::rename::Substitution;
+use crate::tree::*;
+use crate::types::{AccumulatorType, Atom, Name, Type, atoms};
 
 type Checked<T = ()> = Result<T, Fault>;
 
@@ -317,7 +321,7 @@ impl<'a, L: Language> Checker<'a, L> {
         let mut rows = Vec::new();
         for &array in &target.arrays {
             let row = self.value(array)?.peel(target.rank);
-            self.expect("a target's array", array, &row.within(addressed.unwrap_or_default()))?;
+            self.expect("a target's array", array, &row.within(&self.names.shape(target.arrays[0])[..target.rank]))?;
             rows.push(row);
         }
         target.combine.iter().try_for_each(|monoid| self.monoid(monoid, &rows))?;

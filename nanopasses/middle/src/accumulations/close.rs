@@ -5,15 +5,17 @@
 //! ```
 //!
 //! So is an update of a part, padded with zeros. That visits the whole array, so it is done only where the
-//! same block has just paid as much to make it.
+//! part is as large, or where the same block has just paid as much to make the array.
 
 use crate::arrays::{Arrays, is_sum};
-use arrc_ir::query::Aliases;
+use arrc_ir::query::{Aliases, Scopes, Shapes};
 use arrc_ir::*;
 use rustc_hash::FxHashSet;
 
 struct Closer<'a> {
     aliases: &'a Aliases,
+    scopes: &'a Scopes,
+    shapes: &'a Shapes,
     /// The arrays of zeros that the block at hand has made so far.
     zeros: FxHashSet<Name>,
     /// All the arrays that it has made.
@@ -29,9 +31,16 @@ pub(super) fn close<L: Language>(program: &mut Program<L>, function: usize) -> b
         return false;
     }
     let aliases = Aliases::of(program, &program.functions[function]);
-    let mut changed = false;
+    let body = &program.functions[function].body;
+    let (scopes, shapes, mut changed) = (Scopes::of(&program.names, body), Shapes::of(&program.names, body), false);
     program.functions[function].body.for_each_block_mut(&mut |block| {
-        let mut closer = Closer { aliases: &aliases, zeros: FxHashSet::default(), made: FxHashSet::default() };
+        let mut closer = Closer {
+            aliases: &aliases,
+            scopes: &scopes,
+            shapes: &shapes,
+            zeros: FxHashSet::default(),
+            made: FxHashSet::default(),
+        };
         for mut statement in std::mem::take(&mut block.statements) {
             match &statement.expression {
                 Expression::Replicate(value) => {
@@ -57,14 +66,12 @@ pub(super) fn close<L: Language>(program: &mut Program<L>, function: usize) -> b
 impl Closer<'_> {
     /// Has the region give its addends as further results, and emits the additions.
     fn region<L: Language>(&mut self, builder: &mut Builder<L>, statement: &mut Statement<L>) -> bool {
+        let key = statement.key();
         let Expression::WithAccumulators { targets, body } = &mut statement.expression else { return false };
-        let inside: FxHashSet<Atom> =
-            body.statements.iter().flat_map(|inner| &inner.names).map(|&name| name.into()).collect();
-        let can_pad = |dimension: &Dimension| match dimension {
-            Dimension::At(index) => !inside.contains(index),
-            Dimension::Range { start, count, step } => {
-                !inside.contains(start) && !inside.contains(count) && matches!(step.integer(), Some(1 | -1))
-            }
+        let is_inside = |value: Atom| self.scopes.is_bound_within_key(key, value);
+        let can_pad = |dimension: &Dimension| match *dimension {
+            Dimension::At(_) => true,
+            Dimension::Range { count, step, .. } => !is_inside(count) && step.integer().is_some_and(|step| step != 0),
         };
         let (mut position, before) = (0, statement.names.len());
         for (target, &root) in targets.iter().zip(&body.parameters) {
@@ -73,8 +80,9 @@ impl Closer<'_> {
             let (shape, is_made) = (builder.names.shape(array).to_vec(), self.made.contains(&array));
             self.made.extend(is_made.then_some(statement.names[position - 1]));
             let can_move = |slice: &[Dimension], value: Atom| {
-                let covers = *slice == Dimension::prefix(&[], &shape[..target.rank])
-                    || is_made && slice.iter().all(can_pad) && !Dimension::shape(slice).is_empty();
+                let part = Dimension::shape(slice);
+                let is_worthwhile = is_made && !part.is_empty() || self.shapes.same_shape(&part, &shape[..target.rank]);
+                let covers = is_worthwhile && slice.iter().all(can_pad);
                 covers && value.name().is_some_and(|value| !self.aliases.is_ever_consumed(value))
             };
             let (mut addends, mut guarded, mut is_untouched) = (Vec::new(), Vec::new(), true);
@@ -96,7 +104,16 @@ impl Closer<'_> {
                         });
                         body.results.push(name.into());
                         statement.names.push(addend);
-                        addends.push((addend, slice.clone()));
+                        let mut slice = slice.clone();
+                        for dimension in &mut slice {
+                            let (Dimension::At(start) | Dimension::Range { start, .. }) = dimension;
+                            if is_inside(*start) {
+                                let given = builder.names.fresh("start", Type::SIZE);
+                                body.results.push(std::mem::replace(start, given.into()));
+                                statement.names.push(given);
+                            }
+                        }
+                        addends.push((addend, slice));
                         inner.expression = Expression::Atom((*accumulator).into());
                     }
                     Expression::Atom(_) => {}
@@ -138,10 +155,16 @@ fn padded<L: Language>(
             }
             Dimension::At(at) => builder.binary(Operator::Equal, index, at),
             Dimension::Range { start, count, step } => {
-                let (high, low) = if step == 1.into() { (index, start) } else { (start, index) };
-                let offset = builder.binary(Operator::Subtract, high, low);
+                let is_rising = step.integer().is_some_and(|step| step > 0);
+                let (high, low) = if is_rising { (index, start) } else { (start, index) };
+                let (distance, stride) =
+                    (builder.binary(Operator::Subtract, high, low), builder.unary(Operator::Abs, step));
+                let [offset, rest] =
+                    [Operator::Quotient, Operator::Remainder].map(|part| builder.binary(part, distance, stride));
                 within.push(offset);
-                builder.in_bounds(&[offset], &[count])
+                let (is_hit, is_inside) =
+                    (builder.binary(Operator::Equal, rest, 0), builder.in_bounds(&[offset], &[count]));
+                builder.binary(Operator::And, is_hit, is_inside)
             }
         };
         is_covered = builder.binary(Operator::And, is_covered, holds);

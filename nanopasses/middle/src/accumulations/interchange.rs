@@ -8,8 +8,9 @@
 //! The map is split first: whatever the inner nest takes from the map's own level is collected, so that no
 //! work is repeated for each `k`. Only reads and index arithmetic are done again.
 
+use super::placement::Placement;
 use crate::arrays::Arrays;
-use crate::simplify::drop_dead_statements;
+use crate::simplify::{drop_dead_statements, is_cheap};
 use arrc_ir::query::{Aliases, Scopes};
 use arrc_ir::*;
 use rustc_hash::FxHashSet;
@@ -37,7 +38,9 @@ fn is_repeatable<L: Language>(names: &Names, statement: &Statement<L>) -> bool {
         | Expression::Reshape(_)
         | Expression::Coerce(_) => true,
         Expression::Replicate(_) | Expression::Iota { .. } => true,
-        Expression::Scalar(Operator::Add | Operator::Subtract, _) => *names.ty(statement.key()) == Type::SIZE,
+        Expression::Scalar(operator, ref operands) => {
+            is_cheap(operator) && matches!(names.element_of(operands[0]), ScalarType::I64 | ScalarType::Bool)
+        }
         _ => false,
     }
 }
@@ -64,7 +67,6 @@ impl<L: Language> Interchange<L> {
     /// Plans for an array `value` in the body of a map that lies in `depth` others.
     pub fn plan(
         names: &mut Names,
-        scopes: &Scopes,
         aliases: &Aliases,
         map: &Map<L>,
         value: Atom,
@@ -84,31 +86,38 @@ impl<L: Language> Interchange<L> {
             return None;
         }
         let ty = names.type_of(value);
-        let mut needed: FxHashSet<Name> = Scopes::of(names, &nest).free().iter().chain(guards).copied().collect();
-        let (mut collected, mut repeated) = (Vec::new(), Vec::new());
-        for statement in body.iter().rev().filter(|statement| !statement.names.is_empty()) {
-            if is_repeatable(names, statement) && needed.contains(&statement.key()) {
-                needed.extend(scopes.free_in_statement(statement));
-                query::for_each_own_use(names, statement, &mut |name| needed.extend([name]));
-                repeated.insert(0, statement.clone());
-            } else {
-                collected.extend(statement.names.iter().filter(|name| needed.contains(name)));
-            }
-        }
-        let is_inner = |size: &Atom| {
-            size.name()
-                .is_some_and(|size| size == map.index() || body.iter().any(|statement| statement.names.contains(&size)))
-        };
+        let (scopes, own) = (Scopes::of(names, &map.body), Scopes::of(names, &nest));
+        let (repeatable, others): (Vec<_>, Vec<_>) = body.iter().partition(|statement| is_repeatable(names, statement));
+        let wanted = || own.free().iter().chain(guards).copied();
+        let repeated = scopes.needed_statements(repeatable, wanted(), &[]);
+        let used: FxHashSet<Name> = wanted()
+            .chain(repeated.iter().flat_map(|statement| scopes.free_in_statement(statement)).copied())
+            .collect();
+        let collected: Vec<Name> = others
+            .iter()
+            .rev()
+            .flat_map(|statement| &statement.names)
+            .copied()
+            .filter(|name| used.contains(name))
+            .collect();
+        let repeated = repeated.into_iter().cloned().collect();
         let can_collect = |&name: &Name| {
             let row = names.ty(name);
             let is_huge = row.rank() >= ty.rank() && depth + 1 + row.rank() >= TOO_DEEP;
-            !is_huge && !row.shape().iter().any(is_inner) && !aliases.is_ever_consumed(name)
+            !is_huge && !row.shape().iter().any(|&size| scopes.binds(size)) && !aliases.is_ever_consumed(name)
         };
         collected.iter().all(can_collect).then_some(Self { collected, repeated, nest, guards: guards.to_vec(), ty })
     }
 
-    /// Emits the new nest, to follow the map. The map's index becomes dimension `own` of it, or is summed over.
-    pub fn apply(&self, builder: &mut Builder<L>, map: &mut Map<L>, names: &mut Vec<Name>, own: Option<usize>) -> Atom {
+    /// Emits the new nest, to follow the map. `slice` is the first iteration's, and becomes the one that the nest updates.
+    pub fn apply(
+        &self,
+        builder: &mut Builder<L>,
+        map: &mut Map<L>,
+        names: &mut Vec<Name>,
+        placement: Placement,
+        slice: &mut [Dimension],
+    ) -> Atom {
         let mut arrays = Vec::new();
         for &value in &self.collected {
             let earlier = map.shares().find(|(output, taken, _)| {
@@ -139,16 +148,7 @@ impl<L: Language> Interchange<L> {
                 builder.bind("addend", builder.names.type_of(value), Expression::Atom(value)).into()
             })
         };
-        let mut shape = self.ty.shape().to_vec();
-        own.into_iter().for_each(|own| shape.insert(own, map.width()));
-        builder.nest(&shape, &mut |builder, indices| match own {
-            Some(own) => element(builder, indices[own], &[&indices[..own], &indices[own + 1..]].concat()),
-            None => {
-                let sum = Output::Reduce(builder.sum(self.ty.element()));
-                builder.map(map.width(), vec![sum], |builder, index, _| vec![element(builder, index, indices)])[0]
-                    .into()
-            }
-        })
+        placement.gather(builder, slice, map.width(), self.ty.element(), &element)
     }
 }
 

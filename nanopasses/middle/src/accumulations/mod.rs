@@ -2,7 +2,7 @@
 //!
 //! Reverse mode adds to the adjoint of a free array through an accumulator, which on a GPU means atomics.
 //! But an update whose index does not depend on an enclosing map is a *sum over* that map, and one at the
-//! map's own index is an array. So updates are [lifted](lift) out of maps, one level at a time, and an
+//! map's own index, shifted or strided, is an array. So updates are [lifted](lift) out of maps, one level at a time, and an
 //! update of a whole array is then [just an addition](close). The gradient of a matrix product becomes
 //! two matrix products:
 //!
@@ -14,13 +14,14 @@
 mod close;
 mod interchange;
 mod lift;
+mod placement;
 
 use crate::fuse::fuse_vertically;
-use crate::simplify::{simplify, tidy};
+use crate::simplify::{hoist, simplify, tidy};
 use arrc_ir::*;
 
-/// Each round closes one more level of nested accumulators.
-const ROUNDS: usize = 8;
+/// Each round closes one more level of nested accumulators, or lifts past one more shifted index.
+const ROUNDS: usize = 24;
 
 function_pass! {
     /// Turns accumulations into maps and reductions, wherever their indices allow.
@@ -48,8 +49,14 @@ pub(crate) fn reduce_accumulations<L: Language>(program: &mut Program<L>, functi
 
 fn lift_and_close<L: Language>(program: &mut Program<L>, function: usize, interchanges: bool) {
     for _ in 0..ROUNDS {
-        if lift::lift(program, function, interchanges) {
+        let lifted = lift::lift(program, function, interchanges);
+        if lifted.changed {
             tidy(program, function);
+        }
+        if lifted.is_waiting {
+            // The sizes of what was lifted must leave the maps around it before it can.
+            hoist(program, function);
+            continue;
         }
         if !close::close(program, function) {
             break;

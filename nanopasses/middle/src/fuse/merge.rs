@@ -10,7 +10,7 @@
 //! The merged map stands where the second did. Statements between the two that depend on the first move
 //! behind it, and nothing moves past a statement that consumes what it reads.
 
-use super::Obstacle;
+use super::obstacle::Obstacle;
 use crate::reads::{Reads, only_collects};
 use arrc_ir::query::{Aliases, Scopes, Shapes};
 use arrc_ir::*;
@@ -83,15 +83,21 @@ pub(super) fn merge_maps<L: Language>(
 
 /// The widths of the maps nested in a block, outermost first; a loop counts as one of width zero.
 fn nest<L: Language>(block: &Block<L>) -> Vec<Atom> {
-    let of = |statement: &Statement<L>| {
-        let deepest = statement.expression.blocks().into_iter().map(nest).max_by_key(Vec::len).unwrap_or_default();
-        match &statement.expression {
-            Expression::Map(map) => [vec![map.width()], deepest].concat(),
-            Expression::Loop { .. } => [vec![0.into()], deepest].concat(),
-            _ => deepest,
+    let mut deepest = Vec::new();
+    for statement in &block.statements {
+        let own = match &statement.expression {
+            Expression::Map(map) => Some(map.width()),
+            Expression::Loop { .. } => Some(0.into()),
+            _ => None,
+        };
+        for inner in statement.expression.blocks() {
+            let widths: Vec<Atom> = own.into_iter().chain(nest(inner)).collect();
+            if widths.len() >= deepest.len() {
+                deepest = widths;
+            }
         }
-    };
-    block.statements.iter().map(of).max_by_key(Vec::len).unwrap_or_default()
+    }
+    deepest
 }
 
 /// Outputs of different kinds want different kernels, so only collecting goes with everything.

@@ -4,36 +4,17 @@
 //! next round fuses, so the rounds are as many as the nests are deep.
 
 mod merge;
+mod obstacle;
 mod recompute;
+mod source;
+
+pub(crate) use obstacle::Obstacle;
 
 use crate::simplify::{drop_dead_code, simplify, tidy};
-use arrc_ir::{Language, Name, Program};
+use arrc_ir::{Language, Program};
 use merge::{Direction, merge_maps};
 
 const ROUNDS: usize = 16;
-
-/// Why a map does not merge with a later one that uses its results.
-#[derive(Clone, Copy)]
-pub(crate) enum Obstacle {
-    Widths,
-    Outputs,
-    Advice,
-    /// What is used is reduced, scanned or written, and so is not ready until the end.
-    Unfinished,
-    /// The array is used other than by reading its elements.
-    Whole,
-    OtherIndices,
-    /// A matrix product can be tiled only as long as the maps around it do nothing but collect.
-    Product,
-    /// This statement needs the first, and the second needs it.
-    Between(Name),
-    /// The first reads `array`, whose `root` a statement consumes before the second ends.
-    Consumed {
-        array: Name,
-        root: Name,
-        by: Name,
-    },
-}
 
 /// What stands in the way of vertical fusion in a function. It merges whatever still can be.
 pub(crate) fn obstacles<L: Language>(program: &mut Program<L>, function: usize) -> merge::Obstacles {

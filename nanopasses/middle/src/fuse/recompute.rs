@@ -6,8 +6,10 @@
 //! let zs = map j < m { yield ys[j + 1] } collect    =>    let zs = map j < m { yield f(j + 1) } collect
 //! ```
 //!
-//! An element may be computed more than once only if that costs next to nothing.
+//! An element may be computed more than once only if that costs next to nothing, or if only a few elements
+//! are read at all.
 
+use super::source::Source;
 use crate::reads::{Read, Reads, only_collects};
 use crate::simplify::is_cheap;
 use arrc_ir::query::{Aliases, Scopes};
@@ -16,6 +18,10 @@ use rustc_hash::FxHashMap;
 
 /// The most operations, and the most places, for which recomputing beats storing.
 const CHEAP: usize = 3;
+/// The most reads of an array, outside any loop that it is not in itself, that count as a few.
+const FEW: usize = 8;
+/// The most statements that computing those few elements may take in all.
+const BUDGET: usize = 160;
 
 /// The work of one element.
 #[derive(Default)]
@@ -80,15 +86,6 @@ impl Cost {
     }
 }
 
-/// Where the elements of an array come from.
-enum Source<L: Language> {
-    /// A nest of maps, and the array's position among its results.
-    Nest(Statement<L>, usize),
-    /// The one result of a nest, in another shape, under these guards.
-    Reshaped(Statement<L>, Vec<Name>),
-    Joined(Vec<Name>, Vec<Name>),
-}
-
 struct Planner<'a, L: Language> {
     names: &'a Names,
     reads: Reads,
@@ -102,7 +99,7 @@ struct Planner<'a, L: Language> {
 impl<L: Language> Planner<'_, L> {
     /// Plans for the arrays of a block that lies under `depth` levels.
     fn block(&mut self, block: &Block<L>, depth: usize) {
-        let mut maps = FxHashMap::default();
+        let (mut maps, mut copies) = (FxHashMap::default(), FxHashMap::default());
         for statement in &block.statements {
             let (key, guards) = (statement.key(), || statement.guards.clone());
             match &statement.expression {
@@ -123,6 +120,23 @@ impl<L: Language> Planner<'_, L> {
                         && self.is_worthwhile(nest, &[key], dividing(nest), depth)
                     {
                         self.chosen.insert(key, Source::Reshaped(nest.clone(), guards()));
+                    }
+                }
+                Expression::Copy(original) => _ = copies.insert(key, (statement, *original, Vec::new(), guards())),
+                Expression::Update { array, slice, value }
+                    if self.reads.has_one_use(*array) && Dimension::shape(slice).is_empty() =>
+                {
+                    if let Some((copy, original, mut updates, mut all)) = copies.remove(array) {
+                        updates.push((slice.clone(), *value));
+                        all.extend(guards());
+                        if self
+                            .sites(copy, &[key])
+                            .is_some_and(|sites| self.are_few(&sites, &[key], 3 * updates.len(), depth))
+                        {
+                            self.chosen.insert(key, Source::Updated(original, updates, all));
+                        } else if updates.len() < FEW {
+                            copies.insert(key, (copy, original, updates, all));
+                        }
                     }
                 }
                 Expression::Concat(parts) if (1..=CHEAP).contains(&parts.len()) => {
@@ -149,24 +163,41 @@ impl<L: Language> Planner<'_, L> {
             .filter(|_| nest.names.iter().all(|&array| self.names.ty(array).rank() == rank))
     }
 
-    /// Whether to move the work of a statement to the reads of these arrays.
-    fn is_worthwhile(&self, statement: &Statement<L>, arrays: &[Name], cost: Option<Cost>, depth: usize) -> bool {
-        let sites = arrays.iter().map(|&array| self.reads.of(array)).collect::<Option<Vec<_>>>();
-        let sites: Vec<&Read> = sites.into_iter().flatten().flatten().collect();
-        let last = sites.iter().filter_map(|site| self.aliases.span(site.key)).map(|span| span.end).max();
-        let (Some(cost), Some(span), Some(last)) = (cost, self.aliases.span(statement.key()), last) else {
-            return false;
-        };
+    /// The reads of the arrays, if those are all their uses, and a statement could run again at each.
+    fn sites(&self, statement: &Statement<L>, arrays: &[Name]) -> Option<Vec<&Read>> {
+        let sites = arrays.iter().map(|&array| self.reads.of(array)).collect::<Option<Vec<_>>>()?;
+        let sites: Vec<&Read> = sites.into_iter().flatten().collect();
+        let last = sites.iter().filter_map(|site| self.aliases.span(site.key)).map(|span| span.end).max()?;
+        let since = self.aliases.span(statement.key())?.end;
         // The cost of a map that reads a chosen array is about to change.
         let is_unsettled =
-            |&name: &Name| self.chosen.contains_key(&name) || self.aliases.is_consumed_during(name, span.end..last);
+            |&name: &Name| self.chosen.contains_key(&name) || self.aliases.is_consumed_during(name, since..last);
+        (!self.scopes.free_in_statement(statement).iter().any(is_unsettled)).then_some(sites)
+    }
+
+    /// Whether the sites read a few elements, of this many statements each, of arrays that may have more.
+    fn are_few(&self, sites: &[&Read], arrays: &[Name], statements: usize, depth: usize) -> bool {
+        let elements =
+            self.names.shape(arrays[0]).iter().try_fold(1i128, |count, size| count.checked_mul(size.integer()?));
+        sites.len() <= FEW
+            && sites.len() * statements <= BUDGET
+            && elements.is_none_or(|elements| elements >= sites.len() as i128)
+            && sites.iter().all(|site| site.levels.len() == depth)
+    }
+
+    /// Whether to move the work of a statement to the reads of these arrays.
+    fn is_worthwhile(&self, statement: &Statement<L>, arrays: &[Name], cost: Option<Cost>, depth: usize) -> bool {
+        let Some((cost, sites)) = cost.and_then(|cost| Some((cost, self.sites(statement, arrays)?))) else {
+            return false;
+        };
         let is_light = !cost.is_expensive && cost.reads <= 1;
         let in_maps = sites.iter().all(|site| site.levels[depth..].iter().all(|level| level.is_map));
         let once_each = sites.iter().all(|site| self.reads_each_once(site, depth));
-        let is_gain = is_light && cost.operations == 0
+        let statements = CHEAP + statement.expression.blocks().into_iter().map(Block::size).sum::<usize>();
+        is_light && cost.operations == 0 && sites.len() * statements <= FEW * BUDGET
             || once_each && is_light && cost.operations <= CHEAP && sites.len() <= CHEAP
-            || once_each && in_maps && sites.len() == 1;
-        is_gain && !self.scopes.free_in_statement(statement).iter().any(is_unsettled)
+            || once_each && in_maps && sites.len() == 1
+            || self.are_few(&sites, arrays, statements, depth)
     }
 
     /// Whether each level between the array and the read moves an index of its own.
@@ -186,87 +217,17 @@ impl<L: Language> Planner<'_, L> {
     }
 }
 
-impl<L: Language> Source<L> {
-    /// Computes an element of `array`.
-    fn element(&self, builder: &mut Builder<L>, array: Name, indices: &[Atom]) -> Option<Atom> {
-        let known = &mut Substitution::default();
-        match self {
-            Self::Nest(nest, position) => element(builder, nest, *position, indices, known),
-            Self::Reshaped(nest, guards) => builder.guarded(guards, |builder| {
-                let (from, to) = (builder.names.shape(array).to_vec(), builder.names.shape(nest.key()).to_vec());
-                let mut flat = indices.iter().zip(from).fold(0.into(), |flat: Atom, (&index, size)| {
-                    let rows = builder.binary(Operator::Multiply, flat, size);
-                    builder.binary(Operator::Add, rows, index)
-                });
-                let mut indices = Vec::new();
-                for &size in to[1..].iter().rev() {
-                    indices.insert(0, builder.binary(Operator::Remainder, flat, size));
-                    flat = builder.binary(Operator::Quotient, flat, size);
-                }
-                indices.insert(0, flat);
-                element(builder, nest, 0, &indices, known)
-            }),
-            Self::Joined(parts, guards) => Some(builder.guarded(guards, |builder| joined(builder, parts, indices))),
-        }
-    }
-}
-
-fn joined<L: Language>(builder: &mut Builder<L>, parts: &[Name], indices: &[Atom]) -> Atom {
-    let (first, length) = (parts[0], builder.names.shape(parts[0])[0]);
-    if parts.len() == 1 {
-        return builder.index(first, indices).into();
-    }
-    let is_first = builder.binary(Operator::Less, indices[0], length);
-    let later = |builder: &mut Builder<L>| {
-        let within = builder.binary(Operator::Subtract, indices[0], length);
-        vec![joined(builder, &parts[1..], &[&[within], &indices[1..]].concat())]
-    };
-    builder.branch(is_first, |builder| vec![builder.index(first, indices).into()], later)[0].into()
-}
-
-/// Computes the element at `indices` of the result at `position` of a nest.
-fn element<L: Language>(
-    builder: &mut Builder<L>,
-    statement: &Statement<L>,
-    position: usize,
-    indices: &[Atom],
-    known: &mut Substitution,
-) -> Option<Atom> {
-    let map = statement.expression.as_map()?;
-    known.insert(map.index(), indices[0]);
-    let guards: Vec<Name> = statement.guards.iter().map(|&guard| known.name(guard)).collect();
-    builder.guarded(&guards, |builder| {
-        let (others, inner) = map.body.statements.split_at(map.body.statements.len() - usize::from(indices.len() > 1));
-        for other in others {
-            let copy = known.copy_statement(builder.names, other);
-            builder.push(copy);
-        }
-        let result = map.body.results[position];
-        let value = match inner.first() {
-            Some(inner) => element(
-                builder,
-                inner,
-                inner.names.iter().position(|&row| result == row.into())?,
-                &indices[1..],
-                known,
-            )?,
-            None => known.atom(result),
-        };
-        Some(builder.bind("element", builder.names.type_of(value), Expression::Atom(value)).into())
-    })
-}
-
 /// Tells whether anything changed.
 pub(super) fn recompute<L: Language>(program: &mut Program<L>, function: usize) -> bool {
     let (names, body) = (&program.names, &program.functions[function].body);
-    let (mut terms, mut has_maps) = (FxHashMap::default(), false);
+    let (mut terms, mut builds) = (FxHashMap::default(), false);
     body.for_each_statement(&mut |statement| match &statement.expression {
         Expression::Scalar(Operator::Add | Operator::Subtract, operands) => {
             terms.insert(statement.key(), &operands[..]);
         }
-        other => has_maps |= matches!(other, Expression::Map(_)),
+        other => builds |= matches!(other, Expression::Map(_) | Expression::Concat(_) | Expression::Update { .. }),
     });
-    if !has_maps {
+    if !builds {
         return false;
     }
     let (reads, aliases) = (

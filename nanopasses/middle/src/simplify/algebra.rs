@@ -1,4 +1,4 @@
-//! Rules for scalar operations. Each holds for every input: floats keep their NaNs and signed zeros,
+//! Rules for scalar operations, beyond the [identities](identity) that every writer of code has. Each holds for every input: floats keep their NaNs and signed zeros,
 //! and integers wrap. While derivatives remain to be taken, each also keeps the slope.
 
 use super::rewriter::Rewriter;
@@ -52,10 +52,11 @@ fn apply<L: Language>(operator: Operator, operands: &[Atom]) -> Option<Expressio
 
 impl<L: Language> Rewriter<'_, L> {
     pub fn fold(&mut self, operator: Operator, operands: &[Atom]) -> Option<Expression<L>> {
-        if let Some(constants) = operands.iter().map(|operand| operand.constant()).collect::<Option<Vec<_>>>() {
-            return value(operator.apply(&constants));
+        let (ty, slopes) =
+            (self.names.element_of(operands[0]), if keeps_slopes::<L>() { Slopes::Kept } else { Slopes::Ignored });
+        if let Some(evident) = identity(operator, ty, operands, Atom::constant, slopes) {
+            return value(evident);
         }
-        let ty = self.names.element_of(operands[0]);
         match *operands {
             [x] => self.unary(operator, ty, x),
             // Constants go to the right, so that each rule has one form.
@@ -68,8 +69,6 @@ impl<L: Language> Rewriter<'_, L> {
             [x, y] if ty.is_float() => self.float(operator, x, y),
             [x, y] => self.integer(operator, ty, x, y).or_else(|| self.compare(operator, ty, x, y).and_then(value)),
             [x, y, condition] if operator == Select => match (x.integer(), y.integer()) {
-                _ if x == y || condition == true.into() => value(x),
-                _ if condition == false.into() => value(y),
                 _ if ty != ScalarType::Bool => None,
                 (Some(1), _) => apply(Or, &[condition, y]),
                 (_, Some(0)) => apply(And, &[condition, x]),
@@ -88,9 +87,6 @@ impl<L: Language> Rewriter<'_, L> {
     }
 
     fn unary(&mut self, operator: Operator, ty: ScalarType, x: Atom) -> Option<Expression<L>> {
-        if operator == Convert(ty) || operator == Bitcast(ty) {
-            return value(x);
-        }
         let (inner, operands) = self.operation(x)?;
         let source = self.names.element_of(operands[0]);
         match (operator, inner) {
@@ -124,40 +120,20 @@ impl<L: Language> Rewriter<'_, L> {
 
     fn float(&self, operator: Operator, x: Atom, y: Atom) -> Option<Expression<L>> {
         match operator {
-            Multiply | ChainMultiply | Divide | Power if is(y, 1) => value(x),
-            ChainMultiply if y.constant().and_then(Scalar::float) == Some(0.0) => {
-                value(Scalar::zero(self.names.element_of(y)))
-            }
             // Only a zero that meets an infinity or a NaN tells the two products apart.
             ChainMultiply if self.is_finite(y, 3) && (y.constant().is_some() || self.is_finite(x, 3)) => {
                 apply(Multiply, &[x, y])
             }
-            Subtract if is(y, 0) => value(x),
             Power if is(y, 2) => apply(Multiply, &[x, x]),
             _ => None,
         }
     }
 
-    /// Also covers `bool`, whose only bit makes `true` the number -1.
     fn integer(&mut self, operator: Operator, ty: ScalarType, x: Atom, y: Atom) -> Option<Expression<L>> {
         // At a tie, the slope of a minimum or maximum is that of its first operand.
         let strictly = i128::from(keeps_slopes::<L>());
         match operator {
-            // A bitwise operator has no slope, and its operand has. A remainder has its dividend's.
-            And | Or | Xor | ShiftRightLogical if keeps_slopes::<L>() && ty != ScalarType::Bool => None,
-            Modulo | Remainder if keeps_slopes::<L>() => None,
-            Add | Subtract | Or | Xor | ShiftLeft | ShiftRight | ShiftRightLogical if is(y, 0) => value(x),
-            Multiply | Divide | Quotient | Power if is(y, 1) => value(x),
-            Multiply | And if is(y, 0) => value(y),
-            Modulo | Remainder if is(y, 1) => value(Scalar::zero(ty)),
-            And if is(y, -1) => value(x),
-            Or if is(y, -1) => value(y),
             Power if is(y, 2) => apply(Multiply, &[x, x]),
-            And | Or | Min | Max if x == y => value(x),
-            Subtract | Xor if x == y => value(Scalar::zero(ty)),
-            Equal | LessEqual if x == y => value(true),
-            NotEqual | Less if x == y => value(false),
-            Equal if y == true.into() => value(x),
             Subtract if ty.is_signed() && y.constant().is_some() => {
                 apply(Add, &[x, Negate.apply(&[y.constant()?]).into()])
             }

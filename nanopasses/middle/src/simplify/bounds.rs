@@ -1,7 +1,7 @@
 //! Proves the inequalities that indices evidently satisfy, such as `0 <= i` and `n - 1 - i < n` in a map
 //! over `i < n`. The bounds are symbolic, which is what the numeric intervals of the ranges analysis lack.
 //!
-//! A proof holds only inside the loops that it draws on, and the check that it removes leaves no trace.
+//! A proof holds only inside the loops and branches that it draws on, and the check that it removes leaves no trace.
 //! So [hoisting](super::hoist) takes no missing check to mean that a statement is safe elsewhere.
 
 use super::rewriter::Rewriter;
@@ -10,11 +10,36 @@ use arrc_ir::*;
 
 /// How many definitions deep a proof may look.
 const DEPTH: u32 = 6;
+/// How many of the innermost assumptions it may draw on.
+const ASSUMPTIONS: usize = 8;
 
 impl<L: Language> Rewriter<'_, L> {
     /// Whether `a + gap <= b`, for signed integers.
     pub fn is_at_most(&self, a: Atom, gap: i128, b: Atom) -> bool {
         [a, b].iter().all(|&atom| self.names.element_of(atom).is_signed()) && self.prove(a, gap, b, DEPTH)
+    }
+
+    /// Notes what follows from a condition having this value, and gives every `bool` that is then known.
+    pub fn assume(&mut self, condition: Name, value: bool) -> Vec<(Name, bool)> {
+        let (mut known, mut next) = (vec![(condition, value)], 0);
+        while let Some(&(name, value)) = known.get(next).filter(|_| next < 4 * ASSUMPTIONS) {
+            next += 1;
+            let Some((operator, x, y)) = self.arithmetic(name.into()) else { continue };
+            match (operator, value) {
+                (And, true) | (Or, false) => known.extend([x, y].iter().filter_map(|part| Some((part.name()?, value)))),
+                (Not, _) => known.extend(x.name().map(|inner| (inner, !value))),
+                _ if !self.names.element_of(x).is_signed() => {}
+                (Less | LessEqual, true) => self.bounds.assumed.push((x, (operator == Less).into(), y)),
+                (Less | LessEqual, false) => self.bounds.assumed.push((y, (operator == LessEqual).into(), x)),
+                // An index that is not at one end of its range is further in.
+                (Equal, false) | (NotEqual, true) => {
+                    let ordered = [(x, y), (y, x)].into_iter().find(|&(low, high)| self.is_at_most(low, 0, high));
+                    self.bounds.assumed.extend(ordered.map(|(low, high)| (low, 1, high)));
+                }
+                _ => {}
+            }
+        }
+        known
     }
 
     fn arithmetic(&self, atom: Atom) -> Option<(Operator, Atom, Atom)> {
@@ -46,6 +71,15 @@ impl<L: Language> Rewriter<'_, L> {
             return true;
         }
         depth > 0 && (self.raise(a, gap, b, depth - 1) || self.lower(a, gap, b, depth - 1))
+            || depth > 1 && self.by_assumption(a, gap, b, depth - 2)
+    }
+
+    /// Replaces a variable by what a branch has bounded it with. That counts as two steps, since there may be many.
+    fn by_assumption(&self, a: Atom, gap: i128, b: Atom, depth: u32) -> bool {
+        self.bounds.assumed.iter().rev().take(ASSUMPTIONS).any(|&(low, least, high)| {
+            low == a && a.name().is_some() && self.prove(high, gap - least, b, depth)
+                || high == b && b.name().is_some() && self.prove(a, gap - least, low, depth)
+        })
     }
 
     /// Replaces `a` by an upper bound of it.

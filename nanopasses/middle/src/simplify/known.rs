@@ -7,6 +7,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 pub(super) struct Bounds {
     /// The indices of the enclosing maps and loops, with their bounds.
     pub indices: Vec<(Name, Atom)>,
+    /// `(a, gap, b)` where the enclosing branches show that `a + gap <= b`, innermost last.
+    pub assumed: Vec<(Atom, i128, Atom)>,
     /// The sizes of the function's parameters. Other arrays may yet be dropped, and their checks with them.
     sizes: FxHashSet<Atom>,
 }
@@ -15,6 +17,7 @@ impl Bounds {
     pub fn new(names: &Names, parameters: &[Name]) -> Self {
         Self {
             indices: Vec::new(),
+            assumed: Vec::new(),
             sizes: parameters.iter().flat_map(|&parameter| names.shape(parameter)).copied().collect(),
         }
     }

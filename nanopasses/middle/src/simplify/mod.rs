@@ -11,12 +11,15 @@ mod drop_dead_code;
 mod hoist;
 mod indexing;
 mod known;
+mod outputs;
 mod remove_copies;
 mod rewriter;
 mod share;
 
 pub(crate) use algebra::is_cheap;
 pub(crate) use drop_dead_code::{drop_dead_code, drop_dead_statements};
+
+pub(crate) use hoist::hoist;
 
 use arrc_ir::{Language, Program};
 use rewriter::{Rules, rewrite};
@@ -41,7 +44,7 @@ function_pass! {
 
 function_pass! {
     /// Moves statements out of loops and maps when every iteration would compute the same.
-    HoistInvariants "hoist-invariants" = hoist::hoist
+    HoistInvariants "hoist-invariants" = hoist
 }
 
 function_pass! {
@@ -69,7 +72,7 @@ pub(crate) fn simplify<L: Language>(program: &mut Program<L>, function: usize) {
     for _ in 0..ROUNDS {
         let unfinished = rewrite(program, function, Rules::ALL);
         let dropped = drop_dead_code(program, function);
-        let moved = hoist::hoist(program, function) | remove_copies::remove_copies(program, function);
+        let moved = hoist(program, function) | remove_copies::remove_copies(program, function);
         if !(unfinished || dropped || moved) {
             break;
         }

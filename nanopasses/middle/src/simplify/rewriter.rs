@@ -103,10 +103,14 @@ impl<L: Language> Rewriter<'_, L> {
 
     /// Rewrites a block that runs only when `condition` has this value.
     pub fn block_assuming(&mut self, block: &mut Block<L>, condition: Atom, value: bool) {
-        let assumed = condition.name().filter(|_| self.rules.fold);
-        self.replacements.extend(assumed.map(|name| (name, (value.into(), Vec::new()))));
+        let outer = self.bounds.assumed.len();
+        let mut known =
+            condition.name().filter(|_| self.rules.fold).map_or_else(Vec::new, |name| self.assume(name, value));
+        known.retain(|(name, _)| !self.replacements.contains_key(name));
+        self.replacements.extend(known.iter().map(|&(name, value)| (name, (value.into(), Vec::new()))));
         self.block(block);
-        assumed.map(|name| self.replacements.remove(&name));
+        known.iter().for_each(|(name, _)| _ = self.replacements.remove(name));
+        self.bounds.assumed.truncate(outer);
     }
 
     pub fn statement(&mut self, mut statement: Statement<L>) {

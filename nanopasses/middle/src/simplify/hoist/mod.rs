@@ -56,7 +56,7 @@ struct Hoister<'a, L: Language> {
 }
 
 /// Tells whether anything changed.
-pub(super) fn hoist<L: Language>(program: &mut Program<L>, function: usize) -> bool {
+pub(crate) fn hoist<L: Language>(program: &mut Program<L>, function: usize) -> bool {
     let (mut sizes, mut is_flat) = (FxHashSet::default(), true);
     program.functions[function].body.for_each_statement(&mut |statement| {
         is_flat = is_flat && statement.expression.blocks().is_empty();
