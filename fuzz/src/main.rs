@@ -2,23 +2,28 @@
 
 #![allow(clippy::disallowed_methods)]
 
+mod backends;
 mod compare;
 mod damage;
+mod forms;
 mod generate;
+mod program;
 mod random;
+mod shrink;
+mod supervise;
 
-use arrc::runtime::Schedule;
-use arrc::{Backend, Options, Program, Source};
-use clap::Parser;
-use compare::Way;
+use backends::Way;
+use clap::{Parser, ValueEnum};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
+use std::time::Duration;
+use supervise::Verdict;
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Hunt {
-    /// Compare generated programs, optimised and not, on the interpreter
+    /// Compare generated programs, optimised and not, on the host
     Interp,
-    /// Compare generated programs on the interpreter and on the best adapter, under both schedules
+    /// Compare generated programs on the interpreter and on the best adapter, under each schedule
     Gpu,
     /// Compile damaged copies of the test programs
     Source,
@@ -41,17 +46,21 @@ struct Arguments {
     /// How many smaller programs to try for each fault
     #[arg(long, default_value_t = 300)]
     shrink: usize,
+    /// How many seconds one program may take
+    #[arg(long, default_value_t = 120)]
+    patience: u64,
+    /// How many seeds to try at once
+    #[arg(short, long, default_value = "1")]
+    jobs: std::num::NonZeroU64,
+    /// Print the seeds' programs, and try none
+    #[arg(long)]
+    show: bool,
+    /// Try the seeds in this process, and tell a supervisor of each
+    #[arg(long, hide = true)]
+    worker: bool,
     /// The programs that `source` damages
     #[arg(long, value_name = "DIR", default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests"))]
     programs: PathBuf,
-}
-
-#[derive(Debug, Default, PartialEq)]
-struct Tally {
-    passed: u64,
-    /// Damaged input that was refused properly, or valid programs that arrc says it cannot compile.
-    refused: u64,
-    faults: u64,
 }
 
 fn programs(folder: &Path) -> Vec<PathBuf> {
@@ -64,13 +73,7 @@ fn programs(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn ways(hunt: Hunt) -> Result<Vec<Way>, arrc::Error> {
-    let mut ways = vec![Way { name: "optimised", backend: Backend::Interpreter, schedule: None }];
-    if hunt == Hunt::Gpu {
-        let backend = Backend::gpu()?;
-        let schedules = [("tuned for a GPU", Schedule::Gpu), ("tuned for a CPU", Schedule::Cpu)];
-        ways.extend(schedules.map(|(name, schedule)| Way { name, backend: backend.clone(), schedule: Some(schedule) }));
-    }
-    Ok(ways)
+    if hunt == Hunt::Gpu { backends::on_the_adapter() } else { Ok(backends::on_the_host()) }
 }
 
 /// Whether the seed's input was accepted, or else a report of the fault.
@@ -78,92 +81,131 @@ fn attempt(arguments: &Arguments, ways: &[Way], paths: &[PathBuf], seed: u64) ->
     let generated = generate::program(seed);
     match arguments.hunt {
         Hunt::Interp | Hunt::Gpu => {
-            let test = |generated: &_| compare::compare(generated, seed, ways);
+            let test = |generated: &_| {
+                if arguments.worker {
+                    supervise::tell_progress();
+                }
+                compare::compare(generated, seed, ways)
+            };
             let Err(fault) = test(&generated) else { return Ok(true) };
-            if fault.is_refusal() {
-                println!("-- seed {seed} is refused: {}", fault.details.lines().take(2).collect::<Vec<_>>().join(" "));
-                return Ok(false);
-            }
-            let (smallest, fault) = compare::shrink(generated, fault, arguments.shrink, test);
+            let (smallest, fault) = shrink::shrink(generated, fault, arguments.shrink, test);
             Err(format!("{smallest}\n{}", fault.details))
         }
         Hunt::Source => {
             let path = random::Random(seed).pick(paths).ok_or("there are no programs to damage")?;
-            damage::source(&Source::read(path).map_err(|error| error.to_string())?, &path.to_string_lossy(), !seed)
+            damage::source(
+                &arrc::Source::read(path).map_err(|error| error.to_string())?,
+                &path.to_string_lossy(),
+                !seed,
+            )
         }
         Hunt::Values => {
-            let mut options = Options::default();
-            options.unoptimised = true;
-            let program = Program::compile(
-                &Source::from_text("generated.fut", generated.to_string()),
-                &Backend::Interpreter,
-                &options,
-            );
-            let signature =
-                program.and_then(|program| program.signature("main").cloned()).map_err(|error| error.to_string())?;
+            let text = generated.text(program::Spelling::Plain { poison: 0 });
+            let signature = backends::reference().compile(text, seed).map_err(|error| error.to_string())?.signature;
             Ok(damage::values(&signature, &generate::arguments(seed, seed as usize % 3, 2, &generated), seed)? > 0)
         }
     }
 }
 
-fn hunt(arguments: &Arguments, first: u64) -> Result<Tally, arrc::Error> {
-    let (ways, paths, mut tally) = (ways(arguments.hunt)?, programs(&arguments.programs), Tally::default());
+/// Tries the seeds in this process.
+fn hunt(arguments: &Arguments, first: u64, mut tell: impl FnMut(Verdict)) -> Result<(), arrc::Error> {
+    let (ways, paths) = (ways(arguments.hunt)?, programs(&arguments.programs));
     for seed in first..first.saturating_add(arguments.count) {
-        match attempt(arguments, &ways, &paths, seed) {
-            Ok(true) => tally.passed += 1,
-            Ok(false) => tally.refused += 1,
+        tell(match attempt(arguments, &ways, &paths, seed) {
+            Ok(true) => Verdict::Passed,
+            Ok(false) => Verdict::Refused,
             Err(report) => {
-                tally.faults += 1;
                 println!("-- seed {seed} finds a fault:\n{report}\n");
+                Verdict::Fault
             }
-        }
+        });
     }
-    Ok(tally)
+    Ok(())
 }
 
-fn main() -> ExitCode {
+/// Shares the seeds out among workers.
+fn hunt_in_workers(arguments: &Arguments, first: u64) -> Result<Vec<Verdict>, Box<dyn std::error::Error>> {
+    // Without an adapter, every worker would fail alike.
+    ways(arguments.hunt)?;
+    let (this, hunt) = (std::env::current_exe()?, format!("{:?}", arguments.hunt).to_lowercase());
+    let worker = |first: u64, count: u64| {
+        let mut command = Command::new(&this);
+        command.args([&hunt, "--worker", "--programs"]).arg(&arguments.programs);
+        command.args([format!("--seed={first}"), format!("--count={count}"), format!("--shrink={}", arguments.shrink)]);
+        command
+    };
+    let describe = |seed: u64, trouble: &str| {
+        let program = if arguments.hunt == Hunt::Source { String::new() } else { generate::program(seed).to_string() };
+        format!("-- seed {seed} finds a fault:\n{program}\narrc {trouble}\n")
+    };
+    let (jobs, patience) = (arguments.jobs.get(), Duration::from_secs(arguments.patience));
+    let job = |job: u64| {
+        let [start, end] = [job, job + 1].map(|job| arguments.count * job / jobs);
+        supervise::supervise(first + start, end - start, patience, worker, describe)
+    };
+    let verdicts = std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..jobs).map(|number| scope.spawn(move || job(number))).collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().expect("a supervisor does not panic"))
+            .collect::<Result<Vec<_>, _>>()
+    });
+    Ok(verdicts?.concat())
+}
+
+fn main() -> Result<ExitCode, String> {
     let arguments = Arguments::parse();
     let first =
         arguments.seed.unwrap_or_else(|| std::time::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_micros() as u64));
-    eprintln!("Trying {} seeds from {first}.", arguments.count);
-    match hunt(&arguments, first) {
-        Ok(Tally { passed, refused, faults }) => {
-            eprintln!("{passed} passed, {refused} were refused, and {faults} found a fault.");
-            ExitCode::from(u8::from(faults > 0))
-        }
-        Err(error) => {
-            eprintln!("{error}");
-            ExitCode::from(error.status() as u8)
-        }
+    if arguments.show {
+        (first..)
+            .take(arguments.count as usize)
+            .for_each(|seed| println!("-- seed {seed}\n{}", generate::program(seed)));
+        return Ok(ExitCode::SUCCESS);
     }
+    if arguments.worker {
+        hunt(&arguments, first, supervise::tell_verdict).map_err(|error| error.to_string())?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    eprintln!("Trying {} seeds from {first}.", arguments.count);
+    let verdicts = hunt_in_workers(&arguments, first).map_err(|error| error.to_string())?;
+    let [passed, refused, faults] = tally(&verdicts);
+    eprintln!("{passed} passed, {refused} were refused, and {faults} found a fault.");
+    Ok(ExitCode::from(u8::from(faults > 0)))
+}
+
+fn tally(verdicts: &[Verdict]) -> [usize; 3] {
+    [Verdict::Passed, Verdict::Refused, Verdict::Fault].map(|kind| verdicts.iter().filter(|&&own| own == kind).count())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn short(name: &str, count: &str) -> Tally {
-        hunt(&Arguments::parse_from(["fuzz", name, "--count", count]), 0).unwrap()
+    fn short(name: &str, count: &str) -> [usize; 3] {
+        let (arguments, mut verdicts) = (Arguments::parse_from(["fuzz", name, "--count", count]), Vec::new());
+        hunt(&arguments, 0, |verdict| verdicts.push(verdict)).unwrap();
+        tally(&verdicts)
     }
 
     #[test]
     fn optimising_keeps_results() {
-        assert_eq!(short("interp", "60"), Tally { passed: 60, ..Tally::default() });
+        assert_eq!(short("interp", "60"), [60, 0, 0]);
     }
 
     #[test]
     fn the_adapter_agrees_with_the_interpreter() {
-        assert_eq!(short("gpu", "10"), Tally { passed: 10, ..Tally::default() });
+        assert_eq!(short("gpu", "10"), [10, 0, 0]);
     }
 
     #[test]
     fn damaged_source_is_survived() {
-        let Tally { passed, refused, faults } = short("source", "150");
+        let [passed, refused, faults] = short("source", "150");
         assert!(faults == 0 && passed > 0 && refused > 0);
     }
 
     #[test]
     fn damaged_values_are_survived() {
-        assert_eq!(short("values", "10").faults, 0);
+        assert_eq!(short("values", "10")[2], 0);
     }
 }
