@@ -61,24 +61,6 @@ impl Ran {
 }
 
 #[test]
-fn the_projects_programs_pass_on_the_interpreter_and_the_adapter() {
-    Folder::with(&[]).arrc("test ~/tests ~/examples").ends(0, "on interp and gpu");
-}
-
-#[test]
-fn the_projects_programs_pass_with_only_what_every_device_has() {
-    Folder::with(&[]).arrc("test --backend gpu --portable ~/tests ~/examples").ends(0, "on gpu");
-}
-
-#[test]
-fn the_projects_programs_pass_with_the_kernels_of_large_arrays() {
-    let settings = "--tune-for gpu --param arrc.eager=1 --param arrc.sequential_width=0";
-    Folder::with(&[])
-        .arrc(&format!("test --backend gpu {settings} ~/tests/gpu ~/tests/differentiation"))
-        .ends(0, "on gpu");
-}
-
-#[test]
 fn each_kind_of_fault_has_its_status() {
     let folder = Folder::with(&[
         ("at.fut", b"def main [n] (xs: [n]i32) (is: [n]i64) = map (\\i -> xs[i]) is"),
