@@ -49,7 +49,7 @@ function_pass! {
 
 function_pass! {
     /// Removes copies that protect nothing.
-    RemoveCopies "remove-copies" = remove_copies::remove_copies
+    RemoveCopies "remove-copies" = remove_chains_of_copies
 }
 
 function_pass! {
@@ -60,6 +60,11 @@ function_pass! {
 function_pass! {
     /// Runs all the simplifiers until nothing changes.
     Simplify "simplify" = simplify
+}
+
+/// A round removes one copy of each array.
+fn remove_chains_of_copies<L: Language>(program: &mut Program<L>, function: usize) {
+    (0..ROUNDS).take_while(|_| remove_copies::remove_copies(program, function)).for_each(drop);
 }
 
 /// Enough simplification for a pass to see through what it has just written.
