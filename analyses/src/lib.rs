@@ -11,6 +11,7 @@ pub mod buffers;
 pub mod consumption;
 pub mod footprints;
 mod ids;
+pub mod last_needs;
 pub mod layout;
 pub mod liveness;
 pub mod ownership;

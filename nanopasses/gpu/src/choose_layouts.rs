@@ -9,8 +9,11 @@
 //!
 //! Runs after the last simplification, which would see through the copy.
 
-use crate::{operators::combines, rewrite::*, tuning::Tuning, variance::Variance};
-use arrc_ir::{query::Scopes, *};
+use crate::{operators::combines, rewrite::*, tuning::Tuning};
+use arrc_ir::{
+    query::{Scopes, Variance},
+    *,
+};
 use indexmap::IndexMap;
 
 /// Fewer threads than this do not make up for the copy.
@@ -44,7 +47,7 @@ impl Pass for ChooseLayouts {
                 }
                 _ => {}
             }
-            Err(statement.into())
+            Kept(statement.into())
         });
         Ok(program)
     }

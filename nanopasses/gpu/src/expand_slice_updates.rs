@@ -18,9 +18,9 @@ impl Pass for ExpandSliceUpdates {
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
         rewrite_everywhere(&mut program, &mut |builder, statement| match &statement.expression {
             Expression::Accumulate { accumulator, slice, values } if !Dimension::shape(slice).is_empty() => {
-                Ok(vec![by_elements(builder, *accumulator, slice, values)])
+                Replaced(vec![by_elements(builder, *accumulator, slice, values)])
             }
-            _ => Err(statement.into()),
+            _ => Kept(statement.into()),
         });
         Ok(program)
     }

@@ -19,10 +19,10 @@ impl Pass for InterchangeOperators {
 
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
         rewrite_program(&mut program, &mut |builder, statement| {
-            let Expression::Map(map) = &statement.expression else { return Err(statement.into()) };
+            let Expression::Map(map) = &statement.expression else { return Kept(statement.into()) };
             let operators: Vec<_> = map.outputs.iter().map(|output| scalar_operator(builder.names, output)).collect();
             if operators.iter().all(Option::is_none) {
-                return Err(statement.into());
+                return Kept(statement.into());
             }
             let mut first = Map { outputs: Vec::new(), ..map.clone() };
             for (output, operator) in map.outputs.iter().zip(&operators) {
@@ -44,7 +44,7 @@ impl Pass for InterchangeOperators {
                     }
                 }
             }
-            Ok(results)
+            Replaced(results)
         });
         Ok(program)
     }

@@ -9,8 +9,11 @@
 //!
 //! The pass only unrolls. Horizontal fusion then joins the reductions, after which they share their reads.
 
-use crate::{rewrite::*, variance::Variance};
-use arrc_ir::{query::Scopes, *};
+use crate::rewrite::*;
+use arrc_ir::{
+    query::{Scopes, Variance},
+    *,
+};
 
 const TURNS: i64 = 4;
 /// The most statements in a body that is repeated.
@@ -26,9 +29,9 @@ impl Pass for JamLoops {
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
         rewrite_everywhere(&mut program, &mut |builder, statement| match &statement.expression {
             Expression::Loop { form: LoopForm::For(bound), initial, body } if shares_reads(builder.names, body) => {
-                Ok(unroll(builder, *bound, initial, body))
+                Replaced(unroll(builder, *bound, initial, body))
             }
-            _ => Err(statement.into()),
+            _ => Kept(statement.into()),
         });
         Ok(program)
     }

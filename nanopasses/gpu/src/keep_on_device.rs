@@ -10,7 +10,6 @@
 //! worth saving, so its schedule leaves them on the host.
 
 use crate::{rewrite::*, tuning::Tuning};
-use arrc_analyses::{self as analyses, liveness};
 use arrc_ir::{
     query::{Aliases, Scopes},
     *,
@@ -43,25 +42,18 @@ impl Pass for KeepOnDevice {
             let movable = survey.movable();
             let builder = &mut Builder::new(&mut program.names, Origin::default());
             rewrite_block(builder, &mut program.functions[position].body, &mut |builder, mut statement| {
-                let mut wanted: FxHashSet<Name> = scopes.free_in_block(&statement, 0).iter().copied().collect();
-                if let Expression::Launch(_, launch) = &mut statement.expression {
-                    let mut chain: Vec<&Statement<Kernels>> = Vec::new();
-                    for (name, (definition, _)) in movable.iter().rev() {
-                        if wanted.contains(name) {
-                            wanted.extend(scopes.free_in_statement(definition));
-                            chain.push(definition);
-                        }
-                    }
+                let wanted = scopes.free_in_block(&statement, 0).iter().copied();
+                if let Expression::Launch(_, launch) = &mut statement.expression
+                    && wanted.clone().any(|name| movable.contains_key(&name))
+                {
+                    let chain = scopes.needed_statements(movable.values().map(|(moved, _)| moved), wanted, &[]);
                     let mut substitution = Substitution::default();
-                    let copies: Vec<_> = chain
-                        .into_iter()
-                        .rev()
-                        .map(|moved| substitution.copy_statement(builder.names, moved))
-                        .collect();
+                    let copies: Vec<_> =
+                        chain.into_iter().map(|moved| substitution.copy_statement(builder.names, moved)).collect();
                     substitution.apply_to_block(builder.names, &mut launch.map.body);
                     launch.map.body.statements.splice(..0, copies);
                 }
-                if movable.contains_key(&statement.key()) { Ok(Vec::new()) } else { Err(statement.into()) }
+                if movable.contains_key(&statement.key()) { Replaced(Vec::new()) } else { Kept(statement.into()) }
             });
         }
         Ok(program)
@@ -150,15 +142,10 @@ impl Survey<'_> {
     }
 
     fn movable(mut self) -> Derived {
-        let number = |name: &Name| analyses::Name(name.0);
-        let requires = self.derived.iter().flat_map(|(name, (statement, _))| {
-            self.scopes.free_in_statement(statement).iter().map(|free| (number(name), number(free)))
-        });
-        let needed = liveness::needed(
-            self.on_host.iter().filter_map(|atom| atom.name()).map(|name| number(&name)),
-            requires.collect(),
-        );
-        self.derived.retain(|name, _| !needed.contains(&number(name)));
+        let (statements, wanted) = (self.derived.values().map(|(statement, _)| statement), self.on_host.iter());
+        let needed = self.scopes.needed_statements(statements, wanted.filter_map(|atom| atom.name()), &[]);
+        let needed: FxHashSet<Name> = needed.into_iter().map(Statement::key).collect();
+        self.derived.retain(|name, _| !needed.contains(name));
         self.derived
     }
 }

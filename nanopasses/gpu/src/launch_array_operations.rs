@@ -22,7 +22,7 @@ impl Pass for LaunchArrayOperations {
         rewrite_program(&mut program, &mut |builder, statement| match &statement.expression {
             Expression::Transpose { .. } => {
                 transposed.insert(statement.key());
-                Err(statement.into())
+                Kept(statement.into())
             }
             Expression::Copy(array) | Expression::Reshape(array) if transposed.contains(array) => {
                 let (space, shape) =
@@ -30,21 +30,22 @@ impl Pass for LaunchArrayOperations {
                 let copy = launch_over(builder, &space, Vec::new(), |builder, indices, _| {
                     index_all(builder, &[*array], indices)
                 });
-                Ok(vec![builder.reshape(copy[0], &shape)])
+                Replaced(vec![builder.reshape(copy[0], &shape)])
             }
             Expression::Iota { start, step } => {
                 let ty = builder.names.ty(statement.key()).clone();
-                Ok(launch_over(builder, ty.shape(), Vec::new(), |builder, indices, _| {
+                Replaced(launch_over(builder, ty.shape(), Vec::new(), |builder, indices, _| {
                     let position = builder.unary(Operator::Convert(ty.element()), indices[0]);
                     vec![along(builder, *start, position, *step)]
                 }))
             }
-            Expression::Accumulate { accumulator, slice, values } => {
-                Ok(launch_over(builder, &[1.into()], vec![Output::Accumulator(*accumulator)], |builder, _, lent| {
-                    vec![builder.accumulate(lent[0], slice.clone(), values.clone()).into()]
-                }))
-            }
-            _ => Err(statement.into()),
+            Expression::Accumulate { accumulator, slice, values } => Replaced(launch_over(
+                builder,
+                &[1.into()],
+                vec![Output::Accumulator(*accumulator)],
+                |builder, _, lent| vec![builder.accumulate(lent[0], slice.clone(), values.clone()).into()],
+            )),
+            _ => Kept(statement.into()),
         });
         Ok(program)
     }

@@ -1,6 +1,7 @@
 //! From array programs to WGSL kernels and a host plan. This crate is internal to the arrc compiler: its
 //! interface may change in any release.
 
+mod block_histograms;
 mod choose_layouts;
 mod chunks;
 mod distribute;
@@ -32,11 +33,12 @@ mod strip_irregular_maps;
 mod tile;
 mod tuning;
 mod unroll_loops;
-mod variance;
 mod vectorise_loads;
 pub mod wgsl;
+mod widen_sums;
 mod writes_to_accumulators;
 
+pub use block_histograms::BlockHistograms;
 pub use choose_layouts::ChooseLayouts;
 pub use distribute::Distribute;
 pub use drop_dead_steps::DropDeadSteps;
@@ -66,4 +68,5 @@ pub use tuning::Tuning;
 pub use unroll_loops::UnrollLoops;
 pub use vectorise_loads::VectoriseLoads;
 pub use wgsl::EmitWgsl;
+pub use widen_sums::WidenSums;
 pub use writes_to_accumulators::WritesToAccumulators;

@@ -29,12 +29,14 @@ impl Pass for PrivatiseHistograms {
 
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
         rewrite_program(&mut program, &mut |builder, statement| {
-            let Expression::Launch(_, Launch { map, .. }) = &statement.expression else { return Err(statement.into()) };
-            let Some(targets) = histograms(map) else { return Err(statement.into()) };
+            let Expression::Launch(_, Launch { map, .. }) = &statement.expression else {
+                return Kept(statement.into());
+            };
+            let Some(targets) = histograms(map) else { return Kept(statement.into()) };
             // A GPU's atomics are fast, and it needs many threads; its logs are slow when bins are few.
             let logged = targets.iter().any(|(target, _)| matches!(Strategy::of(builder.names, target), Strategy::Log));
             let (fewest, most) = match (self.0.for_gpu(), logged) {
-                (true, false) => return Err(statement.into()),
+                (true, false) => return Kept(statement.into()),
                 (true, true) => (64, 4096),
                 (false, _) => (16, 64),
             };
@@ -52,7 +54,7 @@ impl Pass for PrivatiseHistograms {
             let fits = builder.binary(Operator::Less, map.width(), SIZE_LIMIT - (1 << 16));
             let large = builder.binary(Operator::And, large, fits);
             let pays = builder.binary(Operator::And, enough, large);
-            Ok(builder.branch(
+            Replaced(builder.branch(
                 pays,
                 |builder| atoms(&privately(builder, &self.0, map, &targets, threads)),
                 |builder| atoms(&launch(builder, map.clone())),

@@ -1,8 +1,10 @@
 //! Finds what the points of a launch could share if they were computed a tile at a time.
 
-use crate::{operators::combines, rewrite::*, variance::Variance};
-use arrc_ir::{query::Scopes, *};
-use rustc_hash::FxHashSet;
+use crate::{operators::combines, rewrite::*};
+use arrc_ir::{
+    query::{Scopes, Variance},
+    *,
+};
 
 pub const ROW: usize = 0;
 pub const COLUMN: usize = 1;
@@ -15,37 +17,34 @@ pub struct Products<'a> {
     pub is_one_row: bool,
     /// The indices of the launch's rows and columns.
     pub indices: [Name; 2],
-    scopes: &'a Scopes,
+    /// Of the launch's body.
+    pub scopes: Scopes,
     variance: Variance,
 }
 
 impl<'a> Products<'a> {
-    /// `scopes` covers the launch's body.
-    pub fn of(names: &Names, scopes: &'a Scopes, launch: &'a Map<Tiled>) -> Option<Self> {
+    pub fn of(names: &Names, launch: &'a Map<Tiled>) -> Option<Self> {
         let ([.., row, column], false) = (launch.indices(), allocates(names, &launch.body)) else { return None };
         let inner =
             || launch.body.statements.iter().filter_map(|statement| Some((statement, statement.expression.as_map()?)));
         let indices = launch.body.parameters.iter().copied().chain(inner().map(|(_, map)| map.index()));
-        let variance = Variance::of(scopes, &launch.body, indices);
+        let scopes = Scopes::of(names, &launch.body);
+        let variance = Variance::of(&scopes, &launch.body, indices);
         let is_one_row = launch.space[launch.space.len() - 2].integer() == Some(1);
         let mut products =
             Self { reductions: Vec::new(), turned: Vec::new(), is_one_row, indices: [*row, *column], scopes, variance };
-        let local = |name: Name| {
-            launch.body.parameters.contains(&name)
-                || launch.body.statements.iter().any(|statement| statement.names.contains(&name))
-        };
         for (statement, map) in inner() {
             let reads = |side| {
                 map.body.statements.iter().any(|read| {
                     matches!(read.expression, Expression::Index { .. }) && products.is_shared(read.key(), map, side)
                 })
             };
-            let prelude = products.needed(&launch.body, scopes.free_in_statement(statement), &[]);
+            let prelude = products.prelude(launch, statement);
             let is_plain = |before: &&Statement<Tiled>| {
                 !before.any(&mut |inner| matches!(inner.expression, Expression::Map(_) | Expression::Accumulate { .. }))
             };
             // All threads of a workgroup must take the same number of steps.
-            let uniform = !map.width().name().is_some_and(local);
+            let uniform = !products.scopes.binds(map.width());
             if uniform
                 && map.outputs.iter().all(|output| matches!(output, Output::Reduce(_)))
                 && prelude.iter().all(is_plain)
@@ -109,20 +108,13 @@ impl<'a> Products<'a> {
         frontier
     }
 
+    /// The statements of the launch that must run before one of its reductions.
+    pub fn prelude<'b>(&self, launch: &'b Map<Tiled>, reduction: &Statement<Tiled>) -> Vec<&'b Statement<Tiled>> {
+        self.needed(&launch.body, self.scopes.free_in_statement(reduction), &[])
+    }
+
     /// The statements of a block that it takes to compute `wanted`, when `known` need no computing.
     pub fn needed<'b>(&self, block: &'b Block<Tiled>, wanted: &[Name], known: &[Name]) -> Vec<&'b Statement<Tiled>> {
-        let mut wanted: FxHashSet<Name> = wanted.iter().copied().collect();
-        let mut needed: Vec<_> = block
-            .statements
-            .iter()
-            .rev()
-            .filter(|statement| {
-                let is_needed = statement.names.iter().any(|name| wanted.contains(name) && !known.contains(name));
-                wanted.extend(self.scopes.free_in_statement(statement).iter().filter(|_| is_needed));
-                is_needed
-            })
-            .collect();
-        needed.reverse();
-        needed
+        self.scopes.needed_statements(&block.statements, wanted.iter().copied(), known)
     }
 }

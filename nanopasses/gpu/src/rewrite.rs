@@ -8,8 +8,15 @@ pub const SIZE_LIMIT: i64 = 1 << 31;
 pub const TOO_WIDE: &str =
     "a GPU runs fewer than 2^31 iterations of one parallel operation (the interpreter runs more), and this has ";
 
-/// A rule either replaces a statement with code that gives these values, or hands the statement back.
-pub type Rewritten<L> = Result<Vec<Name>, Box<Statement<L>>>;
+/// What a rule makes of a statement.
+pub enum Rewritten<L: Language> {
+    /// The rule has written code that gives these values in its place.
+    Replaced(Vec<Name>),
+    /// It stays, though the rule may have changed it or written code before it.
+    Kept(Box<Statement<L>>),
+}
+
+pub use Rewritten::{Kept, Replaced};
 
 pub type Rule<'r, L> = dyn FnMut(&mut Builder<L>, Statement<L>) -> Rewritten<L> + 'r;
 
@@ -57,11 +64,11 @@ pub fn apply_rule<L: Language>(builder: &mut Builder<L>, statement: Statement<L>
     builder.origin = statement.origin;
     let (names, guards) = (statement.names.clone(), statement.guards.clone());
     match builder.guarded(&guards, |builder| rule(builder, statement)) {
-        Ok(values) => names
+        Replaced(values) => names
             .into_iter()
             .zip(values)
             .for_each(|(name, value)| builder.bind_to(vec![name], Expression::Atom(value.into()))),
-        Err(unchanged) => builder.push(*unchanged),
+        Kept(statement) => builder.push(*statement),
     }
 }
 
@@ -140,11 +147,11 @@ pub fn has_loops<L: Language>(block: &Block<L>) -> bool {
     block.any(&mut |statement| matches!(statement.expression, Expression::Loop { .. } | Expression::Map(_)))
 }
 
-/// Makes the accumulators in `block` that have the root `old` have the type of `new`.
-pub fn retarget(names: &mut Names, block: &mut Block<Kernels>, old: Name, new: Name) {
+/// Gives the accumulators in `block` that are `chosen` the type of `new`.
+pub fn retarget(names: &mut Names, block: &mut Block<Kernels>, new: Name, chosen: impl Fn(&Names, Name) -> bool) {
     block.for_each_block_mut(&mut |block| {
         for name in block.parameters.iter().chain(block.statements.iter().flat_map(|statement| &statement.names)) {
-            if names.ty(*name).accumulator().is_some_and(|accumulator| accumulator.root == old) {
+            if chosen(names, *name) {
                 *names.ty_mut(*name) = names.ty(new).clone();
             }
         }
@@ -179,7 +186,7 @@ pub fn without_unit_dimension<L: Language>(builder: &mut Builder<L>, results: Ve
 }
 
 /// The map's outputs with fresh operators, taking these accumulators in place of their own.
-pub fn relend<L: Language>(names: &mut Names, map: &Map<L>, lent: &[Name]) -> Vec<Output<L>> {
+pub fn outputs_with<L: Language>(names: &mut Names, map: &Map<L>, lent: &[Name]) -> Vec<Output<L>> {
     let mut lent = lent.iter();
     let output = |output: &Output<L>| match output {
         Output::Accumulator(own) => Output::Accumulator(*lent.next().unwrap_or(own)),

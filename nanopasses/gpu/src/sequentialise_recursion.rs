@@ -29,9 +29,9 @@ impl Pass for SequentialiseRecursion {
         rewrite_everywhere(&mut program, &mut |builder, statement| match &statement.expression {
             Expression::Map(map) if statement.any(&mut calls) => {
                 origins.push(statement.origin);
-                Ok(builder.map_as_loop(map).into_iter().filter_map(Atom::name).collect())
+                Replaced(builder.map_as_loop(map).into_iter().filter_map(Atom::name).collect())
             }
-            _ => Err(statement.into()),
+            _ => Kept(statement.into()),
         });
         self.loops.borrow_mut().extend(origins.into_iter().filter_map(|origin| program.origins.location(origin)));
         Ok(program)

@@ -10,8 +10,7 @@
 
 use crate::tuning::{MOST_SHARED_SCALARS, Tuning};
 use crate::{rewrite::*, tile::tiled_if};
-use arrc_ir::*;
-use rustc_hash::FxHashSet;
+use arrc_ir::{query::Scopes, *};
 
 /// A narrower map would leave most of a workgroup idle.
 pub const NARROWEST: i64 = 64;
@@ -28,15 +27,15 @@ impl Pass for ShareRows {
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
         rewrite_program(&mut program, &mut |builder, statement| {
             let Expression::Launch(_, Launch { map, tiling: None }) = &statement.expression else {
-                return Err(statement.into());
+                return Kept(statement.into());
             };
             let Some(widths) = shared_widths(builder.names, map).filter(|_| self.0.for_gpu()) else {
-                return Err(statement.into());
+                return Kept(statement.into());
             };
             let widest =
                 widths.into_iter().fold(0.into(), |widest: Atom, width| builder.binary(Operator::Max, widest, width));
             let wide = builder.binary(Operator::LessEqual, self.0.threshold(NARROWEST), widest);
-            Ok(tiled_if(builder, wide, map, Tiling::Workgroups))
+            Replaced(tiled_if(builder, wide, map, Tiling::Workgroups))
         });
         Ok(program)
     }
@@ -45,14 +44,6 @@ impl Pass for ShareRows {
 /// The widths of the maps in the body, if a workgroup can share them out: there are several, the host knows
 /// their widths, they hand on only scalars, and nothing else in the body loops or needs memory.
 pub fn shared_widths<L: Language>(names: &Names, outer: &Map<L>) -> Option<Vec<Atom>> {
-    let local: FxHashSet<Name> = outer
-        .body
-        .statements
-        .iter()
-        .flat_map(|statement| &statement.names)
-        .chain(&outer.body.parameters)
-        .copied()
-        .collect();
     let (mut widths, mut combined) = (Vec::new(), 0);
     for statement in &outer.body.statements {
         let Expression::Map(map) = &statement.expression else {
@@ -67,12 +58,16 @@ pub fn shared_widths<L: Language>(names: &Names, outer: &Map<L>) -> Option<Vec<A
             map.outputs.iter().all(|output| matches!(output, Output::Collect | Output::Reduce(_) | Output::Scan(_)));
         let scalars = map.body.results.iter().all(|result| names.type_of(*result).is_scalar());
         let flat = statement.expression.blocks().into_iter().all(|block| !allocates(names, block) && !has_loops(block));
-        if !(plain && scalars && flat) || map.width().name().is_some_and(|width| local.contains(&width)) {
+        if !(plain && scalars && flat) {
             return None;
         }
         combined += map.outputs.iter().filter_map(Output::monoid).map(|monoid| monoid.neutral.len()).sum::<usize>();
         widths.push(map.width());
     }
     let collects = outer.outputs.iter().all(|output| *output == Output::Collect);
-    (collects && widths.len() > 1 && combined <= MOST_SHARED_SCALARS / 2).then_some(widths)
+    let are_known = |widths: &Vec<Atom>| {
+        let scopes = Scopes::of(names, &outer.body);
+        !widths.iter().any(|width| scopes.binds(*width))
+    };
+    (collects && widths.len() > 1 && combined <= MOST_SHARED_SCALARS / 2).then_some(widths).filter(are_known)
 }

@@ -8,7 +8,7 @@
 //! The two products differ only where the plain one is a NaN, and a NaN survives a sum.
 
 use crate::operators::primitives;
-use crate::rewrite::rewrite_program;
+use crate::rewrite::{Kept, rewrite_program};
 use arrc_ir::*;
 
 pub struct SpeculateProducts;
@@ -27,7 +27,7 @@ impl Pass for SpeculateProducts {
                 std::mem::take(&mut map.body.statements).into_iter().for_each(|inner| speculate(builder, inner));
                 map.body.statements = builder.leave(Vec::new(), Vec::new()).statements;
             }
-            Err(statement.into())
+            Kept(statement.into())
         });
         Ok(program)
     }

@@ -10,8 +10,11 @@
 //! A matrix product with a small result and a long inner dimension, as in the gradient of a layer's weights,
 //! becomes a batch of products this way, which `tile` then takes.
 
-use crate::{chunks::*, rewrite::*, tuning::Tuning, variance::Variance};
-use arrc_ir::{query::Scopes, *};
+use crate::{chunks::*, rewrite::*, tuning::Tuning};
+use arrc_ir::{
+    query::{Scopes, Variance},
+    *,
+};
 
 /// Enough points to keep a GPU busy when each thread has a tile of them.
 const POINTS: i64 = 1 << 19;
@@ -26,9 +29,9 @@ impl Pass for SplitColumns {
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
         rewrite_program(&mut program, &mut |builder, statement| match &statement.expression {
             Expression::Launch(_, Launch { map, .. }) if self.0.for_gpu() && crosses_rows(builder.names, map) => {
-                Ok(self.split(builder, map))
+                Replaced(self.split(builder, map))
             }
-            _ => Err(statement.into()),
+            _ => Kept(statement.into()),
         });
         Ok(program)
     }
@@ -44,7 +47,7 @@ fn crosses_rows(names: &Names, map: &Map<Kernels>) -> bool {
     {
         return false;
     }
-    let variance = Variance::of(&Scopes::of(names, &map.body), &map.body, [column, step].into_iter());
+    let variance = Variance::of(&Scopes::of(names, &map.body), &map.body, [column, step]);
     map.body.statements.iter().any(|read| match &read.expression {
         Expression::Index { slice, .. } => {
             let along_columns = |last: Name| variance.varies_with(last, column) && !variance.varies_with(last, step);

@@ -12,8 +12,8 @@
 //! `flatmap` does; one that gives an array of its own runs whole in its row's thread.
 
 use crate::{rewrite::*, tuning::Tuning};
-use arrc_ir::*;
-use rustc_hash::FxHashSet;
+use arrc_ir::{query::Scopes, *};
+use std::cell::LazyCell;
 
 const MOST_STRIPS: i64 = 1 << 10;
 
@@ -26,16 +26,12 @@ impl Pass for StripIrregularMaps {
 
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
         rewrite_program(&mut program, &mut |builder, mut statement| {
-            let Expression::Map(outer) = &mut statement.expression else { return Err(statement.into()) };
-            let local: FxHashSet<Name> =
-                outer.body.statements.iter().flat_map(|inner| &inner.names).chain(outer.indices()).copied().collect();
-            let is_irregular = |inner: &Statement<Core>| {
-                matches!(&inner.expression, Expression::Map(map) if map.width().name().is_some_and(|width| local.contains(&width))
-                    && map.parallelism == Parallelism::Any
-                    && map.outputs.iter().all(|output| matches!(output, Output::Reduce(_) | Output::Accumulator(_))))
-            };
-            if outer.parallelism != Parallelism::Any || !outer.body.statements.iter().any(is_irregular) {
-                return Err(statement.into());
+            let Expression::Map(outer) = &mut statement.expression else { return Kept(statement.into()) };
+            let scopes = LazyCell::new(|| Scopes::of(builder.names, &outer.body));
+            let is_irregular = |inner: &&Statement<Core>| matches!(&inner.expression, Expression::Map(map) if can_be_stripped(map) && scopes.binds(map.width()));
+            let irregular: Vec<Name> = outer.body.statements.iter().filter(is_irregular).map(Statement::key).collect();
+            if outer.parallelism != Parallelism::Any || irregular.is_empty() {
+                return Kept(statement.into());
             }
             let rows = builder.binary(Operator::Max, outer.width(), 1);
             let wanted = builder.binary(Operator::Quotient, self.0.resident_threads, rows);
@@ -43,15 +39,22 @@ impl Pass for StripIrregularMaps {
             builder.enter();
             for inner in std::mem::take(&mut outer.body.statements) {
                 apply_rule(builder, inner, &mut |builder, inner| match &inner.expression {
-                    Expression::Map(map) if is_irregular(&inner) => Ok(in_strips(builder, map, strips)),
-                    _ => Err(inner.into()),
+                    Expression::Map(map) if irregular.contains(&inner.key()) => {
+                        Replaced(in_strips(builder, map, strips))
+                    }
+                    _ => Kept(inner.into()),
                 });
             }
             outer.body.statements = builder.leave(Vec::new(), Vec::new()).statements;
-            Err(statement.into())
+            Kept(statement.into())
         });
         Ok(program)
     }
+}
+
+fn can_be_stripped(map: &Map<Core>) -> bool {
+    map.parallelism == Parallelism::Any
+        && map.outputs.iter().all(|output| matches!(output, Output::Reduce(_) | Output::Accumulator(_)))
 }
 
 fn in_strips(builder: &mut Builder<Core>, map: &Map<Core>, strips: Atom) -> Vec<Name> {
@@ -67,7 +70,7 @@ fn in_strips(builder: &mut Builder<Core>, map: &Map<Core>, strips: Atom) -> Vec<
             let left = builder.binary(Operator::Subtract, map.width(), start);
             (start, 1.into(), builder.binary(Operator::Min, left, most))
         };
-        let (length, outputs) = (builder.binary(Operator::Max, length, 0), relend(builder.names, map, lent));
+        let (length, outputs) = (builder.binary(Operator::Max, length, 0), outputs_with(builder.names, map, lent));
         atoms(&builder.map(length, outputs, |builder, offset, lent| {
             let index = along(builder, start, offset, step);
             builder.inline(&map.body, &[&[index], &atoms(lent)[..]].concat())

@@ -13,7 +13,7 @@
 
 use crate::products::{COLUMN, Products, ROW};
 use crate::{rewrite::*, tuning::Tuning};
-use arrc_ir::{query::Scopes, *};
+use arrc_ir::*;
 
 /// Enters the language in which launches may be tiled, so that tiling itself can be rolled back.
 pub struct AdmitTiles;
@@ -38,9 +38,9 @@ impl Pass for Tile {
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
         rewrite_program(&mut program, &mut |builder, statement| {
             let Expression::Launch(_, Launch { map, tiling: None }) = &statement.expression else {
-                return Err(statement.into());
+                return Kept(statement.into());
             };
-            self.tile(builder, map).ok_or_else(|| statement.into())
+            self.tile(builder, map).map_or_else(|| Kept(statement.into()), Replaced)
         });
         Ok(program)
     }
@@ -66,8 +66,7 @@ impl Tile {
             let row = (self.0.for_gpu() && has_loops(&map.body)).then(|| with_unit_dimension(builder, map))?;
             return self.tile(builder, &row).map(|results| without_unit_dimension(builder, results));
         }
-        let scopes = Scopes::of(builder.names, &map.body);
-        let shape = self.choose(builder.names, &Products::of(builder.names, &scopes, map)?)?;
+        let shape = self.choose(builder.names, &Products::of(builder.names, map)?)?;
         // A tile costs as much however little of it the space covers, so it must cover a quarter.
         let extents = [ROW, COLUMN].map(|side| i64::from(shape.threads[side] * shape.registers[side]));
         let [rows, columns] = [ROW, COLUMN]

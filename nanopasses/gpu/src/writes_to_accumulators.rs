@@ -18,8 +18,10 @@ impl Pass for WritesToAccumulators {
 
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
         rewrite_program(&mut program, &mut |builder, statement| match &statement.expression {
-            Expression::Launch(_, Launch { map, .. }) if map.outputs.iter().any(is_write) => Ok(restate(builder, map)),
-            _ => Err(statement.into()),
+            Expression::Launch(_, Launch { map, .. }) if map.outputs.iter().any(is_write) => {
+                Replaced(restate(builder, map))
+            }
+            _ => Kept(statement.into()),
         });
         Ok(program)
     }

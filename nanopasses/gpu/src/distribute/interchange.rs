@@ -6,7 +6,7 @@
 //!   do step(x)
 //! ```
 
-use super::{Distributor, layout::Layout, nest::Nest};
+use super::{distributor::Distributor, layout::Layout, nest::Nest};
 use crate::rewrite::retarget;
 use arrc_ir::*;
 
@@ -26,7 +26,7 @@ impl Distributor<'_> {
                 let arrays: Vec<Name> =
                     builder.types_of(&initial).into_iter().map(|ty| builder.names.fresh("carried", ty)).collect();
                 let mut nest = nest.guarded(&[]);
-                self.expand(builder.names, &mut nest, carried, &arrays, false);
+                self.expand(builder.names, &mut nest, carried, &arrays);
                 let body = self.block(builder, nest, [counter, &arrays].concat(), body, &layouts[0]);
                 Expression::Loop { form: *form, initial, body }
             }
@@ -40,7 +40,8 @@ impl Distributor<'_> {
             Expression::WithAccumulators { targets, body } => {
                 self.with_accumulators(builder, nest, targets, body, &layouts[0])
             }
-            other => return other.as_map().map(|map| self.map(builder, nest, map, &layouts[0])).unwrap_or_default(),
+            Expression::Map(map) => return self.map(builder, nest, map, &layouts[0]),
+            _ => unreachable!("the layout finds parallelism only in maps, loops, branches and accumulators"),
         };
         let expanded = |ty: Type| if ty.accumulator().is_some() { ty } else { ty.within(&nest.space) };
         let types = builder.types_of(&atoms(&statement.names)).into_iter().map(expanded).collect();
@@ -79,15 +80,16 @@ impl Distributor<'_> {
         let roots: Vec<Name> = targets.iter().map(|target| builder.accumulator_for(target)).collect();
         let mut body = body.clone();
         for (old, new) in body.parameters.clone().into_iter().zip(&roots) {
-            retarget(builder.names, &mut body, old, *new);
+            let accumulators = &self.facts.function.accumulators;
+            retarget(builder.names, &mut body, *new, |_, name| accumulators.root_of(name) == Some(old));
             body.for_each_statement_mut(&mut |statement| {
-                if let Expression::Accumulate { slice, .. } = &mut statement.expression
-                    && builder.names.ty(statement.names[0]) == builder.names.ty(*new)
+                if accumulators.updates(statement, old)
+                    && let Expression::Accumulate { slice, .. } = &mut statement.expression
                 {
                     slice.splice(..0, nest.indices.iter().map(|index| Dimension::At((*index).into())));
                 }
             });
-            self.hold(builder.names, *new);
+            self.hold(old, *new);
         }
         Expression::WithAccumulators { targets, body: self.block(builder, nest.guarded(&[]), roots, &body, layout) }
     }

@@ -1,30 +1,14 @@
 //! Decides what becomes of each statement when a nest is distributed over a block.
 
-use arrc_analyses::Point;
-use arrc_ir::{
-    query::{Aliases, Scopes},
-    *,
-};
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::ops::Range;
+use super::facts::Facts;
+use crate::rewrite::has_loops;
+use arrc_ir::{query::LastNeeds, *};
+use rustc_hash::FxHashMap;
 
 /// A chain of scalar operations longer than this is stored, not recomputed.
 const RECOMPUTATION_LIMIT: usize = 32;
 /// A map of a constant width up to this is never worth distributing.
 const SMALL_WIDTH: i128 = 8;
-
-/// What the analyses know of one outermost map.
-pub struct Facts<'a> {
-    pub scopes: &'a Scopes,
-    pub aliases: &'a Aliases,
-    pub span: Range<Point>,
-}
-
-impl Facts<'_> {
-    pub fn is_consumed(&self, name: Name) -> bool {
-        self.aliases.is_consumed_during(name, self.span.clone())
-    }
-}
 
 pub enum Role {
     /// The same at every point of the nest: the host evaluates it once.
@@ -39,14 +23,15 @@ pub enum Role {
 
 pub struct Layout {
     pub roles: Vec<Role>,
-    /// The position of the last statement that needs a name, directly or through a recomputed statement.
-    last_need: FxHashMap<Name, usize>,
+    last_needs: LastNeeds,
+    /// The key of the map whose body this is, or is within.
+    owner: Name,
 }
 
 impl Layout {
-    pub fn of_map(names: &Names, facts: &Facts, map: &Map<Kernels>) -> Self {
-        let mut planner = Planner { names, facts, variant: FxHashSet::default(), costs: FxHashMap::default() };
-        planner.map_body(map)
+    /// For the map in the statement with this key.
+    pub fn of_map(names: &Names, facts: &Facts, key: Name, map: &Map<Kernels>) -> Self {
+        Planner { names, facts, costs: FxHashMap::default(), owner: key }.map_body(key, map)
     }
 
     pub fn is_parallel(&self) -> bool {
@@ -54,7 +39,7 @@ impl Layout {
     }
 
     pub fn is_needed_from(&self, name: Name, position: usize) -> bool {
-        self.last_need.get(&name).is_some_and(|last| *last >= position)
+        self.last_needs.position(name) >= Some(position)
     }
 
     fn parallel<'a>(
@@ -89,8 +74,14 @@ impl Layout {
     }
 
     /// Computes the most parallelism in the block, down to a depth of maps, if that is known before it runs.
-    pub fn inner_width(&self, builder: &mut Builder<Kernels>, block: &Block<Kernels>, depth: usize) -> Option<Atom> {
-        self.width_unless(builder, block, depth, &mut FxHashSet::default())
+    pub fn inner_width(
+        &self,
+        builder: &mut Builder<Kernels>,
+        facts: &Facts,
+        block: &Block<Kernels>,
+        depth: usize,
+    ) -> Option<Atom> {
+        self.width_unless(builder, block, depth, &|width| facts.function.scopes.is_bound_within_key(self.owner, width))
     }
 
     fn width_unless(
@@ -98,17 +89,16 @@ impl Layout {
         builder: &mut Builder<Kernels>,
         block: &Block<Kernels>,
         depth: usize,
-        later: &mut FxHashSet<Name>,
+        comes_later: &dyn Fn(Atom) -> bool,
     ) -> Option<Atom> {
-        later.extend(block.parameters.iter().chain(block.statements.iter().flat_map(|statement| &statement.names)));
         let mut most = None;
         for (statement, layouts) in self.parallel(block).filter(|_| depth > 0) {
             let own = statement.expression.as_map().map(Map::width);
-            if own.and_then(Atom::name).is_some_and(|width| later.contains(&width)) {
+            if own.is_some_and(comes_later) {
                 return None;
             }
             for (inner, layout) in statement.expression.blocks().into_iter().zip(layouts) {
-                let below = layout.width_unless(builder, inner, depth - usize::from(own.is_some()), later)?;
+                let below = layout.width_unless(builder, inner, depth - usize::from(own.is_some()), comes_later)?;
                 let width = own.map_or(below, |own| builder.binary(Operator::Multiply, own, below));
                 most = Some(most.map_or(width, |most: Atom| builder.binary(Operator::Max, most, width)));
             }
@@ -124,17 +114,18 @@ pub fn only_collects(map: &Map<Kernels>) -> bool {
 struct Planner<'a> {
     names: &'a Names,
     facts: &'a Facts<'a>,
-    /// The names that exist only inside the nest.
-    variant: FxHashSet<Name>,
+    /// The key of the innermost map around the statements.
+    owner: Name,
     /// For each recomputed name, how many operations that takes.
     costs: FxHashMap<Name, usize>,
 }
 
 impl Planner<'_> {
-    fn map_body(&mut self, map: &Map<Kernels>) -> Layout {
-        self.variant.extend(&map.body.parameters);
+    fn map_body(&mut self, key: Name, map: &Map<Kernels>) -> Layout {
+        let around = std::mem::replace(&mut self.owner, key);
         let sequential = matches!(map.parallelism, Parallelism::Sequential | Parallelism::SequentialInner);
         let mut layout = self.block(&map.body, !sequential);
+        self.owner = around;
         if !layout.is_parallel() {
             // Nothing will check that the nest is not empty, so nothing may leave it.
             layout
@@ -148,18 +139,9 @@ impl Planner<'_> {
 
     fn block(&mut self, block: &Block<Kernels>, distributes: bool) -> Layout {
         let roles: Vec<Role> = block.statements.iter().map(|statement| self.role(statement, distributes)).collect();
-        let mut last_need: FxHashMap<Name, usize> =
-            block.results.iter().filter_map(|result| Some((result.name()?, roles.len()))).collect();
-        for (position, (statement, role)) in block.statements.iter().zip(&roles).enumerate().rev() {
-            let need = match role {
-                Role::Recomputed => last_need.get(&statement.key()).copied().unwrap_or(position),
-                _ => position,
-            };
-            for name in self.facts.scopes.free_in_statement(statement) {
-                last_need.entry(*name).and_modify(|last| *last = need.max(*last)).or_insert(need);
-            }
-        }
-        let mut layout = Layout { roles, last_need };
+        let is_recomputed = |position: usize| matches!(roles[position], Role::Recomputed);
+        let last_needs = LastNeeds::of(&self.facts.function.scopes, block, is_recomputed);
+        let mut layout = Layout { roles, last_needs, owner: self.owner };
         // Values of a size that varies cannot be stored in one array, so no cut may part them from their uses.
         let mut uncuttable_until = None;
         for (position, statement) in block.statements.iter().enumerate() {
@@ -169,19 +151,17 @@ impl Planner<'_> {
             if matches!(layout.roles[position], Role::Sequential) {
                 let irregular = statement.names.iter().filter(|name| !self.is_regular(**name));
                 uncuttable_until =
-                    irregular.map(|name| layout.last_need.get(name).copied()).fold(uncuttable_until, Ord::max);
+                    irregular.map(|name| layout.last_needs.position(*name)).fold(uncuttable_until, Ord::max);
             }
         }
         layout
     }
 
     fn role(&mut self, statement: &Statement<Kernels>, distributes: bool) -> Role {
-        let free = self.facts.scopes.free_in_statement(statement);
-        let overwritten = statement.names.iter().chain(free).any(|name| self.facts.is_consumed(*name));
-        if !overwritten && !free.iter().any(|name| self.variant.contains(name)) {
+        let free = self.facts.function.scopes.free_in_statement(statement);
+        if self.is_invariant(statement.key().into()) {
             return Role::Invariant;
         }
-        self.variant.extend(&statement.names);
         if let Some(cost) = self.recomputation_cost(statement, free) {
             self.costs.insert(statement.key(), cost);
             return Role::Recomputed;
@@ -221,29 +201,26 @@ impl Planner<'_> {
         let blocks = statement.expression.blocks();
         let operators_are_invariant = |planner: &Self| {
             (1..blocks.len())
-                .flat_map(|position| planner.facts.scopes.free_in_block(statement, position))
-                .all(|name| !planner.variant.contains(name))
+                .flat_map(|position| planner.facts.function.scopes.free_in_block(statement, position))
+                .all(|name| planner.is_invariant((*name).into()))
         };
         let layouts = match &statement.expression {
             Expression::Map(map) => {
                 let neutral = map.outputs.iter().filter_map(Output::monoid).flat_map(|monoid| &monoid.neutral);
                 let wanted = matches!(map.parallelism, Parallelism::Any | Parallelism::SequentialInner);
-                let small = map.width().integer().is_some_and(|width| width <= SMALL_WIDTH)
-                    && !crate::rewrite::has_loops(&map.body);
+                let small = map.width().integer().is_some_and(|width| width <= SMALL_WIDTH) && !has_loops(&map.body);
                 let possible = self.is_invariant(map.width())
                     && operators_are_invariant(self)
                     && neutral.into_iter().all(|atom| self.is_invariant(*atom));
-                return (wanted && possible && !small).then(|| vec![self.map_body(map)]);
+                return (wanted && possible && !small).then(|| vec![self.map_body(statement.key(), map)]);
             }
             Expression::Loop { form: LoopForm::For(bound), body, .. } if self.is_invariant(*bound) => {
-                self.variant.extend(&body.parameters[1..]);
                 body.parameters.iter().all(|name| self.is_regular(*name)).then(|| vec![self.block(body, true)])?
             }
             Expression::If { condition, then, otherwise } if self.is_invariant(*condition) => {
                 vec![self.block(then, true), self.block(otherwise, true)]
             }
             Expression::WithAccumulators { targets, body } if operators_are_invariant(self) => {
-                self.variant.extend(&body.parameters);
                 let mut neutral = targets.iter().flat_map(|target| &target.combine).flat_map(|monoid| &monoid.neutral);
                 neutral.all(|atom| self.is_invariant(*atom)).then(|| vec![self.block(body, true)])?
             }
@@ -253,7 +230,7 @@ impl Planner<'_> {
     }
 
     fn is_invariant(&self, value: Atom) -> bool {
-        value.name().is_none_or(|name| !self.variant.contains(&name))
+        !self.facts.variance.varies(value)
     }
 
     fn is_regular(&self, name: Name) -> bool {

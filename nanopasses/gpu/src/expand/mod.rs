@@ -13,7 +13,7 @@
 //! | [`arena`], [`swap`] | a thread's own arrays |
 //! | [`thread`], [`steps`], [`finish`] | a kernel's arguments, its loops and copies, and its end |
 //!
-//! [`view`] and [`state`] hold the types that these share, and [`context`] the answers of the analyses.
+//! [`view`], [`state`] and [`tile`] hold the types that these share, and [`context`] the answers of the analyses.
 
 mod accumulate;
 mod arena;
@@ -31,6 +31,7 @@ mod steps;
 mod sums;
 mod swap;
 mod thread;
+mod tile;
 mod tiles;
 mod view;
 mod workgroups;

@@ -13,7 +13,18 @@ pub struct Variance(Table<analyses::Name, analyses::Name>);
 impl Variance {
     /// `scopes` covers the block. `indices` may be any few names, bound in the block or outside it.
     pub fn of<L: Language>(scopes: &Scopes, block: &Block<L>, indices: impl IntoIterator<Item = Name>) -> Self {
-        let mut facts = Facts { index: indices.into_iter().map(|index| (fact(index),)).collect(), ..Facts::default() };
+        let index = indices.into_iter().map(|index| (fact(index),)).collect();
+        Self::solve(scopes, block, Facts { index, ..Facts::default() })
+    }
+
+    /// For any number of `sources`, which [`Self::varies`] does not tell apart.
+    pub fn of_any<L: Language>(scopes: &Scopes, block: &Block<L>, sources: impl IntoIterator<Item = Name>) -> Self {
+        let any = analyses::Name(u32::MAX);
+        let flows = sources.into_iter().map(|source| (any, fact(source))).collect();
+        Self::solve(scopes, block, Facts { index: vec![(any,)], flows, ..Facts::default() })
+    }
+
+    fn solve<L: Language>(scopes: &Scopes, block: &Block<L>, mut facts: Facts) -> Self {
         block.for_each_statement(&mut |statement| {
             // A counter or an index varies only with itself.
             let carried = match &statement.expression {

@@ -1,0 +1,1 @@
+def main (xs: []f16) = f16.sum xs
