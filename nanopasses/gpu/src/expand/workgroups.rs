@@ -197,7 +197,12 @@ impl Thread<'_> {
         let (leads, mut shared) = (self.code.binary(Operator::Equal, place, 0), Vec::new());
         for (operator, own) in operators.iter().zip(self.all_current(totals)) {
             let own_value = own.read(&mut self.code);
-            let total = self.code.define(own.element, imperative::Source::Total(*operator, own_value));
+            // DXC has the bitwise operations only for unsigned integers.
+            let is_bitwise = matches!(operator, Operator::And | Operator::Or | Operator::Xor);
+            let ty = if is_bitwise { ScalarType::U32 } else { own.element };
+            let own_value = self.code.convert(ty, own_value);
+            let total = self.code.define(ty, imperative::Source::Total(*operator, own_value));
+            let total = self.code.convert(own.element, total);
             let array = self.workgroup_array(own.element, threads);
             let slot = array.at(&mut self.code, &[number]);
             self.when(leads, |thread| thread.write(&slot, total));

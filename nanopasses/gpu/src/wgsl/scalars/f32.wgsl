@@ -13,6 +13,14 @@ fn f32_is_finite(x: f32) -> bool { return (bitcast<u32>(x) & 0x7fffffffu) < 0x7f
 
 fn f32_is_negative(x: f32) -> bool { return bitcast<i32>(x) < 0; }
 
+fn f32_are_ordered(a: f32, b: f32) -> bool { return max(bitcast<u32>(a) << 1u, bitcast<u32>(b) << 1u) <= 0xff000000u; }
+
+fn f32_equal(a: f32, b: f32) -> bool { return f32_are_ordered(a, b) & (a == b); }
+
+fn f32_less(a: f32, b: f32) -> bool { return f32_are_ordered(a, b) & (a < b); }
+
+fn f32_less_equal(a: f32, b: f32) -> bool { return f32_are_ordered(a, b) & (a <= b); }
+
 fn f32_copy_sign(x: f32, y: f32) -> f32 {
   return bitcast<f32>((bitcast<u32>(x) & 0x7fffffffu) | (bitcast<u32>(y) & 0x80000000u));
 }
@@ -31,10 +39,10 @@ fn f32_from_u32(a: u32) -> f32 { return f32(i32(a >> 16u)) * 65536.0 + f32(i32(a
 // For numbers that fit.
 fn f32_as_integer(x: f32) -> i32 { return i32(x); }
 
-// x × 2^k, for k within twice the range of exponents.
+// x × 2^k, for k within twice the range of exponents. The two powers would overflow if a driver multiplied them first.
 fn f32_scale(x: f32, k: i32) -> f32 {
   let half = k >> 1u;
-  return (x * bitcast<f32>((half + 127) << 23u)) * bitcast<f32>((k - half + 127) << 23u);
+  return f32_opaque(x * bitcast<f32>((half + 127) << 23u)) * bitcast<f32>((k - half + 127) << 23u);
 }
 
 // A positive x as a fraction between √½ and √2, times a power of two.

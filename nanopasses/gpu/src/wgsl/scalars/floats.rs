@@ -41,6 +41,8 @@ impl Library {
             Divide => format!("({a} / {b})"),
             Negate => format!("(-{a})"),
             Equal if a == b => format!("(!{})", self.call(&format!("{ty}_is_nan"), &[a])),
+            // A kernel without `f64` may end up on Metal, whose fast-math turns `!(a < b)` into `a >= b`.
+            Equal | Less | LessEqual if !self.native_f64 => self.call(&format!("f32_{operator}"), &[a, b]),
             Equal => format!("({a} == {b})"),
             Less => format!("({a} < {b})"),
             LessEqual => format!("({a} <= {b})"),

@@ -57,10 +57,12 @@ impl Library {
                 let single = f32::from_bits(Operator::Convert(F32).apply(&[value]).bits() as u32);
                 let read_back =
                     format!("{single:?}").parse::<f64>().is_ok_and(|read| read.abs() < 1e38 && read as f32 == single);
+                // Under fast-math, an operation on what is known to be an infinity or a NaN may give anything.
+                let hidden = format!("{bits:#x}u{}", if single.is_finite() { "" } else { " ^ parameters.zero" });
                 match bits == 0 || single.is_normal() && read_back {
                     true => format!("{single:?}f"),
-                    false if ty == F16 => self.call("f16_from_bits", &[&format!("{bits:#x}u")]),
-                    false => self.call("f32_from_bits", &[&format!("{bits:#x}u")]),
+                    false if ty == F16 => self.call("f16_from_bits", &[&hidden]),
+                    false => self.call("f32_from_bits", &[&hidden]),
                 }
             }
         };
