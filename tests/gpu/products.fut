@@ -34,3 +34,22 @@ entry turned n m = copy (transpose (grid 0 n m))
 entry all_pairs n m =
   let (xs, ys) = (flatten (grid 0 n 1), flatten (grid 1 (3 * m) 1))
   in map (\x -> i32.sum (map (\y -> i32.abs (x - y)) ys)) xs
+
+-- A product whose rows go on to be reduced or scanned in the same map.
+-- ==
+-- entry: centred prefixes total two_layers
+-- input { 0i64 40i64 20i64 } auto output
+-- input { 9i64 0i64 20i64 } auto output
+-- input { 3i64 5i64 4i64 } auto output
+-- input { 190i64 37i64 181i64 } auto output
+
+def layer ws x = map (\w -> i32.sum (map2 (*) x w)) ws
+def centre ys = let most = i32.maximum ys in map (\y -> y - most) ys
+
+entry centred n k m = let ws = grid 1 m k in map (layer ws >-> centre) (grid 0 n k)
+entry prefixes n k m = let ws = grid 1 m k in map (layer ws >-> scan (+) 0) (grid 0 n k)
+entry total n k m = let ws = grid 1 m k in i32.sum (map (layer ws >-> map (** 2) >-> i32.sum) (grid 0 n k))
+
+entry two_layers n k m =
+  let (first, second) = (grid 1 m k, grid 2 k m)
+  in map (layer first >-> centre >-> layer second >-> centre) (grid 0 n k)

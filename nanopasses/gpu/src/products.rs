@@ -1,6 +1,6 @@
 //! Finds what the points of a launch could share if they were computed a tile at a time.
 
-use crate::{operators::combines, rewrite::*};
+use crate::rewrite::*;
 use arrc_ir::{
     query::{Scopes, Variance},
     *,
@@ -10,10 +10,10 @@ pub const ROW: usize = 0;
 pub const COLUMN: usize = 1;
 
 /// The reductions of a launch that can be computed for a whole tile at once.
-pub struct Products<'a> {
-    pub reductions: Vec<(&'a Statement<Tiled>, &'a Map<Tiled>)>,
+pub struct Products<'a, L: Language = Tiled> {
+    pub reductions: Vec<(&'a Statement<L>, &'a Map<L>)>,
     /// In a launch without loops, the reads that cross the rows of their array, as in a transposition.
-    pub turned: Vec<&'a Statement<Tiled>>,
+    pub turned: Vec<&'a Statement<L>>,
     pub is_one_row: bool,
     /// The indices of the launch's rows and columns.
     pub indices: [Name; 2],
@@ -22,8 +22,8 @@ pub struct Products<'a> {
     variance: Variance,
 }
 
-impl<'a> Products<'a> {
-    pub fn of(names: &Names, launch: &'a Map<Tiled>) -> Option<Self> {
+impl<'a, L: Language> Products<'a, L> {
+    pub fn of(names: &Names, launch: &'a Map<L>) -> Option<Self> {
         let ([.., row, column], false) = (launch.indices(), allocates(names, &launch.body)) else { return None };
         let inner =
             || launch.body.statements.iter().filter_map(|statement| Some((statement, statement.expression.as_map()?)));
@@ -40,7 +40,7 @@ impl<'a> Products<'a> {
                 })
             };
             let prelude = products.prelude(launch, statement);
-            let is_plain = |before: &&Statement<Tiled>| {
+            let is_plain = |before: &&Statement<L>| {
                 !before.any(&mut |inner| matches!(inner.expression, Expression::Map(_) | Expression::Accumulate { .. }))
             };
             // All threads of a workgroup must take the same number of steps.
@@ -57,8 +57,7 @@ impl<'a> Products<'a> {
         if !has_loops(&launch.body) && !is_one_row && launch.accumulators().is_empty() {
             products.turned = launch.body.statements.iter().filter(|read| products.is_turned(names, read)).collect();
         }
-        (products.reductions.len() + products.turned.len() > 0 && launch.outputs.iter().all(|output| !combines(output)))
-            .then_some(products)
+        (products.reductions.len() + products.turned.len() > 0).then_some(products)
     }
 
     pub fn varies_with(&self, name: Name, index: Name) -> bool {
@@ -66,12 +65,12 @@ impl<'a> Products<'a> {
     }
 
     /// Whether a value changes with the reduction's index and along one side of the tile, but not the other.
-    fn is_shared(&self, name: Name, reduction: &Map<Tiled>, side: usize) -> bool {
+    fn is_shared(&self, name: Name, reduction: &Map<L>, side: usize) -> bool {
         let along = if self.is_one_row { side == ROW } else { self.varies_with(name, self.indices[side]) };
         along && self.varies_with(name, reduction.index()) && !self.varies_with(name, self.indices[1 - side])
     }
 
-    fn is_turned(&self, names: &Names, read: &Statement<Tiled>) -> bool {
+    fn is_turned(&self, names: &Names, read: &Statement<L>) -> bool {
         let Expression::Index { slice, .. } = &read.expression else { return false };
         let Some(Dimension::At(Atom::Name(last))) = slice.last() else { return false };
         let [row, column] = self.indices;
@@ -82,21 +81,20 @@ impl<'a> Products<'a> {
     }
 
     /// How many statements a reduction runs for each point of a tile.
-    pub fn shared_work(&self, reduction: &Map<Tiled>) -> usize {
+    pub fn shared_work(&self, reduction: &Map<L>) -> usize {
         let own = reduction
             .body
             .statements
             .iter()
             .filter(|statement| self.indices.iter().all(|index| self.varies_with(statement.key(), *index)));
-        let cost = |statement: &Statement<Tiled>| {
-            1 + statement.expression.blocks().into_iter().map(Block::size).sum::<usize>()
-        };
+        let cost =
+            |statement: &Statement<L>| 1 + statement.expression.blocks().into_iter().map(Block::size).sum::<usize>();
         own.map(cost).sum::<usize>()
             + reduction.outputs.iter().filter_map(Output::monoid).map(|monoid| monoid.operator.size()).sum::<usize>()
     }
 
     /// The scalars that are shared along one side and used by what is not: the ones worth staging.
-    pub fn frontier(&self, names: &Names, reduction: &Map<Tiled>, side: usize) -> Vec<Name> {
+    pub fn frontier(&self, names: &Names, reduction: &Map<L>, side: usize) -> Vec<Name> {
         let users =
             reduction.body.statements.iter().filter(|statement| !self.is_shared(statement.key(), reduction, side));
         let used = users.flat_map(|statement| self.scopes.free_in_statement(statement).iter().copied());
@@ -109,12 +107,12 @@ impl<'a> Products<'a> {
     }
 
     /// The statements of the launch that must run before one of its reductions.
-    pub fn prelude<'b>(&self, launch: &'b Map<Tiled>, reduction: &Statement<Tiled>) -> Vec<&'b Statement<Tiled>> {
+    pub fn prelude<'b>(&self, launch: &'b Map<L>, reduction: &Statement<L>) -> Vec<&'b Statement<L>> {
         self.needed(&launch.body, self.scopes.free_in_statement(reduction), &[])
     }
 
     /// The statements of a block that it takes to compute `wanted`, when `known` need no computing.
-    pub fn needed<'b>(&self, block: &'b Block<Tiled>, wanted: &[Name], known: &[Name]) -> Vec<&'b Statement<Tiled>> {
+    pub fn needed<'b>(&self, block: &'b Block<L>, wanted: &[Name], known: &[Name]) -> Vec<&'b Statement<L>> {
         self.scopes.needed_statements(&block.statements, wanted.iter().copied(), known)
     }
 }

@@ -8,6 +8,9 @@ pub const SIZE_LIMIT: i64 = 1 << 31;
 pub const TOO_WIDE: &str =
     "a GPU runs fewer than 2^31 iterations of one parallel operation (the interpreter runs more), and this has ";
 
+/// A value is stored for each point of a nest only up to this many points. More would not fit.
+pub const MOST_STORED_POINTS: i64 = 1 << 24;
+
 /// What a rule makes of a statement.
 pub enum Rewritten<L: Language> {
     /// The rule has written code that gives these values in its place.

@@ -12,7 +12,7 @@
 //! `expand-kernels` lays out the loops.
 
 use crate::products::{COLUMN, Products, ROW};
-use crate::{rewrite::*, tuning::Tuning};
+use crate::{operators::combines, rewrite::*, tuning::Tuning};
 use arrc_ir::*;
 
 /// Enters the language in which launches may be tiled, so that tiling itself can be rolled back.
@@ -61,6 +61,9 @@ pub fn tiled_if(builder: &mut Builder<Tiled>, condition: Atom, map: &Map<Tiled>,
 
 impl Tile {
     fn tile(&self, builder: &mut Builder<Tiled>, map: &Map<Tiled>) -> Option<Vec<Name>> {
+        if map.outputs.iter().any(combines) {
+            return None;
+        }
         if map.space.len() == 1 {
             // All the points of a flat launch are one row, and share whatever does not vary between them.
             let row = (self.0.for_gpu() && has_loops(&map.body)).then(|| with_unit_dimension(builder, map))?;

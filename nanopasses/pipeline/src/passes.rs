@@ -74,6 +74,7 @@ pub fn back_end(program: Flow<Program<Core>>) -> Flow<Plan> {
         .then(gpu::LaunchArrayOperations)
         .optional(gpu::PrivatiseHistograms(tuning))
         .then(gpu::WritesToAccumulators)
+        .optional(gpu::SplitProducts(tuning))
         .optional(gpu::SplitColumns(tuning))
         .then(gpu::SplitSegments(tuning))
         .optional(middle::Simplify::default())
@@ -85,6 +86,7 @@ pub fn back_end(program: Flow<Program<Core>>) -> Flow<Plan> {
         .optional(gpu::Tile(tuning))
         .optional(gpu::SpeculateProducts)
         .optional(gpu::ShareRows(tuning))
+        .optional(gpu::RollRepeats(tuning))
         .then(gpu::ExpandKernels(tuning))
         .then(gpu::LayOutMemory(tuning))
         .then(gpu::WriteHostCode)
@@ -93,6 +95,7 @@ pub fn back_end(program: Flow<Program<Core>>) -> Flow<Plan> {
         .optional(gpu::VectoriseLoads(tuning))
         .optional(gpu::UnrollLoops(tuning))
         .optional(gpu::SpreadCounters(tuning))
+        .optional(gpu::LimitUnrolling)
         .then(gpu::EmitWgsl);
     context.warn_of_host_loops(recursion.loops.take());
     plan

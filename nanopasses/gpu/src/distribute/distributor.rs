@@ -1,14 +1,11 @@
 //! Distributes one outermost map, as its layout says.
 
 use super::facts::{Facts, FunctionFacts};
-use super::layout::{Layout, Role, only_collects};
+use super::layout::{Deep, Layout, Role, only_collects};
 use super::nest::Nest;
-use crate::{rewrite::*, share_rows, tuning::Tuning};
+use crate::{rewrite::*, share_rows, split_products::is_thick, tuning::Tuning};
 use arrc_ir::*;
 use rustc_hash::FxHashMap;
-
-/// Distribution stores a value for each point of a nest. Past this many points it would not fit.
-const MOST_POINTS: i64 = 1 << 24;
 
 /// The rule for a statement that is in no nest.
 pub fn outermost(
@@ -156,10 +153,19 @@ impl Distributor<'_> {
             return builder.binary(Operator::Or, empty, enough);
         };
         // Two inner levels may be a matrix product, which can be tiled only once it is distributed.
-        if let Some(next) = layout.is_deep(body).then(|| layout.inner_width(builder, self.facts, body, 1)).flatten() {
+        if let Some(inner) = layout.deep_maps(body)
+            && let Some(next) = layout.inner_width(builder, self.facts, body, 1)
+        {
             let stored = builder.binary(Operator::Multiply, points, next);
-            let too_many = builder.binary(Operator::Less, MOST_POINTS, stored);
-            enough = builder.binary(Operator::And, enough, too_many);
+            let mut stays = builder.binary(Operator::Less, MOST_STORED_POINTS, stored);
+            if inner == Deep::Combining {
+                let columns = builder.binary(Operator::Max, next, 1);
+                let terms = builder.binary(Operator::Quotient, width, columns);
+                let is_thick = is_thick(builder, self.tuning, [points, next, terms]);
+                let is_thin = builder.unary(Operator::Not, is_thick);
+                stays = builder.binary(Operator::Or, stays, is_thin);
+            }
+            enough = builder.binary(Operator::And, enough, stays);
         }
         if self.tuning.for_gpu() && share_rows::shared_widths(builder.names, map).is_some() {
             let rows = builder.binary(Operator::LessEqual, self.tuning.threshold(share_rows::FEWEST_ROWS), points);

@@ -21,6 +21,14 @@ pub enum Role {
     Parallel(Vec<Layout>),
 }
 
+/// A map that holds more parallelism.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Deep {
+    /// It reduces, scans or scatters, so a product in it has to be stored to get tiles.
+    Combining,
+    Collecting,
+}
+
 pub struct Layout {
     pub roles: Vec<Role>,
     last_needs: LastNeeds,
@@ -65,12 +73,14 @@ impl Layout {
             && inner.names.iter().all(|name| map.body.results.contains(&(*name).into()))
     }
 
-    /// Whether the block holds a map that holds more parallelism.
-    pub fn is_deep(&self, block: &Block<Kernels>) -> bool {
-        self.parallel(block).any(|(statement, layouts)| match &statement.expression {
-            Expression::Map(map) => only_collects(map) && layouts.iter().any(Self::is_parallel),
-            expression => expression.blocks().into_iter().zip(layouts).any(|(block, layout)| layout.is_deep(block)),
-        })
+    /// Of the maps in the block that hold more parallelism, the kind that gains most from being distributed.
+    pub fn deep_maps(&self, block: &Block<Kernels>) -> Option<Deep> {
+        let kind = |(statement, layouts): (&Statement<Kernels>, &[Layout])| match &statement.expression {
+            Expression::Map(_) if !layouts.iter().any(Self::is_parallel) => None,
+            Expression::Map(map) => Some(if only_collects(map) { Deep::Collecting } else { Deep::Combining }),
+            other => other.blocks().into_iter().zip(layouts).filter_map(|(block, own)| own.deep_maps(block)).max(),
+        };
+        self.parallel(block).filter_map(kind).max()
     }
 
     /// Computes the most parallelism in the block, down to a depth of maps, if that is known before it runs.
