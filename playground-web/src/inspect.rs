@@ -56,9 +56,10 @@ impl Observer for Types {
 pub fn check(text: &str) -> String {
     let (options, mut types) = (Options { optimise: false, ..Options::default() }, Types(Vec::new()));
     let Compilation { output, diagnostics, sources } =
-        compile(text, &options, &mut types, |compiler, source| compiler.interpreter(source));
-    let entries = output.ok().map(|program| {
-        let entries = program.entries.iter().map(|(name, signature)| {
+        compile(text, &options, &mut types, |compiler, source| compiler.compile(source, arrc_api::Route::Interpreter));
+    let entries = output.ok().map(|(plan, _)| {
+        let entries = plan.entries.iter().map(|entry| {
+            let (name, signature) = (&entry.name, &entry.signature);
             let parameters =
                 signature.parameters.iter().map(|each| json!({ "name": each.name, "type": each.ty.to_string() }));
             json!({ "name": name, "signature": signature.to_string(), "parameters": parameters.collect::<Value>() })

@@ -3,8 +3,8 @@
 use crate::gpu::Gpu;
 use crate::inspect::{compile, describe};
 use crate::now;
-use arrc_pipeline::{Compilation, Interpreted, Options, SourceMap, diagnose};
-use arrc_runtime::Program;
+use arrc_api::{Compilation, Processor, Program, SourceMap, Target, diagnose};
+use arrc_pipeline::Options;
 use arrc_values::format::{Reader, Style, show_value, write_results};
 use arrc_values::{Array, Failure, FailureKind, Signature, first_difference};
 use serde_json::{Value, json};
@@ -28,15 +28,10 @@ impl From<Array> for Leaf {
     }
 }
 
-enum Engine {
-    Interpreter(Box<Interpreted>),
-    Gpu(Box<Program>),
-}
-
 /// One entry point, ready to run. An error is thrown as the JSON of a `Refusal`.
 #[wasm_bindgen]
 pub struct Runnable {
-    engine: Engine,
+    program: Program,
     entry: String,
     signature: Signature,
     sources: SourceMap,
@@ -61,23 +56,25 @@ fn accepted<T>(compilation: Compilation<T>) -> Result<(T, SourceMap), String> {
     }
 }
 
+impl Runnable {
+    fn new(text: &str, entry: String, target: &Target) -> Result<Self, String> {
+        let options = Options { entry: Some(entry.clone()), ..Options::default() };
+        let compiled = compile(text, &options, &mut (), |compiler, source| arrc_api::compile(compiler, source, target, Processor::default()));
+        let (program, sources) = accepted(compiled)?;
+        let signature = program.signature(&entry).map_err(|failure| refusal(&failure, &sources))?.clone();
+        Ok(Self { program, entry, signature, sources, results: Vec::new() })
+    }
+}
+
 #[wasm_bindgen]
 impl Runnable {
     #[wasm_bindgen(js_name = onGpu)]
     pub fn on_gpu(text: &str, entry: String, gpu: &Gpu) -> Result<Runnable, String> {
-        let options = Options { entry: Some(entry.clone()), hardware: gpu.0.hardware(), ..Options::default() };
-        let (plan, sources) = accepted(compile(text, &options, &mut (), |compiler, source| compiler.plan(source)))?;
-        let signature = plan.entries[0].signature.clone();
-        let program = Program::new(&gpu.0, plan).map_err(|failure| refusal(&failure, &sources))?;
-        Ok(Self { engine: Engine::Gpu(program.into()), entry, signature, sources, results: Vec::new() })
+        Self::new(text, entry, &Target::Device(gpu.0.clone()))
     }
 
     pub fn interpreted(text: &str, entry: String) -> Result<Runnable, String> {
-        let options = Options { entry: Some(entry.clone()), ..Options::default() };
-        let (program, sources) =
-            accepted(compile(text, &options, &mut (), |compiler, source| compiler.interpreter(source)))?;
-        let signature = program.entries[0].1.clone();
-        Ok(Self { engine: Engine::Interpreter(program.into()), entry, signature, sources, results: Vec::new() })
+        Self::new(text, entry, &Target::Interpreter)
     }
 
     /// With `profile`, the run waits for each kernel in order to time it.
@@ -89,23 +86,16 @@ impl Runnable {
             arguments.map_err(|error| refusal(&Failure::new(FailureKind::Usage, error.0), &self.sources))?;
         let traces = Arc::new(Mutex::new(Vec::new()));
         let kept = traces.clone();
-        let mut tracer = move |label: &str, values: &[Array]| {
+        let tracer = move |label: &str, values: &[Array]| {
             if let Some(mut kept) = kept.lock().ok().filter(|kept| kept.len() < MOST_TRACES) {
                 kept.push(format!("{label}: {}", values.iter().map(Array::to_string).collect::<Vec<_>>().join(", ")));
             }
         };
-        let (started, mut kernels) = (now(), Vec::new());
-        let outcome = match &mut self.engine {
-            Engine::Interpreter(program) => program.call(&self.entry, arguments, &mut tracer),
-            Engine::Gpu(program) => {
-                program.on_trace(tracer);
-                program.time_kernels(profile.then_some(now));
-                let outcome = program.run(&self.entry, arguments).await;
-                kernels = program.take_profile().kernels;
-                outcome
-            }
-        };
-        let seconds = now() - started;
+        self.program.on_trace(tracer);
+        self.program.time_kernels(profile.then_some(now));
+        let started = now();
+        let outcome = self.program.run(&self.entry, arguments).await;
+        let (seconds, kernels) = (now() - started, self.program.take_profile().kernels);
         self.results = outcome.map_err(|failure| refusal(&failure, &self.sources))?;
         let mut rest = &self.results[..];
         let results = self.signature.results().into_iter().map(|ty| {

@@ -67,7 +67,7 @@ impl From<FailureKind> for Status {
     fn from(kind: FailureKind) -> Self {
         match kind {
             FailureKind::Usage => Self::Usage,
-            FailureKind::Program => Self::Failed,
+            FailureKind::Program | FailureKind::Cancelled => Self::Failed,
             FailureKind::Limit | FailureKind::Device => Self::Unsupported,
             _ => Self::Internal,
         }

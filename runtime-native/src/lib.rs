@@ -1,4 +1,4 @@
-//! A compiler for the Futhark array language that runs on any GPU.
+//! A compiler for the Futhark array language that runs on any processor or GPU.
 //!
 //! ```
 //! use arrc::{Backend, Options, Program, Source, values::format::read_arguments};
@@ -17,6 +17,7 @@
 #![allow(clippy::disallowed_methods)]
 
 mod adapter;
+mod backend;
 mod bindings;
 #[doc(hidden)]
 pub mod cli;
@@ -24,10 +25,12 @@ mod error;
 mod files;
 mod program;
 mod source;
+mod stack;
 
 pub use arrc_runtime as runtime;
 pub use arrc_values as values;
+pub use backend::Backend;
 pub use bindings::{Target, build};
 pub use error::{Error, Status};
-pub use program::{Backend, Program};
+pub use program::Program;
 pub use source::{Options, Source};

@@ -1,16 +1,13 @@
 //! Source files, and running the compiler on them.
 
-use crate::{Error, Status};
+use crate::error::{Error, Status};
+use crate::stack::with_deep_stack;
 use arrc_pipeline::{Compilation, Compiler, Loader, MAX_SOURCE_BYTES, Observer, Refusal, SourceMap};
 use arrc_runtime::{Hardware, Plan, Schedule};
 use arrc_values::format::decode_text;
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
-
-/// Passes recurse as deeply as the program nests, within the front end's limit. Only pages that are
-/// touched cost memory.
-const COMPILER_STACK_BYTES: usize = if usize::BITS == 32 { 1 << 27 } else { 1 << 30 };
 
 /// How to compile.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +25,10 @@ pub struct Options {
     pub strict: bool,
     /// Verify the program after every pass.
     pub verify_each: bool,
+    /// How many threads a parallel operation may use on the processor. The default is one for each core.
+    pub threads: Option<std::num::NonZeroUsize>,
+    /// Compile the entry point's value and derivatives in its place, for `arrc gradcheck`.
+    pub(crate) probes: bool,
 }
 
 /// A program's main file. Its imports are read from disk, relative to its name.
@@ -87,21 +88,16 @@ impl Source {
         goal: impl FnOnce(Compiler, &arrc_pipeline::Source) -> Compilation<T> + Send,
     ) -> Result<Compiled<T>, Error> {
         let options = &arrc_pipeline::Options {
-            hardware: Hardware { schedule: options.schedule.unwrap_or(hardware.schedule), ..hardware },
+            hardware,
+            schedule: options.schedule,
+            probes: options.probes,
             parameters: self.tuning.clone().into_iter().chain(options.parameters.clone()).collect(),
             entry: options.entry.clone(),
             optimise: !options.unoptimised,
             strict: options.strict,
             verify_each: options.verify_each || cfg!(debug_assertions),
         };
-        let compilation = std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().stack_size(COMPILER_STACK_BYTES);
-            let thread =
-                thread.spawn_scoped(scope, || goal(Compiler { options, loader: &Files, observer }, &self.file));
-            let thread =
-                thread.map_err(|error| Error::new(Status::Unsupported, format!("Cannot start a thread: {error}.")))?;
-            thread.join().map_err(|_| Error::new(Status::Internal, "The compiler panicked. This is a bug in arrc."))
-        });
+        let compilation = with_deep_stack(|| goal(Compiler { options, loader: &Files, observer }, &self.file));
         let Compilation { output, diagnostics, sources } = compilation?;
         let rendered: Vec<String> = diagnostics.iter().map(|diagnostic| diagnostic.render(&sources)).collect();
         let status = match output {

@@ -1,54 +1,11 @@
 //! Recognises the operators that have cheaper implementations than a call.
 
-use arrc_ir::{query::Scopes, *};
+use arrc_ir::*;
+pub use arrc_loops::operators::{elementwise, primitives};
 
 /// Whether an output is a reduction or a scan.
 pub fn combines<L: Language>(output: &Output<L>) -> bool {
     matches!(output, Output::Reduce(_) | Output::Scan(_))
-}
-
-/// An operator on arrays that combines them element by element, as `map2 (+)` does, as its operator on
-/// the elements. An operator on scalars is its own. The block shares its names with the original.
-pub fn elementwise<L: Language>(names: &Names, operator: &Block<L>) -> Option<Block<L>> {
-    let mut indices = Vec::new();
-    let mut inner = operator;
-    while inner.results.iter().any(|result| names.type_of(*result).is_array()) {
-        let [Statement { names: mapped, expression: Expression::Map(map), .. }] = &inner.statements[..] else {
-            return None;
-        };
-        let collects = map.outputs.iter().all(|output| *output == Output::Collect);
-        if !collects || atoms(mapped) != inner.results {
-            return None;
-        }
-        indices.push(map.index());
-        inner = &map.body;
-    }
-    if indices.is_empty() {
-        return Some(operator.clone());
-    }
-    let own: Vec<Dimension> = indices.iter().map(|index| Dimension::At((*index).into())).collect();
-    let reads = |operand: &Name| {
-        let read = Expression::Index { array: *operand, slice: own.clone() };
-        inner.statements.iter().find(|statement| statement.expression == read).map(Statement::key)
-    };
-    let parameters: Vec<Name> = operator.parameters.iter().map(reads).collect::<Option<_>>()?;
-    let statements =
-        inner.statements.iter().filter(|statement| !parameters.contains(&statement.key())).cloned().collect();
-    let scalar = Block { parameters, statements, results: inner.results.clone() };
-    let escapes = |name: &Name| indices.contains(name) || operator.parameters.contains(name);
-    (!Scopes::of(names, &scalar).free().iter().any(escapes)).then_some(scalar)
-}
-
-/// For an operator that applies one primitive to each component, those primitives.
-pub fn primitives<L: Language>(operator: &Block<L>) -> Option<Vec<Operator>> {
-    let (left, right) = operator.parameters.split_at(operator.results.len());
-    let primitive = |((result, left), right): ((&Atom, &Name), &Name)| {
-        let statement = operator.statements.iter().find(|statement| result.name() == Some(statement.key()))?;
-        let Expression::Scalar(primitive, operands) = &statement.expression else { return None };
-        let both = operands.len() == 2 && [left, right].iter().all(|name| operands.contains(&Atom::Name(**name)));
-        (both && primitive.is_commutative() && statement.guards.is_empty()).then_some(*primitive)
-    };
-    operator.results.iter().zip(left).zip(right).map(primitive).collect()
 }
 
 /// Whether WGSL's atomics apply the primitive at this type with no retries.

@@ -3,8 +3,8 @@
 //! The languages share one skeleton, in [`tree`], and differ in which forms they admit, in [`language`].
 
 mod builder;
+mod evaluate;
 mod identities;
-pub mod interpret;
 pub mod language;
 mod names;
 mod origin;
@@ -21,6 +21,7 @@ mod visit;
 
 pub use arrc_values::{Location, Operator, Scalar, ScalarType};
 pub use builder::Builder;
+pub use evaluate::Evaluate;
 pub use identities::{Slopes, identity};
 pub use language::*;
 pub use names::Names;

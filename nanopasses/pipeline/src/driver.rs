@@ -272,14 +272,12 @@ impl<'a, T: Stage> Flow<'a, T> {
         &self.driver.steps
     }
 
-    pub fn finish(self) -> Option<T> {
-        self.program
+    pub fn program_mut(&mut self) -> Option<&mut T> {
+        self.program.as_mut()
     }
 
-    /// Ends with a step that is not a pass, since what it gives is not a language.
-    pub fn conclude<U>(self, name: &str, step: impl FnOnce(T) -> Result<U, PassError>) -> Option<U> {
-        let program = self.program?;
-        without_panics(|| step(program)).map_or_else(|error| self.driver.refuse(&format!("`{name}`"), error), Some)
+    pub fn finish(self) -> Option<T> {
+        self.program
     }
 }
 

@@ -23,7 +23,9 @@ pub struct Explainer {
     unfused: Option<Program<Core>>,
     fused: Option<Program<Core>>,
     launches: Option<Program<Tiled>>,
+    /// The device's plan, and the processor's.
     plan: Option<Plan>,
+    on_processor: Option<Plan>,
 }
 
 impl Observer for Explainer {
@@ -37,7 +39,8 @@ impl Observer for Explainer {
             _ => {}
         }
         keep(&mut self.launches, program);
-        keep(&mut self.plan, program);
+        let has_device = (program as &dyn Any).downcast_ref().is_some_and(|plan: &Plan| plan.hardware.is_some());
+        keep(if has_device { &mut self.plan } else { &mut self.on_processor }, program);
         ControlFlow::Continue(())
     }
 }
@@ -54,11 +57,13 @@ impl Explainer {
         if let Some(fused) = &self.fused {
             place(remarks(self.unfused.as_ref().unwrap_or(fused), fused), &fused.origins);
         }
-        if let (Some(program), Some(plan)) = (&self.launches, &self.plan) {
-            let mut costs = Costs { program, hardware: plan.hardware, on_device: BTreeSet::new(), remarks: Vec::new() };
+        if let (Some(program), Some(hardware)) = (&self.launches, self.plan.as_ref().and_then(|plan| plan.hardware)) {
+            let mut costs = Costs { program, hardware, on_device: BTreeSet::new(), remarks: Vec::new() };
             program.functions.iter().for_each(|function| costs.host_block(&function.body, false));
             place(costs.remarks, &program.origins);
         }
+        let on_processor = self.on_processor.iter().flat_map(arrc_loops::explain::remarks);
+        notes.extend(on_processor.map(|(location, topic, text)| Note { location, topic, text }));
         let mut alike: BTreeMap<_, (&Location, Vec<&str>)> = BTreeMap::new();
         for (kernel, location) in self
             .plan

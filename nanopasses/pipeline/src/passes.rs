@@ -7,8 +7,9 @@ use crate::{Flow, Source};
 use arrc_front as front;
 use arrc_gpu as gpu;
 use arrc_ir::{Core, Differentiable, Program};
+use arrc_loops as loops;
 use arrc_middle as middle;
-use arrc_plan::Plan;
+use arrc_plan::{Costs, Plan};
 
 /// Decides whether the program is valid. This is all that `arrc check` runs.
 pub fn check(source: Flow<Source>) -> Flow<front::sized::Program> {
@@ -32,7 +33,7 @@ pub fn front_end(source: Flow<Source>) -> Flow<Program<Differentiable>> {
     check(source).then(front::Lower(session))
 }
 
-/// Differentiates, simplifies and fuses. The interpreter runs what comes out.
+/// Differentiates, simplifies and fuses.
 pub fn middle_end(program: Flow<Program<Differentiable>>) -> Flow<Program<Core>> {
     program
         .optional(middle::InlineFunctions::default())
@@ -51,11 +52,31 @@ pub fn middle_end(program: Flow<Program<Differentiable>>) -> Flow<Program<Core>>
         .optional(middle::FuseHorizontally::default())
 }
 
-/// From array programs to kernels and a host plan.
-pub fn back_end(program: Flow<Program<Core>>) -> Flow<Plan> {
+/// From array programs to code for the processor. `place` has set the device's versions aside.
+pub fn processor(program: Flow<loops::Placed>, generates_code: bool) -> Flow<Plan> {
+    let settings = program.context().options.parameters.iter().map(|(name, value)| (name.as_str(), *value));
+    let lower = loops::LowerToLoops(Costs::default().with_settings(settings));
+    if !generates_code {
+        return program.then(lower).optional(loops::UncarryInvariants).optional(loops::DropDeadStatements);
+    }
+    program
+        .optional(loops::SeparateProducts)
+        .then(lower)
+        .optional(loops::UnrollShortLoops)
+        .optional(loops::UncarryInvariants)
+        .optional(loops::DropDeadStatements)
+        .optional(loops::ForwardStores)
+        .optional(loops::InlineMaths)
+        .optional(loops::DropDeadStatements)
+        .optional(loops::Vectorise)
+        .optional(loops::DropDeadStatements)
+}
+
+/// From array programs to kernels, and the host code that launches them.
+pub fn device(program: Flow<Program<Core>>) -> Flow<Plan> {
     let context = program.context();
     let settings = context.options.parameters.iter().map(|(name, value)| (name.as_str(), *value));
-    let tuning = gpu::Tuning::new(context.options.hardware).with_settings(settings);
+    let tuning = gpu::Tuning::new(context.options.target_hardware()).with_settings(settings);
     let recursion = gpu::SequentialiseRecursion::default();
     let plan = program
         .then(middle::InlineAll::default())
@@ -96,7 +117,9 @@ pub fn back_end(program: Flow<Program<Core>>) -> Flow<Plan> {
         .optional(gpu::UnrollLoops(tuning))
         .optional(gpu::SpreadCounters(tuning))
         .optional(gpu::LimitUnrolling)
-        .then(gpu::EmitWgsl);
+        .then(gpu::EmitWgsl)
+        .optional(loops::UncarryInvariants)
+        .optional(loops::DropDeadStatements);
     context.warn_of_host_loops(recursion.loops.take());
     plan
 }

@@ -1,7 +1,7 @@
 //! What the driver needs of the program between two passes, whatever its language.
 
-use crate::{Interpreted, Source};
-use arrc_ir::{Language, Origins, PassError, Program};
+use arrc_front::Source;
+use arrc_ir::{Evaluate, Expression, Language, Origins, PassError, Program};
 use arrc_plan::Plan;
 use arrc_values::Location;
 use std::any::Any;
@@ -59,8 +59,8 @@ pub trait Stage: Any {
         Vec::new()
     }
 
-    /// The program at this stage, if the interpreter can run it.
-    fn interpreted(&self) -> Option<Interpreted> {
+    /// The program at this stage, if the reference evaluator can run it.
+    fn evaluable(&self) -> Option<Box<dyn Evaluate>> {
         None
     }
 }
@@ -86,7 +86,48 @@ printed_stages! {
     arrc_front::Parsed: "parsed", |parsed| parsed.to_string();
     arrc_front::resolved::Program: "resolved", |resolved| resolved.to_string();
     arrc_front::typed::Program: "typed", |typed| typed.to_string();
-    Plan: "plan", |plan| format!("{plan:#}");
+}
+
+impl Stage for Plan {
+    fn language() -> &'static str {
+        "loops"
+    }
+
+    fn listing(&self) -> Listing {
+        format!("{self:#}").into()
+    }
+
+    fn verify(&self) -> Result<(), PassError> {
+        arrc_plan::verify(self).map_err(|fault| PassError::internal(fault.0))
+    }
+}
+
+impl Stage for arrc_loops::Placed {
+    fn language() -> &'static str {
+        "placed"
+    }
+
+    fn listing(&self) -> Listing {
+        let mut listing = self.program.listing();
+        listing.text.extend(self.device.iter().map(|device| format!("\n-- for the device\n{}", device.listing().text)));
+        listing
+    }
+
+    fn verify(&self) -> Result<(), PassError> {
+        self.device.iter().chain([&self.program]).try_for_each(Stage::verify)
+    }
+
+    fn is_still(&self, earlier: &Self) -> bool {
+        self.program.is_still(&earlier.program)
+    }
+
+    fn origins(&self) -> Option<&Origins> {
+        self.program.origins()
+    }
+
+    fn evaluable(&self) -> Option<Box<dyn Evaluate>> {
+        self.program.evaluable()
+    }
 }
 
 impl Stage for arrc_front::sized::Program {
@@ -133,8 +174,10 @@ impl<L: Language> Stage for Program<L> {
         arrc_ir::query::tables(self)
     }
 
-    fn interpreted(&self) -> Option<Interpreted> {
-        Interpreted::new(self).ok()
+    fn evaluable(&self) -> Option<Box<dyn Evaluate>> {
+        let is_derivative = &mut |own: &arrc_ir::Statement<L>| matches!(own.expression, Expression::Derivative { .. });
+        let is_expanded = !self.functions.iter().any(|function| function.body.any(is_derivative));
+        is_expanded.then(|| Box::new(self.clone()) as _)
     }
 }
 

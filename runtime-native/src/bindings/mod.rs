@@ -4,6 +4,7 @@ mod rust;
 mod web;
 
 use crate::{Error, Options, Source, files::write_whole};
+use arrc_api::{Compiler, Route};
 use arrc_runtime::{Hardware, Plan};
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -18,6 +19,13 @@ pub enum Target {
     Rust,
     /// An ES module with TypeScript types
     Web,
+}
+
+impl Target {
+    /// A Rust application can generate machine code, so its plan has a choice of sides.
+    pub(crate) fn route(self) -> Route {
+        if self == Self::Rust { Route::Placed } else { Route::Device }
+    }
 }
 
 /// Compiles a file for every WebGPU device, writes the target's files into `folder`, and gives the warnings.
@@ -36,8 +44,9 @@ pub fn build(
     folder: impl AsRef<Path>,
     options: &Options,
 ) -> Result<String, Error> {
-    let (plan, warnings) = Source::read(&file)?.plan(Hardware::PORTABLE, options)?;
-    write(file.as_ref(), &plan, target, folder.as_ref()).map(|()| warnings)
+    let build = |compiler: Compiler, file: &_| arrc_api::build(compiler, file, target.route());
+    let compiled = Source::read(&file)?.compile(Hardware::PORTABLE, options, &mut (), build)?;
+    write(file.as_ref(), &compiled.output, target, folder.as_ref()).map(|()| compiled.warnings)
 }
 
 pub(crate) fn write(file: &Path, plan: &Plan, target: Target, folder: &Path) -> Result<(), Error> {

@@ -2,11 +2,8 @@
 
 use super::blocks::{Case, Expected, Specification, programs};
 use super::flags::{Flags, now};
-use super::{Outcome, emit, tell};
-use crate::program::Engine;
+use super::terminal::{Outcome, emit, tell};
 use crate::{Error, Program, Source};
-use arrc_values::{Array, Failure};
-use pollster::block_on;
 use serde_json::{Map, Value, json};
 use std::path::PathBuf;
 
@@ -47,7 +44,7 @@ impl Bench {
             if cases.is_empty() || specification.is_disabled(&["nobench".to_owned()]) {
                 continue;
             }
-            let compiled = Program::observed(&source, &backend, &self.flags.options(), &mut self.flags.timings());
+            let compiled = Program::observed(&source, &backend, &self.flags.options_for_many_calls(), &mut self.flags.timings());
             let Ok(mut program) = compiled.map_err(&mut fail) else { continue };
             tell(program.warnings());
             for case in cases {
@@ -76,21 +73,12 @@ impl Bench {
 
     fn time(&self, program: &mut Program, case: &Case) -> Result<Vec<u64>, Error> {
         let arguments = case.arguments(program.signature(&case.entry)?)?;
-        let times = match &mut program.engine {
-            Engine::Interpreter(interpreted) => {
-                let mut silent = |_: &str, _: &[Array]| ();
-                self.repeat(|| interpreted.call(&case.entry, arguments.clone(), &mut silent).map(drop))
-            }
-            Engine::Gpu(gpu) => {
-                let uploaded: Result<Vec<_>, _> =
-                    arguments.into_iter().map(|array| block_on(gpu.upload(array))).collect();
-                uploaded.and_then(|values| self.repeat(|| block_on(gpu.call(&case.entry, &values)).map(drop)))
-            }
-        };
-        times.map_err(|failure| program.explain(failure))
+        let values = arguments.into_iter().map(|array| program.upload(array)).collect::<Result<Vec<_>, _>>()?;
+        program.on_trace(|_, _| ());
+        self.repeat(|| program.call(&case.entry, &values).map(drop))
     }
 
-    fn repeat(&self, mut run: impl FnMut() -> Result<(), Failure>) -> Result<Vec<u64>, Failure> {
+    fn repeat(&self, mut run: impl FnMut() -> Result<(), Error>) -> Result<Vec<u64>, Error> {
         run()?;
         let (first, mut times) = (now(), Vec::new());
         while times.len() < self.runs.map_or(if now() - first < PATIENCE_SECONDS { 10 } else { 3 }, usize::from) {

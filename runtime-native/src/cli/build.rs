@@ -1,8 +1,9 @@
 //! `arrc build`.
 
-use super::flags::Flags;
-use super::{Outcome, tell};
-use crate::{Source, Target};
+use super::flags::{BackendChoice, Flags};
+use super::terminal::{Outcome, tell};
+use crate::{Error, Source, Target};
+use arrc_api::Route;
 use arrc_runtime::Hardware;
 use std::path::PathBuf;
 
@@ -23,8 +24,14 @@ impl Build {
     pub fn run(self) -> Outcome {
         let source = Source::read(&self.file)?;
         let hardware = if self.flags.names_device() { self.flags.hardware()? } else { Hardware::PORTABLE };
+        let route = match (self.flags.backend, self.target) {
+            (BackendChoice::Auto, target) => target.route(),
+            (BackendChoice::Cpu, Target::Rust) => Route::Processor,
+            (BackendChoice::Cpu, _) => return Err(Error::usage("Only `--target rust` has code for the processor.")),
+            (BackendChoice::Gpu | BackendChoice::Interp, _) => Route::Device,
+        };
         let (options, mut timings) = (self.flags.options(), self.flags.timings());
-        let compiled = source.compile(hardware, &options, &mut timings, |compiler, file| compiler.plan(file))?;
+        let compiled = source.compile(hardware, &options, &mut timings, |compiler, file| arrc_api::build(compiler, file, route))?;
         tell(&compiled.warnings);
         crate::bindings::write(&self.file, &compiled.output, self.target, &self.output)
     }

@@ -12,7 +12,7 @@ pub fn read_arguments(signature: &Signature, words: &[String], lossy: bool) -> R
     let mut reader = Reader::for_arguments(signature);
     if words.is_empty() && !signature.parameters.is_empty() {
         if std::io::stdin().is_terminal() {
-            super::tell(format!("Reading the arguments of {signature} from standard input."));
+            super::terminal::tell(format!("Reading the arguments of {signature} from standard input."));
         }
         read_standard_input(&mut reader)?;
     }

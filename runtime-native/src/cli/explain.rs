@@ -1,10 +1,9 @@
 //! `arrc explain`.
 
 use super::flags::{BackendChoice, Flags};
-use super::inspect::forget_output;
-use super::{Outcome, emit, tell};
+use super::terminal::{Outcome, emit, tell};
 use crate::{Error, Options, Source};
-use arrc_pipeline::{Compiler, Explainer, Note, Observer, SourceMap, Stage, Step};
+use arrc_pipeline::{Explainer, Note, Observer, Route, SourceMap, Stage, Step};
 use arrc_runtime::Hardware;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -46,13 +45,16 @@ impl Explain {
     pub fn run(self) -> Outcome {
         let source = Source::read(&self.file)?;
         let options = Options { entry: self.entry.clone(), ..self.flags.options() };
-        let interprets = self.flags.backend == BackendChoice::Interp;
-        let hardware = if interprets { Hardware::PORTABLE } else { self.flags.hardware()? };
+        // Under `auto` any nest may go to a device, so both sides are explained.
+        let routes = match self.flags.backend {
+            BackendChoice::Auto => vec![Route::Placed, Route::Device],
+            _ => vec![self.flags.route()?],
+        };
+        let hardware = if routes.contains(&Route::Device) { self.flags.hardware()? } else { Hardware::PORTABLE };
         let compile = |observer: &mut (dyn Observer + Send)| {
-            let goal = |compiler: Compiler, file: &_| {
-                if interprets { forget_output(compiler.interpreter(file)) } else { forget_output(compiler.plan(file)) }
-            };
-            source.compile(hardware, &options, observer, goal).inspect(|compiled| tell(&compiled.warnings))
+            let mut along = |route| source.compile(hardware, &options, observer, |compiler, file| compiler.compile(file, route));
+            let compiled = routes[1..].iter().try_fold(along(routes[0])?, |_, route| along(*route));
+            compiled.inspect(|compiled| tell(&compiled.warnings))
         };
         let Some(analysis) = &self.relations else {
             let mut explainer = Explainer::default();
@@ -75,7 +77,7 @@ fn by_line(notes: &[Note], sources: &SourceMap) -> String {
     let paragraph = |notes: &[Note]| {
         let location = &notes[0].location;
         let line = sources.find(&location.file).map_or("", |file| sources.file(file).line(location.line));
-        let rows: String = notes.iter().map(|note| format!("    {:9}  {}\n", note.topic, note.text)).collect();
+        let rows: String = notes.iter().map(|note| format!("    {:10}  {}\n", note.topic, note.text)).collect();
         format!("{}:{}: {}\n{rows}", location.file, location.line, line.trim())
     };
     let lines = notes.chunk_by(|a, b| (&a.location.file, a.location.line) == (&b.location.file, b.location.line));

@@ -1,10 +1,11 @@
 //! The options that several commands share.
 
-use super::tell;
+use super::terminal::tell;
+use crate::adapter::Search;
 use crate::source::parse_setting;
 use crate::{Backend, Error, Options, adapter};
-use arrc_pipeline::{Observer, Stage, Step};
-use arrc_runtime::{Hardware, Schedule};
+use arrc_pipeline::{Observer, Route, Stage, Step};
+use arrc_runtime::{Device, Hardware, Schedule};
 use clap::builder::FalseyValueParser;
 use clap::{Args, ValueEnum};
 use std::ops::ControlFlow;
@@ -13,15 +14,17 @@ use std::time::Instant;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum BackendChoice {
-    /// The best adapter, or with none the interpreter
+    /// Each part where it is fastest: on the processor, or on a GPU if there is one
     Auto,
-    /// An adapter, or an error
+    /// Machine code, with threads and vectors
+    Cpu,
+    /// Every parallel operation on an adapter, or an error
     Gpu,
     /// The interpreter
     Interp,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum TuneFor {
     Gpu,
     Cpu,
@@ -39,7 +42,10 @@ pub struct Flags {
     /// Use only what every WebGPU device has, and the schedule for real GPUs
     #[arg(long, env = "ARRC_PORTABLE", value_parser = FalseyValueParser::new())]
     portable: bool,
-    /// Choose the schedule [default: by the adapter's type]
+    /// How many threads the processor uses [default: one for each core]
+    #[arg(long, env = "ARRC_THREADS", value_name = "N")]
+    threads: Option<std::num::NonZeroUsize>,
+    /// Choose the schedule. With `gpu`, any adapter counts as hardware [default: by the adapter's type]
     #[arg(long, env = "ARRC_TUNE_FOR", value_enum)]
     tune_for: Option<TuneFor>,
     /// Set a `#[param(NAME)]`
@@ -61,8 +67,12 @@ pub struct Flags {
 
 impl Flags {
     pub fn options(&self) -> Options {
+        // Whoever asks for a device does not mind the time that it takes to open.
+        let is_told = self.tune_for == Some(TuneFor::Gpu) || self.device.is_some();
         Options {
-            parameters: self.parameters.iter().cloned().collect(),
+            parameters: is_told.then(free_start).into_iter().chain(self.parameters.iter().cloned()).collect(),
+            threads: self.threads,
+            probes: false,
             entry: None,
             schedule: self.tune_for.map(|tune_for| match tune_for {
                 TuneFor::Gpu => Schedule::Gpu,
@@ -74,17 +84,35 @@ impl Flags {
         }
     }
 
+    /// For a program that will be called many times, so that opening a device costs next to nothing.
+    pub fn options_for_many_calls(&self) -> Options {
+        let options = self.options();
+        Options { parameters: [free_start()].into_iter().chain(options.parameters).collect(), ..options }
+    }
+
     pub fn backend(&self) -> Result<Backend, Error> {
-        if self.backend == BackendChoice::Interp {
-            return Ok(Backend::Interpreter);
+        let (portable, takes_software) = (self.portable, self.tune_for == Some(TuneFor::Gpu));
+        match self.backend {
+            BackendChoice::Interp => Ok(Backend::Interpreter),
+            BackendChoice::Cpu => Ok(Backend::Cpu),
+            BackendChoice::Gpu => self.open().map(Backend::from),
+            BackendChoice::Auto if self.device.is_some() => self.open().map(Backend::placed_with),
+            BackendChoice::Auto => Ok(Backend::Auto(Search { portable, takes_software, ..Search::default() }.into())),
         }
-        match adapter::open(self.device.as_deref(), self.portable) {
-            Err(_) if self.backend == BackendChoice::Auto && self.device.is_none() => {
-                tell("note: There is no usable GPU adapter, so this runs on the interpreter.");
-                Ok(Backend::Interpreter)
-            }
-            device => device.map(Backend::from),
-        }
+    }
+
+    pub fn open(&self) -> Result<Device, Error> {
+        adapter::open(self.device.as_deref(), self.portable)
+    }
+
+    /// The route that `run` would take.
+    pub fn route(&self) -> Result<Route, Error> {
+        Ok(match self.backend {
+            BackendChoice::Interp => Route::Interpreter,
+            BackendChoice::Gpu => Route::Device,
+            BackendChoice::Auto if matches!(self.backend()?.target(), arrc_api::Target::Placed(_)) => Route::Placed,
+            BackendChoice::Auto | BackendChoice::Cpu => Route::Processor,
+        })
     }
 
     /// What `run` would compile for, or with no adapter, what every device has.
@@ -103,6 +131,10 @@ impl Flags {
     pub fn timings(&self) -> Timings {
         Timings { print: self.timings }
     }
+}
+
+fn free_start() -> (String, i64) {
+    ("arrc.start_microseconds".into(), 0)
 }
 
 /// Seconds since it was first called.

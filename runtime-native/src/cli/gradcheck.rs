@@ -5,12 +5,12 @@
 //! `v`. Where they do not, halving the support of `v` finds one element that is to blame.
 
 use super::flags::Flags;
-use super::{Outcome, data, emit, tell};
-use crate::{Error, Options, Program, Source, Status};
-use arrc_pipeline::Interpreter;
-use arrc_runtime::Hardware;
+use super::data;
+use super::terminal::{Outcome, emit, tell};
+use crate::{Backend, Error, Options, Program, Source, Status};
 use arrc_values::{Array, ScalarType};
 use std::ops::Range;
+use std::cell::RefCell;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -75,8 +75,7 @@ struct Comparison {
 }
 
 struct Probes<'a> {
-    program: &'a Program,
-    interpreter: &'a Interpreter,
+    program: RefCell<Program>,
     arguments: &'a [Array],
     step: f64,
     weights: Vec<Array>,
@@ -86,9 +85,7 @@ struct Probes<'a> {
 
 impl Probes<'_> {
     fn call(&self, probe: &str, arguments: Vec<Array>) -> Result<Vec<Array>, Error> {
-        self.interpreter
-            .call(probe, arguments, &mut |_: &str, _: &[Array]| ())
-            .map_err(|failure| self.program.explain(failure))
+        self.program.borrow_mut().run(probe, arguments)
     }
 
     /// Along a direction in the argument at `leaf`.
@@ -165,17 +162,13 @@ impl Probes<'_> {
 impl Gradcheck {
     pub fn run(self) -> Outcome {
         let options = Options { entry: Some(self.entry.clone()), ..self.flags.options() };
-        let compiled = Source::read(&self.file)?.compile(
-            Hardware::PORTABLE,
-            &options,
-            &mut self.flags.timings(),
-            |compiler, file| compiler.probes(file),
-        )?;
-        tell(&compiled.warnings);
-        let program = Program::from_compiled(compiled);
-        let (signature, Some(interpreter)) = (program.signature("value")?, program.interpreter()) else {
-            return Ok(());
-        };
+        let source = Source::read(&self.file)?;
+        let original = Program::compile(&source, &Backend::Interpreter, &options)?;
+        tell(original.warnings());
+        let signature = original.signature(&self.entry)?;
+        let options = Options { probes: true, ..options };
+        let mut program = Program::observed(&source, &Backend::Interpreter, &options, &mut self.flags.timings())?;
+        program.on_trace(|_, _| ());
         let mut names = Vec::new();
         for (position, parameter) in signature.parameters.iter().enumerate() {
             let (name, parts) = (signature.describe_parameter(position), parameter.ty.leaves().len());
@@ -199,8 +192,7 @@ impl Gradcheck {
 
         let leaves: Vec<usize> = (0..arguments.len()).filter(|&leaf| arguments[leaf].element().is_float()).collect();
         let mut probes = Probes {
-            program: &program,
-            interpreter,
+            program: program.into(),
             arguments: &arguments,
             step: self.step,
             weights: Vec::new(),

@@ -1,9 +1,9 @@
 //! The commands that only look: `check`, `dump`, `passes` and `devices`.
 
 use super::flags::{BackendChoice, Flags, Timings};
-use super::{Outcome, emit, tell};
+use super::terminal::{Outcome, emit, tell};
 use crate::{Error, Options, Source, Status, adapter};
-use arrc_pipeline::{Compilation, Compiler, Observer, Stage, Step};
+use arrc_pipeline::{Observer, Route, Stage, Step};
 use arrc_runtime::{Hardware, Schedule};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -69,9 +69,13 @@ impl Observer for Dumper {
 impl Dump {
     pub fn run(self) -> Outcome {
         let source = Source::read(&self.file)?;
-        let (mut steps, interpreted) = arrc_pipeline::passes();
-        let interpret = self.flags.backend == BackendChoice::Interp;
-        steps.truncate(if interpret { interpreted } else { steps.len() });
+        let has = |route: &Route| arrc_pipeline::steps(*route).iter().any(|step| Some(&step.name) == self.after.as_ref());
+        let mut route = self.flags.route()?;
+        // Under `auto`, naming one of the device's passes asks for the program as the device would get it.
+        if self.flags.backend == BackendChoice::Auto && !has(&route) && has(&Route::Device) {
+            route = Route::Device;
+        }
+        let mut steps = arrc_pipeline::steps(route);
         let options = Options { entry: self.entry, ..self.flags.options() };
         steps.retain(|step| !(step.optional && options.unoptimised));
         let wanted = match self.after {
@@ -80,14 +84,10 @@ impl Dump {
             Some(name) if steps.iter().any(|step| step.name == name) => Some(name),
             Some(name) => return Err(Error::usage(format!("No pass `{name}` runs here. `arrc passes` lists them."))),
         };
-        let hardware = if interpret { Hardware::PORTABLE } else { self.flags.hardware()? };
+        let hardware = if route == Route::Device { self.flags.hardware()? } else { Hardware::PORTABLE };
         let timings = self.flags.timings();
         let mut dumper = Dumper { wanted, previous: String::new(), text: String::new(), timings, reached: false };
-        let goal = |compiler: Compiler, file: &_| match interpret {
-            true => forget_output(compiler.interpreter(file)),
-            false => forget_output(compiler.plan(file)),
-        };
-        let outcome = source.compile(hardware, &options, &mut dumper, goal);
+        let outcome = source.compile(hardware, &options, &mut dumper, |compiler, file| compiler.compile(file, route));
         emit(dumper.text)?;
         match outcome {
             Ok(compiled) => tell(compiled.warnings),
@@ -98,24 +98,21 @@ impl Dump {
     }
 }
 
-pub(super) fn forget_output<T>(Compilation { output, diagnostics, sources }: Compilation<T>) -> Compilation<()> {
-    Compilation { output: output.map(drop), diagnostics, sources }
-}
-
 pub fn passes() -> Outcome {
-    let (steps, interpreted) = arrc_pipeline::passes();
-    let line = |(position, step): (usize, &Step)| {
+    let [processor, device] = [Route::Processor, Route::Device].map(arrc_pipeline::steps);
+    let shared = processor.iter().zip(&device).take_while(|(one, other)| one.name == other.name).count();
+    let line = |step: &Step, side: &str| {
         let optional = if step.optional { "optional" } else { "" };
-        let last = if position + 1 == interpreted { "the interpreter runs this" } else { "" };
-        format!("{:32} {:24} {optional:9} {last}", step.name, step.language).trim_end().to_owned() + "\n"
+        format!("{:32} {:24} {optional:9} {side}", step.name, step.language).trim_end().to_owned() + "\n"
     };
-    emit(steps.iter().enumerate().map(line).collect::<String>())
+    let parts = [(&device[..shared], ""), (&processor[shared..], "for the processor"), (&device[shared..], "for a device")];
+    emit(parts.into_iter().flat_map(|(steps, side)| steps.iter().map(move |step| line(step, side))).collect::<String>())
 }
 
 pub fn devices() -> Outcome {
     let adapters = adapter::adapters();
     if adapters.is_empty() {
-        return Err(Error::new(Status::Unsupported, "There is no GPU adapter. Programs run on the interpreter."));
+        return Err(Error::new(Status::Unsupported, "There is no GPU adapter. Programs run on the processor."));
     }
     for (number, adapter) in adapters.iter().enumerate() {
         let (info, limits) = (adapter.get_info(), adapter.limits());

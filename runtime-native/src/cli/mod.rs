@@ -1,4 +1,4 @@
-//! The command line. Results go to standard output, and everything else to standard error.
+//! The command line.
 
 mod bench;
 mod blocks;
@@ -9,22 +9,24 @@ mod explain;
 mod flags;
 mod gradcheck;
 mod inspect;
+mod profile;
 mod run;
 mod server;
+mod terminal;
 mod test;
 
 use crate::{Error, Status};
 use clap::{Parser, Subcommand};
 use std::ffi::OsString;
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use terminal::{emit, tell};
 
 const EXAMPLES: &str = "Examples:
-  arrc run dot.fut '[1, 2, 3]' '[4, 5, 6]'    Run `main` on the best adapter
+  arrc run dot.fut '[1, 2, 3]' '[4, 5, 6]'    Run `main`
   arrc run model.fut -e train < data.in       Read the arguments from standard input
   arrc test tests/                            Run every test block in a folder
-  arrc dump matmul.fut                        Show the host plan and the kernels
+  arrc dump matmul.fut                        Show the code that runs
 
 Exit status: 0 done, 1 invalid program or failed test, 2 bad usage or input, 3 failure at run time,
 4 no adapter or past a limit, 70 a bug in arrc.";
@@ -66,8 +68,6 @@ enum Command {
     /// List the adapters
     Devices,
 }
-
-type Outcome = Result<(), Error>;
 
 pub fn main() -> ExitCode {
     std::panic::set_hook(Box::new(|panic| {
@@ -114,32 +114,4 @@ fn shield_negative_number(argument: OsString) -> OsString {
         Some(text) if text.strip_prefix('-').is_some_and(is_number) => format!(" {text}").into(),
         _ => argument,
     }
-}
-
-/// Writes to standard output. A reader that has gone away is no error.
-fn emit(bytes: impl AsRef<[u8]>) -> Outcome {
-    let mut output = std::io::stdout().lock();
-    match output.write_all(bytes.as_ref()).and_then(|()| output.flush()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-            Err(Error::usage(format!("Cannot write the output: {error}.")))
-        }
-        _ => Ok(()),
-    }
-}
-
-/// Writes lines to standard error, with the openings of diagnostics in colour on a terminal.
-pub(crate) fn tell(message: impl std::fmt::Display) {
-    use std::io::IsTerminal;
-    let mut stream = std::io::stderr().lock();
-    let colour = stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let mut text = String::new();
-    for line in message.to_string().lines() {
-        let code = [("error", 31), ("warning", 33)].into_iter().find(|(word, _)| colour && line.starts_with(word));
-        text += &match (code, line.split_once(':')) {
-            (Some((_, code)), Some((head, rest))) => format!("\x1b[1;{code}m{head}\x1b[39m:{rest}\x1b[0m\n"),
-            _ => format!("{line}\n"),
-        };
-    }
-    // With standard error closed, there is nobody left to tell.
-    let _ = stream.write_all(text.as_bytes());
 }

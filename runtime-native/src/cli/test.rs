@@ -2,10 +2,11 @@
 
 use super::blocks::{Case, Data, Expected, Specification, programs};
 use super::compare::{Leniency, failed};
-use super::flags::{BackendChoice, Flags};
-use super::{Outcome, emit, tell};
+use super::flags::Flags;
+use super::terminal::{Outcome, emit, tell};
+use crate::stack::with_deep_stack;
 use crate::{Backend, Error, Options, Program, Source, Status};
-use arrc_pipeline::{Interpreted, Observer, Stage, Step};
+use arrc_pipeline::{Evaluate, Observer, Stage, Step};
 use arrc_values::format::{Style, read_results};
 use arrc_values::{Array, Signature};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -13,7 +14,8 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// With `--backend auto`, each case runs on the interpreter and, if there is an adapter, on that too.
+/// With `--backend auto`, each case runs on the interpreter, as `arrc run` would run it, and wholly on an
+/// adapter if there is one.
 #[derive(clap::Args)]
 pub struct Test {
     /// Programs, or folders of them
@@ -28,9 +30,12 @@ pub struct Test {
     /// How many programs to test at once [default: one for each core]
     #[arg(short, long)]
     jobs: Option<std::num::NonZeroUsize>,
-    /// Also interpret the program after every pass, and name the first that changes a result
+    /// Also evaluate the program after every pass, and name the first that changes a result
     #[arg(long)]
     each_pass: bool,
+    /// With `--backend auto`, leave out the runs on the interpreter and wholly on an adapter
+    #[arg(long)]
+    only: bool,
     /// Write the interpreter's results to the files that `output @ FILE` names
     #[arg(long)]
     record: bool,
@@ -49,12 +54,12 @@ struct Tally {
     unsupported: AtomicUsize,
 }
 
-/// Keeps the program after each pass that the interpreter can run.
-struct EachPass(Vec<(String, Interpreted)>);
+/// Keeps the program after each pass that the reference evaluator can run.
+struct EachPass(Vec<(String, Box<dyn Evaluate>)>);
 
 impl Observer for EachPass {
     fn after(&mut self, step: &Step, program: &dyn Stage) -> ControlFlow<()> {
-        self.0.extend(program.interpreted().map(|program| (step.name.clone(), program)));
+        self.0.extend(program.evaluable().map(|program| (step.name.clone(), program)));
         ControlFlow::Continue(())
     }
 }
@@ -66,7 +71,7 @@ impl Test {
             return Err(Error::usage("There are no programs to test."));
         }
         let backends = match self.flags.backend()? {
-            gpu @ Backend::Gpu(_) if self.flags.backend == BackendChoice::Auto => vec![Backend::Interpreter, gpu],
+            auto @ Backend::Auto(_) if !self.only => [Backend::Interpreter, auto].into_iter().chain(self.flags.open().map(Backend::from)).collect(),
             only => vec![only],
         };
         let style = ProgressStyle::with_template("{bar:40} {pos}/{len} {wide_msg}");
@@ -89,7 +94,7 @@ impl Test {
         let [failures, disabled, cases, unsupported] =
             [tally.failed, tally.disabled, tally.cases, tally.unsupported].map(AtomicUsize::into_inner);
         let (total, names) = (files.len() - disabled, backends.iter().map(Backend::name).collect::<Vec<_>>());
-        emit(format!("{}/{total} programs passed, in {cases} runs on {}.\n", total - failures, names.join(" and ")))?;
+        emit(format!("{}/{total} programs passed, in {cases} runs on {}.\n", total - failures, names.join(", ")))?;
         for (count, what) in [(disabled, "programs, by their tags"), (unsupported, "script inputs and properties")] {
             if count > 0 {
                 tell(format!("note: Left out {count} {what}."));
@@ -116,23 +121,22 @@ impl Test {
         }
         let mut reference = Reference { source: &source, options: &options, program: None };
         for (position, backend) in backends.iter().enumerate() {
-            let tag = format!("no_{}", backend.name());
+            let tag = format!("no_{}", if matches!(backend, Backend::Auto(_)) { "cpu" } else { backend.name() });
             if specification.tags.contains(&tag) {
                 continue;
             }
             let mut stages = EachPass(Vec::new());
             let observer: &mut (dyn Observer + Send) = if self.each_pass { &mut stages } else { &mut () };
             let compiled = Program::observed(&source, backend, &options, observer);
-            let program = compiled.map_err(|error| failed(format!("on {}:\n{error}", backend.name())))?;
+            let mut program = compiled.map_err(|error| failed(format!("on {}:\n{error}", backend.name())))?;
             if position + 1 == backends.len() {
                 specification
                     .warnings
                     .iter()
                     .try_for_each(|pattern| self.leniency.message(pattern, program.warnings()))?;
             }
-            let stages =
-                stages.0.into_iter().map(|(pass, stage)| (format!("after {pass}"), Program::interpreting(stage)));
-            let mut runners: Vec<_> = stages.chain([(format!("on {}", backend.name()), program)]).collect();
+            let stages = stages.0.iter().map(|(pass, stage)| (format!("after {pass}"), Some(&**stage)));
+            let runners: Vec<_> = stages.chain([(format!("on {}", backend.name()), None)]).collect();
             let wanted = |case: &&Case| {
                 let left_out = ["notest", "disable", &tag].into_iter().chain(self.exclude.iter().map(String::as_str));
                 !left_out.chain(matches!(backend, Backend::Interpreter).then_some("compiled")).any(|tag| case.has(tag))
@@ -141,8 +145,8 @@ impl Test {
             for case in specification.cases.iter().filter(wanted) {
                 tally.cases.fetch_add(1, Relaxed);
                 let mut automatic = None;
-                for (place, runner) in &mut runners {
-                    self.case(case, runner, &mut reference, &mut automatic).map_err(|error| {
+                for &(ref place, stage) in &runners {
+                    self.case(case, &mut Runner { program: &mut program, stage }, &mut reference, &mut automatic).map_err(|error| {
                         failed(format!("entry {}, data set {}, {place}:\n{error}", case.entry, case.name))
                     })?;
                 }
@@ -154,11 +158,11 @@ impl Test {
     fn case(
         &self,
         case: &Case,
-        runner: &mut Program,
+        runner: &mut Runner,
         reference: &mut Reference,
         automatic: &mut Option<Vec<Array>>,
     ) -> Outcome {
-        let signature = runner.signature(&case.entry)?.clone();
+        let signature = runner.program.signature(&case.entry)?.clone();
         let arguments = case.arguments(&signature)?;
         let expected = match &case.expected {
             Expected::Success => return runner.run(&case.entry, arguments).map(drop),
@@ -176,6 +180,19 @@ impl Test {
             Expected::Values(data) => read_results(&signature, &data.bytes()?)?,
         };
         self.leniency.values(&signature, &runner.run(&case.entry, arguments)?, &expected)
+    }
+}
+
+/// A compiled program, or an earlier stage of it.
+struct Runner<'a> {
+    program: &'a mut Program,
+    stage: Option<&'a dyn Evaluate>,
+}
+
+impl Runner<'_> {
+    fn run(&mut self, entry: &str, arguments: Vec<Array>) -> Result<Vec<Array>, Error> {
+        let Some(stage) = self.stage else { return self.program.run(entry, arguments) };
+        with_deep_stack(|| stage.call(entry, &arguments))?.map_err(|failure| self.program.explain(failure))
     }
 }
 

@@ -9,6 +9,8 @@ mod derivatives;
 mod embedding;
 mod explain;
 mod manual;
+mod placement;
+mod processor;
 mod scalars;
 mod translation;
 

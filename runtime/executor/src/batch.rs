@@ -3,8 +3,9 @@
 //! Kernel parameters and small uploads travel in one ring buffer, written once for each submission. The
 //! host waits only in [`Batch::synchronise`], which is also where errors of the device come to light.
 
+use crate::device::Device;
 use crate::pool::{Pool, Pooled};
-use crate::{Device, Fallible, lock};
+use crate::support::{Fallible, lock};
 use arrc_plan::binding::FAILURE_WORDS;
 use arrc_values::{Failure, FailureKind};
 use std::future::poll_fn;
@@ -108,7 +109,7 @@ impl Batch {
         }
         let message = format!(
             "An array needs {} MiB, and this adapter can bind at most {} MiB. Use smaller arrays, another adapter, \
-             or `--backend interp`.",
+             or `--backend cpu`.",
             bytes.div_ceil(1 << 20),
             limit >> 20
         );
@@ -206,7 +207,7 @@ impl Batch {
         self.report_device_error().await?;
         let view = mapped.and_then(|()| staging.get_mapped_range(..size).map_err(|error| error.to_string()));
         let view = view.map_err(|reason| {
-            let advice = "A kernel may have run for too long. Try smaller input, or `--backend interp`.";
+            let advice = "A kernel may have run for too long. Try smaller input, or `--backend cpu`.";
             Failure::new(FailureKind::Device, format!("The device was lost ({reason}). {advice}"))
         })?;
         let words: Vec<u32> = view[length..].as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
@@ -273,7 +274,7 @@ fn encode(device: &wgpu::Device, commands: &[Command]) -> wgpu::CommandBuffer {
 fn device_failure(error: &wgpu::Error) -> Failure {
     let message = match error {
         wgpu::Error::OutOfMemory { .. } => "The device is out of memory. Try smaller input.".to_owned(),
-        _ => format!("The device refused a command. Try `--portable` or `--backend interp`.\n{error}"),
+        _ => format!("The device refused a command. Try `--portable` or `--backend cpu`.\n{error}"),
     };
     Failure::new(FailureKind::Device, message)
 }

@@ -2,33 +2,19 @@
 
 use crate::batch::{Command, PARAMETER_BYTES};
 use crate::copy_kernel::copy_kernel;
+use crate::gpu::{Gpu, Loaded};
 use crate::pool::Pooled;
-use crate::view::View;
-use crate::{Fallible, KernelProfile, Program, lock, malformed};
+use crate::storage::Storage;
+use crate::support::{Fallible, lock, malformed};
+use arrc_machine::View;
 use arrc_plan::{Access, Kernel, Schedule, binding, header};
 use arrc_values::{Failure, FailureKind, Scalar};
-use std::{collections::HashMap, ops::Range, sync::Arc};
+use std::ops::Range;
 use wgpu::{Buffer, BufferBindingType};
 
 const MOST_BIND_GROUPS: usize = 64;
 /// A buffer that is bound as vectors must hold one. Only an application's own can be smaller.
 const VECTOR_BYTES: u64 = 16;
-
-/// A kernel, with what has been made for it so far.
-pub struct Loaded {
-    pub kernel: Arc<Kernel>,
-    pub profile: KernelProfile,
-    compiled: Option<(wgpu::ComputePipeline, wgpu::BindGroupLayout)>,
-    groups: HashMap<Vec<Buffer>, wgpu::BindGroup>,
-}
-
-impl Loaded {
-    pub fn new(kernel: Kernel) -> Self {
-        let (name, location, summary) = (kernel.name.clone(), kernel.location.clone(), kernel.summary.clone());
-        let profile = KernelProfile { name, location, summary, launches: 0, bytes: 0, seconds: 0.0 };
-        Self { kernel: Arc::new(kernel), profile, compiled: None, groups: HashMap::new() }
-    }
-}
 
 /// Where a launch's arrays are.
 #[derive(Default)]
@@ -40,16 +26,16 @@ struct Bindings {
     copies_back: Vec<(Buffer, usize, Buffer, Range<usize>)>,
 }
 
-impl Program {
+impl Gpu {
     /// The number of the built-in copy kernel for this kind of array.
-    pub(crate) fn copy_kernel(&mut self, width: usize, rank: usize, schedule: Schedule) -> usize {
+    pub fn copy_kernel(&mut self, width: usize, rank: usize, schedule: Schedule) -> usize {
         *self.copy_kernels.entry((width, rank)).or_insert_with(|| {
             self.kernels.push(Loaded::new(copy_kernel(width, rank, schedule)));
             self.kernels.len() - 1
         })
     }
 
-    pub(crate) async fn launch(&mut self, index: usize, groups: i64, scalars: &[Scalar], arrays: &[View]) -> Fallible {
+    pub async fn launch(&mut self, index: usize, groups: i64, scalars: &[Scalar], arrays: &[View]) -> Fallible {
         let kernel = self.kernels.get(index).ok_or_else(|| malformed("a launch names no kernel"))?.kernel.clone();
         if groups <= 0 {
             return Ok(());
@@ -99,7 +85,7 @@ impl Program {
         }
         let mut bindings =
             Bindings { offsets: arrays.iter().map(|array| array.offset).collect(), ..Bindings::default() };
-        let buffers = arrays.iter().map(|array| Ok(array.storage().on_device(&mut self.batch)?.buffer.clone()));
+        let buffers = arrays.iter().map(|array| Ok(Storage::of(array).on_device(&mut self.batch)?.buffer.clone()));
         let buffers = buffers.collect::<Fallible<Vec<Buffer>>>()?;
         let written = |position: usize| kernel.arrays[position].access == Access::ReadWrite;
         for (slot, &access) in kernel.slots.iter().enumerate() {
@@ -126,7 +112,7 @@ impl Program {
             bindings.slots.push(buffer.clone());
         }
         for (_, array) in arrays.iter().enumerate().filter(|&(position, _)| written(position)) {
-            array.storage().written_on_device(&array.span());
+            Storage::of(array).written_on_device(&array.span());
         }
         Ok(bindings)
     }
@@ -187,7 +173,7 @@ impl Program {
         group
     }
 
-    pub(crate) async fn compile(&mut self, index: usize) -> Fallible<(wgpu::ComputePipeline, wgpu::BindGroupLayout)> {
+    pub async fn compile(&mut self, index: usize) -> Fallible<(wgpu::ComputePipeline, wgpu::BindGroupLayout)> {
         if let Some(compiled) = &self.kernels[index].compiled {
             return Ok(compiled.clone());
         }
@@ -196,7 +182,7 @@ impl Program {
         let (module, pipeline, layout) = self.batch.guarded(|device| create_pipeline(device, &kernel));
         if let Some(error) = self.batch.device_error().await {
             let mut message =
-                format!("The driver refused the kernel `{}`. Try `--portable` or `--backend interp`.", kernel.name);
+                format!("The driver refused the kernel `{}`. Try `--portable` or `--backend cpu`.", kernel.name);
             let details = module.get_compilation_info().await.messages;
             let details = details.iter().filter(|detail| detail.message_type == wgpu::CompilationMessageType::Error);
             let details: Vec<&str> = details.map(|detail| detail.message.as_str()).collect();
@@ -208,7 +194,7 @@ impl Program {
 }
 
 fn create_pipeline(
-    device: &crate::Device,
+    device: &crate::device::Device,
     kernel: &Kernel,
 ) -> (wgpu::ShaderModule, wgpu::ComputePipeline, wgpu::BindGroupLayout) {
     let label = Some(kernel.name.as_str());

@@ -1,40 +1,36 @@
-//! Runs programs built by the arrc compiler on wgpu, natively or on WebGPU.
+//! Runs programs built by the arrc compiler: on the processor, and through wgpu natively or on WebGPU.
 //!
-//! Open a [`Device`], load a [`Plan`] into a [`Program`], and call its entry points. A [`Value`] stays on
-//! the device between calls until it is downloaded.
+//! Load a [`Plan`] into a [`Program`], with a [`Device`] or without, and call its entry points. A [`Value`]
+//! stays where it was made between calls, until it is downloaded.
 //!
-//! Inside, from the top down: `execute` steps through the plan; `access` moves elements, on whichever side
-//! they are; `launch` binds arrays to a kernel; `storage` keeps a buffer's host and device copies coherent;
-//! and `batch` gathers commands until the host has to wait for them.
+//! Inside, from the top down: `code` runs the plan on the machine; `placer` and `services` answer its
+//! requests; `access` moves elements between the sides; `launch` binds arrays to a kernel; `storage` keeps a
+//! buffer's two copies coherent; and `batch` gathers commands until the host has to wait for them.
 
 mod access;
 mod batch;
+mod code;
 mod copy_kernel;
 mod device;
-mod execute;
+mod gpu;
 mod launch;
+mod placer;
 mod pool;
+mod profile;
 mod program;
+mod services;
 mod storage;
+mod support;
 pub mod typed;
-mod view;
+mod value;
 
+pub use arrc_machine::Cancellation;
 pub use arrc_plan::{Hardware, Plan, Schedule};
 pub use arrc_values as values;
+pub use code::Processor;
 pub use device::{Device, hardware_of};
-pub use program::{KernelProfile, Profile, Program, Value};
+pub use placer::Finder;
+pub use profile::{KernelProfile, NestProfile, Profile};
+pub use program::Program;
+pub use value::Value;
 pub use wgpu;
-
-use arrc_values::{Failure, FailureKind};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-type Fallible<T = ()> = Result<T, Failure>;
-
-/// The plan asks for something that no plan from the compiler would.
-fn malformed(what: &str) -> Failure {
-    Failure::new(FailureKind::Internal, format!("The plan is damaged: {what}."))
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

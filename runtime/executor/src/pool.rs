@@ -1,7 +1,7 @@
 //! Reuses device buffers. Commands run in order, so a buffer may be handed out again as soon as the host
 //! has recorded its last use.
 
-use crate::lock;
+use crate::support::lock;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, Weak};
 

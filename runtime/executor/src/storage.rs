@@ -1,16 +1,21 @@
-//! One allocation, with a copy on the host, on the device, or both.
+//! A buffer's residency on a device, and which side has the truth about each page of it.
 //!
-//! Each side is made only when first needed. Coherence is by page, so a host loop over an array costs a
-//! few transfers rather than one for each element, and one element of a large array costs one page.
+//! Coherence is by page, so a host loop over an array costs a few transfers rather than one for each
+//! element, and one element of a large array costs one page.
 
-use crate::Fallible;
 use crate::batch::Batch;
 use crate::pool::Pooled;
+use crate::support::Fallible;
+use arrc_machine::{Buffer, State, View};
+use arrc_values::{Failure, FailureKind};
 use std::ops::Range;
+use std::sync::MutexGuard;
 
 const PAGE: usize = 1 << 14;
 /// This many writes after a kernel go straight to the device, before it seems worth fetching pages.
 const MOST_DIRECT_WRITES: u32 = 16;
+/// After this many more, the host takes the whole buffer if it has it, and so stops asking.
+const MOST_SHARED_WRITES: u32 = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Page {
@@ -21,122 +26,140 @@ enum Page {
     Host,
 }
 
-pub struct Storage {
-    /// A whole number of words.
-    size: usize,
-    /// Empty until the host has touched the storage, as `pages` is.
-    host: Vec<u8>,
+struct Residency {
+    device: Pooled,
     pages: Vec<Page>,
-    device: Option<Pooled>,
     /// Whether any page is only on the host.
     dirty: bool,
-    /// How often the host has had to fetch, and has written directly, since a kernel last wrote.
+    /// How often the host has had to fetch, and has written, since a kernel last wrote.
     fetches: u32,
-    direct_writes: u32,
+    writes: u32,
+}
+
+/// A buffer, locked.
+pub struct Storage<'a> {
+    buffer: &'a Buffer,
+    elements: usize,
+    kept: MutexGuard<'a, Option<arrc_machine::Residency>>,
 }
 
 fn pages(bytes: &Range<usize>) -> Range<usize> {
     bytes.start / PAGE..bytes.end.div_ceil(PAGE)
 }
 
-impl Storage {
-    /// With unspecified contents.
-    pub fn new(bytes: usize) -> Self {
-        let size = bytes.next_multiple_of(4);
-        Self { size, host: Vec::new(), pages: Vec::new(), device: None, dirty: false, fetches: 0, direct_writes: 0 }
+impl<'a> Storage<'a> {
+    pub fn of(view: &'a View) -> Self {
+        Self { buffer: &view.buffer, elements: view.buffer.size() / view.element.bytes(), kept: view.buffer.residency() }
     }
 
-    pub fn from_host(mut host: Vec<u8>) -> Self {
-        let blank = Self::new(host.len());
-        host.resize(blank.size, 0);
-        Self { pages: vec![Page::Host; host.len().div_ceil(PAGE)], host, dirty: true, ..blank }
+    fn residency(&mut self) -> Option<&mut Residency> {
+        self.kept.as_mut()?.downcast_mut()
     }
 
-    pub fn from_device(buffer: Pooled, bytes: usize) -> Self {
-        Self { device: Some(buffer), ..Self::new(bytes) }
-    }
-
-    pub fn size(&self) -> usize {
-        self.size
-    }
-
-    pub fn has_host_copy(&self) -> bool {
-        !self.host.is_empty()
+    /// Gives it a buffer on the device, which is as yet ahead of the host only if nothing was written there.
+    pub fn attach(&mut self, device: Pooled) {
+        let (page, state) = if self.buffer.state() == State::Host { (Page::Host, State::Mirrored) } else { (Page::Device, State::Device) };
+        let pages = vec![page; self.buffer.size().div_ceil(PAGE)];
+        *self.kept = Some(Box::new(Residency { device, pages, dirty: page == Page::Host, fetches: 0, writes: 0 }));
+        self.buffer.set_state(state);
     }
 
     /// Whether the host can use these bytes without waiting.
-    pub fn is_on_host(&self, bytes: &Range<usize>) -> bool {
-        self.device.is_none() || self.pages.get(pages(bytes)).is_some_and(|pages| !pages.contains(&Page::Device))
+    pub fn is_on_host(&mut self, bytes: &Range<usize>) -> bool {
+        self.residency().is_none_or(|own| !own.pages[pages(bytes)].contains(&Page::Device))
     }
 
-    /// The host's copy, of which only the parts that are [on the host](Self::is_on_host) mean anything.
-    pub fn host(&mut self) -> &[u8] {
-        if self.host.is_empty() {
-            self.host = vec![0; self.size];
-            self.pages = vec![if self.device.is_some() { Page::Device } else { Page::Both }; self.size.div_ceil(PAGE)];
+    /// Notes that the host will read, or write, within `bytes`, which are on the host.
+    pub fn used_on_host(&mut self, bytes: &Range<usize>, writing: bool) {
+        let (is_whole, is_mirrored) = (bytes.len() == self.buffer.size(), self.buffer.state() == State::Mirrored);
+        match self.residency() {
+            Some(_) if !writing => {}
+            Some(own) if !(is_whole || is_mirrored && own.writes > MOST_SHARED_WRITES) => {
+                own.pages[pages(bytes)].fill(Page::Host);
+                (own.dirty, own.writes) = (true, own.writes.saturating_add(1));
+            }
+            _ => {
+                *self.kept = None;
+                self.buffer.set_state(State::Host);
+            }
         }
-        &self.host
-    }
-
-    /// The host's copy, for writing within `bytes`, which are on the host.
-    pub fn host_mut(&mut self, bytes: &Range<usize>) -> &mut [u8] {
-        self.host();
-        self.pages[pages(bytes)].fill(Page::Host);
-        self.dirty = true;
-        &mut self.host
     }
 
     /// What to read back so that `bytes` are on the host. Each miss widens the next fetch.
     pub fn plan_fetch(&mut self, bytes: &Range<usize>) -> Option<(wgpu::Buffer, Range<usize>)> {
-        let buffer = self.device.as_ref().filter(|_| !self.is_on_host(bytes))?.buffer.clone();
-        let window = PAGE << (2 * self.fetches).min(16);
-        self.fetches += 1;
-        Some((buffer, bytes.start / window * window..bytes.end.next_multiple_of(window).min(self.size)))
+        let (size, is_missing) = (self.buffer.size(), !self.is_on_host(bytes));
+        let own = self.residency().filter(|_| is_missing)?;
+        let window = PAGE << (2 * own.fetches).min(16);
+        own.fetches += 1;
+        Some((own.device.buffer.clone(), bytes.start / window * window..bytes.end.next_multiple_of(window).min(size)))
     }
 
     /// Takes in the bytes that [`Self::plan_fetch`] asked for.
-    pub fn fetched(&mut self, start: usize, bytes: Vec<u8>) {
-        if self.host.is_empty() && bytes.len() == self.size {
-            (self.host, self.pages) = (bytes, vec![Page::Both; self.size.div_ceil(PAGE)]);
-            return;
+    pub fn fetched(&mut self, start: usize, bytes: &[u8]) -> Fallible {
+        let (buffer, host) = (self.buffer, self.buffer.host()?);
+        let Some(own) = self.residency() else { return Ok(()) };
+        for ((page, fetched), start) in own.pages[start / PAGE..].iter_mut().zip(bytes.chunks(PAGE)).zip((start..).step_by(PAGE)) {
+            if *page == Page::Device && start + fetched.len() <= buffer.size() {
+                // SAFETY: the range is within the host's storage. Nobody reads a page that only the device
+                // has without first taking the lock that this holds.
+                #[allow(unsafe_code)]
+                unsafe {
+                    host.add(start).copy_from_nonoverlapping(fetched.as_ptr(), fetched.len());
+                }
+                *page = Page::Both;
+            }
         }
-        self.host();
-        let own = self.host[start..].chunks_mut(PAGE).zip(&mut self.pages[start / PAGE..]);
-        for ((own, page), fetched) in own.zip(bytes.chunks(PAGE)).filter(|((_, page), _)| **page == Page::Device) {
-            own.copy_from_slice(fetched);
-            *page = Page::Both;
+        if !own.pages.contains(&Page::Device) {
+            buffer.set_state(State::Mirrored);
         }
+        Ok(())
     }
 
     /// The device's buffer, if a write of whole words that are not on the host should go straight there.
     pub fn for_direct_write(&mut self) -> Option<wgpu::Buffer> {
-        self.direct_writes = self.direct_writes.saturating_add(1);
-        self.device.as_ref().filter(|_| self.direct_writes <= MOST_DIRECT_WRITES).map(|pooled| pooled.buffer.clone())
+        let own = self.residency().filter(|own| own.writes < MOST_DIRECT_WRITES)?;
+        own.writes += 1;
+        Some(own.device.buffer.clone())
     }
 
     /// The device's buffer, brought up to date.
     pub fn on_device(&mut self, batch: &mut Batch) -> Fallible<&mut Pooled> {
-        let pooled = match self.device.take() {
-            Some(pooled) => self.device.insert(pooled),
-            None => self.device.insert(batch.buffer(self.size)?),
-        };
-        if std::mem::take(&mut self.dirty) {
-            let mut start = 0;
-            for run in self.pages.chunk_by_mut(|first, second| first == second) {
-                let end = (start + run.len() * PAGE).min(self.size);
+        let (buffer, size) = (self.buffer, self.buffer.size());
+        if self.residency().is_none() {
+            let device = batch.buffer(size)?;
+            if i32::try_from(self.elements).is_err() {
+                let message = "An array is too large for a device, where the limit is 2^31 - 1 elements.";
+                return Err(Failure::new(FailureKind::Limit, message));
+            }
+            self.attach(device);
+        }
+        let foreign = || Failure::new(FailureKind::Usage, "A value belongs to another runtime.");
+        let own = self.residency().ok_or_else(foreign)?;
+        if own.dirty {
+            let (host, mut start) = (buffer.host()?, 0);
+            for run in own.pages.chunk_by_mut(|first, second| first == second) {
+                let end = (start + run.len() * PAGE).min(size);
                 if run[0] == Page::Host {
-                    batch.upload(&pooled.buffer, start, &self.host[start..end]);
+                    // SAFETY: the range is within the host's storage. Only the call that owns a buffer writes
+                    // to it, and that call is here.
+                    #[allow(unsafe_code)]
+                    batch.upload(&own.device.buffer, start, unsafe { std::slice::from_raw_parts(host.add(start), end - start) });
                     run.fill(Page::Both);
                 }
                 start = end;
             }
+            own.dirty = false;
         }
-        Ok(pooled)
+        Ok(&mut own.device)
     }
 
     /// Notes that a command will write within `bytes` of the device's buffer, which is up to date.
     pub fn written_on_device(&mut self, bytes: &Range<usize>) {
-        self.pages.get_mut(pages(bytes)).unwrap_or_default().fill(Page::Device);
-        (self.fetches, self.direct_writes) = (0, 0);
+        let buffer = self.buffer;
+        if let Some(own) = self.residency().filter(|_| !bytes.is_empty()) {
+            own.pages[pages(bytes)].fill(Page::Device);
+            (own.fetches, own.writes) = (0, 0);
+            buffer.set_state(State::Device);
+        }
     }
 }

@@ -8,7 +8,8 @@
 //! | a tuple | a tuple |
 //! | a record, a sum | a generated `struct`, `enum` |
 
-use crate::{Device, Plan, Program, malformed};
+use crate::support::malformed;
+use crate::{Device, Plan, Program};
 use arrc_values::{Array, Failure, FailureKind, Scalar, ScalarType};
 
 #[doc(hidden)]

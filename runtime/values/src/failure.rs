@@ -17,6 +17,8 @@ pub enum FailureKind {
     Limit,
     /// There is no adapter, or the device refused or was lost.
     Device,
+    /// The caller asked for the run to stop.
+    Cancelled,
     /// A bug in arrc.
     Internal,
 }

@@ -9,6 +9,7 @@
 use super::context::{Builder, L};
 use crate::arrays::Arrays;
 use arrc_ir::*;
+use arrc_values::{Leaf, Parameter, Signature, ValueType};
 
 /// Replaces a program's entry points by the probes of the first.
 #[derive(Clone, Copy, Debug, Default)]
@@ -27,12 +28,27 @@ impl Pass for AddProbes {
             program.entries.push(Entry {
                 name: name.to_owned(),
                 function: FunctionId(program.functions.len() as u32),
-                ..entry.clone()
+                signature: signature(&entry.signature, mode),
             });
             program.functions.push(function);
         }
         Ok(program)
     }
+}
+
+/// A probe takes and gives flat leaves.
+fn signature(original: &Signature, mode: Option<Mode>) -> Signature {
+    let wide = |leaf: &Leaf| ValueType::array(if leaf.element.is_float() { ScalarType::F64 } else { leaf.element }, leaf.sizes.len());
+    let floats = |leaves: Vec<Leaf>| leaves.iter().filter(|leaf| leaf.element.is_float()).map(wide).collect::<Vec<_>>();
+    let (arguments, results) = (floats(original.parameter_leaves()), floats(original.result.leaves()));
+    let (seeds, results) = match mode {
+        None => (Vec::new(), results),
+        Some(Mode::Forward) => (arguments, results),
+        Some(Mode::Reverse) => (results, arguments),
+    };
+    let types = original.parameter_leaves().iter().map(wide).chain(seeds).collect::<Vec<_>>();
+    let parameters = types.into_iter().map(|ty| Parameter { name: "_".into(), ty, consumed: false }).collect();
+    Signature { parameters, result: ValueType::tuple(results) }
 }
 
 /// Makes every float an `f64`. A bit cast still sees the type that it was written for.

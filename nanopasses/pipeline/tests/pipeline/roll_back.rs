@@ -50,7 +50,7 @@ fn compile(pass: Broken, strict: bool) -> (Result<Program<Core>, Refusal>, Strin
 fn a_broken_pass_is_rolled_back_with_a_warning() {
     for (pass, place) in [(Broken::DropsAStatement, "--> ir:5"), (Broken::Panics, "")] {
         let (program, said) = compile(pass, false);
-        let results = program.unwrap().interpreted().unwrap().call("main", Vec::new(), &mut |_: &str, _: &[Array]| ());
+        let results = program.unwrap().evaluable().unwrap().call("main", &[]);
         assert_eq!(results.unwrap(), [Array::from(Scalar::from(7))]);
         assert!(said.starts_with("warning[internal]: The pass `broken`") && said.contains(place), "{said}");
     }

@@ -1,8 +1,8 @@
 //! What each pass does to the programs in `snapshots/PASS/`. Run this with `cargo xtask snapshot`.
 //!
-//! A program is compiled for every WebGPU device, unless it has the line `-- tune-for: cpu`.
+//! A device's passes compile for every WebGPU device, unless the program has the line `-- tune-for: cpu`.
 
-use arrc_pipeline::{Compiler, Hardware, Observer, Options, Schedule, Source, Stage, Step};
+use arrc_pipeline::{Compiler, Hardware, Observer, Options, Route, Schedule, Source, Stage, Step};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -41,14 +41,19 @@ fn change(pass: &str, path: &Path) -> Result<String, String> {
     let hardware = Hardware { schedule, ..Hardware::PORTABLE };
     let options = Options { hardware, strict: true, verify_each: true, ..Options::default() };
     let mut watcher = Watcher { pass, before: ("source", text.clone()), change: None };
+    let route = if passes(Route::Placed).contains(pass) { Route::Placed } else { Route::Device };
     let compilation =
-        Compiler { options: &options, loader: &neighbours, observer: &mut watcher }.plan(&Source { name, text });
+        Compiler { options: &options, loader: &neighbours, observer: &mut watcher }.compile(&Source { name, text }, route);
     let diagnostics: String = compilation.diagnostics.iter().map(|each| each.render(&compilation.sources)).collect();
     // A check changes nothing, so what it has to show is its diagnostics.
     if pass.starts_with("check-") && !diagnostics.is_empty() {
         return Ok(diagnostics);
     }
     watcher.change.ok_or(format!("`{pass}` changes nothing in {}\n{diagnostics}", path.display()))
+}
+
+fn passes(route: Route) -> BTreeSet<&'static str> {
+    arrc_pipeline::steps(route).iter().map(|step| step.pass).collect()
 }
 
 fn programs(folder: &Path) -> BTreeSet<std::path::PathBuf> {
@@ -59,7 +64,7 @@ fn programs(folder: &Path) -> BTreeSet<std::path::PathBuf> {
 #[test]
 fn every_pass_has_a_snapshot_in_which_it_changes_something() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap().join("snapshots");
-    let passes: BTreeSet<&str> = arrc_pipeline::passes().0.iter().map(|step| step.pass).collect();
+    let passes = &passes(Route::Placed) | &passes(Route::Device);
     let folders = root.read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let wanted: BTreeSet<String> = match std::env::var("ARRC_SNAPSHOT_PASS") {
         Ok(only) => [only].into(),

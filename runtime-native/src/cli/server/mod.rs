@@ -4,13 +4,11 @@ mod parts;
 mod types;
 
 use super::flags::{Flags, now};
-use super::{Outcome, emit, tell};
-use crate::program::Engine;
+use super::terminal::{Outcome, emit, tell};
 use crate::{Error, Program, Source, files};
 use arrc_runtime::Value;
 use arrc_values::format::{flatten_arguments, read_arguments, write_binary};
 use arrc_values::{Array, Signature, Tree, ValueType};
-use pollster::block_on;
 use std::collections::BTreeMap;
 use std::io::BufRead;
 use std::path::{Path, PathBuf};
@@ -23,24 +21,18 @@ pub struct Server {
     flags: Flags,
 }
 
-#[derive(Clone)]
-enum Leaves {
-    Host(Vec<Array>),
-    Device(Vec<Value>),
-}
-
 struct State {
     program: Program,
     /// By name, without sizes.
     types: BTreeMap<String, ValueType>,
-    variables: BTreeMap<String, (ValueType, Leaves)>,
+    variables: BTreeMap<String, (ValueType, Vec<Value>)>,
 }
 
 type Reply = Result<Vec<String>, Error>;
 
 impl Server {
     pub fn run(self) -> Outcome {
-        let program = Program::compile(&Source::read(&self.file)?, &self.flags.backend()?, &self.flags.options())?;
+        let program = Program::compile(&Source::read(&self.file)?, &self.flags.backend()?, &self.flags.options_for_many_calls())?;
         tell(program.warnings());
         let mut types = BTreeMap::new();
         let signatures = program.entries().map(|(_, signature)| signature);
@@ -80,18 +72,12 @@ impl State {
         self.types.get(name).cloned().ok_or_else(|| Error::usage(format!("Unknown type: {name}")))
     }
 
-    fn variable(&self, name: &str) -> Result<&(ValueType, Leaves), Error> {
+    fn variable(&self, name: &str) -> Result<&(ValueType, Vec<Value>), Error> {
         self.variables.get(name).ok_or_else(|| Error::usage(format!("Unknown variable: {name}")))
     }
 
     fn on_host(&mut self, name: &str) -> Result<Vec<Array>, Error> {
-        match (self.variable(name)?.1.clone(), &mut self.program.engine) {
-            (Leaves::Host(arrays), _) => Ok(arrays),
-            (Leaves::Device(values), Engine::Gpu(gpu)) => {
-                values.iter().map(|value| Ok(block_on(gpu.download(value))?)).collect()
-            }
-            (Leaves::Device(_), Engine::Interpreter(_)) => Ok(Vec::new()),
-        }
+        self.variable(name)?.1.clone().iter().map(|value| self.program.download(value)).collect()
     }
 
     fn check_types<'a>(&self, names: &[&str], types: impl ExactSizeIterator<Item = &'a ValueType>) -> Outcome {
@@ -114,7 +100,7 @@ impl State {
     }
 
     /// Shares out leaves among new variables: to all of them, or on an error to none.
-    fn define<T>(&mut self, names: &[&str], types: &[ValueType], leaves: Vec<T>, place: fn(Vec<T>) -> Leaves) -> Reply {
+    fn define<T: Into<Value>>(&mut self, names: &[&str], types: &[ValueType], leaves: Vec<T>) -> Reply {
         if names.len() != types.len() {
             return Err(Error::usage(format!("Expected {} new variables, but got {}.", types.len(), names.len())));
         }
@@ -128,14 +114,14 @@ impl State {
         let mut leaves = leaves.into_iter();
         for (name, ty) in names.iter().zip(types) {
             self.variables
-                .insert((*name).into(), (ty.without_sizes(), place(leaves.by_ref().take(ty.leaves().len()).collect())));
+                .insert((*name).into(), (ty.without_sizes(), leaves.by_ref().take(ty.leaves().len()).map(T::into).collect()));
         }
         Ok(Vec::new())
     }
 
     fn define_trees(&mut self, names: &[&str], types: &[ValueType], trees: Vec<Tree>) -> Reply {
         let leaves = flatten_arguments(&signature_of(&types.iter().collect::<Vec<_>>()), trees)?;
-        self.define(names, types, leaves, Leaves::Host)
+        self.define(names, types, leaves)
     }
 
     fn obey(&mut self, words: &[&str]) -> Reply {
@@ -161,7 +147,7 @@ impl State {
                     &signature_of(&flat.iter().collect::<Vec<_>>()),
                     &files::read_bytes(Path::new(file))?,
                 )?;
-                self.define(&pairs.iter().step_by(2).copied().collect::<Vec<_>>(), &types, leaves, Leaves::Host)
+                self.define(&pairs.iter().step_by(2).copied().collect::<Vec<_>>(), &types, leaves)
             }
             ["store", file, ref names @ ..] => {
                 let mut bytes = Vec::new();
@@ -180,10 +166,7 @@ impl State {
             }
             ["rename", old, new] => {
                 let (ty, leaves) = self.variable(old)?.clone();
-                match leaves {
-                    Leaves::Host(arrays) => self.define(&[new], &[ty], arrays, Leaves::Host),
-                    Leaves::Device(values) => self.define(&[new], &[ty], values, Leaves::Device),
-                }?;
+                self.define(&[new], &[ty], leaves)?;
                 self.obey(&["free", old])
             }
             ["type", name] => lines([&self.variable(name)?.0]),
@@ -213,27 +196,10 @@ impl State {
         } else {
             signature.results().into_iter().cloned().collect()
         };
-        let (mut arrays, mut values) = (Vec::new(), Vec::new());
-        for name in inputs {
-            let Some((_, leaves)) = self.variables.get_mut(*name) else { continue };
-            if let (Leaves::Host(own), Engine::Gpu(gpu)) = (&*leaves, &mut self.program.engine) {
-                *leaves = Leaves::Device(
-                    own.iter().map(|array| block_on(gpu.upload(array.clone()))).collect::<Result<_, _>>()?,
-                );
-            }
-            match leaves {
-                Leaves::Host(own) => arrays.extend(own.clone()),
-                Leaves::Device(own) => values.extend(own.clone()),
-            }
-        }
+        let values: Vec<Value> = inputs.iter().filter_map(|name| self.variables.get(*name)).flat_map(|(_, own)| own.clone()).collect();
         let started = now();
-        if let Engine::Gpu(gpu) = &mut self.program.engine {
-            let results = block_on(gpu.call(entry, &values)).map_err(|failure| self.program.explain(failure))?;
-            self.define(outputs, &types, results, Leaves::Device)?;
-        } else {
-            let results = self.program.run(entry, arrays)?;
-            self.define(outputs, &types, results, Leaves::Host)?;
-        }
+        let results = self.program.call(entry, &values)?;
+        self.define(outputs, &types, results)?;
         lines([format!("runtime: {:.0}", (now() - started) * 1e6)])
     }
 }

@@ -1,7 +1,7 @@
 //! The commands that build arrays, records and sums, and take them apart.
 
 use super::types::{constructors, fields, peel};
-use super::{Leaves, Reply, State, lines};
+use super::{Reply, State, lines};
 use crate::Error;
 use arrc_runtime::Value;
 use arrc_values::{Array, Tree, ValueType};
@@ -28,7 +28,7 @@ impl State {
                     .iter()
                     .filter_map(|leaf| position.iter().try_fold(leaf.clone(), |row, &at| row.row(at)))
                     .collect();
-                self.define(&[to], &[element], rows, Leaves::Host)
+                self.define(&[to], &[element], rows)
             }
             ["set", array, value, ref indices @ ..] => {
                 let ((position, element), shape) = (self.locate(array, indices)?, self.shape(array)?);
@@ -42,9 +42,9 @@ impl State {
                 };
                 let leaves =
                     self.on_host(array)?.into_iter().zip(self.on_host(value)?).map(update).collect::<Option<_>>();
-                let leaves =
+                let leaves: Vec<Array> =
                     leaves.ok_or_else(|| Error::usage("The value does not have the shape of the array's elements."))?;
-                self.variables.entry(array.into()).and_modify(|(_, own)| *own = Leaves::Host(leaves));
+                self.variables.entry(array.into()).and_modify(|(_, own)| *own = leaves.into_iter().map(Value::from).collect());
                 Ok(Vec::new())
             }
             ["new_array", to, ty, ref rest @ ..] => {
@@ -64,7 +64,7 @@ impl State {
                 };
                 let leaves = element.leaves().iter().enumerate().map(stack).collect::<Option<_>>();
                 let leaves = leaves.ok_or_else(|| Error::usage("The values do not fill that shape."))?;
-                self.define(&[to], std::slice::from_ref(&ty), leaves, Leaves::Host)
+                self.define(&[to], std::slice::from_ref(&ty), leaves)
             }
             ["fields", ty] => lines(fields(&self.ty(ty)?)?.iter().map(|(name, ty)| format!("{name} {ty}"))),
             ["new" | "zip", to, ty, ref names @ ..] => {
@@ -80,7 +80,7 @@ impl State {
             }
             ["unzip", from, ref names @ ..] => {
                 let (types, leaves) = (field_types(&self.variable(from)?.0)?, self.on_host(from)?);
-                self.define(names, &types, leaves, Leaves::Host)
+                self.define(names, &types, leaves)
             }
             ["project", to, from, field] => {
                 let fields = fields(&self.variable(from)?.0)?;
@@ -89,7 +89,7 @@ impl State {
                     .position(|(name, _)| name == field)
                     .ok_or_else(|| Error::usage(format!("Unknown field: {field}")))?;
                 let leaves = self.on_host(from)?.split_off(fields[..at].iter().map(|(_, ty)| ty.leaves().len()).sum());
-                self.define(&[to], &[fields[at].1.clone()], leaves, Leaves::Host)
+                self.define(&[to], &[fields[at].1.clone()], leaves)
             }
             ["variants", ty] => lines(constructors(&self.ty(ty)?)?.iter().flat_map(|(name, payload)| {
                 [name.clone()].into_iter().chain(payload.iter().map(|ty| format!("- {ty}")))
@@ -117,11 +117,7 @@ impl State {
 
     fn shape(&self, name: &str) -> Result<Vec<usize>, Error> {
         let (ty, leaves) = self.variable(name)?;
-        let shape = match leaves {
-            Leaves::Host(arrays) => arrays.first().map(|first| first.shape().to_vec()),
-            Leaves::Device(values) => values.first().map(Value::shape),
-        };
-        Ok(shape.into_iter().flatten().take(peel(ty).0).collect())
+        Ok(leaves.first().map(Value::shape).into_iter().flatten().take(peel(ty).0).collect())
     }
 
     /// Indices that are within an array, and the type of its elements.

@@ -1,0 +1,26 @@
+//! From the core to Loops, and the passes over Loops. This crate is internal to the arrc compiler: its
+//! interface may change in any release.
+
+mod drop_dead_statements;
+pub mod explain;
+mod forward_stores;
+mod inline_maths;
+mod lower;
+pub mod operators;
+mod place;
+mod products;
+mod rewrite;
+mod separate_products;
+mod uncarry_invariants;
+mod unroll_short_loops;
+mod vectorise;
+
+pub use drop_dead_statements::DropDeadStatements;
+pub use forward_stores::ForwardStores;
+pub use inline_maths::InlineMaths;
+pub use lower::{Launcher, LowerToLoops, Lowering, Value, lower_with_launches};
+pub use place::{Place, Placed};
+pub use separate_products::SeparateProducts;
+pub use uncarry_invariants::UncarryInvariants;
+pub use unroll_short_loops::UnrollShortLoops;
+pub use vectorise::Vectorise;

@@ -1,0 +1,175 @@
+//! Loads, stores and routines. Every access is checked against its buffer, which is what makes it sound to
+//! run a plan: a load falls back on element 0, a store fails, and a vector leaves its sweep.
+
+use super::state::*;
+use super::vectors::register_type;
+use crate::support::{self, Fault};
+use arrc_machine::{RoutineCall, Slot, State};
+use arrc_plan::loops::{Argument, Block, Expression, Home, Operand, Routine, Site, Type, Variable};
+use arrc_values::{Operator, ScalarType};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{InstBuilder, MemFlagsData, StackSlotData, StackSlotKind, Value, types::*};
+use rustc_hash::FxHashSet;
+
+/// The most bytes in one buffer on the stack, and in all those of a function.
+const LARGEST_LOCAL: usize = 1 << 12;
+const MOST_LOCAL_BYTES: usize = 1 << 16;
+
+/// A vector is aligned only as its elements are.
+const ELEMENTS: MemFlagsData = MemFlagsData::new().with_notrap();
+
+/// The length of a small allocation of a constant shape.
+fn small_length(expression: &Expression, element: ScalarType) -> Option<usize> {
+    let Expression::Routine { routine: Routine::Allocate(Home::Host), arguments, .. } = expression else { return None };
+    let grow = |length: usize, size: &Argument| match size {
+        Argument::Scalar(size) => length.checked_mul(size.integer()?.try_into().ok()?),
+        Argument::Array(_) => None,
+    };
+    arguments.iter().try_fold(1, grow).filter(|length| *length <= LARGEST_LOCAL / element.bytes())
+}
+
+/// The small buffers that are only loaded from and stored to, and so need no slot.
+pub fn local_buffers(body: &Block, types: &[Type]) -> FxHashSet<Variable> {
+    let (mut small, mut escaping) = (Vec::new(), body.results.iter().copied().collect::<FxHashSet<_>>());
+    body.for_each_statement(&mut |statement| {
+        if let [buffer] = statement.results[..] {
+            let element = types[buffer.index()].element();
+            small.extend(small_length(&statement.expression, element).map(|length| (buffer, length * element.bytes())));
+        }
+        match &statement.expression {
+            Expression::Load { .. } | Expression::Store { .. } | Expression::Length(_) | Expression::Release(_) => {}
+            other => {
+                other.for_each_operand(&mut |operand| escaping.extend([operand]));
+                escaping.extend(other.blocks().flat_map(|block| &block.results));
+            }
+        }
+    });
+    let within_budget = |total: &mut usize, (buffer, bytes)| {
+        *total += bytes;
+        (*total <= MOST_LOCAL_BYTES).then_some(buffer)
+    };
+    small.into_iter().filter(|(buffer, _)| !escaping.contains(&(*buffer).into())).scan(0, within_budget).collect()
+}
+
+impl Emitter<'_, '_> {
+    pub fn assume(&mut self, condition: Value) {
+        let leave = self.leave.expect("the verifier wants a sweep here");
+        self.continue_if(condition, leave);
+    }
+
+    fn address(&mut self, buffer: Variable, index: Value) -> Value {
+        let (data, width) = (self.buffer(buffer).data, self.ty(buffer).element().bytes());
+        let distance = self.code.ins().imul_imm_u(index, width as i64);
+        self.code.ins().iadd(data, distance)
+    }
+
+    /// Whether this many elements lie in the buffer, from the index on.
+    fn is_inside(&mut self, buffer: Variable, index: Value, lanes: u8) -> Value {
+        let mut starts = self.buffer(buffer).length;
+        if lanes > 1 {
+            let (fewer, zero) = (self.code.ins().iadd_imm_s(starts, 1 - i64::from(lanes)), self.word(0));
+            starts = self.code.ins().smax(fewer, zero);
+        }
+        self.code.ins().icmp(IntCC::UnsignedLessThan, index, starts)
+    }
+
+    /// The address of a vector, and the offset of each of its registers.
+    fn locate(&mut self, buffer: Variable, index: Value, lanes: u8) -> (Value, impl Iterator<Item = i32> + use<>) {
+        let inside = self.is_inside(buffer, index, lanes);
+        self.assume(inside);
+        (self.address(buffer, index), (0..i32::from(lanes) * self.ty(buffer).element().bytes() as i32).step_by(16))
+    }
+
+    pub fn load(&mut self, result: Variable, buffer: Variable, index: Operand) {
+        let (index, element) = (self.scalar(index), self.ty(buffer).element());
+        let held = match self.ty(result).lanes() {
+            Some(lanes) => {
+                let (address, offsets) = self.locate(buffer, index, lanes);
+                Held::Vector(offsets.map(|offset| self.code.ins().load(register_type(element), ELEMENTS, address, offset)).collect())
+            }
+            None => {
+                let (inside, zero) = (self.is_inside(buffer, index, 1), self.word(0));
+                let index = self.code.ins().select(inside, index, zero);
+                let address = self.address(buffer, index);
+                Held::Scalar(self.code.ins().load(machine_type(element), TRUSTED, address, 0))
+            }
+        };
+        self.held.insert(result, held);
+    }
+
+    pub fn store(&mut self, buffer: Variable, index: Operand, value: Operand, combine: Option<Operator>) {
+        let (index, element) = (self.scalar(index), self.ty(buffer).element());
+        let Some(lanes) = self.ty(value).lanes() else {
+            let inside = self.is_inside(buffer, index, 1);
+            self.require(inside, Fault::OutOfBounds, &[]);
+            let (address, mut value) = (self.address(buffer, index), self.scalar(value));
+            if let Some(operator) = combine {
+                let old = self.code.ins().load(machine_type(element), TRUSTED, address, 0);
+                value = self.apply(operator, element, &[old, value]);
+            }
+            self.code.ins().store(TRUSTED, value, address, 0);
+            return;
+        };
+        let (address, offsets) = self.locate(buffer, index, lanes);
+        for (mut register, offset) in self.registers(value, lanes, element.bytes()).into_iter().zip(offsets) {
+            if let Some(operator) = combine {
+                let old = self.code.ins().load(register_type(element), ELEMENTS, address, offset);
+                register = self.combine_registers(operator, element, [old, register]);
+            }
+            self.code.ins().store(ELEMENTS, register, address, offset);
+        }
+    }
+
+    /// Whether the host may use a buffer without asking the device.
+    fn is_here(&mut self, buffer: Variable, writing: bool) -> Value {
+        let slot = self.buffer(buffer).slot;
+        let address = self.code.ins().load(I64, FIXED, slot, std::mem::offset_of!(Slot, state) as i32);
+        let state = self.code.ins().atomic_load(I8, TRUSTED, address);
+        self.code.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, state, State::last_for(writing) as i64)
+    }
+
+    pub fn routine(&mut self, whole: &Expression, (routine, arguments, site): (&Routine, &[Argument], Site), results: &[Variable]) {
+        let call = |this: &mut Self| {
+            let mut values = Vec::new();
+            whole.for_each_operand(&mut |operand| values.push(this.scalar(operand)));
+            let call = keep(&mut this.tables.routines, RoutineCall::new(routine, arguments, results, site, &this.function.types));
+            let (call, count) = (this.word(call), this.word(values.len() as i64));
+            let words = this.pass(&values, values.len() + results.len());
+            this.try_support(support::routine as _, [call, words, count]);
+            this.load_words(words, values.len(), results);
+        };
+        // Between kernels, a loop on the host seldom needs the device for its elements.
+        match (routine, arguments, results) {
+            (Routine::Allocate(_), _, &[buffer]) if self.local.contains(&buffer) => self.allocate_local(buffer, whole),
+            (Routine::Fetch { to_write }, [Argument::Array(array)], _) => {
+                let is_here = self.is_here(array.buffer, *to_write);
+                self.usually(is_here, |_| (), call);
+            }
+            (Routine::Copy, [Argument::Array(to), Argument::Scalar(value)], _) if to.axes.is_empty() => {
+                let is_here = self.is_here(to.buffer, true);
+                self.usually(is_here, |this| this.store(to.buffer, to.offset, *value, None), call);
+            }
+            _ => call(self),
+        }
+    }
+
+    fn usually(&mut self, condition: Value, usual: impl FnOnce(&mut Self), otherwise: impl FnOnce(&mut Self)) {
+        let (rare, end) = (self.cold_block(), self.code.create_block());
+        self.continue_if(condition, rare);
+        usual(self);
+        self.code.ins().jump(end, &[]);
+        self.code.switch_to_block(rare);
+        otherwise(self);
+        self.code.ins().jump(end, &[]);
+        self.code.switch_to_block(end);
+    }
+
+    fn allocate_local(&mut self, buffer: Variable, allocation: &Expression) {
+        let element = self.ty(buffer).element();
+        let length = small_length(allocation, element).unwrap_or(0);
+        let size = (length * element.bytes()).max(8) as u32;
+        let place = self.code.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, size, 4));
+        let (slot, data, length) = (self.word(0), self.code.ins().stack_addr(I64, place, 0), self.word(length as i64));
+        self.held.insert(buffer, Held::Buffer(Buffer { slot, data, length }));
+    }
+}

@@ -1,0 +1,101 @@
+//! A module as machine code.
+
+use crate::emit::{Tables, Unit, emit, generated_signature};
+use crate::support::{Context, Generated, Server, Shared};
+use arrc_machine::{Cancellation, Module, Threads, Value};
+use arrc_values::{Failure, FailureKind};
+use cranelift_codegen::isa::OwnedTargetIsa;
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_frontend::FunctionBuilderContext;
+use cranelift_jit::{JITBuilder, JITModule};
+use cranelift_module::{Module as _, default_libcall_names};
+use std::sync::{Arc, Mutex, PoisonError};
+
+pub struct Executable {
+    module: Arc<Module>,
+    /// The plan's functions, and then the bodies of its tasks.
+    code: Vec<Generated>,
+    /// The code holds the addresses of these.
+    _tables: Tables,
+    /// Owns the code's memory.
+    memory: Mutex<Option<JITModule>>,
+}
+
+fn refused(reason: impl std::fmt::Debug) -> Failure {
+    Failure::new(FailureKind::Internal, format!("Cannot generate machine code: {reason:?}"))
+}
+
+/// This processor, if Cranelift knows it and its addresses are words.
+fn processor() -> Option<OwnedTargetIsa> {
+    let mut flags = settings::builder();
+    let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
+    for (name, value) in [
+        ("opt_level", "speed"),
+        ("enable_verifier", verifies),
+        ("unwind_info", "false"),
+        ("enable_probestack", "true"),
+        ("probestack_strategy", "inline"),
+        ("use_colocated_libcalls", "false"),
+        ("is_pic", "false"),
+    ] {
+        flags.set(name, value).ok()?;
+    }
+    let suits = cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) && cfg!(target_pointer_width = "64");
+    cranelift_native::builder().ok().filter(|_| suits)?.finish(settings::Flags::new(flags)).ok()
+}
+
+impl Executable {
+    /// `None` where there is no code generator for the processor, or the system forbids generated code.
+    pub fn new(module: Arc<Module>) -> Result<Option<Self>, Failure> {
+        let Some(processor) = processor() else { return Ok(None) };
+        let mut jit = JITModule::new(JITBuilder::with_isa(processor.clone(), default_libcall_names()));
+        let (mut context, mut scratch, mut tables) = (jit.make_context(), FunctionBuilderContext::new(), Tables::default());
+        let (mut units, mut defined) = (module.functions().iter().map(Unit::function).collect::<Vec<_>>(), Vec::new());
+        while let Some(unit) = units.get(defined.len()).cloned() {
+            context.func.signature = generated_signature(&*processor);
+            let id = jit.declare_anonymous_function(&context.func.signature).map_err(refused)?;
+            emit(&unit, &*processor, (&mut context.func, &mut scratch), &mut units, &mut tables);
+            jit.define_function(id, &mut context).map_err(refused)?;
+            jit.clear_context(&mut context);
+            defined.push(id);
+        }
+        if jit.finalize_definitions().is_err() {
+            return Ok(None);
+        }
+        // SAFETY: each was compiled with the signature of `Generated`.
+        let code = defined.iter().map(|id| unsafe { std::mem::transmute::<*const u8, Generated>(jit.get_finalized_function(*id)) });
+        Ok(Some(Self { code: code.collect(), module: module.clone(), _tables: tables, memory: Mutex::new(Some(jit)) }))
+    }
+
+    /// Calls the entry point at this position in the plan, on row-major arguments.
+    pub fn call(
+        &self,
+        entry: usize,
+        arguments: &[Value],
+        (threads, cancellation): (&dyn Threads, &Cancellation),
+        server: &mut Server,
+    ) -> Result<Vec<Value>, Failure> {
+        let (module, entry) = (&*self.module, &self.module.plan().entries[entry]);
+        let shared = Shared { module, code: &self.code, threads, cancellation };
+        let mut context = Context::new(&shared, Some(server));
+        let mut words = module.arguments(&mut context.heap, entry, arguments)?;
+        words.resize(words.len().max(module.functions()[entry.function as usize].body.results.len()), 0);
+        cancellation.poll()?;
+        // SAFETY: the words are the function's arguments, with room for its results.
+        unsafe { context.enter(entry.function as usize, words.as_mut_ptr(), 0) };
+        if let Some(panic) = context.panic.take() {
+            std::panic::resume_unwind(panic);
+        }
+        // SAFETY: with no failure, the words are the function's results.
+        context.failure.take().map_or_else(|| Ok(unsafe { module.results(entry, &words) }), Err)
+    }
+}
+
+impl Drop for Executable {
+    fn drop(&mut self) {
+        if let Some(jit) = self.memory.get_mut().unwrap_or_else(PoisonError::into_inner).take() {
+            // SAFETY: a call borrows the executable, so none is running, and its pointers go with it.
+            unsafe { jit.free_memory() };
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Threads. The caller always works itself, and never waits for a helper that has not started, so sharing
+//! a job costs it next to nothing when the helpers are asleep or busy.
+
+// This is the one place where the runtime has threads.
+#![allow(clippy::disallowed_methods)]
+
+use arrc_machine::Threads;
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+/// The programs that want the same number of threads share them.
+static POOLS: Mutex<BTreeMap<usize, Arc<OnceLock<Option<ThreadPool>>>>> = Mutex::new(BTreeMap::new());
+
+#[derive(Clone)]
+pub struct Workers {
+    count: usize,
+    /// Started at its first use. If the system gives no threads, the caller does everything.
+    pool: Arc<OnceLock<Option<ThreadPool>>>,
+}
+
+impl Workers {
+    /// This many threads with the caller's, or one for each core.
+    pub fn new(count: Option<NonZeroUsize>) -> Self {
+        static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+        let count = count.map_or_else(|| *CORES, usize::from);
+        Self { count, pool: POOLS.lock().unwrap_or_else(PoisonError::into_inner).entry(count).or_default().clone() }
+    }
+
+    fn pool(&self) -> Option<&ThreadPool> {
+        let builder = || ThreadPoolBuilder::new().num_threads(self.count - 1).stack_size(1 << 23);
+        self.pool.get_or_init(|| builder().thread_name(|number| format!("arrc-{number}")).build().ok()).as_ref()
+    }
+}
+
+/// Lets helpers into a job until it is closed.
+struct Gate {
+    job: *const (dyn Fn() + Sync),
+    /// How many helpers are inside, and [`CLOSED`].
+    state: AtomicUsize,
+}
+
+const CLOSED: usize = 1 << (usize::BITS - 1);
+
+// SAFETY: the job is `Sync`, and is only called.
+unsafe impl Send for Gate {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Gate {}
+
+impl Gate {
+    fn help(&self) {
+        let enter = |state: usize| (state & CLOSED == 0).then_some(state + 1);
+        if self.state.fetch_update(Ordering::Acquire, Ordering::Relaxed, enter).is_ok() {
+            // SAFETY: `share` does not return while a helper is inside, so the job is alive.
+            unsafe { (*self.job)() };
+            self.state.fetch_sub(1, Ordering::Release);
+        }
+    }
+}
+
+/// Closes the gate and waits for the helpers, even if the caller's own run panics.
+struct Closer<'a>(&'a Gate);
+
+impl Drop for Closer<'_> {
+    fn drop(&mut self) {
+        self.0.state.fetch_or(CLOSED, Ordering::Relaxed);
+        for round in (0u64..).take_while(|_| self.0.state.load(Ordering::Acquire) != CLOSED) {
+            match round {
+                ..256 => std::hint::spin_loop(),
+                256..4096 => std::thread::yield_now(),
+                _ => std::thread::sleep(Duration::from_micros(50)),
+            }
+        }
+    }
+}
+
+impl Threads for Workers {
+    fn count(&self) -> usize {
+        self.count
+    }
+
+    fn share(&self, helpers: usize, job: &(dyn Fn() + Sync)) {
+        let helpers = helpers.min(self.count - 1);
+        let Some(pool) = (helpers > 0).then(|| self.pool()).flatten() else { return job() };
+        // SAFETY: this only forgets the lifetime, which the gate then enforces.
+        let erased = unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(job) };
+        let gate = Arc::new(Gate { job: erased, state: AtomicUsize::new(0) });
+        let _closer = Closer(&gate);
+        for gate in std::iter::repeat_n(&gate, helpers).cloned() {
+            pool.spawn(move || gate.help());
+        }
+        job();
+    }
+}

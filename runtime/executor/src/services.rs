@@ -1,0 +1,129 @@
+//! What running code asks of the world: copies and fetches, launches, and traces.
+
+use crate::access::copy_on_host;
+use crate::code::Serve;
+use crate::gpu::Gpu;
+use crate::storage::Storage;
+use crate::support::{Fallible, malformed};
+use arrc_machine::{Reply, Request, State, Value, View};
+use arrc_plan::Entry;
+use arrc_values::{Array, Failure, FailureKind};
+use std::sync::Arc;
+
+pub type Tracer = Box<dyn FnMut(&str, &[Array]) + Send>;
+
+pub struct Services {
+    pub gpu: Option<Gpu>,
+    /// Whether the host makes the copies that either side could.
+    pub prefers_host: bool,
+    pub tracer: Tracer,
+    /// How many traces this call has reached, and how many an earlier attempt at it has printed.
+    pub traces: [u64; 2],
+}
+
+impl Services {
+    pub fn gpu(&mut self) -> Fallible<&mut Gpu> {
+        self.gpu.as_mut().ok_or_else(|| Failure::new(FailureKind::Usage, "This needs a device, and the program has none."))
+    }
+
+    /// Waits for the device, if there is one, and reports any kernel that has failed.
+    pub async fn synchronise(&mut self) -> Fallible {
+        match &mut self.gpu {
+            Some(gpu) => gpu.synchronise(None).await.map(drop),
+            None => Ok(()),
+        }
+    }
+
+    /// One element comes with its page. More come with their whole buffer, so that loops need not ask again.
+    pub async fn fetch(&mut self, array: &View, to_write: bool) -> Fallible {
+        let bytes = if array.axes.is_empty() { array.span() } else { 0..array.buffer.size() };
+        if array.buffer.state() == State::Device {
+            self.gpu()?.fetch(array, &bytes).await?;
+        }
+        Storage::of(array).used_on_host(&bytes, to_write);
+        Ok(())
+    }
+
+    async fn copy(&mut self, to: &View, from: &View) -> Fallible {
+        let (prefers_host, is_away) = (self.prefers_host, [to, from].iter().any(|own| own.buffer.state() == State::Device));
+        match self.gpu.is_some() || is_away {
+            _ if to.count() == 0 => Ok(()),
+            true => self.gpu()?.copy(to, from, prefers_host).await,
+            false => copy_on_host(to, from),
+        }
+    }
+
+    /// A row-major copy.
+    pub async fn duplicate(&mut self, view: &View) -> Fallible<View> {
+        let copy = View::allocate(view.element, &view.shape(), State::Undecided)?;
+        self.copy(&copy, view).await?;
+        Ok(copy)
+    }
+
+    /// Arguments as an entry point takes them: row-major, and its own where it consumes them.
+    pub async fn prepare(&mut self, entry: &Entry, mut arguments: Vec<Value>) -> Fallible<Vec<Value>> {
+        for (argument, number) in arguments.iter_mut().zip(0..) {
+            let Value::Array(view) = argument else { continue };
+            let is_own = Arc::strong_count(&view.buffer) == 1 && view.buffer.state() == State::Host;
+            if !view.is_row_major() || entry.consumes.contains(&number) && !is_own {
+                *view = self.duplicate(view).await?;
+            }
+        }
+        Ok(arguments)
+    }
+
+    /// The elements on the host. They are not copied if they are all of a buffer that nothing else has.
+    pub async fn export(&mut self, value: Value) -> Fallible<Array> {
+        let mut view = match value {
+            Value::Scalar(scalar) => return Ok(scalar.into()),
+            Value::Array(view) => view,
+        };
+        if view.buffer.state() == State::Device {
+            self.gpu()?.fetch(&view, &view.span()).await?;
+        }
+        if view.offset != 0 || !view.is_row_major() || Arc::strong_count(&view.buffer) > 1 || view.bytes() < view.buffer.size() / 2 {
+            let packed = View::allocate(view.element, &view.shape(), State::Host)?;
+            copy_on_host(&packed, &view)?;
+            view = packed;
+        }
+        let (shape, length) = (view.axes.iter().map(|axis| axis.extent as usize).collect(), view.bytes());
+        let bytes = Arc::into_inner(view.buffer).map(|buffer| buffer.into_bytes(length));
+        bytes.and_then(|bytes| Array::new(view.element, shape, bytes)).ok_or_else(|| malformed("an array does not fill its shape"))
+    }
+
+    async fn trace(&mut self, label: &str, values: Vec<Value>) -> Fallible {
+        // Nothing is traced after a failure.
+        self.synchronise().await?;
+        let mut arrays = Vec::new();
+        for value in values {
+            arrays.push(self.export(value).await?);
+        }
+        self.traces[0] += 1;
+        if self.traces[0] > self.traces[1] {
+            (self.tracer)(label, &arrays);
+        }
+        Ok(())
+    }
+}
+
+impl Serve for Services {
+    async fn serve(&mut self, request: Request) -> Fallible<Reply> {
+        match request {
+            Request::Copy { to, from } => self.copy(&to, &from).await?,
+            Request::Fetch { array, to_write } => self.fetch(&array, to_write).await?,
+            Request::Trace { label, values } => self.trace(&label, values).await?,
+            Request::Launch { kernel, workgroups, arguments } => {
+                let (mut scalars, mut arrays) = (Vec::new(), Vec::new());
+                for argument in arguments {
+                    match argument {
+                        Value::Scalar(scalar) => scalars.push(scalar),
+                        Value::Array(array) => arrays.push(array),
+                    }
+                }
+                self.gpu()?.launch(kernel as usize, workgroups, &scalars, &arrays).await?;
+            }
+            Request::Offload { .. } => {}
+        }
+        Ok(None)
+    }
+}

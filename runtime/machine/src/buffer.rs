@@ -1,0 +1,92 @@
+//! One allocation. Its storage on the host is here; a device keeps its own account of it, as a [`Residency`].
+
+use crate::control::{Fallible, lock};
+use crate::memory::Block;
+use std::any::Any;
+use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock};
+
+/// What a device knows of a buffer. The machine only keeps it.
+#[cfg(not(target_family = "wasm"))]
+pub type Residency = Box<dyn Any + Send>;
+#[cfg(target_family = "wasm")]
+pub type Residency = Box<dyn Any>;
+
+/// What the host may do without asking the device. Generated code compares these as numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(u8)]
+pub enum State {
+    /// Read and write: no device has any of it.
+    Host,
+    /// Read: a device has it too.
+    Mirrored,
+    /// Nothing has been written on either side.
+    Undecided,
+    /// Some of it is only on a device.
+    Device,
+}
+
+impl State {
+    /// The last state in which the host may do this unasked.
+    pub fn last_for(writing: bool) -> Self {
+        if writing { Self::Host } else { Self::Mirrored }
+    }
+}
+
+pub struct Buffer {
+    /// In bytes, and a whole number of 32-bit words.
+    size: usize,
+    /// Made when the host first wants it.
+    host: OnceLock<Block>,
+    state: AtomicU8,
+    residency: Mutex<Option<Residency>>,
+}
+
+impl Buffer {
+    /// With unspecified contents.
+    pub fn new(bytes: usize, state: State) -> Self {
+        let size = bytes.checked_next_multiple_of(4).unwrap_or(usize::MAX & !3);
+        Self { size, host: OnceLock::new(), state: AtomicU8::new(state as u8), residency: Mutex::new(None) }
+    }
+
+    pub fn from_bytes(bytes: Vec<u8>) -> Self {
+        let blank = Self::new(bytes.len(), State::Host);
+        Self { host: Block::adopt(bytes, blank.size).into(), ..blank }
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// The start of the host's storage, which never moves, has [`Self::size`] bytes and at least 8, and is
+    /// aligned for any element. Only what the [`State`] allows means anything.
+    #[inline]
+    pub fn host(&self) -> Fallible<*mut u8> {
+        match self.host.get() {
+            Some(block) => Ok(block.start()),
+            None => Block::new(self.size).map(|block| self.host.get_or_init(|| block).start()),
+        }
+    }
+
+    /// The first `length` bytes of the host's storage.
+    pub fn into_bytes(self, length: usize) -> Vec<u8> {
+        self.host.into_inner().map_or_else(|| vec![0; length], |block| block.into_bytes(length))
+    }
+
+    #[inline]
+    pub fn state(&self) -> State {
+        [State::Host, State::Mirrored, State::Undecided, State::Device][usize::from(self.state.load(Ordering::Acquire) & 3)]
+    }
+
+    pub fn set_state(&self, state: State) {
+        self.state.store(state as u8, Ordering::Release);
+    }
+
+    pub(crate) fn state_address(&self) -> *const u8 {
+        self.state.as_ptr()
+    }
+
+    pub fn residency(&self) -> MutexGuard<'_, Option<Residency>> {
+        lock(&self.residency)
+    }
+}

@@ -1,0 +1,1 @@
+def main (v: [3]f64) = f64.sum (map (\x -> x * x) v)
