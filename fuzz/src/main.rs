@@ -21,9 +21,9 @@ use supervise::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Hunt {
-    /// Compare generated programs, optimised and not, on the host
-    Interp,
-    /// Compare generated programs on the interpreter and on the best adapter, under each schedule
+    /// Compare generated programs, optimised and not, interpreted and as machine code
+    Host,
+    /// Compare generated programs on the interpreter and on the best adapter, which seeds use in one way each
     Gpu,
     /// Compile damaged copies of the test programs
     Source,
@@ -35,7 +35,7 @@ enum Hunt {
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask fuzz")]
 struct Arguments {
-    #[arg(value_enum, default_value = "interp")]
+    #[arg(value_enum, default_value = "host")]
     hunt: Hunt,
     /// The first seed [default: from the clock]
     #[arg(long)]
@@ -43,6 +43,9 @@ struct Arguments {
     /// How many seeds to try
     #[arg(long, default_value_t = 2000)]
     count: u64,
+    /// Run programs only in this way: interp or cpu; or tuned-for-cpu, tuned-for-gpu, portable or auto
+    #[arg(long)]
+    way: Option<String>,
     /// How many smaller programs to try for each fault
     #[arg(long, default_value_t = 300)]
     shrink: usize,
@@ -72,15 +75,20 @@ fn programs(folder: &Path) -> Vec<PathBuf> {
     paths.into_iter().flat_map(expand).collect()
 }
 
-fn ways(hunt: Hunt) -> Result<Vec<Way>, arrc::Error> {
-    if hunt == Hunt::Gpu { backends::on_the_adapter() } else { Ok(backends::on_the_host()) }
+fn ways(arguments: &Arguments) -> Result<Vec<Way>, Box<dyn std::error::Error>> {
+    let mut ways = if arguments.hunt == Hunt::Gpu { backends::on_the_adapter()? } else { backends::on_the_host() };
+    ways.retain(|way| arguments.way.as_ref().is_none_or(|name| name == way.name));
+    if ways.is_empty() { Err("this hunt has no way of that name".into()) } else { Ok(ways) }
 }
 
 /// Whether the seed's input was accepted, or else a report of the fault.
 fn attempt(arguments: &Arguments, ways: &[Way], paths: &[PathBuf], seed: u64) -> Result<bool, String> {
     let generated = generate::program(seed);
     match arguments.hunt {
-        Hunt::Interp | Hunt::Gpu => {
+        Hunt::Host | Hunt::Gpu => {
+            // A driver takes so long over each kernel that more programs find more than more ways do. A seed's
+            // last two bits choose its settings.
+            let ways = if arguments.hunt == Hunt::Gpu { &ways[(seed >> 2) as usize % ways.len()..][..1] } else { ways };
             let test = |generated: &_| {
                 if arguments.worker {
                     supervise::tell_progress();
@@ -108,8 +116,8 @@ fn attempt(arguments: &Arguments, ways: &[Way], paths: &[PathBuf], seed: u64) ->
 }
 
 /// Tries the seeds in this process.
-fn hunt(arguments: &Arguments, first: u64, mut tell: impl FnMut(Verdict)) -> Result<(), arrc::Error> {
-    let (ways, paths) = (ways(arguments.hunt)?, programs(&arguments.programs));
+fn hunt(arguments: &Arguments, first: u64, mut tell: impl FnMut(Verdict)) -> Result<(), Box<dyn std::error::Error>> {
+    let (ways, paths) = (ways(arguments)?, programs(&arguments.programs));
     for seed in first..first.saturating_add(arguments.count) {
         tell(match attempt(arguments, &ways, &paths, seed) {
             Ok(true) => Verdict::Passed,
@@ -126,12 +134,13 @@ fn hunt(arguments: &Arguments, first: u64, mut tell: impl FnMut(Verdict)) -> Res
 /// Shares the seeds out among workers.
 fn hunt_in_workers(arguments: &Arguments, first: u64) -> Result<Vec<Verdict>, Box<dyn std::error::Error>> {
     // Without an adapter, every worker would fail alike.
-    ways(arguments.hunt)?;
+    ways(arguments)?;
     let (this, hunt) = (std::env::current_exe()?, format!("{:?}", arguments.hunt).to_lowercase());
     let worker = |first: u64, count: u64| {
         let mut command = Command::new(&this);
         command.args([&hunt, "--worker", "--programs"]).arg(&arguments.programs);
         command.args([format!("--seed={first}"), format!("--count={count}"), format!("--shrink={}", arguments.shrink)]);
+        command.args(arguments.way.iter().map(|way| format!("--way={way}")));
         command
     };
     let describe = |seed: u64, trouble: &str| {
@@ -190,12 +199,12 @@ mod tests {
 
     #[test]
     fn optimising_keeps_results() {
-        assert_eq!(short("interp", "60"), [60, 0, 0]);
+        assert_eq!(short("host", "60"), [60, 0, 0]);
     }
 
     #[test]
     fn the_adapter_agrees_with_the_interpreter() {
-        assert_eq!(short("gpu", "10"), [10, 0, 0]);
+        assert_eq!(short("gpu", "16"), [16, 0, 0]);
     }
 
     #[test]
