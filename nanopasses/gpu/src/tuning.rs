@@ -20,6 +20,8 @@ pub struct Tuning {
     pub workgroup: u32,
     /// The same for threads that loop. A software adapter runs a workgroup on one core, so it wants many small ones.
     pub looping_workgroup: u32,
+    /// How many times slower than usual the device is taken to be, when launches are cut into submissions.
+    pub slowness: i64,
     /// Whether small arrays are treated as large ones, so that small tests reach every kind of kernel.
     eager: bool,
 }
@@ -37,6 +39,7 @@ impl Tuning {
             resident_threads,
             workgroup,
             looping_workgroup,
+            slowness: 1,
             eager: false,
         }
     }
@@ -47,6 +50,7 @@ impl Tuning {
             match name {
                 "arrc.saturating_threads" => self.saturating_threads = value,
                 "arrc.sequential_width" => self.sequential_width = value,
+                "arrc.slowness" => self.slowness = value.max(1),
                 "arrc.eager" => self.eager = value != 0,
                 _ => {}
             }

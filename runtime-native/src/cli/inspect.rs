@@ -124,10 +124,8 @@ pub fn devices() -> Outcome {
             ("schedule", if hardware.schedule == Schedule::Cpu { "cpu" } else { "gpu" }.to_owned()),
             ("i64", native(hardware.native_i64).to_owned()),
             ("f64", native(hardware.native_f64).to_owned()),
-            (
-                "largest array",
-                format!("{} MiB", limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) >> 20),
-            ),
+            ("largest array", format!("{} MiB", limits.max_buffer_size >> 20)),
+            ("largest binding", format!("{} MiB", limits.max_storage_buffer_binding_size >> 20)),
             ("subgroups", if hardware.subgroups { "yes" } else { "no" }.to_owned()),
             ("storage buffers", hardware.storage_buffers.to_string()),
             ("workgroup memory", format!("{} KiB", hardware.workgroup_bytes >> 10)),

@@ -11,6 +11,7 @@ mod gradcheck;
 mod inspect;
 mod profile;
 mod run;
+mod self_test;
 mod server;
 mod terminal;
 mod test;
@@ -66,11 +67,19 @@ enum Command {
     /// List the passes
     Passes,
     /// List the adapters
-    Devices,
+    Devices {
+        /// Test each one, and measure its speed
+        #[arg(long)]
+        check: bool,
+    },
 }
 
 pub fn main() -> ExitCode {
     std::panic::set_hook(Box::new(|panic| {
+        // That is how wgpu tells of a lost device, which the runtime catches and reports.
+        if panic.payload_as_str().is_some_and(|text| text.starts_with("Error in Device::poll")) {
+            return;
+        }
         tell(format!("arrc {} {panic}", env!("CARGO_PKG_VERSION")));
         let backtrace = std::backtrace::Backtrace::capture();
         if backtrace.status() == std::backtrace::BacktraceStatus::Captured {
@@ -94,7 +103,7 @@ pub fn main() -> ExitCode {
             emit(script)
         }
         Command::Passes => inspect::passes(),
-        Command::Devices => inspect::devices(),
+        Command::Devices { check } => inspect::devices().and_then(|()| check.then(self_test::check).unwrap_or(Ok(()))),
     });
     let bug = |_| Err(Error::new(Status::Internal, "This is a bug in arrc. Please report it, with the program."));
     outcome.unwrap_or_else(bug).map_or_else(

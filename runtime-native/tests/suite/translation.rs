@@ -4,10 +4,10 @@ use arrc::{Options, Source, runtime::Hardware};
 use naga::back::{hlsl, msl};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
-fn translate(name: &str, source: &str) {
+fn translate(name: &str, source: &str, capabilities: Capabilities) {
     let module =
         naga::front::wgsl::parse_str(source).unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(source)));
-    let info = Validator::new(ValidationFlags::all(), Capabilities::empty())
+    let info = Validator::new(ValidationFlags::all(), capabilities)
         .validate(&module)
         .unwrap_or_else(|error| panic!("{name}: {error:?}"));
 
@@ -16,7 +16,10 @@ fn translate(name: &str, source: &str) {
         .unwrap_or_else(|error| panic!("{name}: {error}"));
     assert!(translation.entry_point_names.iter().all(Result::is_ok) && metal.contains("kernel void"), "{name} in MSL");
 
-    let (mut direct3d, options, pipeline) = (String::new(), hlsl::Options::default(), Default::default());
+    // FXC takes the portable kernels, and DXC the others.
+    let shader_model = if capabilities.is_empty() { hlsl::ShaderModel::V5_1 } else { hlsl::ShaderModel::V6_0 };
+    let (mut direct3d, options, pipeline) =
+        (String::new(), hlsl::Options { shader_model, ..Default::default() }, Default::default());
     let reflection = hlsl::Writer::new(&mut direct3d, &options, &pipeline)
         .write(&module, &info, None)
         .unwrap_or_else(|error| panic!("{name}: {error}"));
@@ -28,11 +31,20 @@ fn translate(name: &str, source: &str) {
 
 #[test]
 fn portable_kernels_translate_to_metal_and_direct3d() {
+    translate_all(Hardware::PORTABLE, Capabilities::empty());
+}
+
+#[test]
+fn so_do_those_with_wide_integers_and_subgroups() {
+    let hardware = Hardware { native_i64: true, subgroups: true, storage_buffers: 28, ..Hardware::PORTABLE };
+    translate_all(hardware, Capabilities::SHADER_INT64 | Capabilities::SUBGROUP);
+}
+
+fn translate_all(hardware: Hardware, capabilities: Capabilities) {
     let mut kernels = 0;
     for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/gpu")).unwrap() {
-        let (plan, _) =
-            Source::read(entry.unwrap().path()).unwrap().plan(Hardware::PORTABLE, &Options::default()).unwrap();
-        plan.kernels.iter().for_each(|kernel| translate(&kernel.name, &kernel.source));
+        let (plan, _) = Source::read(entry.unwrap().path()).unwrap().plan(hardware, &Options::default()).unwrap();
+        plan.kernels.iter().for_each(|kernel| translate(&kernel.name, &kernel.source, capabilities));
         kernels += plan.kernels.len();
     }
     assert!(kernels > 100, "only {kernels} kernels were found");

@@ -1,6 +1,7 @@
 //! Fetches and copies elements that a device may have, on whichever side they already are.
 
-use crate::batch::Command;
+use crate::batch::PIECE_BYTES;
+use crate::command::Command;
 use crate::copy_kernel::elements_per_group;
 use crate::gpu::Gpu;
 use crate::storage::Storage;
@@ -28,16 +29,21 @@ pub fn copy_on_host(to: &View, from: &View) -> Fallible {
 fn first_element(view: &View) -> Fallible<Vec<u8>> {
     let element = View::allocate(view.element, &[], State::Host)?;
     copy_on_host(&element, &View { axes: Vec::new(), ..view.clone() })?;
-    Ok(std::sync::Arc::into_inner(element.buffer).map_or_else(Vec::new, |buffer| buffer.into_bytes(view.element.bytes())))
+    Ok(std::sync::Arc::into_inner(element.buffer)
+        .map_or_else(Vec::new, |buffer| buffer.into_bytes(view.element.bytes())))
 }
 
 impl Gpu {
     /// Sees that the host has these bytes of an array's buffer.
     pub async fn fetch(&mut self, view: &View, bytes: &Range<usize>) -> Fallible {
         let wanted = Storage::of(view).plan_fetch(bytes);
-        if let Some((buffer, range)) = wanted {
-            let fetched = self.synchronise(Some((buffer, range.clone()))).await?;
-            Storage::of(view).fetched(range.start, &fetched)?;
+        let Some((buffer, range)) = wanted else { return Ok(()) };
+        Storage::of(view).leave_lost_device()?;
+        self.revive()?;
+        for start in range.clone().step_by(PIECE_BYTES) {
+            let piece = start..range.end.min(start + PIECE_BYTES);
+            let fetched = self.synchronise(Some((buffer.clone(), piece))).await?;
+            Storage::of(view).fetched(start, &fetched)?;
         }
         Ok(())
     }

@@ -1,22 +1,23 @@
 //! Gathers commands, and submits them together.
 //!
-//! Kernel parameters and small uploads travel in one ring buffer, written once for each submission. The
-//! host waits only in [`Batch::synchronise`], which is also where errors of the device come to light.
+//! Kernel parameters and small uploads travel in one ring buffer, written once for each submission. The host
+//! learns nothing from the device but in [`Batch::synchronise`], which first makes sure that all commands ran.
 
+use crate::command::{Command, encode};
 use crate::device::Device;
+use crate::guard::{self, Guard};
 use crate::pool::{Pool, Pooled};
+use crate::receipts::Receipts;
 use crate::support::{Fallible, lock};
 use arrc_plan::binding::FAILURE_WORDS;
-use arrc_values::{Failure, FailureKind};
-use std::future::poll_fn;
 use std::ops::Range;
-use std::pin::Pin;
 use std::sync::{Arc, Mutex};
-use std::task::{Poll, Waker};
-use wgpu::{Buffer, BufferUsages as Usage, ErrorFilter};
+use wgpu::{Buffer, BufferUsages as Usage};
 
 /// The part of the ring that one launch binds.
 pub const PARAMETER_BYTES: usize = 1 << 14;
+/// Larger transfers go in pieces, since each needs a second copy in memory that both sides can reach.
+pub const PIECE_BYTES: usize = 1 << 24;
 const RING_BYTES: usize = 1 << 17;
 const SMALL_UPLOAD_BYTES: usize = 1 << 14;
 const FAILURE_BYTES: u64 = 4 * FAILURE_WORDS as u64;
@@ -24,18 +25,11 @@ const FAILURE_BYTES: u64 = 4 * FAILURE_WORDS as u64;
 const MOST_COMMANDS: usize = 128;
 /// How far the host may run ahead of the device.
 const MOST_SUBMISSIONS: usize = 64;
-
-pub enum Command {
-    Dispatch { pipeline: wgpu::ComputePipeline, group: wgpu::BindGroup, parameters: u32, grid: [u32; 2] },
-    Copy { from: Buffer, start: u64, to: Buffer, range: Range<u64> },
-    Clear { buffer: Buffer, range: Range<u64> },
-}
-
-trait Verdict: Future<Output = Option<wgpu::Error>> + wgpu::WasmNotSend {}
-impl<F: Future<Output = Option<wgpu::Error>> + wgpu::WasmNotSend> Verdict for F {}
+const MOST_STAGED_BYTES: usize = 2 * PIECE_BYTES;
 
 pub struct Batch {
     pub device: Device,
+    pub guard: Guard,
     pub pool: Arc<Mutex<Pool>>,
     pub ring: Buffer,
     pub failure: Buffer,
@@ -45,83 +39,98 @@ pub struct Batch {
     pub read_back_bytes: u64,
     ring_contents: Vec<u8>,
     commands: Vec<Command>,
-    submissions: usize,
+    /// The operations that those commands are thought to take.
+    work: f64,
+    /// What has been uploaded since the host last waited.
+    staged_bytes: usize,
+    receipts: Receipts,
     staging: Option<Buffer>,
-    verdicts: Vec<Pin<Box<dyn Verdict>>>,
 }
 
 /// What the host learns by waiting.
+#[derive(Default)]
 pub struct Synchronised {
     pub bytes: Vec<u8>,
     /// The failure record, if a kernel has failed.
     pub failure: Option<Vec<u32>>,
 }
 
-fn create(device: &wgpu::Device, size: u64, usage: Usage) -> Buffer {
-    let usage = usage | Usage::COPY_DST;
-    device.create_buffer(&wgpu::BufferDescriptor { label: Some("arrc"), size, usage, mapped_at_creation: false })
-}
-
 impl Batch {
-    pub fn new(device: Device) -> Self {
-        Self {
-            ring: create(&device.device, (RING_BYTES + PARAMETER_BYTES) as u64, Usage::UNIFORM | Usage::COPY_SRC),
-            failure: create(&device.device, FAILURE_BYTES, Usage::STORAGE | Usage::COPY_SRC),
+    pub fn new(device: Device) -> Fallible<Self> {
+        let mut guard = Guard::default();
+        let mut create = |size, usage| guard.create_buffer(&device, size, usage | Usage::COPY_SRC);
+        Ok(Self {
+            ring: create((RING_BYTES + PARAMETER_BYTES) as u64, Usage::UNIFORM)?,
+            failure: create(FAILURE_BYTES, Usage::STORAGE)?,
+            receipts: Receipts::new(create(Receipts::FIRST_BYTES, Usage::empty())?),
             device,
+            guard,
             pool: Arc::default(),
             may_have_failed: false,
             read_backs: 0,
             read_back_bytes: 0,
             ring_contents: Vec::new(),
             commands: Vec::new(),
-            submissions: 0,
+            work: 0.0,
+            staged_bytes: 0,
             staging: None,
-            verdicts: Vec::new(),
-        }
+        })
     }
 
-    /// Runs `action`, and keeps any error of wgpu's from the application's handler, which panics by default.
+    fn is_idle(&self) -> bool {
+        self.commands.is_empty() && self.receipts.outstanding == 0
+    }
+
+    /// Leaves a lost device for its successor, once no command is left whose fate the host has yet to learn.
+    pub fn revive(&mut self) -> Fallible {
+        if self.device.loss.has_happened() && self.is_idle() {
+            *self = Self::new(self.device.successor()?)?;
+        }
+        Ok(())
+    }
+
     pub fn guarded<T>(&mut self, action: impl FnOnce(&Device) -> T) -> T {
-        let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
-        let scopes = filters.map(|filter| self.device.device.push_error_scope(filter));
-        let result = action(&self.device);
-        self.verdicts.extend(scopes.into_iter().rev().map(|scope| Box::pin(scope.pop()) as _));
-        result
+        self.guard.run(&self.device, action)
     }
 
-    /// The first error that a guarded action has met since the last time of asking.
-    pub async fn device_error(&mut self) -> Option<wgpu::Error> {
-        let mut first = None;
-        for verdict in std::mem::take(&mut self.verdicts) {
-            first = first.or(verdict.await);
-        }
-        first
-    }
-
+    /// After an error, wgpu drops whole submissions, so nothing on the device can be trusted any more.
     pub async fn report_device_error(&mut self) -> Fallible {
-        self.device_error().await.map_or(Ok(()), |error| Err(device_failure(&error)))
+        let Some(error) = self.guard.error().await else { return Ok(()) };
+        self.device.loss.declare("it refused a command");
+        Err(guard::failure(&error))
     }
 
-    pub fn admit(&self, bytes: usize) -> Fallible {
-        let limit = self.device.largest_array();
-        if bytes <= limit {
-            return Ok(());
-        }
-        let message = format!(
-            "An array needs {} MiB, and this adapter can bind at most {} MiB. Use smaller arrays, another adapter, \
-             or `--backend cpu`.",
-            bytes.div_ceil(1 << 20),
-            limit >> 20
-        );
-        Err(Failure::new(FailureKind::Limit, message))
-    }
-
+    /// A buffer for an array that is within the device's limit.
     pub fn buffer(&mut self, bytes: usize) -> Fallible<Pooled> {
-        self.admit(bytes)?;
-        let (pool, limit) = (self.pool.clone(), self.device.largest_array() as u64);
-        Ok(Pooled::take(&pool, bytes as u64, limit, |size| {
-            self.guarded(|device| create(&device.device, size, Usage::STORAGE | Usage::COPY_SRC))
-        }))
+        let size = Pool::size_for(bytes as u64, &self.device);
+        let reused = lock(&self.pool).reuse(size);
+        let buffer = match reused {
+            Some(buffer) => buffer,
+            None => {
+                if lock(&self.pool).is_hoarding() {
+                    self.free_idle_buffers();
+                }
+                let buffer = self.create(size, Usage::STORAGE | Usage::COPY_SRC)?;
+                lock(&self.pool).adopt(size);
+                buffer
+            }
+        };
+        Ok(Pooled::new(buffer, &self.pool, &self.device))
+    }
+
+    /// When memory is short, gives back all that is idle and tries again.
+    fn create(&mut self, size: u64, usage: Usage) -> Fallible<Buffer> {
+        self.guard.create_buffer(&self.device, size, usage).or_else(|_| {
+            self.free_idle_buffers();
+            self.device.wait();
+            self.guard.create_buffer(&self.device, size, usage)
+        })
+    }
+
+    fn free_idle_buffers(&mut self) {
+        // A buffer may be destroyed once its commands are submitted, but not before.
+        self.submit();
+        lock(&self.pool).shrink();
     }
 
     pub fn record(&mut self, command: Command) {
@@ -131,10 +140,19 @@ impl Batch {
         }
     }
 
+    /// Makes way for a command of this many operations, so that no submission is long enough for a watchdog.
+    pub fn expect_work(&mut self, operations: f64) {
+        if self.work + operations > self.device.submission_work() {
+            self.submit();
+        }
+        self.work += operations;
+    }
+
     /// Copies whole words.
     pub fn copy(&mut self, from: &Buffer, start: usize, to: &Buffer, range: Range<usize>) {
         if !range.is_empty() {
             let range = range.start as u64..range.end as u64;
+            self.work += (range.end - range.start) as f64;
             self.record(Command::Copy { from: from.clone(), start: start as u64, to: to.clone(), range });
         }
     }
@@ -155,126 +173,96 @@ impl Batch {
     pub fn upload(&mut self, to: &Buffer, start: usize, bytes: &[u8]) {
         if bytes.len() <= SMALL_UPLOAD_BYTES {
             let (staged, ring) = (self.stage(bytes), self.ring.clone());
-            self.copy(&ring, staged as usize, to, start..start + bytes.len());
-        } else {
-            self.submit();
-            self.guarded(|device| device.queue.write_buffer(to, start as u64, bytes));
-            self.submissions += 1;
+            return self.copy(&ring, staged as usize, to, start..start + bytes.len());
+        }
+        self.submit();
+        for (piece, start) in bytes.chunks(PIECE_BYTES).zip((start as u64..).step_by(PIECE_BYTES)) {
+            if self.staged_bytes + piece.len() > MOST_STAGED_BYTES {
+                self.device.wait();
+                self.staged_bytes = 0;
+            }
+            self.staged_bytes += piece.len();
+            self.guarded(|device| device.queue.write_buffer(to, start, piece));
+            self.submit_with_receipt(None);
         }
     }
 
     fn submit(&mut self) {
-        let (commands, contents) = (std::mem::take(&mut self.commands), std::mem::take(&mut self.ring_contents));
-        if commands.is_empty() {
-            return;
+        if !self.commands.is_empty() {
+            self.submit_with_receipt(None);
         }
-        let ring = self.ring.clone();
-        self.submissions += 1;
-        self.guarded(|device| {
-            if !contents.is_empty() {
-                device.queue.write_buffer(&ring, 0, &contents);
+    }
+
+    /// With a place in a staging buffer, the submission goes on to copy all receipts there.
+    fn submit_with_receipt(&mut self, collection: Option<(&Buffer, u64)>) {
+        let (mut commands, mut contents) =
+            (std::mem::take(&mut self.commands), std::mem::take(&mut self.ring_contents));
+        if let Some(size) = self.receipts.outgrown() {
+            match self.guard.create_buffer(&self.device, size, Usage::COPY_SRC) {
+                Ok(larger) => commands.push(self.receipts.move_to(larger)),
+                Err(_) => return self.device.loss.declare("it ran out of memory"),
             }
+        }
+        commands.push(self.receipts.issue(&self.ring, &mut contents));
+        commands.extend(collection.map(|(staging, place)| self.receipts.collect(staging, place)));
+        self.work = 0.0;
+        self.guard.run(&self.device, |device| {
+            device.queue.write_buffer(&self.ring, 0, &contents);
             device.queue.submit([encode(&device.device, &commands)]);
         });
     }
 
     pub fn is_far_ahead(&self) -> bool {
-        self.submissions >= MOST_SUBMISSIONS
+        self.receipts.outstanding >= MOST_SUBMISSIONS
     }
 
     /// Waits for all commands, and reads back whole words of a buffer.
     pub async fn synchronise(&mut self, wanted: Option<(Buffer, Range<usize>)>) -> Fallible<Synchronised> {
-        let mut result = Synchronised { bytes: Vec::new(), failure: None };
-        if wanted.is_none() && self.commands.is_empty() && self.submissions == 0 {
-            return Ok(result);
+        if wanted.is_none() && self.is_idle() {
+            return Ok(Synchronised::default());
         }
         let length = wanted.as_ref().map_or(0, |(_, range)| range.len());
-        let record = std::mem::take(&mut self.may_have_failed) || length == 0;
-        let size = length as u64 + if record { FAILURE_BYTES } else { 0 };
-        let staging = self.staging.take().filter(|staging| staging.size() >= size);
-        let staging = staging
-            .unwrap_or_else(|| self.guarded(|device| create(&device.device, size.max(1 << 17), Usage::MAP_READ)));
-        if let Some((buffer, range)) = wanted {
-            self.copy(&buffer, range.start, &staging, 0..length);
-            self.read_backs += 1;
-            self.read_back_bytes += length as u64;
+        let record = if self.may_have_failed { FAILURE_BYTES as usize } else { 0 };
+        let mut bytes = self.read_back(wanted, record).await?;
+        let words: Vec<u32> = bytes.split_off(length).as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+        let (record, receipts) = words.split_at(words.len().min(record / 4));
+        (self.may_have_failed, self.staged_bytes) = (false, 0);
+        if !self.receipts.check(receipts) {
+            self.device
+                .loss
+                .declare("it dropped some of its work, as a watchdog does with a kernel that runs too long");
         }
-        self.copy(&self.failure.clone(), 0, &staging, length..size as usize);
-        self.submit();
-        self.submissions = 0;
-
-        let mapped = self.map(&staging, size).await;
         self.report_device_error().await?;
-        let view = mapped.and_then(|()| staging.get_mapped_range(..size).map_err(|error| error.to_string()));
-        let view = view.map_err(|reason| {
-            let advice = "A kernel may have run for too long. Try smaller input, or `--backend cpu`.";
-            Failure::new(FailureKind::Device, format!("The device was lost ({reason}). {advice}"))
-        })?;
-        let words: Vec<u32> = view[length..].as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
-        result.bytes = view[..length].to_vec();
-        drop(view);
-        staging.unmap();
-        self.staging = (size <= 1 << 24).then_some(staging);
-        if words.first().is_some_and(|&failed| failed != 0) {
+        self.device.loss.check()?;
+        let failure = record.first().is_some_and(|&failed| failed != 0).then(|| record.to_vec());
+        if failure.is_some() {
             self.record(Command::Clear { buffer: self.failure.clone(), range: 0..FAILURE_BYTES });
-            result.failure = Some(words);
         }
-        Ok(result)
+        Ok(Synchronised { bytes, failure })
     }
 
-    async fn map(&mut self, staging: &Buffer, size: u64) -> Result<(), String> {
-        let state = Arc::new(Mutex::new((None, None::<Waker>)));
-        let shared = state.clone();
-        self.guarded(|device| {
-            staging.map_async(wgpu::MapMode::Read, ..size, move |outcome| {
-                let mut state = lock(&shared);
-                state.0 = Some(outcome);
-                state.1.take().into_iter().for_each(Waker::wake);
-            });
-            // Natively this blocks until the callback has run. A browser calls it from its event loop.
-            let blocks = device.info().backend != wgpu::Backend::BrowserWebGpu;
-            let waited = blocks.then(|| device.device.poll(wgpu::PollType::wait_indefinitely()));
-            waited.transpose().map_err(|error| error.to_string())
-        })?;
-        let outcome = poll_fn(|context| {
-            let mut state = lock(&state);
-            state.1 = Some(context.waker().clone());
-            state.0.take().map_or(Poll::Pending, Poll::Ready)
-        });
-        outcome.await.map_err(|error| error.to_string())
-    }
-}
-
-fn encode(device: &wgpu::Device, commands: &[Command]) -> wgpu::CommandBuffer {
-    let mut encoder = device.create_command_encoder(&Default::default());
-    let is_dispatch = |command: &Command| matches!(command, Command::Dispatch { .. });
-    for run in commands.chunk_by(|first, second| is_dispatch(first) && is_dispatch(second)) {
-        match &run[0] {
-            Command::Copy { from, start, to, range } => {
-                encoder.copy_buffer_to_buffer(from, *start, to, range.start, range.end - range.start);
-            }
-            Command::Clear { buffer, range } => {
-                encoder.clear_buffer(buffer, range.start, Some(range.end - range.start))
-            }
-            Command::Dispatch { .. } => {
-                let mut pass = encoder.begin_compute_pass(&Default::default());
-                for command in run {
-                    if let Command::Dispatch { pipeline, group, parameters, grid: [x, y] } = command {
-                        pass.set_pipeline(pipeline);
-                        pass.set_bind_group(0, group, &[*parameters]);
-                        pass.dispatch_workgroups(*x, *y, 1);
-                    }
-                }
-            }
+    /// Gives what is wanted, this much of the failure record, and the receipts: all zeros if the device is lost.
+    async fn read_back(&mut self, wanted: Option<(Buffer, Range<usize>)>, record: usize) -> Fallible<Vec<u8>> {
+        let length = wanted.as_ref().map_or(0, |(_, range)| range.len()) as u64;
+        // Making room may take one more submission, besides the last.
+        let room = length + record as u64 + 4 * (self.receipts.outstanding as u64 + 2);
+        let staging = match self.staging.take().filter(|staging| staging.size() >= room) {
+            Some(staging) => staging,
+            None => self.create((length + (1 << 17)).max(room), Usage::MAP_READ)?,
+        };
+        let copy = |from, start, range: Range<u64>| {
+            (!range.is_empty()).then(|| Command::Copy { from, start, to: staging.clone(), range })
+        };
+        if let Some((buffer, range)) = wanted {
+            self.commands.extend(copy(buffer, range.start as u64, 0..length));
+            (self.read_backs, self.read_back_bytes) = (self.read_backs + 1, self.read_back_bytes + length);
         }
+        let place = length + record as u64;
+        self.commands.extend(copy(self.failure.clone(), 0, length..place));
+        self.submit_with_receipt(Some((&staging, place)));
+        let size = place + 4 * self.receipts.outstanding as u64;
+        let bytes = self.guarded(|device| device.read(&staging, size)).await;
+        self.staging = Some(staging);
+        Ok(bytes.unwrap_or_else(|| vec![0; size as usize]))
     }
-    encoder.finish()
-}
-
-fn device_failure(error: &wgpu::Error) -> Failure {
-    let message = match error {
-        wgpu::Error::OutOfMemory { .. } => "The device is out of memory. Try smaller input.".to_owned(),
-        _ => format!("The device refused a command. Try `--portable` or `--backend cpu`.\n{error}"),
-    };
-    Failure::new(FailureKind::Device, message)
 }

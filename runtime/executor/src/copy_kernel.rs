@@ -38,19 +38,19 @@ pub fn copy_kernel(width: usize, rank: usize, schedule: Schedule) -> Kernel {
     let (bits, lanes) = (8 * width, 4 / width.min(4));
     // A narrow element shares its word with neighbours that other threads write, so flip only its own bits.
     let transfer = match lanes {
-        1 => "destination[there] = source[here];".to_owned(),
+        1 => "let value = slot1[here];\n    slot0[there] = value;".to_owned(),
         _ => format!(
             "let shift = there % {lanes}u * {bits}u;
-    let value = (source[here / {lanes}u] >> (here % {lanes}u * {bits}u)) << shift;
-    let change = atomicLoad(&destination[there / {lanes}u]) ^ value;
-    atomicXor(&destination[there / {lanes}u], change & ({}u << shift));",
+    let value = (slot1[here / {lanes}u] >> (here % {lanes}u * {bits}u)) << shift;
+    let change = atomicLoad(&slot0[there / {lanes}u]) ^ value;
+    atomicXor(&slot0[there / {lanes}u], change & ({}u << shift));",
             (1 << bits) - 1
         ),
     };
     let source = format!(
         "@group(0) @binding({}) var<uniform> parameters: array<vec4<u32>, {}>;
-@group(0) @binding({}) var<storage, read_write> destination: array<{target_type}>;
-@group(0) @binding({}) var<storage, read> source: array<{source_type}>;
+@group(0) @binding({}) var<storage, read_write> slot0: array<{target_type}>;
+@group(0) @binding({}) var<storage, read> slot1: array<{source_type}>;
 
 @compute @workgroup_size({THREADS})
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) grid: vec3<u32>,
@@ -78,6 +78,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) grid: 
         location: None,
         summary: "strided copy".into(),
         can_fail: false,
+        is_divisible: false,
         arrays: slots.iter().zip(0..).map(|(&access, slot)| ArrayArgument { element, slot, access }).collect(),
         slots,
         vector_slots: Vec::new(),

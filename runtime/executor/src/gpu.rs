@@ -2,6 +2,7 @@
 
 use crate::batch::Batch;
 use crate::device::Device;
+use crate::pipeline::{Parts, Pipeline};
 use crate::profile::{KernelProfile, Profile};
 use crate::support::{Fallible, lock};
 use arrc_plan::{Kernel, Plan};
@@ -16,6 +17,8 @@ pub struct Gpu {
     /// The plan's kernels, and then the built-in ones.
     pub kernels: Vec<Loaded>,
     pub copy_kernels: BTreeMap<(usize, usize), usize>,
+    /// The ring of the batch that they were compiled for, by which to tell that it has been replaced.
+    compiled_for: wgpu::Buffer,
     pub clock: Option<fn() -> f64>,
 }
 
@@ -23,7 +26,7 @@ pub struct Gpu {
 pub struct Loaded {
     pub kernel: Arc<Kernel>,
     pub profile: KernelProfile,
-    pub compiled: Option<(wgpu::ComputePipeline, wgpu::BindGroupLayout)>,
+    pub compiled: HashMap<Parts, Pipeline>,
     pub groups: HashMap<Vec<wgpu::Buffer>, wgpu::BindGroup>,
 }
 
@@ -31,7 +34,7 @@ impl Loaded {
     pub fn new(kernel: Kernel) -> Self {
         let (name, location, summary) = (kernel.name.clone(), kernel.location.clone(), kernel.summary.clone());
         let profile = KernelProfile { name, location, summary, launches: 0, bytes: 0, seconds: 0.0 };
-        Self { kernel: Arc::new(kernel), profile, compiled: None, groups: HashMap::new() }
+        Self { kernel: Arc::new(kernel), profile, compiled: HashMap::new(), groups: HashMap::new() }
     }
 }
 
@@ -40,7 +43,21 @@ impl Gpu {
     pub fn new(device: &Device, plan: Arc<Plan>) -> Fallible<Self> {
         plan.hardware.iter().try_for_each(|wanted| device.admit(wanted))?;
         let kernels = plan.kernels.iter().cloned().map(Loaded::new).collect();
-        Ok(Self { plan, batch: Batch::new(device.clone()), kernels, copy_kernels: BTreeMap::new(), clock: None })
+        let batch = Batch::new(device.successor()?)?;
+        Ok(Self { plan, compiled_for: batch.ring.clone(), batch, kernels, copy_kernels: BTreeMap::new(), clock: None })
+    }
+
+    /// Leaves a lost device, and forgets what was made for it.
+    pub fn revive(&mut self) -> Fallible {
+        self.batch.revive()?;
+        if self.compiled_for != self.batch.ring {
+            self.compiled_for = self.batch.ring.clone();
+            for loaded in &mut self.kernels {
+                loaded.compiled.clear();
+                loaded.groups.clear();
+            }
+        }
+        Ok(())
     }
 
     /// Waits for the device, reads back `wanted`, and reports any kernel that has failed.

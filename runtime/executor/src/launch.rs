@@ -1,18 +1,22 @@
 //! Launches a kernel: compiles it on first use, binds its arrays, and folds its grid.
 
-use crate::batch::{Command, PARAMETER_BYTES};
+use crate::batch::PARAMETER_BYTES;
+use crate::command::Command;
 use crate::copy_kernel::copy_kernel;
 use crate::gpu::{Gpu, Loaded};
+use crate::pipeline::{Parts, Pipeline, storage_bindings};
 use crate::pool::Pooled;
-use crate::storage::Storage;
+use crate::storage::{Storage, too_large_for};
 use crate::support::{Fallible, lock, malformed};
 use arrc_machine::View;
-use arrc_plan::{Access, Kernel, Schedule, binding, header};
+use arrc_plan::{Access, Kernel, Schedule, header};
 use arrc_values::{Failure, FailureKind, Scalar};
 use std::ops::Range;
-use wgpu::{Buffer, BufferBindingType};
+use wgpu::Buffer;
 
 const MOST_BIND_GROUPS: usize = 64;
+/// A launch is not cut into slices of fewer workgroups than this, which would leave most of any GPU idle.
+const THINNEST_SLICE: u32 = 32;
 /// A buffer that is bound as vectors must hold one. Only an application's own can be smaller.
 const VECTOR_BYTES: u64 = 16;
 
@@ -42,30 +46,45 @@ impl Gpu {
         }
         let too_large = |what| Failure::new(FailureKind::Limit, format!("A kernel has too many {what}."));
         let groups = i32::try_from(groups).map_err(|_| too_large("workgroups").at(kernel.location.clone()))? as u32;
-        let (pipeline, layout) = self.compile(index).await?;
+        self.revive()?;
         let bindings = self.bind(&kernel, arrays).map_err(|failure| failure.at(kernel.location.clone()))?;
+        let parts =
+            self.parts(&kernel, arrays, &bindings.slots).map_err(|failure| failure.at(kernel.location.clone()))?;
+        let pipeline = self.pipeline(index, parts).await?;
 
         let mut words = vec![0; header::WORDS];
-        words[header::WORKGROUPS] = groups;
         for scalar in scalars {
             words.extend(&[scalar.bits() as u32, (scalar.bits() >> 32) as u32][..scalar.ty().bytes().div_ceil(4)]);
         }
         for (array, &offset) in arrays.iter().zip(&bindings.offsets) {
             words.extend([offset as u32].into_iter().chain(array.axes.iter().map(|axis| axis.stride as u32)));
         }
-        if 4 * words.len() > PARAMETER_BYTES {
+        if 4 * words.len() >= PARAMETER_BYTES {
             return Err(too_large("parameters").at(kernel.location.clone()));
         }
 
-        let group = self.bind_group(index, &layout, bindings.slots);
-        let rows = groups.div_ceil(self.batch.device.limits.max_compute_workgroups_per_dimension);
+        let group = self.bind_group(index, &pipeline, bindings.slots);
         if self.clock.is_some() {
             self.synchronise(None).await?;
         }
         let started = self.clock.map(|now| now());
-        let parameters = self.batch.stage(bytemuck::cast_slice(&words));
-        self.batch.record(Command::Dispatch { pipeline, group, parameters, grid: [groups.div_ceil(rows), rows] });
+        let bytes = arrays.iter().map(|array| array.bytes().min(array.span().len()) as u64).sum::<u64>();
+        let work = scalars.first().and_then(|work| work.float()).filter(|_| kernel.is_divisible);
+        let slices = work.map_or(1.0, |work| (work / self.batch.device.submission_work()).ceil().max(1.0));
+        let slice = groups.div_ceil(slices as u32).max(THINNEST_SLICE);
+        for first in (0..groups).step_by(slice as usize) {
+            let count = slice.min(groups - first);
+            self.batch.expect_work(work.unwrap_or(bytes as f64) * f64::from(count) / f64::from(groups));
+            words[header::WORKGROUPS] = first + count;
+            let parameters = self.batch.stage(bytemuck::cast_slice(&[&words[..], &[first]].concat()));
+            let rows = count.div_ceil(self.batch.device.limits.max_compute_workgroups_per_dimension);
+            let (pipeline, grid) = (pipeline.pipeline.clone(), [count.div_ceil(rows), rows]);
+            self.batch.record(Command::Dispatch { pipeline, group: group.clone(), parameters, grid });
+        }
         self.batch.may_have_failed |= kernel.can_fail;
+        for (array, _) in arrays.iter().zip(&kernel.arrays).filter(|(_, own)| own.access == Access::ReadWrite) {
+            Storage::of(array).written_on_device(&array.span());
+        }
         for (from, start, to, range) in bindings.copies_back {
             self.batch.copy(&from, start, &to, range);
         }
@@ -74,7 +93,7 @@ impl Gpu {
         }
         let profile = &mut self.kernels[index].profile;
         profile.launches += 1;
-        profile.bytes += arrays.iter().map(|array| array.bytes().min(array.span().len()) as u64).sum::<u64>();
+        profile.bytes += bytes;
         profile.seconds += self.clock.zip(started).map_or(0.0, |(now, started)| now() - started);
         Ok(())
     }
@@ -107,13 +126,6 @@ impl Gpu {
                 _ => self.pack(&members, arrays, &buffers, &written, &mut bindings)?,
             }
         }
-        for &slot in &kernel.vector_slots {
-            let buffer = bindings.slots.get(slot as usize).ok_or_else(|| malformed("a kernel names no slot"))?;
-            bindings.slots.push(buffer.clone());
-        }
-        for (_, array) in arrays.iter().enumerate().filter(|&(position, _)| written(position)) {
-            Storage::of(array).written_on_device(&array.span());
-        }
         Ok(bindings)
     }
 
@@ -127,8 +139,11 @@ impl Gpu {
         bindings: &mut Bindings,
     ) -> Fallible {
         let words = |member: usize| arrays[member].span().start & !7..arrays[member].span().end.next_multiple_of(4);
-        let temporary =
-            self.batch.buffer(members.iter().map(|&member| words(member).len().next_multiple_of(8)).sum())?;
+        let bytes: usize = members.iter().map(|&member| words(member).len().next_multiple_of(8)).sum();
+        if bytes > self.batch.device.largest_array() {
+            return Err(self.too_many_bindings(arrays));
+        }
+        let temporary = self.batch.buffer(bytes)?;
         let mut place = 0;
         for &member in members {
             let range = words(member);
@@ -144,28 +159,34 @@ impl Gpu {
         Ok(())
     }
 
-    fn bind_group(&mut self, index: usize, layout: &wgpu::BindGroupLayout, slots: Vec<Buffer>) -> wgpu::BindGroup {
+    fn parts(&self, kernel: &Kernel, arrays: &[View], slots: &[Buffer]) -> Fallible<Parts> {
+        let device = &self.batch.device;
+        let parts: Parts = slots.iter().map(|buffer| device.parts_of(buffer)).collect();
+        let bindings = storage_bindings(kernel, &parts).len() + usize::from(kernel.can_fail);
+        if bindings > device.storage_bindings() { Err(self.too_many_bindings(arrays)) } else { Ok(parts) }
+    }
+
+    fn too_many_bindings(&self, arrays: &[View]) -> Failure {
+        let device = &self.batch.device;
+        let limit = format!(
+            "{} bindings of {} MiB for all of a kernel's arrays",
+            device.storage_bindings(),
+            device.part_bytes() >> 20
+        );
+        let largest = arrays.iter().max_by_key(|array| array.buffer.size());
+        largest.map_or_else(|| malformed("a kernel has too many slots"), |array| too_large_for(array, &limit))
+    }
+
+    fn bind_group(&mut self, index: usize, pipeline: &Pipeline, slots: Vec<Buffer>) -> wgpu::BindGroup {
         if std::mem::take(&mut lock(&self.batch.pool).shrunk) {
             self.kernels.iter_mut().for_each(|loaded| loaded.groups.clear());
         }
-        let loaded = &mut self.kernels[index];
+        let (loaded, batch) = (&mut self.kernels[index], &mut self.batch);
         if let Some(group) = loaded.groups.get(&slots) {
             return group.clone();
         }
-        let (ring, failure) = (self.batch.ring.clone(), self.batch.failure.clone());
-        let entry = |binding, buffer, size: usize| wgpu::BindGroupEntry {
-            binding,
-            resource: wgpu::BindingResource::Buffer(wgpu::BufferBinding {
-                buffer,
-                offset: 0,
-                size: wgpu::BufferSize::new(size as u64),
-            }),
-        };
-        let mut entries = vec![entry(binding::PARAMETERS, &ring, PARAMETER_BYTES)];
-        entries.extend(loaded.kernel.can_fail.then(|| entry(binding::FAILURE, &failure, 0)));
-        entries.extend(slots.iter().zip(binding::FIRST_SLOT..).map(|(buffer, binding)| entry(binding, buffer, 0)));
-        let descriptor = wgpu::BindGroupDescriptor { label: None, layout, entries: &entries };
-        let group = self.batch.guarded(|device| device.device.create_bind_group(&descriptor));
+        let own = [&batch.ring, &batch.failure];
+        let group = batch.guard.run(&batch.device, |device| pipeline.bind(device, &loaded.kernel, own, &slots));
         if loaded.groups.len() == MOST_BIND_GROUPS {
             loaded.groups.clear();
         }
@@ -173,64 +194,29 @@ impl Gpu {
         group
     }
 
-    pub async fn compile(&mut self, index: usize) -> Fallible<(wgpu::ComputePipeline, wgpu::BindGroupLayout)> {
-        if let Some(compiled) = &self.kernels[index].compiled {
+    /// Compiles a kernel for arrays that each fit one binding.
+    pub async fn compile(&mut self, index: usize) -> Fallible {
+        self.revive()?;
+        self.pipeline(index, vec![1; self.kernels[index].kernel.slots.len()]).await.map(drop)
+    }
+
+    async fn pipeline(&mut self, index: usize, parts: Parts) -> Fallible<Pipeline> {
+        if let Some(compiled) = self.kernels[index].compiled.get(&parts) {
             return Ok(compiled.clone());
         }
         self.batch.report_device_error().await?;
         let kernel = self.kernels[index].kernel.clone();
-        let (module, pipeline, layout) = self.batch.guarded(|device| create_pipeline(device, &kernel));
-        if let Some(error) = self.batch.device_error().await {
+        let pipeline = self.batch.guarded(|device| Pipeline::new(device, &kernel, &parts))?;
+        if let Some(error) = self.batch.guard.error().await {
             let mut message =
                 format!("The driver refused the kernel `{}`. Try `--portable` or `--backend cpu`.", kernel.name);
-            let details = module.get_compilation_info().await.messages;
+            let details = pipeline.module.get_compilation_info().await.messages;
             let details = details.iter().filter(|detail| detail.message_type == wgpu::CompilationMessageType::Error);
             let details: Vec<&str> = details.map(|detail| detail.message.as_str()).collect();
             message += &format!("\n{}", if details.is_empty() { error.to_string() } else { details.join("\n") });
             return Err(Failure::new(FailureKind::Device, message).at(kernel.location.clone()));
         }
-        Ok(self.kernels[index].compiled.insert((pipeline, layout)).clone())
+        self.kernels[index].compiled.insert(parts, pipeline.clone());
+        Ok(pipeline)
     }
-}
-
-fn create_pipeline(
-    device: &crate::device::Device,
-    kernel: &Kernel,
-) -> (wgpu::ShaderModule, wgpu::ComputePipeline, wgpu::BindGroupLayout) {
-    let label = Some(kernel.name.as_str());
-    let entry = |binding, ty| wgpu::BindGroupLayoutEntry {
-        binding,
-        visibility: wgpu::ShaderStages::COMPUTE,
-        ty: wgpu::BindingType::Buffer {
-            ty,
-            has_dynamic_offset: ty == BufferBindingType::Uniform,
-            min_binding_size: None,
-        },
-        count: None,
-    };
-    let storage = |access| BufferBindingType::Storage { read_only: access == Access::Read };
-    let mut entries = vec![entry(binding::PARAMETERS, BufferBindingType::Uniform)];
-    entries.extend(kernel.can_fail.then(|| entry(binding::FAILURE, storage(Access::ReadWrite))));
-    let slots = kernel.slots.iter().copied().chain(kernel.vector_slots.iter().map(|_| Access::Read));
-    entries.extend(slots.zip(binding::FIRST_SLOT..).map(|(access, at)| entry(at, storage(access))));
-
-    let is_vulkan = device.info().backend == wgpu::Backend::Vulkan;
-    let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: !is_vulkan, ..wgpu::ShaderRuntimeChecks::checked() };
-    let device = &device.device;
-    let source = wgpu::ShaderSource::Wgsl(kernel.source.as_str().into());
-    // SAFETY: memory accesses stay checked. Loops go without wgpu's counter only on Vulkan, where robust
-    // buffer access confines a kernel to its bindings whatever the driver assumes about a loop.
-    #[allow(unsafe_code)]
-    let module = unsafe { device.create_shader_module_trusted(wgpu::ShaderModuleDescriptor { label, source }, checks) };
-    let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
-    let layouts = wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: &[Some(&layout)], immediate_size: 0 };
-    let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-        label,
-        layout: Some(&device.create_pipeline_layout(&layouts)),
-        module: &module,
-        entry_point: Some("main"),
-        compilation_options: Default::default(),
-        cache: None,
-    });
-    (module, pipeline, layout)
 }

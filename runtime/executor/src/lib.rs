@@ -4,20 +4,26 @@
 //! stays where it was made between calls, until it is downloaded.
 //!
 //! Inside, from the top down: `code` runs the plan on the machine; `placer` and `services` answer its
-//! requests; `access` moves elements between the sides; `launch` binds arrays to a kernel; `storage` keeps a
-//! buffer's two copies coherent; and `batch` gathers commands until the host has to wait for them.
+//! requests; `access` moves elements between the sides; `launch` binds arrays to a kernel's `pipeline`, in
+//! `parts` if they are large; `storage` keeps a buffer's two copies coherent; and `batch` gathers commands until
+//! the host has to wait for them, and then checks their `receipts`.
 
 mod access;
 mod batch;
 mod code;
+mod command;
 mod copy_kernel;
 mod device;
 mod gpu;
+mod guard;
 mod launch;
+mod parts;
+mod pipeline;
 mod placer;
 mod pool;
 mod profile;
 mod program;
+mod receipts;
 mod services;
 mod storage;
 mod support;

@@ -38,8 +38,8 @@ struct Residency {
 
 /// A buffer, locked.
 pub struct Storage<'a> {
+    view: &'a View,
     buffer: &'a Buffer,
-    elements: usize,
     kept: MutexGuard<'a, Option<arrc_machine::Residency>>,
 }
 
@@ -47,9 +47,20 @@ fn pages(bytes: &Range<usize>) -> Range<usize> {
     bytes.start / PAGE..bytes.end.div_ceil(PAGE)
 }
 
+/// The refusal of an array that is past what "this adapter has".
+pub fn too_large_for(array: &View, limit: &str) -> Failure {
+    let shape: String = array.shape().iter().map(|extent| format!("[{extent}]")).collect();
+    let (element, size) = (array.element, array.buffer.size().div_ceil(1 << 20));
+    let message = format!(
+        "An array of type {shape}{element} needs {size} MiB, and this adapter has {limit}. With `--backend auto` or \
+         `cpu`, the only limit is memory."
+    );
+    Failure::new(FailureKind::Limit, message)
+}
+
 impl<'a> Storage<'a> {
     pub fn of(view: &'a View) -> Self {
-        Self { buffer: &view.buffer, elements: view.buffer.size() / view.element.bytes(), kept: view.buffer.residency() }
+        Self { buffer: &view.buffer, view, kept: view.buffer.residency() }
     }
 
     fn residency(&mut self) -> Option<&mut Residency> {
@@ -58,7 +69,11 @@ impl<'a> Storage<'a> {
 
     /// Gives it a buffer on the device, which is as yet ahead of the host only if nothing was written there.
     pub fn attach(&mut self, device: Pooled) {
-        let (page, state) = if self.buffer.state() == State::Host { (Page::Host, State::Mirrored) } else { (Page::Device, State::Device) };
+        let (page, state) = if self.buffer.state() == State::Host {
+            (Page::Host, State::Mirrored)
+        } else {
+            (Page::Device, State::Device)
+        };
         let pages = vec![page; self.buffer.size().div_ceil(PAGE)];
         *self.kept = Some(Box::new(Residency { device, pages, dirty: page == Page::Host, fetches: 0, writes: 0 }));
         self.buffer.set_state(state);
@@ -85,6 +100,17 @@ impl<'a> Storage<'a> {
         }
     }
 
+    /// Forgets a device that is lost, and fails if that alone had any of the buffer.
+    pub fn leave_lost_device(&mut self) -> Fallible {
+        let Some(own) = self.residency().filter(|own| own.device.loss.has_happened()) else { return Ok(()) };
+        if own.pages.contains(&Page::Device) {
+            return own.device.loss.check();
+        }
+        *self.kept = None;
+        self.buffer.set_state(State::Host);
+        Ok(())
+    }
+
     /// What to read back so that `bytes` are on the host. Each miss widens the next fetch.
     pub fn plan_fetch(&mut self, bytes: &Range<usize>) -> Option<(wgpu::Buffer, Range<usize>)> {
         let (size, is_missing) = (self.buffer.size(), !self.is_on_host(bytes));
@@ -98,7 +124,9 @@ impl<'a> Storage<'a> {
     pub fn fetched(&mut self, start: usize, bytes: &[u8]) -> Fallible {
         let (buffer, host) = (self.buffer, self.buffer.host()?);
         let Some(own) = self.residency() else { return Ok(()) };
-        for ((page, fetched), start) in own.pages[start / PAGE..].iter_mut().zip(bytes.chunks(PAGE)).zip((start..).step_by(PAGE)) {
+        for ((page, fetched), start) in
+            own.pages[start / PAGE..].iter_mut().zip(bytes.chunks(PAGE)).zip((start..).step_by(PAGE))
+        {
             if *page == Page::Device && start + fetched.len() <= buffer.size() {
                 // SAFETY: the range is within the host's storage. Nobody reads a page that only the device
                 // has without first taking the lock that this holds.
@@ -117,7 +145,7 @@ impl<'a> Storage<'a> {
 
     /// The device's buffer, if a write of whole words that are not on the host should go straight there.
     pub fn for_direct_write(&mut self) -> Option<wgpu::Buffer> {
-        let own = self.residency().filter(|own| own.writes < MOST_DIRECT_WRITES)?;
+        let own = self.residency().filter(|own| own.writes < MOST_DIRECT_WRITES && !own.device.loss.has_happened())?;
         own.writes += 1;
         Some(own.device.buffer.clone())
     }
@@ -125,13 +153,17 @@ impl<'a> Storage<'a> {
     /// The device's buffer, brought up to date.
     pub fn on_device(&mut self, batch: &mut Batch) -> Fallible<&mut Pooled> {
         let (buffer, size) = (self.buffer, self.buffer.size());
+        batch.revive()?;
+        self.leave_lost_device()?;
         if self.residency().is_none() {
-            let device = batch.buffer(size)?;
-            if i32::try_from(self.elements).is_err() {
-                let message = "An array is too large for a device, where the limit is 2^31 - 1 elements.";
-                return Err(Failure::new(FailureKind::Limit, message));
+            let largest = batch.device.largest_array();
+            if size > largest {
+                return Err(too_large_for(self.view, &format!("buffers of at most {} MiB", largest >> 20)));
             }
-            self.attach(device);
+            if i32::try_from(size / self.view.element.bytes()).is_err() {
+                return Err(too_large_for(self.view, "arrays of fewer than 2^31 elements"));
+            }
+            self.attach(batch.buffer(size)?);
         }
         let foreign = || Failure::new(FailureKind::Usage, "A value belongs to another runtime.");
         let own = self.residency().ok_or_else(foreign)?;
@@ -143,7 +175,9 @@ impl<'a> Storage<'a> {
                     // SAFETY: the range is within the host's storage. Only the call that owns a buffer writes
                     // to it, and that call is here.
                     #[allow(unsafe_code)]
-                    batch.upload(&own.device.buffer, start, unsafe { std::slice::from_raw_parts(host.add(start), end - start) });
+                    batch.upload(&own.device.buffer, start, unsafe {
+                        std::slice::from_raw_parts(host.add(start), end - start)
+                    });
                     run.fill(Page::Both);
                 }
                 start = end;

@@ -3,7 +3,8 @@
 //! A kernel's entry point is `main`, and its resources are in bind group 0 (see [`binding`]). Its
 //! parameters are one uniform buffer of 32-bit words: the [`header`]; then each scalar's bit pattern,
 //! extended with zeros, in one word or (for 64 bits) two with the low one first; then for each array its
-//! offset and a stride for each dimension, counted in elements, as `i32`s.
+//! offset and a stride for each dimension, counted in elements, as `i32`s; and last the number of the first
+//! workgroup of this dispatch.
 
 use arrc_values::{Location, ScalarType};
 use serde::{Deserialize, Serialize};
@@ -16,7 +17,9 @@ pub mod binding {
     /// its check in word 1, and from word 2 on the message's integers, each an `i64` in two words.
     pub const FAILURE: u32 = 1;
     pub const FAILURE_WORDS: u32 = 64;
-    /// Slot `s` is the storage buffer at `FIRST_SLOT + s`, bound whole.
+    /// Slot `s` is the storage buffer at `FIRST_SLOT + s`. A kernel calls it `slot{s}`, and touches it only
+    /// as `slot0[i]`, `slot0[i] = x;` or `atomicAdd(&slot0[i], x)` and the like, with no brackets in `i`, so that
+    /// the executor can bind a large buffer in parts.
     pub const FIRST_SLOT: u32 = 2;
 }
 
@@ -36,6 +39,9 @@ pub struct Kernel {
     /// How the work is laid out, in a few words.
     pub summary: String,
     pub can_fail: bool,
+    /// Whether a launch may be cut into several dispatches. Its first scalar is then an `f32` that estimates its
+    /// operations, and it adds the last word of its parameters to the number of each workgroup.
+    pub is_divisible: bool,
     /// How the kernel declares each slot.
     pub slots: Vec<Access>,
     /// Read-only slots that are bound a second time, after the last slot, as vectors of four words.

@@ -11,7 +11,7 @@
 //! | [`statements`], [`control`], [`carry`], [`sums`] | the statements that one thread runs |
 //! | [`accumulate`], [`bins`], [`log`] | updates of shared arrays |
 //! | [`arena`], [`swap`] | a thread's own arrays |
-//! | [`thread`], [`steps`], [`finish`] | a kernel's arguments, its loops and copies, and its end |
+//! | [`thread`], [`work`], [`steps`], [`finish`] | a kernel's arguments, its cost, its loops and copies, and its end |
 //!
 //! [`view`], [`state`] and [`tile`] hold the types that these share, and [`context`] the answers of the analyses.
 
@@ -34,6 +34,7 @@ mod thread;
 mod tile;
 mod tiles;
 mod view;
+mod work;
 mod workgroups;
 
 use crate::job::{Job, Jobs, Needs};
@@ -83,6 +84,7 @@ fn expand<'a>(
 ) -> Result<Job<Needs>, PassError> {
     let (mut thread, names, map) = (Thread::new(context, statement.origin), &statement.names, &launch.map);
     thread.parts.push(context.launch(statement)?);
+    thread.pass_work(map);
     match launch.tiling {
         Some((_, Tiling::Tiles(shape))) => thread.tiles(names, map, shape),
         Some((_, Tiling::Workgroups)) => thread.by_workgroups(names, map),

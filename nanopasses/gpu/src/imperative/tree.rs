@@ -21,6 +21,8 @@ pub struct Kernel {
     pub threads: u32,
     /// The types of the scalars that a launch passes.
     pub scalars: Vec<ScalarType>,
+    /// Whether the first of those estimates the work, by which the executor may cut a launch into several.
+    pub is_divisible: bool,
     /// The device memories come in the order in which a launch passes their arrays.
     pub memories: Vec<Memory>,
     pub variables: Vec<ScalarType>,

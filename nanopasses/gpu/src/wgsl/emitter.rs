@@ -47,6 +47,7 @@ pub fn emit(kernel: &Kernel, hardware: &Hardware) -> arrc_plan::Kernel {
         location: kernel.location.clone(),
         summary,
         can_fail,
+        is_divisible: kernel.is_divisible,
         slots: bindings.slots.iter().map(|slot| slot.access()).collect(),
         vector_slots: bindings.vector_slots,
         arrays: bindings.arguments,
@@ -99,7 +100,7 @@ impl Emitter<'_> {
     fn declarations(&mut self, can_fail: bool) {
         let fields: Vec<String> =
             (0..self.bindings.words).map(|word| parameter(word).replace("parameters.", "") + ": u32").collect();
-        self.line(format!("struct Parameters {{ {} }}", fields.join(", ")));
+        self.line(format!("struct Parameters {{ {}, first_group: u32 }}", fields.join(", ")));
         self.line(format!("@group(0) @binding({}) var<uniform> parameters: Parameters;", binding::PARAMETERS));
         if can_fail {
             self.line(format!(
@@ -146,7 +147,9 @@ impl Emitter<'_> {
             ]);
         }
         self.open(format!("fn main(@builtin{})", builtins.join(", @builtin")));
-        self.line("let thread_group_number = thread_group.y * thread_grid.x + thread_group.x;");
+        self.line(
+            "let thread_group_number = parameters.first_group + thread_group.y * thread_grid.x + thread_group.x;",
+        );
         self.line(format!("if thread_group_number >= {} {{ return; }}", parameter(header::WORKGROUPS)));
         if asks_for_failure {
             self.line("let thread_too_late = atomicLoad(&failure[0]) != 0u;");

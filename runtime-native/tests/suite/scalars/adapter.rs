@@ -46,7 +46,7 @@ fn run(hardware: Hardware, source: String, ty: ScalarType, rows: usize) -> Array
         code.routine(Routine::Launch(0), [workgroups].into_iter().chain(arrays.map(Argument::Array)).collect(), &[]);
     });
     let (name, summary, vector_slots) = ("scalars".into(), String::new(), Vec::new());
-    plan.kernels.push(Kernel { name, location: None, summary, can_fail: false, slots, vector_slots, arrays, source });
+    plan.kernels.push(Kernel { name, location: None, summary, can_fail: false, is_divisible: false, slots, vector_slots, arrays, source });
     let mut program = arrc::runtime::Program::new(&DEVICE, plan).unwrap();
     pollster::block_on(program.run("main", inputs(ty).into())).unwrap_or_else(|failure| panic!("{failure}")).remove(0)
 }

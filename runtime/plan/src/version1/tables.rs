@@ -76,7 +76,7 @@ impl From<old::Kernel> for Kernel {
     fn from(old: old::Kernel) -> Self {
         let old::Kernel { name, location, summary, can_fail, slots, vector_slots, arrays, source } = old;
         let (location, slots, arrays) = (location.map(Into::into), all(slots), all(arrays));
-        Self { name, location, summary, can_fail, slots, vector_slots, arrays, source }
+        Self { name, location, summary, can_fail, is_divisible: false, slots, vector_slots, arrays, source }
     }
 }
 
