@@ -190,7 +190,7 @@ impl Facts {
 
     pub fn close_branch(&mut self) {
         let end = self.point();
-        let arms = self.open_branches.pop().unwrap_or_default();
+        let arms = self.open_branches.pop().expect("a branch is opened before it is closed");
         self.last_branch = (arms.first().map_or(end, |(arm, _)| Point(arm.0)), end);
         self.skips.extend(arms.into_iter().map(|(arm, arm_end)| (arm, arm_end, end)));
     }

@@ -1,7 +1,7 @@
 //! Where a statement came from: a place in the source, and the inlined calls that led there.
 
 use arrc_values::Location;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A handle into [`Origins`]. The default is an unknown place.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -12,6 +12,8 @@ pub struct Origins {
     /// A place, and the origin of the call that it was inlined into. Entry `i` is `Origin(i + 1)`.
     entries: Vec<(Location, Origin)>,
     known: FxHashMap<(Location, Origin), Origin>,
+    /// The places whose checks the programmer wants to hear of.
+    watched: FxHashSet<Location>,
 }
 
 impl Origins {
@@ -36,6 +38,15 @@ impl Origins {
             origin = *caller;
         }
         chain
+    }
+
+    pub fn watch(&mut self, origin: Origin) {
+        self.watched.extend(self.location(origin));
+    }
+
+    /// The origin's [place](Self::location), if that is watched.
+    pub fn watched(&self, origin: Origin) -> Option<Location> {
+        self.location(origin).filter(|location| self.watched.contains(location))
     }
 
     /// The innermost place that is in the user's own code.

@@ -30,11 +30,16 @@ pub fn check(source: Flow<Source>) -> Flow<front::sized::Program> {
 /// From Futhark to the first core language.
 pub fn front_end(source: Flow<Source>) -> Flow<Program<Differentiable>> {
     let session = &source.context().session();
-    check(source).then(front::Lower(session))
+    check(source)
+        .then(front::Specialise(session))
+        .then(front::CompileMatches)
+        .then(front::AddChecks)
+        .then(front::Flatten)
 }
 
 /// Differentiates, simplifies and fuses.
 pub fn middle_end(program: Flow<Program<Differentiable>>) -> Flow<Program<Core>> {
+    let session = &program.context().session();
     program
         .optional(middle::InlineFunctions::default())
         .optional(middle::FoldConstants::default())
@@ -47,6 +52,7 @@ pub fn middle_end(program: Flow<Program<Differentiable>>) -> Flow<Program<Core>>
         .then(middle::EraseCustomRules)
         .optional(middle::Simplify::default())
         .optional(middle::DropDeadFunctions::default())
+        .then(front::CheckSafety(session))
         .optional(middle::ReduceAccumulations::default())
         .optional(middle::FuseVertically::default())
         .optional(middle::FuseHorizontally::default())

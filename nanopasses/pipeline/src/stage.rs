@@ -144,6 +144,20 @@ impl Stage for arrc_front::sized::Program {
     }
 }
 
+impl<L: arrc_front::first_order::Language> Stage for arrc_front::first_order::Program<L> {
+    fn language() -> &'static str {
+        L::NAME
+    }
+
+    fn listing(&self) -> Listing {
+        self.to_string().into()
+    }
+
+    fn origins(&self) -> Option<&Origins> {
+        Some(&self.origins)
+    }
+}
+
 impl<L: Language> Stage for Program<L> {
     fn language() -> &'static str {
         L::NAME

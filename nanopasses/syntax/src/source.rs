@@ -54,7 +54,7 @@ impl SourceFile {
     /// The line and column of a byte offset, from 1.
     pub fn position(&self, offset: u32) -> (u32, u32) {
         let line = self.line_starts.partition_point(|&start| start <= offset);
-        let before = self.text.get(self.line_starts[line - 1] as usize..offset as usize).unwrap_or_default();
+        let before = &self.text[self.line_starts[line - 1] as usize..offset as usize];
         let column = if self.ascii { before.len() } else { before.chars().count() };
         (line as u32, column as u32 + 1)
     }
@@ -106,7 +106,7 @@ impl SourceMap {
     }
 
     pub fn text(&self, span: Span) -> &str {
-        self.file(span.file).text.get(span.start as usize..span.end as usize).unwrap_or_default()
+        &self.file(span.file).text[span.start as usize..span.end as usize]
     }
 
     pub fn location(&self, span: Span) -> Location {

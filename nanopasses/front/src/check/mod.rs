@@ -5,9 +5,11 @@ mod consumption;
 mod literals;
 mod matches;
 mod recursion;
+mod safety;
 
 pub use causality::CheckCausality;
 pub use consumption::CheckConsumption;
 pub use literals::CheckLiterals;
 pub use matches::CheckMatches;
 pub use recursion::CheckRecursion;
+pub use safety::CheckSafety;

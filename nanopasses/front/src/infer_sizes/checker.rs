@@ -23,7 +23,7 @@ pub struct Found {
 }
 
 /// Where in the item a name is bound.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Binder {
     /// How deeply it is nested in binders. Inference may not carry it further out.
     pub level: u32,
@@ -73,8 +73,9 @@ impl<'a> Checker<'a> {
         self.binders.len() + 1
     }
 
+    /// A name that the item does not bind is outside and before all that it does.
     pub fn binder(&self, id: Id) -> Binder {
-        self.binders.get(&id).copied().unwrap_or_default()
+        self.binders.get(&id).copied().unwrap_or(Binder { level: 0, time: 0 })
     }
 
     pub fn bind(&mut self, id: Id, scheme: impl Into<Scheme>) {

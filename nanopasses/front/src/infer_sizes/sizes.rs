@@ -82,7 +82,8 @@ impl Checker<'_> {
             }
             Kind::Range(range) => {
                 operands.extend([&range.start, &range.end].into_iter().chain(&range.second));
-                Form::Range(range.kind)
+                let Type::Scalar(element) = range.start.ty else { return None };
+                Form::Range(range.kind, Aside(element))
             }
             Kind::Array(rows) if !rows.is_empty() => {
                 operands.extend(rows);

@@ -3,7 +3,7 @@
 use super::tree::*;
 use crate::fields::show_record;
 use crate::symbols::{Id, Symbols};
-use crate::types::Printer;
+use crate::types::{Marks, Printer};
 use arrc_syntax::{hanging, indented};
 use std::fmt::{self, Display, Formatter};
 
@@ -47,7 +47,7 @@ impl Writer<'_> {
         let (name, sizes) = (self.name(id), self.printer.parameters(&function.scheme.parameters));
         let parameters =
             self.each(&function.parameters, "", |this, parameter| format!(" {}", this.typed_pattern(parameter)));
-        let result = self.printer.marked(function.result(), &function.unique.clone().unwrap_or_default());
+        let result = self.printer.marked(function.result(), function.unique.as_ref().unwrap_or(&Marks::None));
         format!("{name}{sizes}{parameters} : {result} ={}", hanging(self.expression(&function.body)))
     }
 
@@ -55,7 +55,7 @@ impl Writer<'_> {
         format!(
             "({}: {})",
             self.pattern(pattern),
-            self.printer.marked(&pattern.ty, &pattern.marks.clone().unwrap_or_default())
+            self.printer.marked(&pattern.ty, pattern.marks.as_ref().unwrap_or(&Marks::None))
         )
     }
 

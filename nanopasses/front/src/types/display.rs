@@ -57,7 +57,7 @@ impl<'a> Printer<'a> {
                     Some(name) => format!("({}: {star}{})", self.name(name), self.ty(&arrow.parameter)),
                     None => format!("{star}{}", self.row(&arrow.parameter)),
                 };
-                format!("{parameter} -> {}", self.marked(&arrow.result, &arrow.unique.clone().unwrap_or_default()))
+                format!("{parameter} -> {}", self.marked(&arrow.result, arrow.unique.as_ref().unwrap_or(&Marks::None)))
             }
             Type::Named(id, arguments) => arguments.iter().fold(self.name(*id), |text, argument| match argument {
                 Argument::Size(size) => format!("{text} [{}]", self.size(size)),
@@ -87,7 +87,7 @@ impl<'a> Printer<'a> {
             Size::Term(term) => term,
         };
         let mut operand = |operand: &Size| match operand {
-            Size::Term(inner) if matches!(inner.0, Form::Apply | Form::If | Form::Range(_)) => {
+            Size::Term(inner) if matches!(inner.0, Form::Apply | Form::If | Form::Range(..)) => {
                 format!("({})", self.size(operand))
             }
             _ => self.size(operand),
@@ -108,7 +108,7 @@ impl<'a> Printer<'a> {
                 let subscripts: Vec<_> = subscripts.iter().map(|each| each.show(|at| parts[*at].clone())).collect();
                 format!("{array}[{}]", subscripts.join(", "))
             }
-            (Form::Range(kind), [start, end, second @ ..]) => {
+            (Form::Range(kind, _), [start, end, second @ ..]) => {
                 format!("{start}{}{kind}{end}", second.iter().map(|second| format!("..{second}")).collect::<String>())
             }
             (Form::Array, _) => format!("[{}]", parts.join(", ")),

@@ -58,7 +58,7 @@ impl Marks {
     }
 
     pub fn field(&self, name: &str) -> Marks {
-        if let Self::Fields(fields) = self { field(fields, name).cloned().unwrap_or_default() } else { self.clone() }
+        if let Self::Fields(fields) = self { field(fields, name).cloned().unwrap_or(Marks::None) } else { self.clone() }
     }
 
     /// Whether there is an asterisk on a part of `ty` that can hold arrays.
@@ -101,8 +101,8 @@ pub enum Form {
     Field(Name),
     /// The array is the first operand, and the subscripts point at the others.
     Index(Vec<Subscript<usize>>),
-    /// The start and the end, then any second element.
-    Range(RangeEnd),
+    /// The start and the end, then any second element. They have this type.
+    Range(RangeEnd, Aside<ScalarType>),
     Array,
     If,
 }

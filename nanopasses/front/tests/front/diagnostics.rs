@@ -17,7 +17,6 @@ fn warnings() {
         "def wide = 40u32\ndef f (x: u32) = (x << 32, x >> 31, x u32.>>> wide, map (<< 8) [1u8], 1i64 << -1)",
         "module m = {def (a: i32) + (b: i32) : i32 = a + b - 1}",
         "def f (xs: []i32) = unflatten 2 3 xs",
-        "def f (xs: [4]i32) (i: i64) = #[warn(safety_checks)] xs[0] / 2 + xs[i]\ndef main = f",
     ];
     let report = |source: &str| {
         let outcome = compile(source);

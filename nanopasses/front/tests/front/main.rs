@@ -28,7 +28,9 @@ fn compile_with(text: &str, loader: &dyn Loader, distrust_prelude: bool) -> Outc
         let typed = InferSizes(session).run(InferTypes(session).run(resolved)?)?;
         types = typed.types().into_iter().map(|(span, ty)| (sources.borrow().text(span).to_owned(), ty)).collect();
         let typed = CheckRecursion(session).run(CheckMatches(session).run(CheckLiterals(session).run(typed)?)?)?;
-        Lower(session).run(CheckConsumption(session).run(CheckCausality(session).run(typed)?)?)
+        let specialised =
+            Specialise(session).run(CheckConsumption(session).run(CheckCausality(session).run(typed)?)?)?;
+        Flatten.run(AddChecks.run(CompileMatches.run(specialised)?)?)
     };
     let program = passes().inspect_err(|error| assert_eq!(*error, PassError::Rejected)).ok();
     program.iter().for_each(|program| arrc_ir::verify(program).unwrap());

@@ -297,6 +297,16 @@ impl Aliases {
         consumption::check(&self.facts, &self.answers)
     }
 
+    /// Each consumption that breaks the rules: a name bound by the statement, and the name that it consumes.
+    pub fn forbidden_consumptions(&self) -> Vec<(Name, Name)> {
+        let consumption = |finding: consumption::Finding| match finding.fault {
+            consumption::Fault::UseAfterConsume { consumed_at, consumed, .. } => (consumed_at, consumed),
+            _ => (finding.at, finding.name),
+        };
+        let all = self.violations().into_iter().map(consumption);
+        all.filter_map(|(at, name)| Some((self.statement_at(at)?, variable(name)))).collect()
+    }
+
     /// A name bound by the innermost statement around a point.
     pub(crate) fn statement_at(&self, point: Point) -> Option<Name> {
         let around = self.spans.iter().filter(|(_, span)| span.contains(&point));

@@ -66,7 +66,7 @@ impl<'a> Recorder<'a> {
                 );
             }
             Memory::Closure(_, summary) if summary.arity == arguments.len() => stated.unwrap_or(summary.unique),
-            _ => stated.unwrap_or_default(),
+            _ => stated.unwrap_or(Marks::None),
         };
         // The parts that are not unique may also be each other.
         let mut shared = None;
@@ -89,7 +89,7 @@ impl<'a> Recorder<'a> {
             self.bind(parameter, &memory);
         }
         let (result, span) = (self.expression(&function.body), function.body.tail());
-        let mut leaves = result.leaves(function.result(), &function.unique.clone().unwrap_or_default());
+        let mut leaves = result.leaves(function.result(), function.unique.as_ref().unwrap_or(&Marks::None));
         leaves.sort_by_key(|leaf| !leaf.1);
         for (ty, unique, name) in leaves.into_iter().filter_map(|(ty, unique, name)| Some((ty, unique, name?))) {
             self.at(

@@ -5,9 +5,8 @@ use crate::symbols::Name as Field;
 use crate::types::{Marks, Type};
 use arrc_analyses::Name;
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub enum Memory {
-    #[default]
     None,
     Held(Name),
     /// A record's fields, or the payloads of a sum's constructors.
@@ -53,7 +52,8 @@ impl Memory {
     }
 
     pub fn part(&self, name: &str) -> Memory {
-        if let Self::Parts(parts) = self { field(parts, name).cloned().unwrap_or_default() } else { self.clone() }
+        let Self::Parts(parts) = self else { return self.clone() };
+        field(parts, name).expect("the memory of a record or sum has a part for each of its type's").clone()
     }
 
     pub fn with_part(&self, name: &str, new: Memory) -> Memory {
