@@ -9,7 +9,7 @@ use arrc_values::{Array, Failure, FailureKind, Signature};
 use pollster::block_on;
 use std::io::Write;
 
-/// A program that is ready to run. Its `trace`s go to standard error.
+/// A program that is ready to run. Its `trace`s go to standard error, as does word of a device that fails.
 pub struct Program {
     pub(crate) runtime: arrc_api::Program,
     warnings: String,
@@ -61,13 +61,22 @@ impl Program {
     /// Calls an entry point on the flat leaves of its arguments (see [`Signature`]), and gives its results'.
     pub fn run(&mut self, entry: &str, arguments: Vec<Array>) -> Result<Vec<Array>, Error> {
         self.signature(entry)?;
-        block_on(self.runtime.run(entry, arguments)).map_err(|failure| self.explain(failure))
+        let outcome = block_on(self.runtime.run(entry, arguments));
+        self.conclude(outcome)
     }
 
     /// As [`Self::run`], on values that stay where they are, and are not changed.
     pub fn call(&mut self, entry: &str, arguments: &[Value]) -> Result<Vec<Value>, Error> {
         self.signature(entry)?;
-        block_on(self.runtime.call(entry, arguments)).map_err(|failure| self.explain(failure))
+        let outcome = block_on(self.runtime.call(entry, arguments));
+        self.conclude(outcome)
+    }
+
+    fn conclude<T>(&mut self, outcome: Result<T, Failure>) -> Result<T, Error> {
+        if let Some(setback) = self.runtime.take_setback() {
+            writeln!(std::io::stderr(), "warning: The processor took over this call. {}", setback.message).ok();
+        }
+        outcome.map_err(|failure| self.explain(failure))
     }
 
     /// Puts an array where the program's parallel operations run.

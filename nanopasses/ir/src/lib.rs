@@ -4,7 +4,6 @@
 
 mod builder;
 mod evaluate;
-mod identities;
 pub mod language;
 mod names;
 mod origin;
@@ -19,10 +18,9 @@ mod types;
 mod verify;
 mod visit;
 
-pub use arrc_values::{Location, Operator, Scalar, ScalarType};
+pub use arrc_values::{Location, Operator, Scalar, ScalarType, Slopes, identity};
 pub use builder::Builder;
 pub use evaluate::Evaluate;
-pub use identities::{Slopes, identity};
 pub use language::*;
 pub use names::Names;
 pub use origin::{Origin, Origins};

@@ -50,9 +50,11 @@ impl Facts {
             match expression {
                 Expression::Store { buffer, .. } if self.private.contains(buffer) => self.requires.push((node(buffer), own)),
                 Expression::Routine { routine: Routine::Allocate(_) | Routine::Constants(_) | Routine::Volume, .. } => {}
+                Expression::Seldom => self.requires.push((owner, own)),
                 Expression::Store { .. }
                 | Expression::Check { .. }
                 | Expression::Assume(_)
+                | Expression::Commit
                 | Expression::While { .. }
                 | Expression::Call { .. }
                 | Expression::Routine { .. } => self.requires.push((self.always, own)),
@@ -77,7 +79,9 @@ impl Facts {
         for (at, (parameter, result)) in parameters.iter().zip(&results[results.len() - parameters.len()..]).enumerate() {
             self.need_all(node(result), &[(*parameter).into()]);
             self.need_all(node(parameter), &[initial[at], body.results[at]]);
-            if let Expression::For { combine: Some(combine), .. } = expression {
+            if let Expression::For { combine: Some(combine), .. } = expression
+                && !combine.results.is_empty()
+            {
                 self.need_all(node(parameter), &[combine.results[at]]);
                 let sides = [at, at + parameters.len()].map(|side| (node(&combine.parameters[side]), node(parameter)));
                 self.requires.extend(sides);

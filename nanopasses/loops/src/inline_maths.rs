@@ -224,7 +224,11 @@ impl Maths<'_> {
         }
         let size = self.code.unary(Abs, x);
         let is_large = self.code.binary(Less, self.number(self.pick(3e4, 1e9)), size);
-        self.code.branch(is_large, |code, is_large| vec![if is_large { code.unary(operator, x) } else { result }])[0]
+        let by_library = |code: &mut Builder| {
+            code.push(&[], Expression::Seldom);
+            code.unary(operator, x)
+        };
+        self.code.branch(is_large, |code, is_large| vec![if is_large { by_library(code) } else { result }])[0]
     }
 
     fn small_power(&mut self, x: Operand, exponent: Scalar) -> Option<Operand> {

@@ -114,7 +114,7 @@ impl<R: Rule> Rewriter<'_, R> {
             Expression::Sweep { start, end, lanes, initial, body, site } => {
                 Expression::Sweep { start: *start, end: *end, lanes: *lanes, initial: initial.clone(), body: self.block(Frame::Repeated, body), site: *site }
             }
-            Expression::Parallel { tasks, body, site } => Expression::Parallel { tasks: *tasks, site: *site, body: self.block(Frame::Repeated, body) },
+            Expression::Parallel { tasks, body, site } => Expression::Parallel { tasks: *tasks, site: *site, body: self.block(Frame::Branch, body) },
             simple => simple.clone(),
         };
         copy.replace_operands(&mut |operand| self.get(operand));

@@ -73,7 +73,7 @@ fn back_end(core: Flow<arrc_ir::Program<arrc_ir::Core>>, route: Route) -> (Flow<
     if route == Route::Device {
         return (passes::device(core), None);
     }
-    let mut placed = core.then(arrc_loops::Place { has_device: route == Route::Placed });
+    let mut placed = passes::placement(core, route);
     let nests = placed.program_mut().and_then(|placed| placed.device.take()).map(Nests);
     (passes::processor(placed, route != Route::Interpreter), nests)
 }

@@ -3,7 +3,7 @@
 //! `then` runs a pass that the rest depend on. `optional` runs one that only makes the program faster: it
 //! keeps the language, so if its output does not verify, the driver carries on with its input.
 
-use crate::{Flow, Source};
+use crate::{Flow, Route, Source};
 use arrc_front as front;
 use arrc_gpu as gpu;
 use arrc_ir::{Core, Differentiable, Program};
@@ -58,15 +58,22 @@ pub fn middle_end(program: Flow<Program<Differentiable>>) -> Flow<Program<Core>>
         .optional(middle::FuseHorizontally::default())
 }
 
+/// Gives a device its nests. With none in prospect, scans are fused as suits the processor.
+pub fn placement(program: Flow<Program<Core>>, route: Route) -> Flow<loops::Placed> {
+    let program = if route == Route::Processor { program.optional(gpu::FuseScans(None)) } else { program };
+    program.then(loops::Place { has_device: route == Route::Placed })
+}
+
 /// From array programs to code for the processor. `place` has set the device's versions aside.
 pub fn processor(program: Flow<loops::Placed>, generates_code: bool) -> Flow<Plan> {
     let settings = program.context().options.parameters.iter().map(|(name, value)| (name.as_str(), *value));
-    let lower = loops::LowerToLoops(Costs::default().with_settings(settings));
+    let lower = loops::LowerToLoops { costs: Costs::default().with_settings(settings), for_machine_code: generates_code };
     if !generates_code {
         return program.then(lower).optional(loops::UncarryInvariants).optional(loops::DropDeadStatements);
     }
     program
         .optional(loops::SeparateProducts)
+        .optional(loops::UnflattenSums)
         .then(lower)
         .optional(loops::UnrollShortLoops)
         .optional(loops::UncarryInvariants)
@@ -76,6 +83,7 @@ pub fn processor(program: Flow<loops::Placed>, generates_code: bool) -> Flow<Pla
         .optional(loops::DropDeadStatements)
         .optional(loops::Vectorise)
         .optional(loops::DropDeadStatements)
+        .optional(loops::MultiplyPlainly)
 }
 
 /// From array programs to kernels, and the host code that launches them.
@@ -94,7 +102,7 @@ pub fn device(program: Flow<Program<Core>>) -> Flow<Plan> {
         .then(gpu::BlockHistograms(tuning))
         .optional(gpu::StripIrregularMaps(tuning))
         .optional(gpu::InterchangeOperators)
-        .optional(gpu::FuseScans(tuning))
+        .optional(gpu::FuseScans(Some(tuning)))
         .optional(middle::Simplify::default())
         .then(gpu::Distribute(tuning))
         .optional(middle::RemoveCopies::default())

@@ -92,12 +92,12 @@ fn arguments_come_from_words_files_and_standard_input() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn without_an_adapter_only_auto_falls_back() {
+fn without_an_adapter_only_the_gpu_back_end_refuses() {
     let none = [("VK_DRIVER_FILES", "none.json"), ("VK_ICD_FILENAMES", "none.json")];
     let arrc = |line| Folder::with(&[]).arrc_with(line, "[1, 2] [3, 4]", &none);
     let ran = arrc("run ~/examples/dot.fut");
     ran.gives("11.0f32");
-    assert!(ran.said.contains("interpreter") && ran.said.lines().count() == 1, "{}", ran.said);
+    assert_eq!(ran.said, "");
     arrc("run ~/examples/dot.fut --backend gpu").ends(4, "no GPU adapter");
     arrc("build ~/examples/dot.fut --target wgsl -o out").gives("");
 }

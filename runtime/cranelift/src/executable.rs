@@ -30,7 +30,9 @@ fn processor() -> Option<OwnedTargetIsa> {
     let mut flags = settings::builder();
     let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
     for (name, value) in [
-        ("opt_level", "speed"),
+        // Loops is folded, shared and hoisted already. Cranelift's optimiser would place each value anew, and
+        // leave it inside any loop that has a check within a branch.
+        ("opt_level", "none"),
         ("enable_verifier", verifies),
         ("unwind_info", "false"),
         ("enable_probestack", "true"),

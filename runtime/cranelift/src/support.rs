@@ -116,10 +116,10 @@ pub unsafe extern "C" fn routine(context: &mut Context, call: &RoutineCall, word
         match call.perform(&mut context.heap, (shared.threads, shared.cancellation), arguments, results) {
             Ok(None) => return 0,
             Ok(Some(request)) => context.serve(*request).and_then(|reply| call.accept(&mut context.heap, reply, results)),
-            Err(failure) => Err(failure.at(shared.module.plan().locations(call.site))),
+            Err(failure) => Err(failure),
         }
     };
-    context.status(outcome)
+    context.status(outcome.map_err(|failure| call.blame(failure, shared.module.plan())))
 }
 
 /// # Safety

@@ -20,6 +20,7 @@ pub struct Program {
     services: Services,
     placer: Option<Placer>,
     cancellation: Cancellation,
+    setback: Option<Failure>,
 }
 
 impl Program {
@@ -54,7 +55,7 @@ impl Program {
         let code = Code::new(plan.clone(), processor)?;
         let services = Services { gpu: None, prefers_host: plan.hardware.is_none(), tracer: Box::new(|_, _| ()), traces: [0; 2] };
         let placer = plan.placement.as_ref().map(|placement| Placer::new(placement, &code, processor, finder));
-        Ok(Self { code, services, placer, cancellation: Cancellation::default() })
+        Ok(Self { code, services, placer, cancellation: Cancellation::default(), setback: None })
     }
 
     fn plan(&self) -> &Arc<Plan> {
@@ -69,6 +70,11 @@ impl Program {
     /// What stops a call of this program from another thread. The program can be called again afterwards.
     pub fn cancellation(&self) -> Cancellation {
         self.cancellation.clone()
+    }
+
+    /// Why the device failed, if the processor has had to finish a call for it since this was last asked.
+    pub fn take_setback(&mut self) -> Option<Failure> {
+        self.setback.take()
     }
 
     /// How many threads its code on the host has, or `None` if that is interpreted.
@@ -163,6 +169,7 @@ impl Program {
         match spare.filter(|_| self.placer.as_ref().is_some_and(|placer| placer.has_offloaded)) {
             Some(arguments) if outcome.as_ref().is_err_and(is_the_devices) => {
                 self.services.traces = [0, self.services.traces[0]];
+                self.setback = outcome.err().filter(|failure| failure.kind == FailureKind::Device);
                 self.attempt(entry, arguments, true).await
             }
             _ => outcome,
@@ -185,7 +192,7 @@ impl Program {
     }
 
     async fn enter(&mut self, entry: usize, arguments: Vec<machine::Value>) -> Fallible<Vec<machine::Value>> {
-        let Self { code, services, placer, cancellation } = self;
+        let Self { code, services, placer, cancellation, .. } = self;
         let plan = code.module.plan();
         let arguments = services.prepare(&plan.entries[entry], arguments).await?;
         if let Some(placer) = placer {

@@ -30,7 +30,7 @@ pub struct RoutineCall {
     /// The element of each argument, and an array's rank.
     arguments: Vec<(ScalarType, Option<usize>)>,
     pub results: Vec<Type>,
-    pub site: Site,
+    site: Site,
 }
 
 /// An array argument, which need not lie within its buffer.
@@ -101,6 +101,11 @@ impl RoutineCall {
         };
         let results = results.iter().map(|result| types[result.index()]).collect();
         Self { routine: routine.clone(), arguments: arguments.iter().map(kind).collect(), results, site }
+    }
+
+    /// Gives a failure this call's place, unless it has that of a kernel's check.
+    pub fn blame(&self, failure: Failure, plan: &arrc_plan::Plan) -> Failure {
+        if failure.trace.is_empty() { failure.at(plan.locations(self.site)) } else { failure }
     }
 
     /// How many words its arguments take.

@@ -142,9 +142,20 @@ impl Verifier<'_> {
             Apply(operator, operands) => self.applies(*operator, operands, results),
             Pack(lanes) => matches!(results, &[Type::Vector(element, count)]
                 if self.types(lanes)? == vec![Type::Scalar(element); count.into()]),
-            Lane(vector, lane) => {
-                matches!(self.ty(*vector), Type::Vector(element, count) if *lane < count && results == [Type::Scalar(element)])
+            Lane(vector, first) => match (self.ty(*vector), results) {
+                (Type::Vector(element, count), &[Type::Scalar(own)]) => own == element && *first < count,
+                (Type::Vector(element, count), &[Type::Vector(own, lanes)]) => {
+                    own == element && first % 4 == 0 && first.checked_add(lanes).is_some_and(|end| end <= count)
+                }
+                _ => false,
+            },
+            Prefixes(operator, vector) => {
+                let ty = self.ty(*vector);
+                let is_numeric = ty.lanes().is_some() && ty.element() != ScalarType::Bool;
+                is_numeric && is_associative(*operator) && self.applies(*operator, &[(*vector).into(); 2], &[ty]) && results == [ty]
             }
+            Seldom => results.is_empty(),
+            Commit => self.within == Within::Sweep && results.is_empty(),
             Any(mask) => matches!(self.ty(*mask), Type::Vector(ScalarType::Bool, _)) && results == [Type::BOOL],
             Length(buffer) => self.ty(*buffer).is_buffer() && results == [Type::INDEX],
             Load { buffer, index } => matches!(results, &[ty] if self.accesses(*buffer, *index, ty)),
@@ -164,7 +175,7 @@ impl Verifier<'_> {
             For { start, end, initial, body, combine, .. } => {
                 let counter = self.ty(*start);
                 self.block(body, &[&[counter], results].concat(), results)?;
-                combine.iter().try_for_each(|combine| self.block(combine, &results.repeat(2), results))?;
+                combine.iter().filter(|own| **own != Block::default()).try_for_each(|combine| self.block(combine, &results.repeat(2), results))?;
                 let counts = matches!(counter, Type::Scalar(ty) if ty.is_integer()) && self.ty(*end) == counter;
                 counts && self.types(initial)? == results
             }

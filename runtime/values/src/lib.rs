@@ -11,6 +11,7 @@ pub mod format;
 mod literal;
 mod location;
 mod maths;
+mod identities;
 mod operator;
 mod scalar;
 mod signature;
@@ -23,6 +24,8 @@ pub use failure::{Failure, FailureKind};
 pub use half::f16;
 pub use literal::LiteralError;
 pub use location::Location;
+#[doc(hidden)]
+pub use identities::{Slopes, identity};
 pub use operator::Operator;
 pub use scalar::{Scalar, ScalarType};
 pub use signature::{Leaf, Parameter, Signature, Size, ValueType};

@@ -131,7 +131,7 @@ operators! {
     Fma "fma" 3,
     /// `Select(a, b, c)` is `a` if the `bool` `c` is true, else `b`.
     Select "select" 3,
-    /// The product in a derivative: 0 if either float is zero, whatever the other is. The simplifier may
+    /// The product in a derivative: 0 if either float is zero, whatever the other is. A pass may
     /// turn it into `Multiply` where only the sign of a zero could tell.
     ChainMultiply "chain_multiply" 2,
 }

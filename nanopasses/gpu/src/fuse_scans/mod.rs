@@ -27,7 +27,8 @@ const LONGEST_CHAIN: usize = 4;
 /// How many statements after a scan are searched, which keeps the pass linear.
 const WINDOW: usize = 128;
 
-pub struct FuseScans(pub Tuning);
+/// With no tuning, the chunks are for the processor.
+pub struct FuseScans(pub Option<Tuning>);
 
 impl Pass for FuseScans {
     type From = Program<Core>;
@@ -62,7 +63,7 @@ impl FuseScans {
             match (&mut statement.expression, chains.peek()) {
                 (Expression::Map(map), Some(chain)) if chain.members.contains(&position) => {
                     let width = map.width();
-                    let sweeps = open.get_or_insert_with(|| Sweeps::new(builder, &self.0, width));
+                    let sweeps = open.get_or_insert_with(|| Sweeps::new(builder, self.0.as_ref(), width));
                     totals.extend(sweeps.add(builder, &statement.names, map, &statement.guards));
                     if let Some(chain) = chains.next_if(|chain| chain.members.last() == Some(&position)) {
                         open.take().into_iter().for_each(|sweeps| sweeps.finish(builder, &chain.kept));

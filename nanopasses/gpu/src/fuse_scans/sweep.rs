@@ -6,7 +6,12 @@ use crate::{chunks::*, rewrite::*};
 use arrc_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// The length of a chunk on the processor. It sweeps in vectors, so one running total is accurate for longer.
+const PROCESSOR_CHUNK: i64 = 1 << 12;
+
 pub struct Sweeps {
+    /// Whether the width is known to fit 32 bits.
+    is_narrow: bool,
     width: Atom,
     count: Atom,
     length: Atom,
@@ -40,7 +45,19 @@ impl Member {
 type Destination = (Target<Core>, Vec<Name>);
 
 impl Sweeps {
-    pub fn new(builder: &mut Builder<Core>, tuning: &Tuning, width: Atom) -> Self {
+    pub fn new(builder: &mut Builder<Core>, tuning: Option<&Tuning>, width: Atom) -> Self {
+        let (count, length) = match tuning {
+            Some(tuning) => Self::chunks_for_device(builder, tuning, width),
+            None => {
+                let count = pieces(builder, width, PROCESSOR_CHUNK.into());
+                (builder.binary(Operator::Max, count, 1), PROCESSOR_CHUNK.into())
+            }
+        };
+        let (members, guards, carries) = Default::default();
+        Self { is_narrow: tuning.is_some(), width, count, length, members, guards, carries }
+    }
+
+    fn chunks_for_device(builder: &mut Builder<Core>, tuning: &Tuning, width: Atom) -> (Atom, Atom) {
         // On a GPU the chunks are short, so that neighbouring threads share cache lines.
         let (shortest, most) = if tuning.for_gpu() {
             (ELEMENTS_PER_THREAD, SIZE_LIMIT)
@@ -52,8 +69,7 @@ impl Sweeps {
         // A sweep keeps one running total for a whole chunk.
         let blocks = pieces(builder, width, i64::from(SUM_BLOCK).into());
         let count = builder.binary(Operator::Max, count, blocks);
-        let (count, length) = cut(builder, tuning, width, count);
-        Self { width, count, length, members: Vec::new(), guards: Vec::new(), carries: FxHashMap::default() }
+        cut(builder, tuning, width, count)
     }
 
     /// Takes the chain's next map, and tells where the last element of each array that it scans can be read.
@@ -127,7 +143,15 @@ impl Sweeps {
 
     /// Runs the maps over one chunk. Gives the destinations' accumulators, and then each fold's last value.
     fn walk(&self, builder: &mut Builder<Core>, chunk: Atom, destinations: &[Destination], lent: &[Name]) -> Vec<Name> {
-        let share = Share::chunk(builder, chunk, self.length, self.width);
+        let share = self.is_narrow.then(|| Share::chunk(builder, chunk, self.length, self.width));
+        let (start, length) = match share {
+            Some(share) => (0.into(), share.length),
+            None => {
+                let start = builder.binary(Operator::Multiply, chunk, self.length);
+                let left = builder.binary(Operator::Subtract, self.width, start);
+                (start, builder.binary(Operator::Min, left, self.length))
+            }
+        };
         let mut initial = atoms(lent);
         for Fold { monoid, names, .. } in self.members.iter().flat_map(Member::folds) {
             let carries: Option<Vec<Name>> = names.iter().map(|name| self.carries.get(name).copied()).collect();
@@ -135,8 +159,11 @@ impl Sweeps {
                 carries.map_or(monoid.neutral.clone(), |carries| carry_into(builder, monoid, &carries, &[chunk])),
             );
         }
-        builder.repeat(share.length, initial, |builder, offset, carried| {
-            let index = share.at(builder, offset);
+        builder.repeat(length, initial, |builder, offset, carried| {
+            let index = match share {
+                Some(share) => share.at(builder, offset),
+                None => builder.binary(Operator::Add, start, offset),
+            };
             let (mut before, mut after) = (carried[lent.len()..].iter().copied().map(Atom::Name), Vec::new());
             // What each output gives at this index: an element, or a scatter's position and values.
             let mut given: FxHashMap<Name, Vec<Atom>> = FxHashMap::default();

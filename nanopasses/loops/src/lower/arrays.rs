@@ -3,7 +3,7 @@
 use super::state::{Lowering, Value};
 use super::tables::Side;
 use arrc_ir::{Atom, Block, Dimension, Expression, Language, Name, Operator, Output};
-use arrc_plan::loops::{Axis, Cut, Operand, Structure, View};
+use arrc_plan::loops::{Axis, Cut, Operand, Structure, View, reshape};
 
 /// A copy of up to this many elements is written out, so that later passes can see through it.
 const SHORT_COPY: i128 = 64;
@@ -91,10 +91,10 @@ impl<'a, L: Language> Lowering<'a, L> {
 
     /// The elements of `view`, which is the value of `name`, row-major in a new shape.
     pub(super) fn reshape(&mut self, name: Name, view: &View, shape: &[Operand]) -> View {
-        match self.layouts.is_dense(name) {
-            true => self.code.dense(view.buffer, view.offset, shape),
-            false => self.code.reshape(view, shape, self.home()),
+        if self.layouts.is_dense(name) {
+            return self.code.dense(view.buffer, view.offset, shape);
         }
+        reshape(self, view, shape, self.home(), |this, copy| this.write(copy, &Value::Array(view.clone())))
     }
 
     pub(super) fn cuts(&mut self, slice: &[Dimension]) -> Vec<Cut> {
@@ -144,8 +144,33 @@ impl<'a, L: Language> Lowering<'a, L> {
         match value.argument() {
             _ if matches!(value, Value::Array(from) if from == to) => {}
             _ if self.side == Side::Host && count.is_some_and(|count| count <= SHORT_COPY) => self.store(to, value, None),
+            _ if self.suits_loops(to, value) => {
+                let (to, value) = self.flattened(to, value);
+                self.store(&to, &value, None)
+            }
             Some(from) => self.code.copy(to, from),
             None => self.fault("nothing is written"),
+        }
+    }
+
+    /// The library is better at transposing, and at long runs of elements that have no vectors.
+    fn suits_loops(&self, to: &View, value: &Value) -> bool {
+        let transposes = matches!(value, Value::Array(View { axes, .. }) if axes.len() > 1 && axes[axes.len() - 1].stride != 1.into());
+        let is_narrow = self.code.ty(to.buffer).element().bytes() < 4;
+        self.copies_by_loops && self.side == Side::Host && self.code.depth() > 0 && !transposes && !(is_narrow && self.may_split)
+    }
+
+    /// The same copy, with the last dimensions joined for as long as both sides have no gaps in them.
+    pub(super) fn flattened(&mut self, to: &View, value: &Value) -> (View, Value) {
+        let mut join = |view: &View| {
+            let [outer @ .., rows, columns] = &view.axes[..] else { return None };
+            let joined = Axis { extent: self.code.multiply(rows.extent, columns.extent), ..*columns };
+            (rows.stride == self.code.multiply(columns.stride, columns.extent)).then(|| View { axes: [outer, &[joined]].concat(), ..*view })
+        };
+        let source = if let Value::Array(from) = value { join(from).map(Value::Array) } else { Some(value.clone()) };
+        match join(to).zip(source) {
+            Some((to, value)) => self.flattened(&to, &value),
+            None => (to.clone(), value.clone()),
         }
     }
 

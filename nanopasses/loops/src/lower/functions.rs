@@ -14,6 +14,7 @@ pub fn lower<L: Language>(
     side: Side,
     nests: &[Nest],
     launcher: Option<&dyn Launcher<L>>,
+    copies_by_loops: bool,
 ) -> Result<Plan, PassError> {
     let (mut tables, names) = (Tables::new(plan), &program.names);
     for entry in &program.entries {
@@ -45,6 +46,7 @@ pub fn lower<L: Language>(
             nests,
             launcher,
             traces,
+            copies_by_loops,
             side: version.side,
             may_split: true,
             values: Default::default(),

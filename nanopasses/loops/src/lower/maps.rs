@@ -145,8 +145,9 @@ impl<'a, L: Language> Lowering<'a, L> {
     fn stretch(&mut self, map: &'a Map<L>, sinks: &[Sink<'a, L>], range: [Operand; 2], first: Carried) -> Carried {
         let initial = parts(&first.concat());
         // Totals that are taken in any order must start from nothing, and are then added to what came before.
-        let combine = self.is_unordered(map, sinks).then(|| self.combiner(sinks, &first));
-        let from = if combine.is_some() { self.starts(sinks, false.into()) } else { first.clone() };
+        let scans = sinks.iter().any(|sink| matches!(sink, Sink::Scan(..) | Sink::ScanAfter(..)));
+        let combine = self.is_unordered(map, sinks).then(|| if scans { loops::Block::default() } else { self.combiner(sinks, &first) });
+        let from = if combine.is_some() && !scans { self.starts(sinks, false.into()) } else { first.clone() };
         let start = parts(&from.concat());
         let last = self.count(range, start.clone(), combine, |this, index, carried| {
             let carried = this.regroup(&first, carried);
@@ -163,11 +164,12 @@ impl<'a, L: Language> Lowering<'a, L> {
         joined.collect()
     }
 
+    /// Whether the points depend on each other through nothing but totals.
     fn is_unordered(&self, map: &Map<L>, sinks: &[Sink<'a, L>]) -> bool {
         let is_unordered = |sink: &Sink<L>| match sink {
             Sink::Collect(_) | Sink::Gather(..) => true,
             Sink::Reduce(total) => total.is_scalar() && total.commutes(),
-            Sink::Scan(..) | Sink::ScanAfter(..) => false,
+            Sink::Scan(total, _) | Sink::ScanAfter(total, ..) => total.is_scalar() && total.primitives.is_some(),
             Sink::Write(bins) => bins.is_simple(),
             Sink::Lend(root) => self.bins.get(root).is_some_and(Bins::is_simple),
         };
@@ -218,7 +220,8 @@ impl<'a, L: Language> Lowering<'a, L> {
 
     pub(super) fn gather(&mut self, total: &Total<L>, arrays: &[View], values: &[Value]) {
         for ((array, value), operator) in arrays.iter().zip(values).zip(total.primitives.iter().flatten()) {
-            self.store(array, value, Some(*operator));
+            let (array, value) = self.flattened(array, value);
+            self.store(&array, &value, Some(*operator));
         }
     }
 }

@@ -39,7 +39,11 @@ use arrc_ir::{Language, Pass, PassError, Program};
 use arrc_plan::{Costs, Hardware, Placement, Plan};
 use tables::Side;
 
-pub struct LowerToLoops(pub Costs);
+pub struct LowerToLoops {
+    pub costs: Costs,
+    /// Whether the plan is meant to become machine code, for which a short loop is faster than a routine.
+    pub for_machine_code: bool,
+}
 
 impl Pass for LowerToLoops {
     type From = Placed;
@@ -48,9 +52,9 @@ impl Pass for LowerToLoops {
 
     fn run(&self, Placed { program, nests, .. }: Placed) -> Result<Plan, PassError> {
         let side = if nests.is_empty() { Side::Host } else { Side::Either };
-        let mut plan = functions::lower(&program, Plan::new(None), side, &nests, None)?;
+        let mut plan = functions::lower(&program, Plan::new(None), side, &nests, None, self.for_machine_code)?;
         let nests: Vec<_> = nests.into_iter().map(|nest| nest.description).collect();
-        plan.placement = (!nests.is_empty()).then_some(Placement { nests, costs: self.0, device: None });
+        plan.placement = (!nests.is_empty()).then_some(Placement { nests, costs: self.costs, device: None });
         Ok(plan)
     }
 }
@@ -61,5 +65,5 @@ pub fn lower_with_launches<L: Language>(
     hardware: Hardware,
     launcher: &dyn Launcher<L>,
 ) -> Result<Plan, PassError> {
-    functions::lower(program, Plan::new(Some(hardware)), Side::Either, &[], Some(launcher))
+    functions::lower(program, Plan::new(Some(hardware)), Side::Either, &[], Some(launcher), false)
 }

@@ -46,6 +46,8 @@ pub struct Lowering<'a, L: Language> {
     pub(super) launcher: Option<&'a dyn Launcher<L>>,
     /// Whether any function has a trace, which must run in order.
     pub(super) traces: bool,
+    /// Whether copies within loops are written out, so that they are cheap to start and can run in lanes.
+    pub(super) copies_by_loops: bool,
     pub(super) side: Side,
     /// Whether a map may be split into tasks: not inside one, nor inside an operator.
     pub(super) may_split: bool,

@@ -1,6 +1,6 @@
 //! Blocks, branches, loops and checks.
 
-use super::state::{Lowering, Value};
+use super::state::{Bins, Lowering, Value};
 use super::tables::Side;
 use arrc_ir::{Atom, Block, CheckKind, Expression, Language, LoopForm, MessagePart, Name, Origin, Scalar, Statement};
 use arrc_plan::loops::{Operand, Routine, Structure};
@@ -99,6 +99,15 @@ impl<'a, L: Language> Lowering<'a, L> {
         self.values.extend(names.iter().zip(destinations).filter_map(|(name, to)| Some((*name, Value::Array(to?)))));
     }
 
+    /// Whether a loop's steps depend on each other through nothing but integers, which regroup exactly.
+    fn only_counts(&self, carried: &[Name], body: &Block<L>) -> bool {
+        let is_exact = |name: &Name| match self.root(*name) {
+            Some(root) => self.bins.get(&root).is_some_and(Bins::is_simple),
+            None => self.names.ty(*name).is_scalar() && self.names.ty(*name).element().is_integer(),
+        };
+        self.side == Side::Host && carried.iter().all(is_exact) && !self.may_trace(body)
+    }
+
     fn iterate(&mut self, form: LoopForm, initial: &[Atom], body: &'a Block<L>, names: &[Name]) {
         let (carried, initial) = (&body.parameters[form.counters()..], self.values(initial));
         let first = self.parts(carried, &initial);
@@ -111,7 +120,8 @@ impl<'a, L: Language> Lowering<'a, L> {
             LoopForm::While => self.repeat(first, step),
             LoopForm::For(bound) => {
                 let range = [Scalar::zero(self.names.element_of(bound)).into(), self.scalar(bound)];
-                self.count(range, first, None, |this, counter, parts| {
+                let independent = self.only_counts(carried, body).then(arrc_plan::loops::Block::default);
+                self.count(range, first, independent, |this, counter, parts| {
                     this.bind(body.parameters[0], Value::Scalar(counter));
                     step(this, parts)
                 })

@@ -15,7 +15,7 @@ use arrc_plan::loops::{self, Cut, Frame, Home, Operand, Structure, Type, View};
 const GRAIN: f64 = 100_000.0;
 const MOST_TASKS: i64 = 256;
 /// A task gets a multiple of this many points when there are enough, so that its vectors are full.
-const WHOLE_VECTORS: i64 = 16;
+const WHOLE_VECTORS: [i64; 2] = [16, 8];
 /// A map with fewer points than this leaves the threads to the maps inside it.
 const FEWEST_POINTS: i128 = 4;
 /// Each element of a private copy needs this much work in the map to pay for it.
@@ -66,7 +66,7 @@ impl<'a, L: Language> Lowering<'a, L> {
     }
 
     fn in_parallel(&mut self, tasks: Operand, body: impl FnOnce(&mut Self, Operand)) {
-        let body = self.nested(Frame::Repeated, &[Type::INDEX], |this, task| {
+        let body = self.nested(Frame::Branch, &[Type::INDEX], |this, task| {
             this.unsplit(|this| body(this, task[0]));
             Vec::new()
         });
@@ -130,10 +130,11 @@ impl<'a, L: Language> Lowering<'a, L> {
             let spare = this.code.unary(Operator::LeadingZeros, tasks);
             let spare = this.code.unary(Operator::Convert(ScalarType::I64), spare);
             let tasks = this.code.binary(Operator::ShiftRightLogical, i64::MIN, spare);
-            let (chunk, has_vectors) = (this.pieces(width, tasks), this.code.binary(Operator::LessEqual, 8 * WHOLE_VECTORS, width));
-            let padded = this.code.add(chunk, WHOLE_VECTORS - 1);
-            let rounded = this.code.binary(Operator::And, padded, -WHOLE_VECTORS);
-            let chunk = this.code.select(has_vectors, rounded, chunk);
+            let chunk = WHOLE_VECTORS.into_iter().fold(this.pieces(width, tasks), |chunk, lanes| {
+                let (padded, is_enough) = (this.code.add(chunk, lanes - 1), this.code.binary(Operator::LessEqual, lanes * lanes, width));
+                let rounded = this.code.binary(Operator::And, padded, -lanes);
+                this.code.select(is_enough, rounded, chunk)
+            });
             vec![this.pieces(width, chunk), chunk]
         });
         Split { tasks: chosen[0], chunk: chosen[1], width }

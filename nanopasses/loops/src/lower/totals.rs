@@ -3,7 +3,7 @@
 use super::state::{Lowering, Value};
 use crate::operators::{elementwise, primitives};
 use arrc_ir::{Language, Monoid, Names, Operator, Scalar, ScalarType};
-use arrc_plan::loops::{Operand, View};
+use arrc_plan::loops::{Operand, View, is_associative};
 
 /// A monoid, and what is known of it.
 #[derive(Clone)]
@@ -16,9 +16,8 @@ pub struct Total<'a, L: Language> {
 
 /// The operator for each component, element by element, if they all have one of the usual few.
 pub fn simple_operators<L: Language>(names: &Names, monoid: &Monoid<L>) -> Option<Vec<Operator>> {
-    use Operator::*;
     let operators = primitives(&elementwise(names, &monoid.operator)?)?;
-    operators.iter().all(|operator| matches!(operator, Add | Multiply | Min | Max | And | Or | Xor)).then_some(operators)
+    operators.iter().all(|operator| is_associative(*operator)).then_some(operators)
 }
 
 /// What a part of a total starts from. Programs do pass a first value in place of a neutral element, and

@@ -53,8 +53,16 @@ impl<L: Language> Lowering<'_, L> {
     }
 
     fn repeated(&mut self, whole: &Statement<L>, each: Operand, count: Atom) -> Operand {
-        let is_known = !self.scopes.is_bound_within(whole, count) && count.name().is_none_or(|name| !whole.names.contains(&name));
-        let count = if is_known { self.scalar(count) } else { weight(GUESS) };
+        let is_known = |size: &Atom| !self.scopes.is_bound_within(whole, *size) && size.name().is_none_or(|name| !whole.names.contains(&name));
+        // The length of a chunk is the least of a known size and of what is left.
+        let mut known = Some(count).filter(is_known);
+        whole.any(&mut |inner| {
+            if let (Expression::Scalar(Operator::Min, both), true) = (&inner.expression, count == inner.key().into()) {
+                known = both.iter().copied().find(is_known);
+            }
+            known.is_some()
+        });
+        let count = known.map_or(weight(GUESS), |count| self.scalar(count));
         if each == weight(0.0) { each } else { self.times(each, count) }
     }
 

@@ -78,15 +78,30 @@ impl Widener<'_> {
             (Multiply, [Lanes::Uniform(_), _]) => Some(affine(self.code.multiply(a, b), self.code.multiply(a, db))),
             (Select, [.., Lanes::Uniform(condition)]) if da == db => Some(affine(self.code.select(*condition, a, b), da)),
             (Equal | NotEqual, _) if da == db => Some(Lanes::Uniform(self.code.binary(operator, a, b))),
-            (Less | LessEqual | Equal | NotEqual, [left, right]) => self.compare(operator, left, right, is_expected),
+            (Less | LessEqual, [left, right]) if is_expected => self.compare(operator, left, right, true),
+            _ if !self.facts.has_middle => None,
+            _ => {
+                let simple = self.away_from_edges(operator, ty, values);
+                self.has_edges |= simple.is_some();
+                simple
+            }
+        }
+    }
+
+    /// What is simple in the middle of a loop, and needs single steps near its ends.
+    fn away_from_edges(&mut self, operator: Operator, ty: ScalarType, values: &[Lanes]) -> Option<Lanes> {
+        match (operator, values) {
+            (Less | LessEqual | Equal | NotEqual, [left, right]) => self.compare(operator, left, right, false),
             (Min | Max, [own, Lanes::Uniform(bound)] | [Lanes::Uniform(bound), own]) => {
                 let Extremes { least, greatest, is_ordered, .. } = self.extremes(own)?;
                 let (low, high) = if operator == Min { (greatest, *bound) } else { (*bound, least) };
                 let is_within = self.code.binary(LessEqual, low, high);
                 self.assume(&[is_ordered, is_within]).then(|| own.clone())
             }
-            (Divide | Modulo | Quotient | Remainder, [own, Lanes::Uniform(_)]) if ty.is_signed() && da.integer() == Some(1) => {
-                self.divide(operator, own, b)
+            (Divide | Modulo | Quotient | Remainder, [own @ Lanes::Affine { step, .. }, Lanes::Uniform(divisor)])
+                if ty.is_signed() && step.integer() == Some(1) =>
+            {
+                self.divide(operator, own, *divisor)
             }
             _ => None,
         }

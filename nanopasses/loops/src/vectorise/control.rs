@@ -1,39 +1,61 @@
 //! Blocks, branches and loops in lanes. Where the lanes disagree, a mask says which are running: both arms
 //! of a branch run, and a loop goes on until its last lane is done.
 
-use super::lanes::{Facts, Lanes, Widener, repeated};
+use super::facts::Facts;
+use super::lanes::{Lanes, Widener, fold, repeated};
 use arrc_plan::loops::*;
 use arrc_values::{Operator, Scalar};
 
 /// An arm with no more statements than this, all simple, runs without first asking whether any lane wants it.
 const SHORT_ARM: usize = 12;
 
-/// Writes the sweep for a loop's body, and gives its results. `None` if the body cannot run in lanes.
+pub struct Swept {
+    pub reached: Operand,
+    pub totals: Vec<Operand>,
+    /// Whether it leaves the first and last points to single steps.
+    pub has_edges: bool,
+}
+
+/// Writes the sweep for a loop's body. `None` if the body cannot run in lanes. The
+/// totals are vectors, unless they are running ones. The sweep's own buffers go at the depth `around`.
 pub fn sweep(
     code: &mut Builder,
     old: &Function,
     outside: &[Operand],
     (body, facts): (&Block, &Facts),
     [start, end]: [Operand; 2],
-    lanes: u8,
+    (lanes, around): (u8, usize),
     totals: &[Operand],
-) -> Option<Vec<Operand>> {
+) -> Option<Swept> {
     let types = code.types_of(&[&[start], totals].concat());
     code.enter(Frame::Repeated);
     let (parameters, head) = (code.fresh_all(&types), Some(code.depth()));
     // Whatever depends only on the counter goes before this, in the head.
     code.enter(Frame::Repeated);
-    let mut widener = widener(code, old, outside, facts, lanes, head);
+    let mut widener = Widener { around, ..widener(code, old, outside, facts, lanes, head) };
     let counter = Lanes::Affine { first: parameters[0].into(), step: 1.into() };
     let in_order = widener.at(parameters[0].into(), 1.into(), lanes - 1);
     widener.assumed.insert(widener.code.binary(Operator::LessEqual, parameters[0], in_order));
-    let arguments = [counter].into_iter().chain(operands(&parameters[1..]).into_iter().map(Lanes::Vector)).collect();
-    let results = widener.block(body, arguments).and_then(|results| widener.vectors(&results));
+    let arguments = [counter].into_iter().chain(operands(&parameters[1..]).into_iter().map(|own| widener.lanes_of(own))).collect();
+    let results = widener.block(body, arguments).and_then(|results| match facts.running.is_empty() {
+        true => widener.vectors(&results),
+        false => body.parameters[1..].iter().map(|parameter| widener.running.get(parameter).copied()).collect(),
+    });
+    let has_edges = widener.has_edges;
     let rest = code.leave(Vec::new(), Vec::new());
     let mut body = code.leave(parameters, Vec::new());
     body.statements.extend(rest.statements);
     body.results = results?;
-    Some(operands(&code.push(&types, Expression::Sweep { start, end, lanes, initial: totals.to_vec(), body, site: code.site })))
+    let last = operands(&code.push(&types, Expression::Sweep { start, end, lanes, initial: totals.to_vec(), body, site: code.site }));
+    Some(Swept { reached: last[0], totals: last[1..].to_vec(), has_edges })
+}
+
+/// Whether [`combine_vectors`] can write a combining block.
+pub fn combines_in_lanes(combine: &Block, types: &[Type]) -> bool {
+    let suits = |result: &Variable| matches!(types[result.index()], Type::Scalar(ty) if has_vectors(ty));
+    let mut all_suit = !combine.any(&|own| !own.is_pure() && !matches!(own, Expression::If { .. }));
+    combine.for_each_statement(&mut |statement| all_suit &= statement.results.iter().all(suits));
+    all_suit
 }
 
 /// Applies a loop's combining block to vectors, outside any sweep.
@@ -44,19 +66,16 @@ pub fn combine_vectors(
     (combine, facts): (&Block, &Facts),
     vectors: &[Operand],
 ) -> Option<Vec<Operand>> {
-    let lanes = code.ty(vectors[0]).lanes().filter(|_| !combine.any(&|own| !own.is_pure() && !matches!(own, Expression::If { .. })))?;
+    let lanes = code.ty(vectors[0]).lanes().filter(|_| combines_in_lanes(combine, &old.types))?;
     let mut widener = widener(code, old, outside, facts, lanes, None);
     let results = widener.block(combine, vectors.iter().copied().map(Lanes::Vector).collect())?;
     widener.vectors(&results)
 }
 
 fn widener<'a>(code: &'a mut Builder, old: &'a Function, outside: &'a [Operand], facts: &'a Facts, count: u8, head: Option<usize>) -> Widener<'a> {
-    let (values, assumed) = Default::default();
-    Widener { code, old, outside, facts, count, values, mask: None, head, may_leave: head.is_some(), assumed }
-}
-
-fn combines_in_memory(block: &Block) -> bool {
-    block.any(&|expression| matches!(expression, Expression::Store { combine: Some(_), .. }))
+    let (values, assumed, around, interleaved, staged, running) = Default::default();
+    let may_leave = head.is_some();
+    Widener { code, old, outside, facts, count, values, mask: None, head, around, interleaved, staged, running, may_leave, has_edges: false, assumed }
 }
 
 impl Widener<'_> {
@@ -73,6 +92,7 @@ impl Widener<'_> {
         for statement in &block.statements {
             let results = self.statement(statement)?;
             self.values.extend(statement.results.iter().copied().zip(results));
+            statement.results.iter().for_each(|result| self.stage(*result));
         }
         Some(self.all(&block.results))
     }
@@ -99,36 +119,59 @@ impl Widener<'_> {
     }
 
     fn statement(&mut self, Statement { results, expression }: &Statement) -> Option<Vec<Lanes>> {
+        if expression.is_loop() && expression.blocks().any(|body| self.facts.combines_in_shared_memory(body)) {
+            self.commit();
+        }
         match expression {
+            Expression::Apply(operator, both) if self.facts.running.contains_key(&results[0]) => {
+                Some(vec![self.run_on(results[0], *operator, both)?])
+            }
+            Expression::Routine { arguments, .. } => self.allocate(results[0], arguments).map(|()| Vec::new()),
             Expression::Apply(operator, operands) => {
                 let is_expected = self.mask.is_none() && self.facts.expected.contains(&results[0]);
                 Some(vec![self.apply(*operator, &self.all(operands), is_expected)?])
             }
-            Expression::Load { buffer, index } => Some(vec![self.load(*buffer, &self.get(*index))?]),
+            Expression::Load { buffer, index } => Some(vec![self.load(Some(results[0]), *buffer, &self.get(*index))?]),
             Expression::Store { buffer, index, value, combine } => {
                 self.store(*buffer, &self.get(*index), &self.get(*value), *combine).map(|()| Vec::new())
             }
+            Expression::Seldom => Some(self.code.push(&[], Expression::Seldom)).map(|_| Vec::new()),
             Expression::Check { condition, .. } => self.check(&self.get(*condition)).map(|()| Vec::new()),
             Expression::If { condition, then, otherwise } => match self.get(*condition) {
                 Lanes::Uniform(condition) => self.together(condition, [then, otherwise]),
                 condition => self.apart(&condition, [then, otherwise], results),
             },
             Expression::For { start, end, initial, body, .. } => {
-                self.may_leave &= !combines_in_memory(body);
                 match (self.get(*start), self.get(*end)) {
                     (Lanes::Uniform(start), Lanes::Uniform(end)) => self.loop_together(Some([start, end]), initial, body),
-                    (start, end) => self.count_apart([start, end], initial, body),
+                    (start, end) => self.count_apart([start, end], initial, body, results),
                 }
             }
             Expression::While { initial, body } => {
-                self.may_leave &= !combines_in_memory(body);
                 match self.facts.varies(body.parameters[0]) {
                     false => self.loop_together(None, initial, body),
-                    true => self.loop_apart(self.all(initial), |this, state| this.block(body, state)),
+                    true => self.loop_apart(self.all(initial), results, |this, state| this.block(body, state)),
                 }
             }
             _ => None,
         }
+    }
+
+    /// A running total's value in each lane: the prefixes of what the lanes add, after the total so far.
+    fn run_on(&mut self, next: Variable, operator: Operator, both: &[Operand]) -> Option<Lanes> {
+        let parameter = self.facts.running[&next];
+        let (Lanes::Uniform(before), term) = (self.get(parameter), both[usize::from(both[0] == parameter.into())]) else { return None };
+        let terms = self.vector(&self.get(term)).filter(|terms| self.code.ty(*terms).element().bytes() >= 4)?;
+        let (lanes, total) = if self.facts.uses(next) == 1 {
+            // Only the next iteration wants it.
+            (terms, fold(self.code, operator, terms))
+        } else {
+            let prefixes = self.code.pure(self.code.ty(terms), Expression::Prefixes(operator, terms.variable()?));
+            let last = self.code.pure(self.code.ty(before), Expression::Lane(prefixes, self.count - 1));
+            (self.code.binary(operator, before, prefixes), last.into())
+        };
+        self.running.insert(parameter, self.code.binary(operator, before, total));
+        Some(Lanes::Vector(lanes))
     }
 
     /// A lane that fails makes the old body fail, so it does not matter what has been stored by then.
@@ -242,19 +285,20 @@ impl Widener<'_> {
         Some(operands(&self.code.push(&types, expression)).into_iter().map(|own| self.lanes_of(own)).collect())
     }
 
-    fn count_apart(&mut self, [start, end]: [Lanes; 2], initial: &[Operand], body: &Block) -> Option<Vec<Lanes>> {
+    fn count_apart(&mut self, [start, end]: [Lanes; 2], initial: &[Operand], body: &Block, results: &[Variable]) -> Option<Vec<Lanes>> {
         let one = Lanes::Uniform(Scalar::from_i64(self.element(&start), 1).into());
         let (start, end) = (Lanes::Vector(self.vector(&start)?), Lanes::Vector(self.vector(&end)?));
         let goes_on = self.apply(Operator::Less, &[start.clone(), end.clone()], false)?;
-        let last = self.loop_apart([vec![goes_on, start], self.all(initial)].concat(), |this, state| {
+        let last = self.loop_apart([vec![goes_on, start], self.all(initial)].concat(), results, |this, state| {
             let (next, counter) = (this.block(body, state[1..].to_vec())?, this.apply(Operator::Add, &[state[1].clone(), one], false)?);
             Some([vec![this.apply(Operator::Less, &[counter.clone(), end], false)?, counter], next].concat())
         })?;
         Some(last[2..].to_vec())
     }
 
-    /// A loop whose first carried value says which lanes go on. A lane that has stopped keeps its values.
-    fn loop_apart(&mut self, first: Vec<Lanes>, step: impl FnOnce(&mut Self, Vec<Lanes>) -> Option<Vec<Lanes>>) -> Option<Vec<Lanes>> {
+    /// A loop whose first carried value says which lanes go on. A lane that has stopped keeps those of
+    /// the last values that are used as `results`.
+    fn loop_apart(&mut self, first: Vec<Lanes>, results: &[Variable], step: impl FnOnce(&mut Self, Vec<Lanes>) -> Option<Vec<Lanes>>) -> Option<Vec<Lanes>> {
         let mut initial = self.vectors(&first)?;
         initial[0] = self.narrowed(initial[0]);
         let any = self.any(initial[0]);
@@ -266,7 +310,9 @@ impl Widener<'_> {
             let next = this.vectors(&next)?;
             let still = this.code.binary(Operator::And, running, next[0]);
             let any = this.any(still);
-            let kept = next[1..].iter().zip(&state[2..]).map(|(new, old)| this.code.select(running, *new, *old));
+            let is_used = |position: usize| (position + results.len()).checked_sub(next.len()).is_some_and(|own| this.facts.uses(results[own]) > 0);
+            let used: Vec<bool> = (0..next.len()).map(is_used).collect();
+            let kept = (1..next.len()).map(|at| if used[at] { this.code.select(running, next[at], state[at + 1]) } else { next[at] });
             Some([any, still].into_iter().chain(kept).collect())
         })?;
         body.results = next;

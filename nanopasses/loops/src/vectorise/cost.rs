@@ -4,7 +4,7 @@ use arrc_plan::loops::*;
 use arrc_values::{Operator, ScalarType};
 
 /// For a loop whose length is not known.
-const USUAL_STEPS: f64 = 64.0;
+const USUAL_STEPS: f64 = 32.0;
 
 pub fn steps(start: Operand, end: Operand) -> f64 {
     end.integer().map_or(USUAL_STEPS, |end| (end - start.integer().unwrap_or(0)).max(0) as f64)
@@ -43,12 +43,16 @@ pub fn cost(block: &Block, ty: &dyn Fn(Operand) -> Type, of_loop: &mut dyn FnMut
             Expression::Pack(lanes) => lanes.len() as f64,
             Expression::Load { .. } => 2.0 + size,
             Expression::Store { value, combine, .. } => 2.0 + registers(ty(*value)) * if combine.is_some() { 3.0 } else { 1.0 },
+            Expression::Lane(..) if ty(results[0].into()).lanes().is_some() => 0.0,
+            Expression::Prefixes(..) => 6.0 * size,
             Expression::Any(mask) => 1.0 + registers(ty((*mask).into())),
+            Expression::If { then, otherwise, .. } if then.runs_seldom() => 3.0 + inner(otherwise),
             // Lanes that disagree take an arm more often than one alone would, but never mispredict it.
             Expression::If { then, otherwise, .. } => 3.0 + 0.5 * (inner(then) + inner(otherwise)),
             Expression::For { start, end, body, .. } => 2.0 + steps(*start, *end) * (3.0 + inner(body)),
             Expression::While { body, .. } | Expression::Parallel { body, .. } => USUAL_STEPS * (3.0 + inner(body)),
             Expression::Sweep { body, .. } => 2.0 + inner(body),
+            Expression::Routine { routine: Routine::Allocate(_), .. } => 8.0,
             Expression::Call { .. } | Expression::Routine { .. } => 50.0,
             _ => 1.0,
         });

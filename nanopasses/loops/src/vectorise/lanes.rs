@@ -1,6 +1,6 @@
 //! How a value differs between the lanes of a sweep, and what the sweep assumes to keep that simple.
 
-use arrc_analyses::{Name, Table, variance};
+use super::facts::Facts;
 use arrc_plan::loops::*;
 use arrc_values::{Operator, Scalar, ScalarType};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -16,55 +16,6 @@ pub enum Lanes {
     Each(Vec<Operand>),
 }
 
-/// What is known of a loop before any of it is written.
-pub struct Facts {
-    varies: Table<Name, Name>,
-    /// The conditions that are expected to hold, since a check or a lone store depends on them.
-    pub expected: FxHashSet<Variable>,
-}
-
-impl Facts {
-    pub fn of(body: &Block, combine: &Block) -> Self {
-        let seed = Name(body.parameters[0].0);
-        let (mut facts, mut statements) = (variance::Facts { index: vec![(seed,)], ..Default::default() }, Vec::new());
-        facts.flows.extend(body.parameters.iter().chain(&combine.parameters).map(|parameter| (seed, Name(parameter.0))));
-        [body, combine].into_iter().for_each(|block| block.for_each_statement(&mut |statement| statements.push(statement)));
-        let mut flow = |from: &Operand, to: &Variable| facts.flows.extend(from.variable().map(|from| (Name(from.0), Name(to.0))));
-        let mut expected = FxHashSet::default();
-        for Statement { results, expression } in statements.into_iter().rev() {
-            match (expression, expression.carried()) {
-                (_, Some((initial, carried, body))) => {
-                    let controls = match expression {
-                        Expression::For { start, end, .. } => vec![*start, *end],
-                        _ => vec![body.parameters[0].into()],
-                    };
-                    controls.iter().for_each(|control| body.parameters.iter().for_each(|own| flow(control, own)));
-                    for (at, own) in carried.iter().enumerate() {
-                        [&initial[at], &body.results[at]].into_iter().for_each(|source| flow(source, own));
-                        flow(&(*own).into(), &results[at]);
-                    }
-                }
-                (Expression::If { condition, then, otherwise }, _) => {
-                    for (at, own) in results.iter().enumerate() {
-                        [condition, &then.results[at], &otherwise.results[at]].into_iter().for_each(|source| flow(source, own));
-                    }
-                }
-                (other, _) => other.for_each_operand(&mut |operand| results.iter().for_each(|own| flow(&operand, own))),
-            }
-            match expression {
-                Expression::Check { condition, .. } => expected.extend(condition.variable()),
-                Expression::Apply(Operator::And, both) if expected.contains(&results[0]) => expected.extend(both.iter().filter_map(|own| own.variable())),
-                _ => {}
-            }
-        }
-        Self { varies: facts.solve().varies, expected }
-    }
-
-    pub fn varies(&self, variable: Variable) -> bool {
-        !self.varies.get(Name(variable.0)).is_empty()
-    }
-}
-
 /// Writes a block for all lanes at once. Its methods give `None` for what they cannot write.
 pub struct Widener<'a> {
     pub code: &'a mut Builder,
@@ -78,8 +29,18 @@ pub struct Widener<'a> {
     pub mask: Option<Operand>,
     /// The depth of the sweep's first statements, which come before any store.
     pub head: Option<usize>,
+    /// The depth around the sweep, where its own buffers are allocated.
+    pub around: usize,
+    /// The buffers that have a row of lanes for each element: by what the body allocates, and by the
+    /// [roots](Facts::rows) of what it stages.
+    pub interleaved: FxHashMap<Variable, Variable>,
+    pub staged: FxHashMap<(Variable, Variable), Variable>,
+    /// What each [running total](Facts::running) has come to after the last lane.
+    pub running: FxHashMap<Variable, Operand>,
     /// Whether the sweep can still be left: nothing has been combined into memory.
     pub may_leave: bool,
+    /// Whether something was assumed that fails at the edges.
+    pub has_edges: bool,
     /// What the head has assumed.
     pub assumed: FxHashSet<Operand>,
 }
@@ -103,7 +64,31 @@ pub fn split(code: &mut Builder, vector: Operand) -> Vec<Operand> {
     (0..ty.lanes().unwrap_or(0)).map(|lane| code.pure(Type::Scalar(ty.element()), Expression::Lane(variable, lane)).into()).collect()
 }
 
+/// The first and the second half of a vector of 8 or more lanes.
+pub fn halves(code: &mut Builder, vector: Operand) -> Option<[Operand; 2]> {
+    let (Type::Vector(element, lanes @ 8..), Some(vector)) = (code.ty(vector), vector.variable()) else { return None };
+    Some([0, lanes / 2].map(|first| code.pure(Type::Vector(element, lanes / 2), Expression::Lane(vector, first)).into()))
+}
+
+/// All the lanes of a vector, combined by an associative operator.
+pub fn fold(code: &mut Builder, operator: Operator, vector: Operand) -> Operand {
+    if let Some([low, high]) = halves(code, vector) {
+        let half = code.binary(operator, low, high);
+        return fold(code, operator, half);
+    }
+    let lanes = split(code, vector);
+    let [even, odd] = [0, 1].map(|first| code.binary(operator, lanes[first], lanes[first + 2]));
+    code.binary(operator, even, odd)
+}
+
 impl Widener<'_> {
+    /// From here on the sweep cannot be left, since something is about to be combined into shared memory.
+    pub fn commit(&mut self) {
+        if std::mem::take(&mut self.may_leave) {
+            self.code.push(&[], Expression::Commit);
+        }
+    }
+
     pub fn get(&self, operand: impl Into<Operand>) -> Lanes {
         match operand.into() {
             Operand::Variable(variable) => self.values.get(&variable).cloned().unwrap_or(Lanes::Uniform(self.outside[variable.index()])),

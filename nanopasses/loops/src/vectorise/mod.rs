@@ -13,8 +13,11 @@
 //! of a stencil, the old body takes a few steps and the sweep starts again. So the middle of a loop is free
 //! of checks, and a failure is reported by the same code as ever.
 //!
+//! An outer loop can be swept too. Its inner loops then run once for all lanes, as on a GPU, however short they are.
+//!
 //! | File | Holds |
 //! | --- | --- |
+//! | [`facts`] | what is known of a loop beforehand |
 //! | [`lanes`] | how a value differs between lanes, and the assumptions |
 //! | [`arithmetic`], [`memory`], [`control`] | the statements of a body, in lanes |
 //! | [`choice`], [`cost`] | which loops of a nest get vectors, and how long |
@@ -23,6 +26,7 @@ mod arithmetic;
 mod choice;
 mod control;
 mod cost;
+mod facts;
 mod lanes;
 mod memory;
 
@@ -30,8 +34,9 @@ use crate::rewrite::{Rewriter, Rule, function_pass, rewrite};
 use arrc_plan::loops::*;
 use arrc_values::Operator;
 use choice::{Choice, choose};
-use control::{combine_vectors, sweep};
+use control::{Swept, combine_vectors, sweep};
 use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
 
 function_pass!(Vectorise "vectorise" = |function| rewrite(&function, Chosen(choose(&function))));
 
@@ -42,69 +47,88 @@ impl Rule for Chosen {
     fn replace(rewriter: &mut Rewriter<Self>, statement: &Statement) -> Option<Vec<Operand>> {
         let Expression::For { start, end, initial, body, combine: Some(combine), .. } = &statement.expression else { return None };
         let choice = rewriter.rule.0.get(&body.parameters[0])?.clone();
-        let (start, end, neutral) = (rewriter.get(*start), rewriter.get(*end), rewriter.all(initial));
-        let count = neutral.len();
+        let ([start, end], initial) = ([*start, *end].map(|bound| rewriter.get(bound)), rewriter.all(initial));
+        let whole = Loop { body, combine, choice: &choice, end, initial: &initial, around: rewriter.code.depth() };
 
-        // The loop carries whether to go on, where it is, its last run of single steps, and then totals:
-        // those of the single steps, and those of each sweep.
-        let mut first = vec![rewriter.code.binary(Operator::Less, start, end), start, 0.into()];
-        first.extend(&neutral);
-        for &lanes in &choice.widths {
-            first.extend(neutral.iter().map(|value| lanes::repeated(&mut rewriter.code, *value, lanes)));
-        }
+        // It carries whether to go on, where it is, its last run of single steps, and the totals.
+        let first = [&[rewriter.code.binary(Operator::Less, start, end), start, 0.into()], &initial[..]].concat();
         let last = rewriter.repeat(first, |this, state| {
-            let (mut position, mut vectors) = (state[1], Vec::new());
-            for (number, &lanes) in choice.widths.iter().enumerate() {
-                let totals = &state[3 + count * (1 + number)..][..count];
-                let swept = sweep(&mut this.code, this.old, &this.new, (body, &choice.facts), [position, end], lanes, totals);
-                let swept = swept.expect("the same sweep was written to estimate its cost");
-                position = swept[0];
-                vectors.extend(&swept[1..]);
-            }
-            let steps = single_steps(&mut this.code, [state[1], position, end], state[2], choice.narrowest());
-            let stop = this.code.add(position, steps);
-            let totals = this.count([position, stop], state[3..3 + count].to_vec(), None, |this, index, totals| {
-                this.inline(body, &[&[index], totals].concat())
-            });
-            [vec![this.code.binary(Operator::Less, stop, end), stop, steps], totals, vectors].concat()
+            let (reached, totals) = whole.sweeps(this, state[1], &state[3..]);
+            let is_left = this.code.binary(Operator::Less, reached, end);
+            this.branch(is_left, |this, is_left| match is_left {
+                true => whole.single_steps(this, [state[1], reached], state[2], &totals),
+                false => [&[false.into(), reached, state[2]], &totals[..]].concat(),
+            })
         });
+        Some(last[3..].to_vec())
+    }
+}
 
-        let length = rewriter.code.binary(Operator::Subtract, end, start);
-        let mut totals = last[3..3 + count].to_vec();
-        for (vectors, &lanes) in last[3 + count..].chunks(count.max(1)).zip(&choice.widths) {
-            let has_swept = rewriter.code.binary(Operator::LessEqual, i64::from(lanes), length);
-            totals = rewriter.branch(has_swept, |this, has_swept| match has_swept {
-                true => gather(this, combine, &choice, vectors, totals.clone()),
-                false => totals.clone(),
-            });
+/// A loop that is being written in lanes.
+struct Loop<'a> {
+    body: &'a Block,
+    combine: &'a Block,
+    choice: &'a Choice,
+    end: Operand,
+    initial: &'a [Operand],
+    around: usize,
+}
+
+impl Loop<'_> {
+    /// Sweeps as far as the vectors get, and gives that position and the totals.
+    fn sweeps(&self, this: &mut Rewriter<Chosen>, began: Operand, totals: &[Operand]) -> (Operand, Vec<Operand>) {
+        let (Choice { widths, facts, .. }, mut position) = (self.choice, began);
+        let in_lanes = !self.combine.parameters.is_empty();
+        let start = |neutral: &Operand| lanes::repeated(&mut this.code, *neutral, widths[0]);
+        let mut carried = if in_lanes { self.initial.iter().map(start).collect() } else { totals.to_vec() };
+        for &lanes in widths {
+            carried = self.narrowed(this, carried, lanes);
+            let swept = sweep(&mut this.code, this.old, &this.new, (self.body, facts), [position, self.end], (lanes, self.around), &carried);
+            Swept { reached: position, totals: carried, .. } = swept.expect("the same sweep was written to estimate its cost");
         }
-        Some(totals)
+        if !in_lanes {
+            return (position, carried);
+        }
+        let vectors = self.narrowed(this, carried, 4);
+        let columns: Vec<Vec<Operand>> = vectors.into_iter().map(|vector| lanes::split(&mut this.code, vector)).collect();
+        let mut rows: VecDeque<Vec<Operand>> = (0..columns[0].len()).map(|lane| columns.iter().map(|own| own[lane]).collect()).collect();
+        rows.push_back(totals.to_vec());
+        while rows.len() > 1 {
+            let pair: Vec<Operand> = rows.drain(..2).flatten().collect();
+            rows.push_back(this.inline(self.combine, &pair));
+        }
+        (position, rows.into_iter().flatten().collect())
     }
-}
 
-/// How many iterations the old body takes after a sweep. That is all that are left if they would not fill
-/// a vector. Otherwise it is one, or twice as many as last time if the sweep got nowhere.
-fn single_steps(code: &mut Builder, [began, reached, end]: [Operand; 3], before: Operand, lanes: u8) -> Operand {
-    let (left, is_stuck) = (code.binary(Operator::Subtract, end, reached), code.binary(Operator::Equal, began, reached));
-    let doubled = code.add(before, before);
-    let steps = code.select(is_stuck, doubled, 1);
-    let steps = code.binary(Operator::Max, steps, 1);
-    let (steps, is_last) = (code.binary(Operator::Min, steps, left), code.binary(Operator::LessEqual, left, i64::from(lanes)));
-    code.select(is_last, left, steps)
-}
-
-/// Combines the lanes of vectors into totals: by halves while those are vectors, and then one at a time.
-fn gather(rewriter: &mut Rewriter<Chosen>, combine: &Block, choice: &Choice, vectors: &[Operand], totals: Vec<Operand>) -> Vec<Operand> {
-    let mut lanes: Vec<Vec<Operand>> = vectors.iter().map(|vector| lanes::split(&mut rewriter.code, *vector)).collect();
-    while lanes[0].len() > 4 {
-        let half = lanes[0].len() / 2;
-        let sides = [0..half, half..2 * half].into_iter().flat_map(|side| lanes.iter().map(move |own| &own[side.clone()]));
-        let sides: Vec<Operand> = sides.map(|side| lanes::pack(&mut rewriter.code, side)).collect();
-        let Some(combined) = combine_vectors(&mut rewriter.code, rewriter.old, &rewriter.new, (combine, &choice.facts), &sides) else { break };
-        lanes = combined.into_iter().map(|vector| lanes::split(&mut rewriter.code, vector)).collect();
+    /// Combines the halves of totals until they have this many lanes, if the combining block allows that.
+    fn narrowed(&self, this: &mut Rewriter<Chosen>, vectors: Vec<Operand>, lanes: u8) -> Vec<Operand> {
+        let is_wide = vectors.first().is_some_and(|vector| this.code.ty(*vector).lanes() > Some(lanes));
+        let halves = vectors.iter().map(|vector| lanes::halves(&mut this.code, *vector));
+        let Some(halves) = is_wide.then(|| halves.collect::<Option<Vec<_>>>()).flatten() else { return vectors };
+        let sides: Vec<Operand> = [0, 1].into_iter().flat_map(|side| halves.iter().map(move |own| own[side])).collect();
+        let combined = combine_vectors(&mut this.code, this.old, &this.new, (self.combine, &self.choice.facts), &sides);
+        combined.map_or(vectors, |combined| self.narrowed(this, combined, lanes))
     }
-    (0..lanes[0].len()).fold(totals, |totals, lane| {
-        let both: Vec<Operand> = totals.into_iter().chain(lanes.iter().map(|own| own[lane])).collect();
-        rewriter.inline(combine, &both)
-    })
+
+    /// Runs the old body after a sweep: for all the points that are left if they would not fill a vector, and
+    /// otherwise for one, or for twice as many as last time if the sweep got nowhere.
+    fn single_steps(&self, this: &mut Rewriter<Chosen>, [began, reached]: [Operand; 2], before: Operand, totals: &[Operand]) -> Vec<Operand> {
+        let (code, end, lanes) = (&mut this.code, self.end, i64::from(self.choice.narrowest()));
+        let (left, is_stuck) = (code.binary(Operator::Subtract, end, reached), code.binary(Operator::Equal, began, reached));
+        let doubled = code.add(before, before);
+        let steps = code.select(is_stuck, doubled, 1);
+        let steps = code.binary(Operator::Max, steps, 1);
+        let (steps, is_last) = (code.binary(Operator::Min, steps, left), code.binary(Operator::LessEqual, left, lanes));
+        let steps = code.select(is_last, left, steps);
+        let mut stop = code.add(reached, steps);
+        if totals.is_empty() && self.choice.repeats_points {
+            // Points may run twice, so the last few go back and make one more whole vector.
+            let last = code.add(end, -lanes);
+            let is_past = [(last, reached), (began, last), (1.into(), left)].map(|(low, high)| code.binary(Operator::Less, low, high));
+            let goes_back = is_past.into_iter().fold(true.into(), |all, next| code.binary(Operator::And, all, next));
+            stop = code.select(goes_back, last, stop);
+        }
+        let totals = this.count([reached, stop], totals.to_vec(), None, |this, index, totals| this.inline(self.body, &[&[index], totals].concat()));
+        [vec![this.code.binary(Operator::Less, stop, end), stop, steps], totals].concat()
+    }
 }

@@ -155,7 +155,7 @@ pub fn cases(ty: ScalarType) -> Vec<Case> {
     // What a driver's optimiser, or our own short cuts, could get wrong.
     let same = [Subtract, Divide, Equal, NotEqual, LessEqual].map(|operator| (operator, [Ok(0); 3]));
     let constants =
-        [(Multiply, 0), (Add, 0), (Divide, 0), (Divide, 8), (Modulo, 8), (Modulo, 7), (Power, 2), (ShiftRight, 69)];
+        [(Multiply, 0), (Add, 0), (Divide, 0), (Divide, 8), (Modulo, 8), (Modulo, 7), (Divide, 7), (Quotient, 8), (Remainder, 100), (Quotient, 1), (Power, 2), (ShiftRight, 69)];
     let constants = constants.map(|(operator, value)| (operator, [Ok(0), Err(Scalar::from_i64(ty, value)), Ok(2)]));
     let extremes = edges(ty).into_iter().map(|bits| (Select, [Err(Scalar::from_bits(ty, bits)), Ok(1), Ok(2)]));
     cases.extend(same.into_iter().chain(constants).chain(extremes).filter(|(operator, _)| operator.accepts(ty)));

@@ -5,7 +5,7 @@ use super::state::*;
 use crate::support;
 use arrc_values::{Operator, Scalar, ScalarType};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::{self, InstBuilder, Value, types::*};
+use cranelift_codegen::ir::{InstBuilder, Value, types::*};
 
 impl Emitter<'_, '_> {
     /// Applies an operator to scalars, at the type of the first.
@@ -24,8 +24,8 @@ impl Emitter<'_, '_> {
 
     /// A number of the same type as `model`, in every lane if that has several.
     fn like(&mut self, model: Value, ty: ScalarType, number: f64) -> Value {
-        let (value, own) = (self.constant(Scalar::from_f64(ty, number)), self.type_of(model));
-        if own.is_vector() { self.code.ins().splat(own, value) } else { value }
+        let (value, own) = (Scalar::from_f64(ty, number), self.type_of(model));
+        if own.is_vector() { self.repeated(own, value) } else { self.constant(value) }
     }
 
     fn choose(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
@@ -155,45 +155,6 @@ impl Emitter<'_, '_> {
             _ => return None,
         };
         Some(self.resize(I32, count, false))
-    }
-
-    /// The value of an integer constant, as if it were signed.
-    fn known(&self, value: Value) -> Option<i64> {
-        let (flow, spare) = (&self.code.func.dfg, 64 - self.type_of(value).bits());
-        match flow.insts[flow.value_def(value).inst()?] {
-            ir::InstructionData::UnaryImm { imm, .. } => Some(imm.bits() << spare >> spare),
-            _ => None,
-        }
-    }
-
-    fn divide(&mut self, operator: Operator, ty: ScalarType, a: Value, b: Value) -> Value {
-        let (own, floors) = (self.type_of(a), ty.is_signed() && matches!(operator, Operator::Divide | Operator::Modulo));
-        let (wants_quotient, positive) = (matches!(operator, Operator::Divide | Operator::Quotient), self.known(b).filter(|b| *b > 0));
-        match positive.filter(|b| floors && b.count_ones() == 1) {
-            Some(power) if wants_quotient => return self.code.ins().sshr_imm_u(a, i64::from(power.ilog2())),
-            Some(power) => return self.code.ins().band_imm_u(a, power - 1),
-            None => {}
-        }
-        // The processor would trap on 0, and on -1. With those the quotient is the product, and nothing remains.
-        let (zero, one) = (self.code.ins().iconst(own, 0), self.code.ins().iconst(own, 1));
-        let shifted = self.code.ins().iadd_imm_u(b, i64::from(ty.is_signed()));
-        let special = self.code.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, shifted, i64::from(ty.is_signed()));
-        let divisor = if positive.is_some() { b } else { self.code.ins().select(special, one, b) };
-        let mut quotient = if ty.is_signed() { self.code.ins().sdiv(a, divisor) } else { self.code.ins().udiv(a, divisor) };
-        let whole = self.code.ins().imul(quotient, divisor);
-        let mut rest = self.code.ins().isub(a, whole);
-        if floors {
-            let (signs, inexact) = (self.code.ins().bxor(rest, divisor), self.code.ins().icmp(IntCC::NotEqual, rest, zero));
-            let signs = if positive.is_some() { rest } else { self.code.ins().select(inexact, signs, zero) };
-            let too_high = self.code.ins().sshr_imm_u(signs, i64::from(own.bits() - 1));
-            let step = self.code.ins().band(too_high, divisor);
-            (quotient, rest) = (self.code.ins().iadd(quotient, too_high), self.code.ins().iadd(rest, step));
-        }
-        if wants_quotient && positive.is_none() {
-            let product = self.code.ins().imul(a, b);
-            quotient = self.code.ins().select(special, product, quotient);
-        }
-        if wants_quotient { quotient } else { rest }
     }
 
     fn convert(&mut self, from: ScalarType, to: ScalarType, value: Value) -> Option<Value> {

@@ -1,6 +1,6 @@
 //! Statements, branches and loops.
 
-use super::memory::local_buffers;
+use super::local::local_buffers;
 use super::state::*;
 use crate::support::{self, CallSite, Fault};
 use arrc_plan::loops::{Block, Expression, Operand, Statement, Type, Variable, operands};
@@ -10,6 +10,9 @@ use cranelift_codegen::ir::{self, InstBuilder, StackSlotData, StackSlotKind, Val
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use std::collections::BTreeSet;
+
+/// How many iterations of an innermost loop may pass before it sees a cancellation.
+const POLL_PERIOD: u32 = 1 << 16;
 
 /// Writes a unit, and adds the bodies of its tasks to `units`.
 pub fn emit<'a>(
@@ -40,6 +43,8 @@ pub fn emit<'a>(
         failed,
         faulted,
         leave: None,
+        is_committed: false,
+        derived: Default::default(),
     };
     match &unit.captures {
         None => emitter.load_words(words, 0, &unit.body.parameters),
@@ -81,9 +86,18 @@ impl<'a> Emitter<'a, '_> {
                 self.held.insert(results[0], Held::Vector(registers));
             }
             Expression::Lane(vector, lane) => {
-                let value = self.lane((*vector).into(), *lane);
-                self.define(results[0], value);
+                let held = match self.ty(results[0]).lanes() {
+                    Some(count) => Held::Vector(self.part(*vector, *lane..*lane + count)),
+                    None => Held::Scalar(self.lane((*vector).into(), *lane)),
+                };
+                self.held.insert(results[0], held);
             }
+            Expression::Prefixes(operator, vector) => {
+                let registers = self.prefixes(*operator, *vector);
+                self.held.insert(results[0], Held::Vector(registers));
+            }
+            Expression::Seldom => {}
+            Expression::Commit => self.is_committed = true,
             Expression::Any(mask) => {
                 let value = self.any(*mask);
                 self.define(results[0], value);
@@ -100,12 +114,7 @@ impl<'a> Emitter<'a, '_> {
                 self.assume(condition);
             }
             Expression::If { condition, then, otherwise } => self.branch(*condition, [then, otherwise], results),
-            Expression::For { start, end, initial, body, combine, .. } => {
-                let is_short = matches!((start.integer(), end.integer()), (Some(start), Some(end)) if end - start < 1 << 16);
-                // An innermost loop over the points of a map ends soon, whatever happens.
-                let polls = body.any(&Expression::is_loop) || combine.is_none() && !is_short;
-                self.count([*start, *end], initial, body, results, polls);
-            }
+            Expression::For { start, end, initial, body, .. } => self.count([*start, *end], initial, body, results),
             Expression::While { initial, body } => self.repeat(initial, body, results),
             Expression::Sweep { start, end, lanes, initial, body, .. } => self.sweep([*start, *end], *lanes, initial, body, results),
             Expression::Parallel { tasks, body, .. } => self.parallel(*tasks, body),
@@ -117,8 +126,7 @@ impl<'a> Emitter<'a, '_> {
                 self.load_words(words, 0, results);
             }
             Expression::Routine { routine, arguments, site } => self.routine(expression, (routine, arguments, *site), results),
-            Expression::Release(buffer) if self.local.contains(buffer) => {}
-            Expression::Release(buffer) => drop(self.call_support(support::release as _, &[self.context, self.buffer(*buffer).slot])),
+            Expression::Release(buffer) => self.release(*buffer),
             Expression::Retain(buffer) => drop(self.call_support(support::retain as _, &[self.buffer(*buffer).slot])),
         }
     }
@@ -163,9 +171,14 @@ impl<'a> Emitter<'a, '_> {
     }
 
     fn branch(&mut self, condition: Operand, arms: [&'a Block; 2], results: &[Variable]) {
-        let (condition, starts, end) = (self.scalar(condition), arms.map(|_| self.code.create_block()), self.meeting(results));
+        let (condition, end) = (self.scalar(condition), self.meeting(results));
+        let starts = arms.map(|arm| match arm {
+            _ if arm.statements.is_empty() && results.is_empty() => end,
+            _ if arm.runs_seldom() => self.cold_block(),
+            _ => self.code.create_block(),
+        });
         self.code.ins().brif(condition, starts[0], &[], starts[1], &[]);
-        for (arm, start) in arms.into_iter().zip(starts) {
+        for (arm, start) in arms.into_iter().zip(starts).filter(|(_, start)| *start != end) {
             self.code.switch_to_block(start);
             let values = self.run(arm);
             self.code.ins().jump(end, &arguments(&values));
@@ -178,6 +191,17 @@ impl<'a> Emitter<'a, '_> {
         let cancelled = self.code.ins().atomic_load(I8, TRUSTED, flag);
         let goes_on = self.code.ins().icmp_imm_u(IntCC::Equal, cancelled, 0);
         self.require(goes_on, Fault::Cancelled, &[]);
+    }
+
+    /// An innermost loop polls only when its counter passes a round number, which takes no register to tell.
+    fn poll_now_and_then(&mut self, body: &Block, counter: Value, step: u8) {
+        if body.any(&Expression::is_loop) {
+            return self.poll();
+        }
+        if self.type_of(counter).bits() > 16 {
+            let low = self.code.ins().band_imm_u(counter, i64::from(POLL_PERIOD - u32::from(step).next_power_of_two()));
+            self.usually(low, |_| (), Self::poll);
+        }
     }
 
     /// A loop with its test at the bottom, and a copy of that before it. `test` and `step` see its state.
@@ -201,15 +225,17 @@ impl<'a> Emitter<'a, '_> {
         self.meet(exit, results);
     }
 
-    fn count(&mut self, [start, end]: [Operand; 2], initial: &[Operand], body: &'a Block, results: &[Variable], polls: bool) {
+    fn count(&mut self, [start, end]: [Operand; 2], initial: &[Operand], body: &'a Block, results: &[Variable]) {
+        let is_short = matches!((start.integer(), end.integer()), (Some(start), Some(end)) if end - start < POLL_PERIOD.into());
         let less = if self.ty(start).element().is_signed() { IntCC::SignedLessThan } else { IntCC::UnsignedLessThan };
         let end = self.scalar(end);
         let step = |this: &mut Self, state: &[Value], _| {
-            if polls {
-                this.poll();
-            }
             let next = this.run(body);
-            [vec![this.code.ins().iadd_imm_u(state[0], 1)], next].concat()
+            let counter = this.code.ins().iadd_imm_u(state[0], 1);
+            if !is_short || body.any(&Expression::is_loop) {
+                this.poll_now_and_then(body, counter, 1);
+            }
+            [vec![counter], next].concat()
         };
         self.rotated((&[&[start], initial].concat(), body, results), |this, state| this.code.ins().icmp(less, state[0], end), step);
     }
@@ -232,12 +258,11 @@ impl<'a> Emitter<'a, '_> {
             this.code.switch_to_block(leave);
             this.code.ins().jump(exit, &arguments(state));
             this.code.switch_to_block(inside);
-            this.leave = Some(leave);
-            if body.any(&Expression::is_loop) {
-                this.poll();
-            }
+            (this.leave, this.is_committed) = (Some(leave), false);
             let next = this.run(body);
-            [vec![this.code.ins().iadd_imm_u(state[0], i64::from(lanes))], next].concat()
+            let counter = this.code.ins().iadd_imm_u(state[0], i64::from(lanes));
+            this.poll_now_and_then(body, counter, lanes);
+            [vec![counter], next].concat()
         };
         let fits = |this: &mut Self, state: &[Value]| this.code.ins().icmp(IntCC::SignedLessThanOrEqual, state[0], last);
         self.rotated((&[&[start], initial].concat(), body, results), fits, step);

@@ -5,51 +5,16 @@ use super::state::*;
 use super::vectors::register_type;
 use crate::support::{self, Fault};
 use arrc_machine::{RoutineCall, Slot, State};
-use arrc_plan::loops::{Argument, Block, Expression, Home, Operand, Routine, Site, Type, Variable};
-use arrc_values::{Operator, ScalarType};
+use arrc_plan::loops::{Argument, Expression, MOST_LANES, Operand, Routine, Site, Variable};
+use arrc_values::Operator;
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{InstBuilder, MemFlagsData, StackSlotData, StackSlotKind, Value, types::*};
-use rustc_hash::FxHashSet;
-
-/// The most bytes in one buffer on the stack, and in all those of a function.
-const LARGEST_LOCAL: usize = 1 << 12;
-const MOST_LOCAL_BYTES: usize = 1 << 16;
+use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value, types::*};
 
 /// A vector is aligned only as its elements are.
 const ELEMENTS: MemFlagsData = MemFlagsData::new().with_notrap();
 
-/// The length of a small allocation of a constant shape.
-fn small_length(expression: &Expression, element: ScalarType) -> Option<usize> {
-    let Expression::Routine { routine: Routine::Allocate(Home::Host), arguments, .. } = expression else { return None };
-    let grow = |length: usize, size: &Argument| match size {
-        Argument::Scalar(size) => length.checked_mul(size.integer()?.try_into().ok()?),
-        Argument::Array(_) => None,
-    };
-    arguments.iter().try_fold(1, grow).filter(|length| *length <= LARGEST_LOCAL / element.bytes())
-}
-
-/// The small buffers that are only loaded from and stored to, and so need no slot.
-pub fn local_buffers(body: &Block, types: &[Type]) -> FxHashSet<Variable> {
-    let (mut small, mut escaping) = (Vec::new(), body.results.iter().copied().collect::<FxHashSet<_>>());
-    body.for_each_statement(&mut |statement| {
-        if let [buffer] = statement.results[..] {
-            let element = types[buffer.index()].element();
-            small.extend(small_length(&statement.expression, element).map(|length| (buffer, length * element.bytes())));
-        }
-        match &statement.expression {
-            Expression::Load { .. } | Expression::Store { .. } | Expression::Length(_) | Expression::Release(_) => {}
-            other => {
-                other.for_each_operand(&mut |operand| escaping.extend([operand]));
-                escaping.extend(other.blocks().flat_map(|block| &block.results));
-            }
-        }
-    });
-    let within_budget = |total: &mut usize, (buffer, bytes)| {
-        *total += bytes;
-        (*total <= MOST_LOCAL_BYTES).then_some(buffer)
-    };
-    small.into_iter().filter(|(buffer, _)| !escaping.contains(&(*buffer).into())).scan(0, within_budget).collect()
-}
+/// What a vector loads when it is out of bounds, and cannot leave its sweep.
+static ZEROS: [u64; MOST_LANES as usize] = [0; _];
 
 impl Emitter<'_, '_> {
     pub fn assume(&mut self, condition: Value) {
@@ -59,7 +24,7 @@ impl Emitter<'_, '_> {
 
     fn address(&mut self, buffer: Variable, index: Value) -> Value {
         let (data, width) = (self.buffer(buffer).data, self.ty(buffer).element().bytes());
-        let distance = self.code.ins().imul_imm_u(index, width as i64);
+        let distance = self.code.ins().ishl_imm_u(index, i64::from(width.ilog2()));
         self.code.ins().iadd(data, distance)
     }
 
@@ -67,24 +32,35 @@ impl Emitter<'_, '_> {
     fn is_inside(&mut self, buffer: Variable, index: Value, lanes: u8) -> Value {
         let mut starts = self.buffer(buffer).length;
         if lanes > 1 {
-            let (fewer, zero) = (self.code.ins().iadd_imm_s(starts, 1 - i64::from(lanes)), self.word(0));
-            starts = self.code.ins().smax(fewer, zero);
+            starts = self.derived(starts, Derived::Starts(lanes), |code| {
+                let (fewer, zero) = (code.ins().iadd_imm_s(starts, 1 - i64::from(lanes)), code.ins().iconst(I64, 0));
+                code.ins().smax(fewer, zero)
+            });
         }
         self.code.ins().icmp(IntCC::UnsignedLessThan, index, starts)
     }
 
     /// The address of a vector, and the offset of each of its registers.
-    fn locate(&mut self, buffer: Variable, index: Value, lanes: u8) -> (Value, impl Iterator<Item = i32> + use<>) {
+    fn locate(&mut self, buffer: Variable, index: Value, lanes: u8, stores: bool) -> (Value, impl Iterator<Item = i32> + use<>) {
         let inside = self.is_inside(buffer, index, lanes);
-        self.assume(inside);
-        (self.address(buffer, index), (0..i32::from(lanes) * self.ty(buffer).element().bytes() as i32).step_by(16))
+        match (self.is_committed, stores) {
+            (false, _) => self.assume(inside),
+            (true, true) => self.require(inside, Fault::OutOfBounds, &[]),
+            (true, false) => {}
+        }
+        let mut address = self.address(buffer, index);
+        if self.is_committed && !stores {
+            let zeros = self.word(ZEROS.as_ptr().expose_provenance() as i64);
+            address = self.code.ins().select(inside, address, zeros);
+        }
+        (address, (0..i32::from(lanes) * self.ty(buffer).element().bytes() as i32).step_by(16))
     }
 
     pub fn load(&mut self, result: Variable, buffer: Variable, index: Operand) {
         let (index, element) = (self.scalar(index), self.ty(buffer).element());
         let held = match self.ty(result).lanes() {
             Some(lanes) => {
-                let (address, offsets) = self.locate(buffer, index, lanes);
+                let (address, offsets) = self.locate(buffer, index, lanes, false);
                 Held::Vector(offsets.map(|offset| self.code.ins().load(register_type(element), ELEMENTS, address, offset)).collect())
             }
             None => {
@@ -110,7 +86,7 @@ impl Emitter<'_, '_> {
             self.code.ins().store(TRUSTED, value, address, 0);
             return;
         };
-        let (address, offsets) = self.locate(buffer, index, lanes);
+        let (address, offsets) = self.locate(buffer, index, lanes, true);
         for (mut register, offset) in self.registers(value, lanes, element.bytes()).into_iter().zip(offsets) {
             if let Some(operator) = combine {
                 let old = self.code.ins().load(register_type(element), ELEMENTS, address, offset);
@@ -140,7 +116,7 @@ impl Emitter<'_, '_> {
         };
         // Between kernels, a loop on the host seldom needs the device for its elements.
         match (routine, arguments, results) {
-            (Routine::Allocate(_), _, &[buffer]) if self.local.contains(&buffer) => self.allocate_local(buffer, whole),
+            (Routine::Allocate(_), _, &[buffer]) if self.local.contains_key(&buffer) => self.allocate_local(buffer, arguments, call),
             (Routine::Fetch { to_write }, [Argument::Array(array)], _) => {
                 let is_here = self.is_here(array.buffer, *to_write);
                 self.usually(is_here, |_| (), call);
@@ -153,7 +129,7 @@ impl Emitter<'_, '_> {
         }
     }
 
-    fn usually(&mut self, condition: Value, usual: impl FnOnce(&mut Self), otherwise: impl FnOnce(&mut Self)) {
+    pub fn usually(&mut self, condition: Value, usual: impl FnOnce(&mut Self), otherwise: impl FnOnce(&mut Self)) {
         let (rare, end) = (self.cold_block(), self.code.create_block());
         self.continue_if(condition, rare);
         usual(self);
@@ -162,14 +138,5 @@ impl Emitter<'_, '_> {
         otherwise(self);
         self.code.ins().jump(end, &[]);
         self.code.switch_to_block(end);
-    }
-
-    fn allocate_local(&mut self, buffer: Variable, allocation: &Expression) {
-        let element = self.ty(buffer).element();
-        let length = small_length(allocation, element).unwrap_or(0);
-        let size = (length * element.bytes()).max(8) as u32;
-        let place = self.code.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, size, 4));
-        let (slot, data, length) = (self.word(0), self.code.ins().stack_addr(I64, place, 0), self.word(length as i64));
-        self.held.insert(buffer, Held::Buffer(Buffer { slot, data, length }));
     }
 }

@@ -10,6 +10,8 @@
 
 mod arithmetic;
 mod control;
+mod division;
+mod local;
 mod memory;
 mod state;
 mod vectors;

@@ -4,11 +4,12 @@ use crate::support::{self, CallSite, Fault};
 use arrc_machine::{RoutineCall, Slot};
 use arrc_plan::loops::{self, Operand, Type, Variable};
 use arrc_values::{Scalar, ScalarType};
+use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
 use cranelift_codegen::ir::{self, AbiParam, BlockArg, InstBuilder, MemFlagsData, Value, types::*};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_frontend::FunctionBuilder;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use std::mem::offset_of;
 use std::sync::Arc;
 
@@ -73,8 +74,9 @@ pub struct Emitter<'a, 'b> {
     pub units: &'b mut Vec<Unit<'a>>,
     pub tables: &'b mut Tables,
     pub held: FxHashMap<Variable, Held>,
-    /// The buffers that live on the stack.
-    pub local: FxHashSet<Variable>,
+    pub derived: FxHashMap<(Value, Derived), Value>,
+    /// The buffers that live on the stack: always, with this length, or else if they turn out to be small.
+    pub local: FxHashMap<Variable, Option<usize>>,
     pub context: Value,
     /// Where arguments and results pass as words.
     pub scratch: ir::StackSlot,
@@ -84,6 +86,16 @@ pub struct Emitter<'a, 'b> {
     pub faulted: ir::Block,
     /// Where the sweep being written leaves to.
     pub leave: Option<ir::Block>,
+    /// Whether that sweep has had its [`Commit`](loops::Expression::Commit).
+    pub is_committed: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Derived {
+    /// A scalar in every lane of this type.
+    Splat(ir::Type),
+    /// From a length, the number of indices at which this many lanes fit.
+    Starts(u8),
 }
 
 /// A `bool` is a byte, and an `f16` its bits.
@@ -228,17 +240,43 @@ impl Emitter<'_, '_> {
         block
     }
 
+    /// Ends the block with a choice between the usual way, whose block it gives, and a rare one.
+    fn unless(&mut self, condition: Value, rare: ir::Block) -> ir::Block {
+        let next = self.code.create_block();
+        self.code.ins().brif(condition, next, &[], rare, &[]);
+        next
+    }
+
+    /// What `derive` makes of a value. It is written once, just after the value, and so outside later loops.
+    pub fn derived(&mut self, value: Value, what: Derived, derive: impl FnOnce(&mut FuncCursor) -> Value) -> Value {
+        self.code.ensure_inserted_block();
+        let cursor = FuncCursor::new(self.code.func);
+        *self.derived.entry((value, what)).or_insert_with(|| {
+            derive(&mut match cursor.func.dfg.value_def(value) {
+                ir::ValueDef::Result(instruction, _) => cursor.after_inst(instruction),
+                other => cursor.at_first_insertion_point(other.unwrap_block()),
+            })
+        })
+    }
+
+    /// The same constant in every lane.
+    pub fn repeated(&mut self, ty: ir::Type, value: Scalar) -> Value {
+        let bits = if value == true.into() { u64::MAX } else { value.bits() };
+        let lane = &bits.to_le_bytes()[..ty.lane_bits() as usize / 8];
+        let constant = self.code.func.dfg.constants.insert(lane.repeat(ty.lane_count() as usize).into());
+        self.code.ins().vconst(ty, constant)
+    }
+
     /// Goes on if the condition holds, and otherwise to a block with no parameters.
     pub fn continue_if(&mut self, condition: Value, otherwise: ir::Block) {
-        let next = self.code.create_block();
-        self.code.ins().brif(condition, next, &[], otherwise, &[]);
+        let next = self.unless(condition, otherwise);
         self.code.switch_to_block(next);
     }
 
     /// Fails unless the condition holds. The operands are the integers of the message.
     pub fn require(&mut self, condition: Value, fault: Fault, operands: &[Operand]) {
-        let (fails, next) = (self.cold_block(), self.code.create_block());
-        self.code.ins().brif(condition, next, &[], fails, &[]);
+        let fails = self.cold_block();
+        let next = self.unless(condition, fails);
         self.code.switch_to_block(fails);
         let values: Vec<Value> = operands.iter().map(|operand| self.scalar(*operand)).collect();
         self.pass(&values, 0);

@@ -3,7 +3,8 @@
 
 use super::state::*;
 use arrc_plan::loops::{Operand, Variable, is_vector_operator};
-use arrc_values::{Operator, ScalarType};
+use arrc_values::{Operator, Scalar, ScalarType};
+use cranelift_codegen::cursor::FuncCursor;
 use cranelift_codegen::ir::condcodes::FloatCC;
 use cranelift_codegen::ir::{self, InstBuilder, Value, types::*};
 
@@ -46,14 +47,56 @@ impl Emitter<'_, '_> {
         match self.get(operand) {
             Held::Vector(registers) => self.at_width(registers, bytes, true),
             _ => {
-                let (mut value, element) = (self.scalar(operand), self.ty(operand).element());
-                if element == ScalarType::Bool {
-                    value = self.code.ins().bmask(if bytes == 8 { I64 } else { I32 }, value);
-                }
+                let (value, element) = (self.scalar(operand), self.ty(operand).element());
                 let ty = if bytes == 8 && !element.is_float() { I64X2 } else { register_type(element) };
-                vec![self.code.ins().splat(ty, value); usize::from(lanes) * bytes / 16]
+                let splat = |code: &mut FuncCursor| {
+                    let lane = if element == ScalarType::Bool { code.ins().bmask(ty.lane_type(), value) } else { value };
+                    code.ins().splat(ty, lane)
+                };
+                let register = match operand.constant() {
+                    Some(constant) => self.repeated(ty, constant),
+                    None => self.derived(value, Derived::Splat(ty), splat),
+                };
+                vec![register; usize::from(lanes) * bytes / 16]
             }
         }
+    }
+
+    /// The registers of some lanes of a vector.
+    pub fn part(&mut self, vector: Variable, lanes: std::ops::Range<u8>) -> Vec<Value> {
+        let Held::Vector(registers) = self.get(vector) else { unreachable!("the verifier wants a vector here") };
+        let each = self.type_of(registers[0]).lane_count() as usize;
+        registers[usize::from(lanes.start) / each..usize::from(lanes.end) / each].to_vec()
+    }
+
+    /// Each register is combined with itself shifted up, and then with the last lane of the one before.
+    pub fn prefixes(&mut self, operator: Operator, vector: Variable) -> Vec<Value> {
+        let (element, lanes) = (self.ty(vector).element(), self.ty(vector).lanes().unwrap_or(0));
+        let (ty, is_wide) = (register_type(element), element.bytes() == 8);
+        let identity = match operator {
+            Operator::Add if element.is_float() => Some(Scalar::from_f64(element, -0.0)),
+            Operator::Add | Operator::Xor => Some(Scalar::zero(element)),
+            Operator::Multiply => Some(Scalar::from_i64(element, 1)),
+            _ => None,
+        };
+        let mut registers = self.part(vector, 0..lanes);
+        for position in 0..registers.len() {
+            let mut own = registers[position];
+            for (shifted, repeated) in [([3, 4, 5, 6], [0, 0, 1, 2]), ([2, 3, 4, 5], [0, 1, 0, 1])].into_iter().skip(is_wide.into()) {
+                // An operator with no identity here is one for which a lane may count twice.
+                let earlier = match identity.map(|identity| self.repeated(ty, identity)) {
+                    Some(identity) => self.shuffle(ty, [identity, own], shifted),
+                    None => self.shuffle(ty, [own, own], repeated),
+                };
+                own = self.combine_registers(operator, element, [earlier, own]);
+            }
+            if let Some(&before) = registers[..position].last() {
+                let total = self.shuffle(ty, [before; 2], if is_wide { [2, 3, 2, 3] } else { [3; 4] });
+                own = self.combine_registers(operator, element, [total, own]);
+            }
+            registers[position] = own;
+        }
+        registers
     }
 
     pub fn lane(&mut self, operand: Operand, lane: u8) -> Value {

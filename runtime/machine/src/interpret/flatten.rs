@@ -14,6 +14,7 @@ pub fn flatten(function: &Function) -> Code {
         registers: 0,
         instructions: Vec::new(),
         leaving: Vec::new(),
+        is_committed: false,
     };
     let parameters = flattener.all(&operands(&function.body.parameters));
     let results = flattener.block(&function.body);
@@ -31,6 +32,7 @@ struct Flattener<'a> {
     instructions: Vec<Instruction>,
     /// The jumps that leave the sweep being written.
     leaving: Vec<Label>,
+    is_committed: bool,
 }
 
 impl Flattener<'_> {
@@ -144,6 +146,7 @@ impl Flattener<'_> {
         let (counter, end, lanes, left) = (state[0], self.register(end), self.register(i64::from(lanes)), self.fresh(1));
         let again = self.instructions.len() as Label;
         self.apply(Operator::Subtract, ScalarType::I64, left, [end, counter, counter]);
+        self.is_committed = false;
         self.leaving = vec![
             self.jump_unless(Operator::Less, ScalarType::I64, counter, end),
             self.jump_unless(Operator::LessEqual, ScalarType::I64, lanes, left),
@@ -158,7 +161,7 @@ impl Flattener<'_> {
     /// The index of each element that a value of this many lanes covers.
     fn places(&mut self, buffer: Register, index: Operand, lanes: u8) -> Vec<Register> {
         let index = self.register(index);
-        if lanes > 1 {
+        if lanes > 1 && !self.is_committed {
             let jump = self.push(Instruction::JumpUnlessInside { buffer, index, lanes, target: 0 });
             self.leaving.push(jump);
         }
@@ -213,6 +216,16 @@ impl Flattener<'_> {
                 Instruction::ApplyToLanes { function: operator.resolve(ty), lanes, to: to[0], operands: registers, steps }
             }
             Expression::Pack(_) => return self.assign(&to, given),
+            Expression::Seldom => return,
+            Expression::Commit => return self.is_committed = true,
+            Expression::Prefixes(operator, vector) => {
+                let ty = self.types[vector.index()].element();
+                for (to, from) in to[1..].iter().zip(given[0] + 1..) {
+                    let before = if from == given[0] + 1 { given[0] } else { to - 1 };
+                    self.apply(*operator, ty, *to, [before, from, from]);
+                }
+                Instruction::Move { to: to[0], from: given[0] }
+            }
             Expression::Any(mask) => Instruction::Any { to: to[0], mask: given[0], lanes: self.lanes(*mask) },
             Expression::Length(_) => Instruction::Length { to: to[0], buffer: given[0] },
             Expression::Load { buffer, index } => {

@@ -89,7 +89,8 @@ impl<'a> Run<'a> {
         let last = self.code().instructions.get(self.frame.next.wrapping_sub(1));
         let Some(Instruction::Routine(routine)) = last else { return reply.map(drop) };
         self.words.resize(routine.2.len(), 0);
-        routine.0.accept(&mut self.heap, reply?, &mut self.words)?;
+        let reply = reply.map_err(|failure| routine.0.blame(failure, self.interpreter.module.plan()))?;
+        routine.0.accept(&mut self.heap, reply, &mut self.words)?;
         self.scatter(&routine.2);
         Ok(())
     }
@@ -224,7 +225,7 @@ impl<'a> Run<'a> {
                         self.words.resize(arguments.len() + results.len(), 0);
                         let (given, made) = self.words.split_at_mut(arguments.len());
                         let outcome = call.perform(&mut self.heap, (&Alone, self.cancellation), given, made);
-                        match outcome.map_err(|failure: Failure| failure.at(plan.locations(call.site)))? {
+                        match outcome.map_err(|failure: Failure| call.blame(failure, plan))? {
                             Some(request) => break Exit::Request(request),
                             None => results.iter().zip(made).for_each(|(result, word)| at!(*result) = *word),
                         }

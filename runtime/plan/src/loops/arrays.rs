@@ -107,24 +107,26 @@ impl Builder {
         let sizes = sizes.iter().copied().map(Argument::Scalar).collect();
         self.routine(Routine::Volume, sizes, &[Type::INDEX])[0].into()
     }
+}
 
-    /// The same elements in a new shape: a view if the array is row-major without gaps, and otherwise a copy.
-    pub fn reshape(&mut self, array: &View, shape: &[Operand], home: Home) -> View {
-        let (element, packed) = (self.ty(array.buffer).element(), self.dense(array.buffer, array.offset, &array.shape()));
-        let is_packed = array.axes.iter().zip(&packed.axes).fold(true.into(), |all, (own, packed)| {
-            let same = self.binary(Operator::Equal, own.stride, packed.stride);
-            let single = self.binary(Operator::Equal, own.extent, 1);
-            let fits = self.binary(Operator::Or, same, single);
-            self.binary(Operator::And, all, fits)
-        });
-        let place = self.branch(is_packed, |code, is_packed| {
-            if is_packed {
-                return vec![array.buffer.into(), array.offset];
-            }
-            let copy = code.allocate(element, &array.shape(), home);
-            code.copy(&copy, Argument::Array(array.clone()));
-            vec![copy.buffer.into(), copy.offset]
-        });
-        self.dense(place[0].variable().unwrap_or(array.buffer), place[1], shape)
-    }
+/// The same elements in a new shape: a view if the array is row-major without gaps, and otherwise a copy,
+/// which `fill` writes.
+pub fn reshape<S: Structure>(writer: &mut S, array: &View, shape: &[Operand], home: Home, fill: impl Fn(&mut S, &View)) -> View {
+    let code = writer.code();
+    let (element, packed) = (code.ty(array.buffer).element(), code.dense(array.buffer, array.offset, &array.shape()));
+    let is_packed = array.axes.iter().zip(&packed.axes).fold(true.into(), |all, (own, packed)| {
+        let same = code.binary(Operator::Equal, own.stride, packed.stride);
+        let single = code.binary(Operator::Equal, own.extent, 1);
+        let fits = code.binary(Operator::Or, same, single);
+        code.binary(Operator::And, all, fits)
+    });
+    let place = writer.branch(is_packed, |writer, is_packed| {
+        if is_packed {
+            return vec![array.buffer.into(), array.offset];
+        }
+        let copy = writer.code().allocate(element, &array.shape(), home);
+        fill(writer, &copy);
+        vec![copy.buffer.into(), copy.offset]
+    });
+    writer.code().dense(place[0].variable().unwrap_or(array.buffer), place[1], shape)
 }

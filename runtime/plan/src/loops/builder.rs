@@ -4,7 +4,7 @@
 //! operands. So whoever writes an index in an inner loop need not think about what is invariant.
 
 use super::tree::*;
-use arrc_values::{Operator, Scalar, ScalarType};
+use arrc_values::{Operator, ScalarType, Slopes, identity};
 use rustc_hash::FxHashMap;
 
 /// What kind of block is being written, which decides what may move out of it.
@@ -30,6 +30,8 @@ pub struct Builder {
     open: Vec<Open>,
     /// The pure expressions that are in scope.
     known: FxHashMap<Expression, Variable>,
+    /// The scalars that an operator made from two others.
+    definitions: FxHashMap<Variable, (Operator, [Operand; 2])>,
     /// The place that new loops, routines and calls name.
     pub site: Site,
 }
@@ -37,7 +39,7 @@ pub struct Builder {
 impl Default for Builder {
     fn default() -> Self {
         let open = vec![Open::default()];
-        Self { types: Vec::new(), depths: Vec::new(), open, known: FxHashMap::default(), site: Site::default() }
+        Self { types: Vec::new(), depths: Vec::new(), open, known: FxHashMap::default(), definitions: FxHashMap::default(), site: Site::default() }
     }
 }
 
@@ -115,24 +117,58 @@ impl Builder {
         let mut depth = if is_cheap { 0 } else { self.open[self.depth()].branch };
         expression.for_each_operand(&mut |operand| depth = depth.max(self.depth_of(operand)));
         let variable = self.push_at(depth, &[ty], expression.clone())[0];
+        if let (Expression::Apply(operator, operands), Type::Scalar(_)) = (&expression, ty) {
+            self.definitions.extend(operands[..].try_into().ok().map(|both| (variable, (*operator, both))));
+        }
         self.known.insert(expression, variable);
         variable
     }
 
     pub fn apply(&mut self, operator: Operator, operands: &[Operand]) -> Operand {
-        if let Some(constants) = operands.iter().map(|operand| operand.constant()).collect::<Option<Vec<_>>>() {
-            return operator.apply(&constants).into();
-        }
         let (mut operands, own) = (operands.to_vec(), self.ty(operands[0]).element());
         if operator.is_commutative() && !own.is_float() {
             operands.sort_unstable();
         }
+        if let (&[left, right], true) = (&operands[..], !own.is_float())
+            && let Some(cheaper) = self.by_earlier_results(operator, left, right)
+        {
+            return cheaper;
+        }
         let element = operator.result_type(own);
         let lanes = operands.iter().find_map(|operand| self.ty(*operand).lanes());
         let ty = lanes.map_or(Type::Scalar(element), |lanes| Type::Vector(element, lanes));
-        match identity(operator, own, &operands) {
+        match identity(operator, own, &operands, Operand::constant, Slopes::Ignored) {
             Some(same) if self.ty(same) == ty => same,
             _ => self.pure(ty, Expression::Apply(operator, operands)).into(),
+        }
+    }
+
+    /// The operands of a scalar that this operator gave.
+    fn made_by(&self, operator: Operator, operand: Operand) -> Option<[Operand; 2]> {
+        self.definitions.get(&operand.variable()?).filter(|(own, _)| *own == operator).map(|(_, operands)| *operands)
+    }
+
+    /// Undoes an addition, makes one comparison of an index's two, or finds the rest of a division that is done.
+    fn by_earlier_results(&mut self, operator: Operator, left: Operand, right: Operand) -> Option<Operand> {
+        use Operator::*;
+        match operator {
+            Subtract => {
+                let terms = self.made_by(Add, left)?;
+                terms.contains(&right).then_some(terms[usize::from(terms[0] == right)])
+            }
+            And => {
+                let bounds = |low, high| self.made_by(LessEqual, low).zip(self.made_by(Less, high));
+                let ([zero, index], [same, size]) = bounds(left, right).or(bounds(right, left))?;
+                let size = (zero == 0.into() && index == same).then(|| self.binary(Max, size, 0))?;
+                Some(self.is_below(index, size))
+            }
+            Modulo | Remainder if right.constant().is_none() => {
+                let division = if operator == Modulo { Divide } else { Quotient };
+                let quotient = *self.known.get(&Expression::Apply(division, vec![left, right]))?;
+                let whole = self.multiply(quotient, right);
+                Some(self.binary(Subtract, left, whole))
+            }
+            _ => None,
         }
     }
 
@@ -186,29 +222,4 @@ fn is_cheap(operator: Operator, ty: Type) -> bool {
     !ty.element().is_float()
         && !operator.result_type(ty.element()).is_float()
         && !matches!(operator, Divide | Modulo | Quotient | Remainder | Power)
-}
-
-/// The identities that index arithmetic needs. A commutative operator's constant comes last.
-fn identity(operator: Operator, ty: ScalarType, operands: &[Operand]) -> Option<Operand> {
-    use Operator::*;
-    match (operator, operands) {
-        (Select, &[then, otherwise, condition]) => match condition.integer() {
-            Some(known) => Some(if known == 0 { otherwise } else { then }),
-            None => (then == otherwise).then_some(then),
-        },
-        (Convert(to), &[operand]) if to == ty => Some(operand),
-        _ if ty.is_float() => None,
-        (Equal | LessEqual, [left, right]) if left == right => Some(true.into()),
-        (NotEqual | Less, [left, right]) if left == right => Some(false.into()),
-        (Subtract, [left, right]) if left == right => Some(Scalar::zero(ty).into()),
-        (And | Or | Min | Max, [left, right]) if left == right => Some(*left),
-        (_, &[left, right]) => match (operator, right.integer()?) {
-            (Add | Subtract | Or, 0) | (Multiply | Quotient | Divide, 1) => Some(left),
-            (Multiply | And, 0) => Some(right),
-            (And, 1) if ty == ScalarType::Bool => Some(left),
-            (Or, 1) if ty == ScalarType::Bool => Some(right),
-            _ => None,
-        },
-        _ => None,
-    }
 }

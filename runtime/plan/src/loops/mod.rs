@@ -7,7 +7,7 @@ mod structure;
 pub mod tree;
 mod visit;
 
-pub use arrays::Cut;
+pub use arrays::{Cut, reshape};
 pub use builder::{Builder, Frame};
 pub use print::Listing;
 pub use structure::Structure;

@@ -64,7 +64,10 @@ pub enum Expression {
     Apply(Operator, Vec<Operand>),
     /// The vector of these scalars.
     Pack(Vec<Operand>),
+    /// One lane, or from a multiple of 4 on, as many as the result has.
     Lane(Variable, u8),
+    /// In each lane, the lanes up to it combined by an associative operator. They are not `bool`s.
+    Prefixes(Operator, Variable),
     /// Whether any lane of a vector of `bool` is true.
     Any(Variable),
 
@@ -80,12 +83,15 @@ pub enum Expression {
     /// Fails unless the condition holds. A failure in an earlier kernel is reported in preference.
     Check { condition: Operand, check: u32, values: Vec<Operand> },
     If { condition: Operand, then: Block, otherwise: Block },
+    /// Does nothing. It says that its block seldom runs.
+    Seldom,
     /// The body takes a counter, of any integer type, and the values that it carries.
     ///
     /// With `combine`, the iterations may run in any order, or together: none reads what another stores,
     /// and one may begin again, as long as it has not combined a value into memory.
     /// The carried values are then totals, which start from their neutral elements. `combine` takes two
-    /// lists of them, and gives one.
+    /// lists of them, and gives one. If it is empty instead, the carried values go from each iteration to
+    /// the next, but float sums and products of them may be regrouped.
     For { start: Operand, end: Operand, initial: Vec<Operand>, body: Block, combine: Option<Block>, site: Site },
     /// Runs while the first carried value, a `bool`, is true.
     While { initial: Vec<Operand>, body: Block },
@@ -95,6 +101,9 @@ pub enum Expression {
     Sweep { start: Operand, end: Operand, lanes: u8, initial: Vec<Operand>, body: Block, site: Site },
     /// Leaves the sweep around it, unless the condition holds.
     Assume(Operand),
+    /// In the rest of the sweep's text a vector that is out of bounds does not leave: a load gives any
+    /// values, and a store fails.
+    Commit,
     /// Runs the body for each `i64` below `tasks`, on any threads. If several fail, the lowest is reported.
     /// Nothing in it involves a device or a trace.
     Parallel { tasks: Operand, body: Block, site: Site },
@@ -184,6 +193,12 @@ pub fn is_vector_operator(operator: Operator, ty: ScalarType) -> bool {
             },
             _ => false,
         }
+}
+
+/// Whether the operator is associative and commutative, but for rounding.
+pub fn is_associative(operator: Operator) -> bool {
+    use Operator::*;
+    matches!(operator, Add | Multiply | Min | Max | And | Or | Xor)
 }
 
 impl Variable {

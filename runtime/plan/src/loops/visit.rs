@@ -8,10 +8,12 @@ macro_rules! walk_operands {
         match $expression {
             Expression::Apply(_, operands) | Expression::Pack(operands) => operands.$iter().for_each($operand),
             Expression::Lane(subject, _)
+            | Expression::Prefixes(_, subject)
             | Expression::Any(subject)
             | Expression::Length(subject)
             | Expression::Retain(subject)
             | Expression::Release(subject) => $variable!(subject),
+            Expression::Commit | Expression::Seldom => {}
             Expression::Load { buffer, index } => {
                 $variable!(buffer);
                 $operand(index);
@@ -101,7 +103,7 @@ impl Expression {
 
     /// Whether it only computes its result from its operands.
     pub fn is_pure(&self) -> bool {
-        matches!(self, Self::Apply(..) | Self::Pack(_) | Self::Lane(..) | Self::Any(_) | Self::Length(_))
+        matches!(self, Self::Apply(..) | Self::Pack(_) | Self::Lane(..) | Self::Prefixes(..) | Self::Any(_) | Self::Length(_))
     }
 
     pub fn is_loop(&self) -> bool {
@@ -146,6 +148,10 @@ impl Block {
     pub fn any(&self, test: &dyn Fn(&Expression) -> bool) -> bool {
         let passes = |expression: &Expression| test(expression) || expression.blocks().any(|block| block.any(test));
         self.statements.iter().any(|statement| passes(&statement.expression))
+    }
+
+    pub fn runs_seldom(&self) -> bool {
+        self.statements.iter().any(|statement| statement.expression == Expression::Seldom)
     }
 
     /// The number of statements, at any depth.

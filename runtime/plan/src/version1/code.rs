@@ -294,7 +294,8 @@ impl Translator<'_> {
                 Array(View { axes: axes.collect::<Option<_>>().ok_or(Stop::Damaged("a dimension is missing"))?, ..array })
             }
             Instruction::Reshape { array, shape, .. } => {
-                Array(self.code.reshape(&self.array(array)?, &self.scalars(shape)?, Home::Undecided))
+                let (array, shape) = (self.array(array)?, self.scalars(shape)?);
+                Array(reshape(&mut self.code, &array, &shape, Home::Undecided, |code, copy| code.copy(copy, Array(array.clone()))))
             }
             Instruction::Read { array, indices, .. } => {
                 let (element, inside) = self.element(array, indices)?;

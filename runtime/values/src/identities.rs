@@ -1,6 +1,6 @@
 //! The scalar identities that need nothing but an operation's own operands. Whatever writes code shares them.
 
-use arrc_values::{Operator, Operator::*, Scalar, ScalarType};
+use crate::{Operator, Operator::*, Scalar, ScalarType};
 
 /// Whether derivatives remain to be taken of the code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
