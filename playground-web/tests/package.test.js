@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { test } from "node:test";
@@ -34,4 +34,12 @@ test("a built program runs on the packed runtime, and its types check", async (t
   })`);
   const box = { tag: "box", payload: [{ width: 2, height: 3 }] };
   assert.deepEqual(results, [[3, 6], box, ["program", "usage"], [2, 2], [2, 4, 6, 8], 4n]);
+
+  // This module holds a plan of format 1, and was built by commit f0e4b3a. Never rebuild it.
+  copyFileSync("../runtime-native/tests/suite/version1/everything.js", join(cwd, "everything.js"));
+  const old = await page.evaluate(`import("./everything.js").then(async ({ kernels, recursion }) => {
+    const [sums, prefixes] = await kernels({ shape: [2, 1], data: Float32Array.of(8, 16) }, 1);
+    return [[...sums], [...prefixes], await recursion(Int32Array.of(3, 1))];
+  })`);
+  assert.deepEqual(old, [[5, 9], [5, 14], 1]);
 });

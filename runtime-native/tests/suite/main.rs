@@ -15,6 +15,7 @@ mod placement;
 mod processor;
 mod scalars;
 mod translation;
+mod version1;
 
 use arrc::{Backend, runtime::Device};
 use std::sync::LazyLock;
