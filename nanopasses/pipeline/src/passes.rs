@@ -130,6 +130,7 @@ pub fn device(program: Flow<Program<Core>>) -> Flow<Plan> {
         .optional(gpu::VectoriseLoads(tuning))
         .optional(gpu::UnrollLoops(tuning))
         .optional(gpu::SpreadCounters(tuning))
+        .then(gpu::PinSums(tuning))
         .optional(gpu::LimitUnrolling)
         .then(gpu::EmitWgsl)
         .optional(loops::UncarryInvariants)
