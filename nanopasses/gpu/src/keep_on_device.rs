@@ -6,8 +6,8 @@
 //! launch i < n do xs[i] - mean         xs[i] - total / count
 //! ```
 //!
-//! Runs after the last simplification, which would hoist them out again. A software adapter has no wait
-//! worth saving, so its schedule leaves them on the host.
+//! Runs after the last simplification, which would hoist them out again. On a software adapter a wait costs
+//! less than the same work in every thread, so there they move only into a launch of one point.
 
 use crate::{rewrite::*, tuning::Tuning};
 use arrc_ir::{
@@ -28,10 +28,18 @@ impl Pass for KeepOnDevice {
     const NAME: &'static str = "keep-on-device";
 
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
-        for position in (0..program.functions.len()).filter(|_| self.0.for_gpu()) {
+        for position in 0..program.functions.len() {
             let function = &program.functions[position];
+            let takes = |map: &Map<Kernels>| self.0.for_gpu() || map.space == [1.into()];
+            if !function
+                .body
+                .any(&mut |own| matches!(&own.expression, Expression::Launch(_, launch) if takes(&launch.map)))
+            {
+                continue;
+            }
             let (scopes, aliases) = (Scopes::of(&program.names, &function.body), Aliases::of(&program, function));
             let mut survey = Survey {
+                takes: &takes,
                 names: &program.names,
                 scopes: &scopes,
                 aliases: &aliases,
@@ -64,6 +72,8 @@ impl Pass for KeepOnDevice {
 type Derived = IndexMap<Name, (Statement<Kernels>, usize)>;
 
 struct Survey<'a> {
+    /// Whether anything may move into a launch.
+    takes: &'a dyn Fn(&Map<Kernels>) -> bool,
     names: &'a Names,
     scopes: &'a Scopes,
     aliases: &'a Aliases,
@@ -98,6 +108,9 @@ impl Survey<'_> {
             let on_host = match &statement.expression {
                 Expression::Launch(_, launch) => {
                     self.kernel(&launch.map.body);
+                    if !(self.takes)(&launch.map) {
+                        self.on_host.extend(atoms(self.scopes.free_in_block(statement, 0)));
+                    }
                     0
                 }
                 Expression::WithAccumulators { .. } => 1,

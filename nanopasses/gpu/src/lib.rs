@@ -2,6 +2,7 @@
 //! interface may change in any release.
 
 mod block_histograms;
+mod carry_on_device;
 mod choose_layouts;
 mod chunks;
 mod distribute;
@@ -18,6 +19,7 @@ mod keep_on_device;
 mod launch_array_operations;
 mod lay_out_memory;
 mod limit_unrolling;
+mod loop_few_updates;
 mod lower;
 mod narrow_indices;
 mod operators;
@@ -28,6 +30,7 @@ mod rewrite;
 mod roll_repeats;
 mod sequentialise_recursion;
 mod share_rows;
+mod sink_reads;
 mod speculate_products;
 mod split_columns;
 mod split_products;
@@ -43,6 +46,7 @@ mod widen_sums;
 mod writes_to_accumulators;
 
 pub use block_histograms::BlockHistograms;
+pub use carry_on_device::CarryOnDevice;
 pub use choose_layouts::ChooseLayouts;
 pub use distribute::Distribute;
 pub use drop_dead_steps::DropDeadSteps;
@@ -58,6 +62,7 @@ pub use keep_on_device::KeepOnDevice;
 pub use launch_array_operations::LaunchArrayOperations;
 pub use lay_out_memory::LayOutMemory;
 pub use limit_unrolling::LimitUnrolling;
+pub use loop_few_updates::LoopFewUpdates;
 pub use lower::WriteHostCode;
 pub use narrow_indices::NarrowIndices;
 pub use pin_sums::PinSums;
@@ -65,6 +70,7 @@ pub use privatise_histograms::PrivatiseHistograms;
 pub use roll_repeats::RollRepeats;
 pub use sequentialise_recursion::SequentialiseRecursion;
 pub use share_rows::ShareRows;
+pub use sink_reads::SinkReads;
 pub use speculate_products::SpeculateProducts;
 pub use split_columns::SplitColumns;
 pub use split_products::SplitProducts;

@@ -150,6 +150,14 @@ pub fn has_loops<L: Language>(block: &Block<L>) -> bool {
     block.any(&mut |statement| matches!(statement.expression, Expression::Loop { .. } | Expression::Map(_)))
 }
 
+pub fn has_launches(block: &Block<Kernels>) -> bool {
+    block.any(&mut is_launch)
+}
+
+pub fn is_launch(statement: &Statement<Kernels>) -> bool {
+    matches!(statement.expression, Expression::Launch(..))
+}
+
 /// Gives the accumulators in `block` that are `chosen` the type of `new`.
 pub fn retarget(names: &mut Names, block: &mut Block<Kernels>, new: Name, chosen: impl Fn(&Names, Name) -> bool) {
     block.for_each_block_mut(&mut |block| {

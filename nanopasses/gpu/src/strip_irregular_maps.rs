@@ -7,8 +7,8 @@
 //!   do f(i, j)                               map j in strip(s, length[i]) reduce (+) do f(i, j)
 //! ```
 //!
-//! There are as many strips as it takes to keep the device busy, so with many rows there is one. This
-//! needs no array of offsets, and nothing read back. It covers the maps that reduce or accumulate, which
+//! There are as many strips as it takes to keep the device busy, so with many rows a row is just a loop.
+//! This needs no array of offsets, and nothing read back. It covers the maps that reduce or accumulate, which
 //! `flatmap` does; one that gives an array of its own runs whole in its row's thread.
 
 use crate::{rewrite::*, tuning::Tuning};
@@ -36,6 +36,12 @@ impl Pass for StripIrregularMaps {
             let rows = builder.binary(Operator::Max, outer.width(), 1);
             let wanted = builder.binary(Operator::Quotient, self.0.resident_threads, rows);
             let strips = between_one_and(builder, wanted, MOST_STRIPS.into());
+            let (whole, is_one) = (outer.clone(), builder.binary(Operator::Equal, strips, 1));
+            let whole = Map {
+                body: whole.body.renamed(builder.names),
+                outputs: outputs_with(builder.names, &whole, &[]),
+                ..whole
+            };
             builder.enter();
             for inner in std::mem::take(&mut outer.body.statements) {
                 apply_rule(builder, inner, &mut |builder, inner| match &inner.expression {
@@ -46,7 +52,14 @@ impl Pass for StripIrregularMaps {
                 });
             }
             outer.body.statements = builder.leave(Vec::new(), Vec::new()).statements;
-            Kept(statement.into())
+            let version = |builder: &mut Builder<Core>, map: Map<Core>| {
+                atoms(&builder.bind_all("mapped", builder.map_types(&map), Expression::Map(map)))
+            };
+            Replaced(builder.branch(
+                is_one,
+                |builder| version(builder, whole),
+                |builder| version(builder, outer.clone()),
+            ))
         });
         Ok(program)
     }

@@ -79,6 +79,31 @@ fn a_tile_is_used_only_if_a_product_covers_a_quarter_of_it() {
 }
 
 #[test]
+fn a_product_keeps_its_tiles_when_its_rows_are_reduced() {
+    let text = "def layer ws x = map (\\w -> f32.sum (map2 (*) x w)) ws
+                def main xs ws = map (\\x -> let ys = layer ws x in map (/ f32.sum ys) ys) xs";
+    let costs = profile(&Source::from_text("norm.fut", text), vec![filled(F32, &[200, 40], 1); 2]);
+    assert!(costs.kernels.iter().any(|kernel| kernel.summary.contains("register-tiled")));
+}
+
+#[test]
+fn a_stencils_gradient_waits_for_the_device_once() {
+    let text = "def step [n] k (u: [n][n]f64) =
+                  tabulate_2d n n (\\i j -> if i == 0 || j == n - 1 then 0 else u[i, j] + k * (u[i - 1, j] - u[i, j + 1]))
+                def main u = vjp (\\k -> f64.sum (flatten (iterate 20 (step k) u))) 0.1 1";
+    let costs = profile(&Source::from_text("stencil.fut", text), vec![filled(F64, &[70, 70], 1)]);
+    assert_eq!(costs.read_backs, 1);
+    assert!(!costs.kernels.iter().any(|kernel| kernel.summary.contains("logged") || kernel.summary.contains("strided reads")));
+}
+
+#[test]
+fn a_few_updates_do_not_walk_every_bin() {
+    let text = "def main (a: *[]f64) = loop a for i < 50 do reduce_by_index a (+) 0 (opaque [i, i * 7]) [1, 2]";
+    let costs = profile(&Source::from_text("few.fut", text), vec![filled(F64, &[100_000], 1)]);
+    assert!(costs.kernels.is_empty() && costs.read_backs < 5, "{costs:?}");
+}
+
+#[test]
 fn memory_stays_level_over_a_long_loop() {
     let text =
         "def main [n] (steps: i32) (xs: [n]f32) = loop xs for _t < steps do tabulate n (\\i -> xs[(i + 1) % n] / 2)";

@@ -116,11 +116,16 @@ impl Distributor<'_> {
         if only_collects(map) {
             return self.fresh_arrays(builder, &mut nest, &map.body.results);
         }
-        let (mut outputs, mut results) = (Vec::new(), Vec::new());
+        // Rows that earlier launches made stay out of this one, in which a thread would copy each whole.
+        let (mut outputs, mut results, mut rows) = (Vec::new(), Vec::new(), FxHashMap::default());
         for (output, taken, _) in map.shares() {
-            let mut output = renamed_output(builder.names, output);
+            let (mut output, values) = (renamed_output(builder.names, output), &map.body.results[taken.clone()]);
             match &mut output {
                 Output::Accumulator(_) => continue,
+                Output::Collect if nest.pending.is_empty() && builder.names.type_of(values[0]).is_array() => {
+                    rows.insert(taken.start, self.fresh_arrays(builder, &mut nest, values));
+                    continue;
+                }
                 // One histogram for each point of the outer nest is one histogram with more dimensions.
                 Output::Write(target) if !outer.space.is_empty() => {
                     target.arrays = self.fresh_arrays(builder, &mut outer.guarded(&[]), &atoms(&target.arrays));
@@ -130,13 +135,14 @@ impl Distributor<'_> {
                 _ => {}
             }
             outputs.push(output);
-            results.extend(&map.body.results[taken]);
+            results.extend(values);
         }
         let mut launched = self.launch(builder, &mut nest, outputs, results).into_iter();
         let mut arrays = Vec::new();
         for (output, taken, given) in map.shares() {
             match output {
                 Output::Accumulator(_) => arrays.extend(self.held(map.body.results[taken.start])),
+                Output::Collect if rows.contains_key(&taken.start) => arrays.extend(&rows[&taken.start]),
                 _ => arrays.extend(launched.by_ref().take(given.len())),
             }
         }

@@ -47,7 +47,12 @@ impl Distributor<'_> {
             let ty = builder.names.type_of(value);
             let array = match value.name() {
                 _ if arrays.contains_key(&value) || together.contains(&value) => continue,
-                Some(name) if nest.stored.contains_key(&name) => nest.stored[&name],
+                Some(name) if let Some((array, guards)) = nest.stored_as(name) => match guards[..] {
+                    [] => array,
+                    _ => builder.guarded(&guards, |builder| {
+                        builder.bind("checked", builder.names.ty(array).clone(), Expression::Atom(array.into()))
+                    }),
+                },
                 Some(name) if nest.positions.contains_key(&name) || nest.indices.contains(&name) => {
                     if ty.is_scalar() || !nest.pending.is_empty() {
                         together.push(value);

@@ -60,6 +60,18 @@ impl Nest {
         self.recipes.push(Rc::new(Recipe { statements, needs }));
     }
 
+    /// The array that holds a name's values, perhaps under other names, and the host's checks that those wait for.
+    pub fn stored_as(&self, mut name: Name) -> Option<(Name, Vec<Name>)> {
+        let mut guards = Vec::new();
+        while !self.stored.contains_key(&name) {
+            let [statement] = &self.recipes[*self.positions.get(&name)?].statements[..] else { return None };
+            let Expression::Atom(Atom::Name(other)) = statement.expression else { return None };
+            guards.extend(&statement.guards);
+            name = other;
+        }
+        guards.iter().all(|guard| !self.positions.contains_key(guard)).then(|| (self.stored[&name], guards))
+    }
+
     pub fn pending_statements(&self) -> impl Iterator<Item = &Statement<Kernels>> {
         self.pending.iter().flat_map(|position| &self.recipes[*position].statements)
     }
