@@ -39,6 +39,12 @@ enum Task {
     },
     /// Time kernels beside WGSL written by hand, and the benchmark programs beside `futhark` if it is on the PATH
     Bench,
+    /// Compile kernels with AMD's compiler, which needs no GPU, and report refusals, spills, sizes and times
+    Vendors {
+        /// Programs and folders, and `--assembly` to print that too
+        #[arg(allow_hyphen_values = true, default_values = ["tests/gpu", "benchmarks/programs"])]
+        arguments: Vec<String>,
+    },
     /// Hunt for faults with generated programs and damaged input
     #[command(disable_help_flag = true)]
     Fuzz {
@@ -76,6 +82,8 @@ fn main() -> ExitCode {
         Task::Fuzz { arguments } => fuzz(&arguments),
         Task::Package => web::Web::prepare().and_then(|web| web.package()).map(drop),
         Task::Bench => bench(),
+        Task::Vendors { arguments } => tools::radeon()
+            .and_then(|radeon| run(cargo("run --release --package arrc-benchmarks --bin vendors --").envs(radeon).args(arguments))),
         Task::Shaders { paths } => web::shaders(&paths),
     };
     outcome.map_or_else(

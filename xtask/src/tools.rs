@@ -65,6 +65,18 @@ pub fn adapter(arrc: &Path) -> Outcome<Environment> {
     found.map(|_| installed).ok_or("there is no Vulkan driver. Run: sudo apt-get install mesa-vulkan-drivers".into())
 }
 
+/// The environment in which Mesa's driver for AMD stands in for a chip, by default the RX 6800's.
+pub fn radeon() -> Outcome<Environment> {
+    let manifest = PathBuf::from(format!("/usr/share/vulkan/icd.d/radeon_icd.{}.json", std::env::consts::ARCH));
+    if !manifest.exists() {
+        apt("mesa-vulkan-drivers libvulkan1")
+            .ok_or("RADV is missing. Run: sudo apt-get install mesa-vulkan-drivers")?;
+    }
+    let family = std::env::var_os("RADV_FORCE_FAMILY").unwrap_or("navi21".into());
+    let drivers = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].map(|name| (name, manifest.clone()));
+    Ok([&drivers[..], &[("RADV_FORCE_FAMILY", family.into()), ("RADV_DEBUG", "nocache".into())]].concat())
+}
+
 /// The folder of a Rust toolchain that builds WebAssembly, if the usual one does not.
 pub fn wasm_toolchain() -> Outcome<Option<PathBuf>> {
     let library = || output(&mut command("rustc", &format!("--print target-libdir --target {WASM}")));
