@@ -127,7 +127,7 @@ impl Tile {
             .sum();
         let (threads, registers, most) =
             if products.is_one_row { ([1, 128], [1, 1], 128) } else { ([16, 16], [side, side], 16) };
-        let bytes_per_step = staged_words * 4 * (threads[ROW] * registers[ROW] + 1);
+        let bytes_per_step = staged_words * 4 * (threads[ROW] + 1) * registers[ROW];
         let staged = [most, most / 2, most / 4].into_iter().find(|steps| steps * bytes_per_step <= room)?;
         Some(TileShape { threads, registers, staged })
     }

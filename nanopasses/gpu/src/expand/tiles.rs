@@ -9,15 +9,19 @@ use super::{
     state::Carried,
     thread::Thread,
     tile::{Points, Tile},
-    view::{View, unflatten},
+    view::{self, View, unflatten},
 };
 use crate::{
-    imperative::{Source, Step, Value},
+    imperative::{Source, Space, Step, Value},
     job::{Grid, Job, Needs, Quantity},
     products::{COLUMN, Products, ROW},
     tuning::SUM_BLOCK,
 };
 use arrc_ir::*;
+
+/// A whole round is written out step by step, so that its reads need no arithmetic, if a step has no more than
+/// this many statements for each point.
+const LONGEST_UNROLLED: usize = 3;
 
 impl<'a> Thread<'a> {
     pub fn tiles(mut self, names: &[Name], launch: &'a Map<Tiled>, tiling: TileShape) -> Result<Job<Needs>, PassError> {
@@ -125,19 +129,24 @@ impl<'a> Thread<'a> {
             thread.code.push(Step::Barrier);
             let left = thread.code.binary(Operator::Subtract, width, first);
             let count = thread.code.binary(Operator::Min, left, steps);
-            thread.for_range(0.into(), count, 1.into(), |thread, offset| {
+            let mut take_step = |thread: &mut Self, offset: Value| {
                 for side in [ROW, COLUMN] {
                     thread.jam(tile, &mut points, &frontiers[side], |thread, point| {
-                        let place = thread.place_of(tile, side, (point[side] as i32).into());
-                        let position = thread.code.advance(place, offset, tile.extent(side) + 1);
-                        let values = thread.settled_at(&staged[side], position);
+                        let read = |table| thread.staged(table, offset, tile.place[side], point[side]);
+                        let values: Vec<View> = staged[side].iter().map(read).collect();
                         thread.bind(&frontiers[side], values);
                     });
                 }
                 let index = thread.code.binary(Operator::Add, first, offset);
                 thread.code.below(index, width);
                 step(thread, &mut points, index);
-            });
+            };
+            let is_light = tile.tiling.registers == [4, 4] && tile.products.shared_work(reduction) <= LONGEST_UNROLLED;
+            let is_whole = if is_light { thread.code.binary(Operator::Equal, count, steps) } else { false.into() };
+            let written_out = if is_light { 0..steps } else { 0..0 };
+            let whole = thread.nested(|thread| written_out.for_each(|offset| take_step(thread, offset.into())));
+            let part = thread.nested(|thread| thread.for_range(0.into(), count, 1.into(), take_step));
+            thread.code.branch(is_whole, whole, part);
             thread.code.push(Step::Barrier);
         };
         self.in_blocks(
@@ -149,7 +158,8 @@ impl<'a> Thread<'a> {
         totals
     }
 
-    /// The workgroup computes one side's shared values for the next steps, into arrays of a padded row for each step.
+    /// The workgroup computes one side's shared values for the next steps, into tables by step, thread and
+    /// register. Room for one thread more keeps the steps in different banks.
     fn stage(
         &mut self,
         tile: &Tile,
@@ -163,7 +173,9 @@ impl<'a> Thread<'a> {
         if frontier.is_empty() {
             return Vec::new();
         }
-        let arrays = self.workgroup_arrays(frontier, (extent + 1) * steps);
+        let TileShape { threads, registers, staged } = tile.tiling;
+        let shape = [staged, threads[side] + 1, registers[side]];
+        let arrays: Vec<View> = frontier.iter().map(|name| self.table(self.names.ty(*name).element(), shape)).collect();
         let statements = tile.products.needed(&reduction.body, frontier, &[]);
         // Neighbouring threads should read neighbouring addresses, which follow an array's last index.
         let follows_steps = statements.iter().any(|statement| match &statement.expression {
@@ -186,8 +198,9 @@ impl<'a> Thread<'a> {
                 let across = tile.products.indices[1 - side];
                 let before = prelude.iter().filter(|statement| !tile.products.varies_with(statement.key(), across));
                 before.chain(&statements).for_each(|statement| thread.statement(statement));
-                let position = thread.code.advance(place, step, extent + 1);
-                thread.store_at(&arrays, position, frontier);
+                let [lane, register] = [Operator::Remainder, Operator::Quotient]
+                    .map(|part| thread.code.binary(part, place, threads[side] as i32));
+                thread.store_at(&arrays, &[step, lane, register], frontier);
             },
         );
         arrays
@@ -218,19 +231,32 @@ impl<'a> Thread<'a> {
                     .into_iter()
                     .for_each(|statement| thread.statement(statement));
                 let position = thread.code.advance(places[ROW], places[COLUMN], rows + 1);
-                thread.store_at(&arrays, position, &reads);
+                thread.store_at(&arrays, &[position], &reads);
             },
         );
         self.code.push(Step::Barrier);
         arrays
     }
 
+    fn table(&mut self, element: ScalarType, shape: [u32; 3]) -> View {
+        let source = view::Source::Memory(self.code.memory(element, Space::Table { shape }));
+        View::row_major(&mut self.code, element, source, 0.into(), &[256.into(); 3], 1.into())
+    }
+
+    /// What a table has for one of this thread's registers at a step.
+    fn staged(&mut self, whole: &View, step: Value, lane: Value, register: usize) -> View {
+        let (table, first) = (self.place(whole).0, step.integer().map(|step| step as u32));
+        let section = self.code.memory(whole.element, Space::Section { table, first, last: register as u32 });
+        let position = if first.is_some() { lane } else { self.code.advance(lane, step, 256) };
+        View::scalar(whole.element, self.code.define(whole.element, Source::Load(section, position)))
+    }
+
     fn workgroup_arrays(&mut self, scalars: &[Name], length: i32) -> Vec<View> {
         scalars.iter().map(|name| self.workgroup_array(self.names.ty(*name).element(), length as u32)).collect()
     }
 
-    fn store_at(&mut self, arrays: &[View], position: Value, scalars: &[Name]) {
-        for (name, place) in scalars.iter().zip(self.all_at(arrays, &[position])) {
+    fn store_at(&mut self, arrays: &[View], indices: &[Value], scalars: &[Name]) {
+        for (name, place) in scalars.iter().zip(self.all_at(arrays, indices)) {
             let value = self.view(*name);
             self.copy(&place, &value);
         }

@@ -17,6 +17,11 @@ impl fmt::Display for Kernel {
         for (number, Memory { element, space }) in self.memories.iter().enumerate() {
             match space {
                 Space::Device { rank } => writeln!(f, "  device m{number}: {}{element}", "[]".repeat(*rank))?,
+                Space::Table { shape } => writeln!(f, "  workgroup m{number}: {shape:?}{element}")?,
+                Space::Section { table, first, last } => {
+                    let first = first.map_or(":".into(), |first| first.to_string());
+                    writeln!(f, "  workgroup m{number} = m{}[{first}, :, {last}]", table.0)?
+                }
                 Space::Workgroup { length } => writeln!(f, "  workgroup m{number}: [{length}]{element}")?,
                 Space::Private { length } => writeln!(f, "  private m{number}: [{length}]{element}")?,
             }

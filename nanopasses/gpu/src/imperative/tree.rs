@@ -56,9 +56,27 @@ pub struct Memory {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Space {
-    Device { rank: usize },
-    Workgroup { length: u32 },
-    Private { length: u32 },
+    Device {
+        rank: usize,
+    },
+    Workgroup {
+        length: u32,
+    },
+    /// Workgroup memory in three dimensions. A position has a byte for each index, with the last index lowest.
+    Table {
+        shape: [u32; 3],
+    },
+    /// The elements of a table that have this last index, and perhaps this first one. A position has a byte for
+    /// each of the others. wgpu clamps every index but a constant, so reads of many sections at one position share
+    /// their clamps, and neighbours in the last dimension can be one read.
+    Section {
+        table: MemoryId,
+        first: Option<u32>,
+        last: u32,
+    },
+    Private {
+        length: u32,
+    },
 }
 
 #[derive(Clone, Debug)]

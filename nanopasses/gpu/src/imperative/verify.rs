@@ -55,7 +55,7 @@ impl Kernel {
                 let has_atomics = match self.memory(*memory) {
                     Memory { space: Space::Device { .. }, .. } => true,
                     Memory { space: Space::Workgroup { .. }, element } => element.bytes() == 4,
-                    Memory { space: Space::Private { .. }, .. } => false,
+                    _ => false,
                 };
                 has_atomics && types[0] == ScalarType::I32
             }

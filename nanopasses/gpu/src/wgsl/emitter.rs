@@ -128,6 +128,10 @@ impl Emitter<'_> {
                 let atomic = self.bindings.is_atomic_in_workgroup(self.kernel, number);
                 let element = if atomic { "atomic<u32>" } else { self.library.type_name(memory.element) };
                 self.line(format!("var<workgroup> shared_{number}: array<{element}, {length}>;"));
+            } else if let Space::Table { shape } = memory.space {
+                let element = self.library.type_name(memory.element).to_owned();
+                let table = shape.iter().rfold(element, |inner, length| format!("array<{inner}, {length}>"));
+                self.line(format!("var<workgroup> shared_{number}: {table};"));
             }
         }
     }

@@ -53,6 +53,15 @@ impl Emitter<'_> {
         let position = self.value(position);
         match self.kernel.memory(memory).space {
             Space::Private { length } => format!("own_{}[min(bitcast<u32>({position}), {}u)]", memory.0, length - 1),
+            Space::Section { table, first: None, last } => {
+                format!("shared_{}[{position} >> 8u][{position} & 255][{last}]", table.0)
+            }
+            Space::Section { table, first: Some(first), last } => {
+                format!("shared_{}[{first}][{position}][{last}]", table.0)
+            }
+            Space::Table { .. } => {
+                format!("shared_{}[{position} >> 16u][({position} >> 8u) & 255][{position} & 255]", memory.0)
+            }
             _ => format!("shared_{}[{position}]", memory.0),
         }
     }
