@@ -93,7 +93,12 @@ fn a_stencils_gradient_waits_for_the_device_once() {
                 def main u = vjp (\\k -> f64.sum (flatten (iterate 20 (step k) u))) 0.1 1";
     let costs = profile(&Source::from_text("stencil.fut", text), vec![filled(F64, &[70, 70], 1)]);
     assert_eq!(costs.read_backs, 1);
-    assert!(!costs.kernels.iter().any(|kernel| kernel.summary.contains("logged") || kernel.summary.contains("strided reads")));
+    assert!(
+        !costs
+            .kernels
+            .iter()
+            .any(|kernel| kernel.summary.contains("logged") || kernel.summary.contains("strided reads"))
+    );
 }
 
 #[test]

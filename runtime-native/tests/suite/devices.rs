@@ -74,6 +74,17 @@ fn a_long_launch_is_cut_into_submissions() {
 }
 
 #[test]
+fn kernels_are_timed_by_the_device_and_not_by_the_hosts_clock() {
+    let source = Source::from_text("accesses.fut", ACCESSES);
+    let mut program = load(&crate::DEVICE, &source, Hardware::PORTABLE, &Options::default());
+    program.time_kernels(Some(|| 0.0));
+    block_on(program.call("words", &[Scalar::from_i64(ScalarType::I64, 5000).into()])).unwrap();
+    let profile = program.take_profile();
+    assert!(!profile.kernels.is_empty() && profile.kernels.iter().all(|kernel| kernel.seconds > 0.0), "{profile:?}");
+    assert_eq!(profile.read_backs, 0);
+}
+
+#[test]
 fn a_lost_device_takes_only_the_values_that_it_alone_had() {
     let Ok(Backend::Gpu(device)) = Backend::gpu() else { panic!("there is no adapter") };
     let source = Source::from_text("next.fut", "def main = map (+ 1i64)");

@@ -54,7 +54,8 @@ impl Device {
             let limits = Limits { max_storage_buffer_binding_size, max_buffer_size, ..Limits::default() };
             (Features::empty(), limits.or_worse_values_from(&offered))
         } else {
-            (adapter.features() & (Features::SHADER_INT64 | Features::SHADER_F64 | Features::SUBGROUP), offered)
+            let useful = Features::SHADER_INT64 | Features::SHADER_F64 | Features::SUBGROUP | Features::TIMESTAMP_QUERY;
+            (adapter.features() & useful, offered)
         };
         // The pool reuses buffers, so large blocks beneath it would only hold memory that it means to give back.
         let memory_hints = wgpu::MemoryHints::MemoryUsage;

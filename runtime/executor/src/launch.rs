@@ -1,7 +1,7 @@
 //! Launches a kernel: compiles it on first use, binds its arrays, and folds its grid.
 
 use crate::batch::PARAMETER_BYTES;
-use crate::command::Command;
+use crate::command::Dispatch;
 use crate::copy_kernel::copy_kernel;
 use crate::gpu::{Gpu, Loaded};
 use crate::pipeline::{Parts, Pipeline, storage_bindings};
@@ -64,10 +64,6 @@ impl Gpu {
         }
 
         let group = self.bind_group(index, &pipeline, bindings.slots);
-        if self.clock.is_some() {
-            self.synchronise(None).await?;
-        }
-        let started = self.clock.map(|now| now());
         let bytes = arrays.iter().map(|array| array.bytes().min(array.span().len()) as u64).sum::<u64>();
         let work = scalars.first().and_then(|work| work.float()).filter(|_| kernel.is_divisible);
         let slices = work.map_or(1.0, |work| (work / self.batch.device.submission_work()).ceil().max(1.0));
@@ -76,25 +72,25 @@ impl Gpu {
             let count = slice.min(groups - first);
             self.batch.expect_work(work.unwrap_or(bytes as f64) * f64::from(count) / f64::from(groups));
             words[header::WORKGROUPS] = first + count;
-            let parameters = self.batch.stage(bytemuck::cast_slice(&[&words[..], &[first]].concat()));
+            let words = [&words[..], &[first]].concat();
             let rows = count.div_ceil(self.batch.device.limits.max_compute_workgroups_per_dimension);
-            let (pipeline, grid) = (pipeline.pipeline.clone(), [count.div_ceil(rows), rows]);
-            self.batch.record(Command::Dispatch { pipeline, group: group.clone(), parameters, grid });
+            let (pipeline, group, grid) = (pipeline.pipeline.clone(), group.clone(), [count.div_ceil(rows), rows]);
+            self.kernels[index].profile.seconds += self
+                .dispatch(&words, kernel.can_fail, |parameters| Dispatch { pipeline, group, parameters, grid })
+                .await?;
         }
-        self.batch.may_have_failed |= kernel.can_fail;
         for (array, _) in arrays.iter().zip(&kernel.arrays).filter(|(_, own)| own.access == Access::ReadWrite) {
             Storage::of(array).written_on_device(&array.span());
         }
         for (from, start, to, range) in bindings.copies_back {
             self.batch.copy(&from, start, &to, range);
         }
-        if started.is_some() || self.batch.is_far_ahead() {
+        if self.batch.is_far_ahead() {
             self.synchronise(None).await?;
         }
         let profile = &mut self.kernels[index].profile;
         profile.launches += 1;
         profile.bytes += bytes;
-        profile.seconds += self.clock.zip(started).map_or(0.0, |(now, started)| now() - started);
         Ok(())
     }
 

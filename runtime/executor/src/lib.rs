@@ -27,6 +27,7 @@ mod receipts;
 mod services;
 mod storage;
 mod support;
+mod timing;
 pub mod typed;
 mod value;
 
