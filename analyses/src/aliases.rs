@@ -27,7 +27,7 @@ ascent! {
     relation consumes(Point, Name);
     relation carried(Carried);
     relation bound(Name, Point);
-    /// The name is the only memory that the branch between the points gives.
+    /// The branch between the points gives the name, and nothing else that shares its memory.
     relation sole_result(Name, Point, Point);
 
     relation parameter(Name, Carried);

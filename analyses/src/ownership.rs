@@ -9,6 +9,7 @@
 //! result that must be unique is consumed at the end of its function, before the others are used.
 
 use crate::ids::{Name, Point, Region};
+use rustc_hash::FxHashMap;
 
 /// One parameter of a loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,7 +42,7 @@ pub struct Facts {
     pub(crate) bound: Vec<(Name, Point)>,
     pub(crate) fresh: Vec<(Name,)>,
     pub(crate) views: Vec<(Name, Name)>,
-    /// The only result of a branch that holds memory, with the start and the end of that branch.
+    /// A result of a branch that shares no memory with the others, with the start and the end of that branch.
     pub(crate) sole_results: Vec<(Name, Point, Point)>,
     pub(crate) protected: Vec<(Name,)>,
     pub(crate) global: Vec<(Name,)>,
@@ -62,6 +63,10 @@ pub struct Facts {
     /// For each open branch, its finished arms and where they ended.
     open_branches: Vec<Vec<(Region, Point)>>,
     last_branch: (Point, Point),
+    /// The one allocation that a name is or is a part of, where that is plain. Loops leave it open.
+    allocations: FxHashMap<Name, Name>,
+    /// When each of those was last made or consumed.
+    handled: FxHashMap<Name, Point>,
 }
 
 /// How much had been recorded at some time.
@@ -105,8 +110,14 @@ impl Facts {
 
     /// Binds `name` to memory of its own: a new array, or a parameter that may be consumed.
     pub fn fresh(&mut self, name: Name) -> Point {
-        self.fresh.push((name,));
-        self.view(name, [])
+        let point = self.fresh_or_view(name, []);
+        self.is_allocation(name, point);
+        point
+    }
+
+    fn is_allocation(&mut self, name: Name, point: Point) {
+        self.allocations.insert(name, name);
+        self.handled.insert(name, point);
     }
 
     /// Binds a parameter that may only be read.
@@ -126,14 +137,22 @@ impl Facts {
     pub fn view(&mut self, name: Name, sources: impl IntoIterator<Item = Name>) -> Point {
         let point = self.point();
         self.bound.push((name, point));
+        let first = self.views.len();
         self.views.extend(sources.into_iter().map(|source| (name, source)));
+        if let [(_, only)] = self.views[first..]
+            && let Some(&allocation) = self.allocations.get(&only)
+        {
+            self.allocations.insert(name, allocation);
+        }
         point
     }
 
     /// Binds `name` to memory of its own or of any of `sources`, as a call's result may be.
     pub fn fresh_or_view(&mut self, name: Name, sources: impl IntoIterator<Item = Name>) -> Point {
         self.fresh.push((name,));
-        self.view(name, sources)
+        let point = self.view(name, sources);
+        self.allocations.remove(&name);
+        point
     }
 
     pub fn uses(&mut self, name: Name) -> Point {
@@ -152,6 +171,7 @@ impl Facts {
     /// Makes a consumption of the use at a [`Self::consuming_point`].
     pub fn consumes_at(&mut self, point: Point, name: Name) {
         self.consumes.push((point, name));
+        self.handled.extend(self.allocations.get(&name).map(|&allocation| (allocation, point)));
     }
 
     /// Uses `name` as a result that must not alias a global.
@@ -195,8 +215,31 @@ impl Facts {
         self.skips.extend(arms.into_iter().map(|(arm, arm_end)| (arm, arm_end, end)));
     }
 
-    /// Says that the branch just closed gives no memory but `result`. This is optional: it keeps a long
-    /// chain of conditional updates from relating each result to all those before it.
+    /// Says which names the branch just closed gives, once they are bound. This is optional: where they are plainly
+    /// apart, it keeps a long chain of conditional updates from relating each result to all those before it.
+    pub fn branch_results(&mut self, results: &[Name]) {
+        let views = self.views.iter().rev().take_while(|(name, _)| results.contains(name));
+        let held: Vec<(Name, Option<Name>)> =
+            views.map(|(name, source)| (*name, self.allocations.get(source).copied())).collect();
+        let mut holders = FxHashMap::default();
+        let mut is_alone = |&(name, held): &(Name, Option<Name>)| {
+            held.is_some_and(|held| *holders.entry(held).or_insert(name) == name)
+        };
+        if results.len() > 1 && !held.iter().all(&mut is_alone) {
+            return;
+        }
+        let (start, end) = self.last_branch;
+        for &result in results {
+            self.sole_result(result);
+            // What the branch made or consumed has no other name after it.
+            let mut own = held.iter().filter(|pair| pair.0 == result);
+            if own.all(|(_, held)| held.is_some_and(|held| self.handled[&held] > start)) {
+                self.is_allocation(result, end);
+            }
+        }
+    }
+
+    /// Says that no other result of the branch just closed shares memory with this one.
     pub fn sole_result(&mut self, result: Name) {
         self.sole_results.push((result, self.last_branch.0, self.last_branch.1));
     }
@@ -222,7 +265,7 @@ impl Facts {
             .collect();
         let start = self.open_repeated();
         for &(parameter, ..) in &parameters {
-            self.fresh(parameter);
+            self.fresh_or_view(parameter, []);
         }
         OpenLoop { parameters, start }
     }
@@ -235,7 +278,7 @@ impl Facts {
         for (((parameter, initial, entry), &(next, result)), exit) in
             open.parameters.into_iter().zip(results).zip(exits)
         {
-            self.fresh(result);
+            self.fresh_or_view(result, []);
             all.push(Carried { parameter, initial, next, result, entry, exit, start, end });
         }
         self.carried.extend(all.iter().map(|&carried| (carried,)));

@@ -136,9 +136,8 @@ impl<L: Language> Recorder<'_, L> {
                 for ((&name, &a), &b) in bound.iter().zip(&then.results).zip(&otherwise.results) {
                     self.bind(name, &[a, b]);
                 }
-                if let [sole] = bound.iter().filter(|&&name| self.names.ty(name).is_array()).collect::<Vec<_>>()[..] {
-                    self.facts.sole_result(fact(*sole));
-                }
+                let arrays = bound.iter().filter(|&&name| self.names.ty(name).is_array());
+                self.facts.branch_results(&arrays.map(|&name| fact(name)).collect::<Vec<_>>());
             }
             Expression::Loop { form, initial, body } => {
                 self.repeat(bound, &body.parameters[form.counters()..], initial, body)

@@ -51,9 +51,7 @@ impl<'a> Recorder<'a> {
             held.push(self.view(whole.span, &sources));
             Memory::Held(held[held.len() - 1])
         });
-        if let [sole] = held[..] {
-            self.facts.sole_result(sole);
-        }
+        self.facts.branch_results(&held);
         memory
     }
 
