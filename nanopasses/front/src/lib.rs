@@ -3,9 +3,11 @@
 mod add_checks;
 mod check;
 mod compile_matches;
+mod faults;
 mod fields;
 pub mod first_order;
 mod flatten;
+pub mod index;
 mod infer_sizes;
 mod infer_types;
 mod parse;

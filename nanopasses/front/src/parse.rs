@@ -53,8 +53,7 @@ impl Pass for Parse<'_> {
         reader.read(&source.name, &source.text);
         let built_in = BUILT_IN.map(|(name, text)| reader.parse(name, text, arrc_syntax::parse_module_type).1);
         let [Some(intrinsics), Some(primitive)] = built_in else { return Err(PassError::Rejected) };
-        let prelude =
-            PRELUDE.iter().filter_map(|(name, text)| reader.parse(name, text, arrc_syntax::parse).1).collect();
+        let prelude = PRELUDE.iter().map(|(name, text)| reader.parse(name, text, arrc_syntax::parse).1).collect();
         self.0.unless_rejected(Parsed { intrinsics, primitive, prelude, files: reader.files, imports: reader.imports })
     }
 }
@@ -76,25 +75,26 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn parse<T>(
-        &self,
-        name: &str,
-        text: &str,
-        parser: fn(FileId, &str) -> Result<T, Vec<Diagnostic>>,
-    ) -> (FileId, Option<T>) {
+    fn parse<T>(&self, name: &str, text: &str, parser: fn(FileId, &str) -> arrc_syntax::Parse<'_, T>) -> (FileId, T) {
         let id = self.session.sources.borrow_mut().add(name, text);
-        (id, parser(id, text).map_err(|errors| errors.into_iter().for_each(|error| self.session.report(error))).ok())
+        let parsed = parser(id, text);
+        parsed.errors.into_iter().for_each(|error| self.session.report(error));
+        (id, parsed.syntax)
     }
 
     fn read(&mut self, name: &str, text: &str) -> usize {
         // An embedder's text may still have its byte-order mark.
         let text = decode_text(text.as_bytes()).expect("a `str` is UTF-8");
         let (id, file) = self.parse(name, &text, arrc_syntax::parse);
-        let (file, path) = (file.unwrap_or_default(), normalise(name));
+        let path = normalise(name);
         self.open.push(path.clone());
         for (import, span) in file.imports.iter().filter(|(import, _)| !import.starts_with("/prelude/")) {
             match self.import(&path, import, *span) {
-                Ok(position) => drop(self.imports.insert((id, import.clone()), position)),
+                Ok(position) => {
+                    self.imports.insert((id, import.clone()), position);
+                    let start = Span { file: self.files[position].0, start: 0, end: 0 };
+                    self.session.note(|index| _ = index.references.insert(*span, start));
+                }
                 Err(error) => self.session.report(*error),
             }
         }
@@ -130,9 +130,11 @@ impl Reader<'_> {
         let text = self.session.loader.load(&path).and_then(|bytes| decode_text(&bytes)).map_err(|reason| {
             let error = Diagnostic::error(Class::Import, span, format!("cannot import {path}: {reason}"));
             match import.strip_suffix(".fut") {
-                Some(stem) => error.hint(format!("leave out the extension: `import \"{stem}\"`")),
+                Some(stem) => error
+                    .hint(format!("leave out the extension: `import \"{stem}\"`"))
+                    .edit(span, format!("\"{stem}\"")),
                 None if import.starts_with("lib/") => {
-                    error.hint("`futhark pkg sync` fetches a package's libraries into lib/")
+                    error.hint("`arrc pkg sync` fetches a package's libraries into lib/")
                 }
                 None => error,
             }

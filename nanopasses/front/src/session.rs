@@ -1,5 +1,6 @@
 //! What the front passes share during one compilation.
 
+use crate::index::Index;
 use crate::resolved::{Expression, Kind};
 use arrc_ir::PassError;
 use arrc_syntax::{Diagnostic, Loader, SourceMap};
@@ -15,13 +16,27 @@ pub struct Session<'a> {
     pub parameters: &'a BTreeMap<String, i64>,
     /// Checks the prelude like any other code, instead of trusting it.
     pub distrust_prelude: bool,
+    /// With an index to fill, every check runs whatever errors those before it found.
+    pub index: Option<&'a RefCell<Index>>,
 }
 
 impl Session<'_> {
     pub(crate) fn report(&self, diagnostic: Diagnostic) {
         let mut diagnostics = self.diagnostics.borrow_mut();
-        if !diagnostics.contains(&diagnostic) {
+        if !diagnostics.iter().any(|other| other.span() == diagnostic.span() && *other == diagnostic) {
             diagnostics.push(diagnostic);
+        }
+    }
+
+    /// Reporting this again says nothing, so it can stand for an error that follows from another.
+    pub(crate) fn first_error(&self) -> Option<Diagnostic> {
+        self.diagnostics.borrow().iter().find(|diagnostic| diagnostic.is_error()).cloned()
+    }
+
+    /// Adds to the index, if there is one.
+    pub(crate) fn note(&self, add: impl FnOnce(&mut Index)) {
+        if let Some(index) = self.index {
+            add(&mut index.borrow_mut());
         }
     }
 
@@ -33,6 +48,6 @@ impl Session<'_> {
 
     /// A pass's output, unless an error has been reported.
     pub(crate) fn unless_rejected<T>(&self, output: T) -> Result<T, PassError> {
-        if self.diagnostics.borrow().iter().any(Diagnostic::is_error) { Err(PassError::Rejected) } else { Ok(output) }
+        if self.index.is_none() && self.first_error().is_some() { Err(PassError::Rejected) } else { Ok(output) }
     }
 }

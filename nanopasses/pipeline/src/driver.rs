@@ -48,6 +48,8 @@ pub struct Context<'a> {
     pub loader: &'a dyn Loader,
     pub sources: RefCell<SourceMap>,
     pub diagnostics: RefCell<Vec<Diagnostic>>,
+    /// What an editor wants to know, if one asks.
+    pub index: Option<RefCell<arrc_front::index::Index>>,
     refusal: RefCell<Option<Refusal>>,
 }
 
@@ -58,6 +60,7 @@ impl<'a> Context<'a> {
             loader,
             sources: RefCell::default(),
             diagnostics: RefCell::default(),
+            index: None,
             refusal: RefCell::default(),
         }
     }
@@ -71,6 +74,7 @@ impl<'a> Context<'a> {
             diagnostics,
             parameters: &options.parameters,
             distrust_prelude: false,
+            index: self.index.as_ref(),
         }
     }
 

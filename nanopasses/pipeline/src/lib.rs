@@ -6,6 +6,7 @@
 
 mod compiler;
 mod driver;
+mod examine;
 mod explain;
 mod options;
 mod outcome;
@@ -19,6 +20,7 @@ pub use arrc_plan::{Hardware, Plan, Schedule};
 pub use arrc_syntax::{Class, Diagnostic, Loader, MAX_SOURCE_BYTES, Severity, SourceMap, Span};
 pub use compiler::{Compiler, Nests, steps};
 pub use driver::{Context, Driver, Flow, Observer, Step};
+pub use examine::{Examination, examine};
 pub use explain::{Explainer, Note};
 pub use options::{Options, Route};
 pub use outcome::{Compilation, Refusal, diagnose};

@@ -140,7 +140,7 @@ impl Stage for arrc_front::sized::Program {
     }
 
     fn types(&self) -> Vec<(crate::Span, String)> {
-        Self::types(self)
+        Self::types(self).into_iter().collect()
     }
 }
 

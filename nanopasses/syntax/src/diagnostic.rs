@@ -70,12 +70,15 @@ pub struct Diagnostic {
     pub labels: Vec<Label>,
     pub notes: Vec<String>,
     pub hint: Option<String>,
+    /// The replacements that would follow the hint, where those are certain.
+    pub edits: Vec<(Span, String)>,
 }
 
 impl Diagnostic {
     /// An error with no place.
     pub fn new(class: Class, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, class, message: message.into(), labels: vec![], notes: vec![], hint: None }
+        let (labels, notes, hint, edits) = Default::default();
+        Self { severity: Severity::Error, class, message: message.into(), labels, notes, hint, edits }
     }
 
     pub fn error(class: Class, span: Span, message: impl Into<String>) -> Self {
@@ -103,6 +106,30 @@ impl Diagnostic {
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
         self
+    }
+
+    pub fn edit(mut self, span: Span, text: impl Into<String>) -> Self {
+        self.edits.push((span, text.into()));
+        self
+    }
+
+    /// Adds the edit that applies a function to the expression at `span`, in the file with this text.
+    pub fn edit_to_apply(self, function: &str, span: Span, file: &str) -> Self {
+        let (start, end) = (span.start as usize, span.end as usize);
+        let text = &file[start..end];
+        let is_atom = text.chars().all(|c| c.is_alphanumeric() || "_'.".contains(c));
+        let call = if is_atom { format!("{function} {text}") } else { format!("{function} ({text})") };
+        self.edit(
+            span,
+            if file[..start].ends_with('(') && file[end..].starts_with(')') { call } else { format!("({call})") },
+        )
+    }
+
+    /// Proposes the candidate that the name at `span` is most likely a misspelling of, if there is one.
+    pub fn suggest<'a>(self, name: &str, span: Span, candidates: impl IntoIterator<Item = &'a str>) -> Self {
+        closest(name, candidates)
+            .into_iter()
+            .fold(self, |error, near| error.hint(format!("did you mean `{near}`?")).edit(span, near))
     }
 
     pub fn span(&self) -> Option<Span> {

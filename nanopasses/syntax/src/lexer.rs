@@ -1,57 +1,64 @@
 //! Source text to tokens, with a nom parser for each kind of word.
 
-use crate::diagnostic::{Class, Diagnostic};
 use crate::source::{FileId, Span};
 use crate::token::{KEYWORDS, Kind, Token};
 use crate::tree::{Literal, Number};
 use arrc_values::ScalarType;
 use nom::branch::alt;
-use nom::bytes::complete::{tag, tag_no_case, take_till, take_while, take_while1};
+use nom::bytes::complete::{tag_no_case, take_while, take_while1};
 use nom::character::complete::{char, digit1, hex_digit1, none_of, one_of, satisfy};
 use nom::combinator::{map_opt, opt, recognize, value};
-use nom::multi::{fold_many0, many0_count};
+use nom::multi::fold_many0;
 use nom::sequence::{delimited, preceded};
 use nom::{IResult, Parser};
 
 type Lexed<'a, T> = IResult<&'a str, T, ()>;
 
-/// Longer marks come before their prefixes.
-const PUNCTUATION: [&str; 23] = [
-    "(", ")", "[", "]", "{", "}", ",", ":>", ":", "...", "..<", "..>", "..", ".", "\\", "`", "#[", "???", "?", "'^",
-    "'~", "'", "~",
-];
+/// The marks besides brackets and the comma. Longer ones come before their prefixes.
+const PUNCTUATION: [&str; 16] =
+    [":>", ":", "...", "..<", "..>", "..", ".", "\\", "`", "#[", "???", "?", "'^", "'~", "'", "~"];
 
-pub fn tokens(file: FileId, text: &str) -> Result<Vec<Token<'_>>, Diagnostic> {
+/// Every byte of the text is in one token, or before one. The last is [`Kind::End`].
+pub fn tokens(file: FileId, text: &str) -> Vec<Token<'_>> {
     let mut tokens: Vec<Token> = vec![];
     let mut rest = text;
     loop {
-        let input = blank(rest).map_or(rest, |(after, _)| after);
-        let spaced = input.len() < rest.len();
+        let input = after_blanks(rest);
+        let before = &rest[..rest.len() - input.len()];
         let start = (text.len() - input.len()) as u32;
         let span = |length: usize| Span { file, start, end: start + length as u32 };
         let Some(first) = input.chars().next() else {
             let span = tokens.last().map_or(span(0), |last| Span { start: last.span.end, ..last.span });
-            tokens.push(Token { kind: Kind::End, text: "", span, spaced });
-            return Ok(tokens);
+            tokens.push(Token { kind: Kind::End, text: "", span, before });
+            return tokens;
         };
-        let previous = tokens.last().filter(|_| !spaced);
-        let Ok((after, kind)) = token(input, first, previous) else {
-            let message = match first {
-                '"' => "this string has no closing quote on its line, or has an unknown escape".into(),
-                '#' => "`#` must be followed by a constructor's name or by `[`".into(),
-                _ => format!("the character {first:?} has no meaning in Futhark"),
-            };
-            return Err(Diagnostic::error(Class::Syntax, span(first.len_utf8()), message));
-        };
+        let previous = tokens.last().filter(|_| before.is_empty());
+        let (after, kind) = token(input, first, previous).unwrap_or_else(|_| invalid(input, first));
         let word = &input[..input.len() - after.len()];
-        tokens.push(Token { kind, text: word, span: span(word.len()), spaced });
+        tokens.push(Token { kind, text: word, span: span(word.len()), before });
         rest = after;
     }
 }
 
-fn blank(input: &str) -> Lexed<'_, usize> {
-    let space = take_while1(char::is_whitespace);
-    many0_count(alt((space, preceded(tag("--"), take_till(|c| c == '\n' || c == '\r'))))).parse(input)
+/// One character, or the rest of the line of a faulty string.
+fn invalid(input: &str, first: char) -> (&str, Kind) {
+    let (length, message) = match first {
+        '"' => (
+            input.find(['\n', '\r']).unwrap_or(input.len()),
+            "this string has no closing quote on its line, or has an unknown escape".into(),
+        ),
+        '#' => (1, "`#` must be followed by a constructor's name or by `[`".into()),
+        _ => (first.len_utf8(), format!("the character {first:?} has no meaning in Futhark")),
+    };
+    (&input[length..], Kind::Invalid(message))
+}
+
+fn after_blanks(input: &str) -> &str {
+    let mut rest = input.trim_start();
+    while rest.starts_with("--") {
+        rest = rest[rest.bytes().position(|byte| byte == b'\n' || byte == b'\r').unwrap_or(rest.len())..].trim_start();
+    }
+    rest
 }
 
 /// `previous` is the token that touches this one: it tells `pair.0` and `(.0)` from the number `.0`.
@@ -64,6 +71,7 @@ fn token<'a>(input: &'a str, first: char, previous: Option<&Token>) -> Lexed<'a,
         '0'..='9' if previous.is_some_and(|token| token.is(".")) => value(Kind::Position, digit1).parse(input),
         '0'..='9' => number(input),
         '.' if !previous.is_some_and(projects) => alt((number, punctuation)).parse(input),
+        '(' | ')' | '[' | ']' | '{' | '}' | ',' => Ok((&input[1..], Kind::Fixed)),
         '"' => string(input),
         '\'' => alt((character, punctuation)).parse(input),
         '#' => alt((value(Kind::Constructor, preceded(char('#'), name)), punctuation)).parse(input),
@@ -80,7 +88,7 @@ fn starts_symbol(character: char) -> bool {
 }
 
 fn punctuation(input: &str) -> Lexed<'_, Kind> {
-    let rest = PUNCTUATION.iter().find_map(|mark| input.strip_prefix(mark));
+    let rest = PUNCTUATION.into_iter().find_map(|mark| input.strip_prefix(mark));
     rest.map(|rest| (rest, Kind::Fixed)).ok_or(nom::Err::Error(()))
 }
 
@@ -122,7 +130,7 @@ fn exponent(input: &str) -> Lexed<'_, &str> {
 fn hexadecimal_float(input: &str) -> Lexed<'_, Number> {
     let parts = (tag_no_case("0x"), digits(16), opt(preceded(char('.'), digits(16))), one_of("pP"), exponent);
     map_opt(parts, |(_, whole, fraction, _, power)| {
-        let fraction = fraction.unwrap_or_default().replace('_', "");
+        let fraction = fraction.unwrap_or("").replace('_', "");
         let power =
             (power.replace('_', "").parse::<i32>().ok()?).checked_sub(i32::try_from(4 * fraction.len()).ok()?)?;
         // Two steps, since a subnormal's power of two is not itself a float.

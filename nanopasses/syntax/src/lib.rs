@@ -1,15 +1,19 @@
-//! Futhark source text to syntax trees, with spans and diagnostics (internal to arrc).
+//! Futhark source text to syntax trees, with spans, diagnostics and the formatter (internal to arrc).
 
 mod diagnostic;
+mod format;
 mod lexer;
+pub mod lossless;
 mod parser;
 mod print;
 mod render;
 mod source;
-mod token;
+pub mod token;
 pub mod tree;
 
 pub use diagnostic::{Class, Diagnostic, Label, Severity, closest};
-pub use parser::{MAX_NESTING, parse, parse_module_type};
+pub use format::format;
+pub use lexer::tokens;
+pub use parser::{MAX_NESTING, Parse, parse, parse_expression, parse_module_type};
 pub use print::{hanging, indented};
 pub use source::{FileId, Loader, MAX_SOURCE_BYTES, SourceFile, SourceMap, Span};

@@ -13,7 +13,7 @@ fn spaced<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 }
 
 fn optional<T: Display>(prefix: &str, item: &Option<T>) -> String {
-    item.as_ref().map(|item| format!("{prefix}{item}")).unwrap_or_default()
+    item.as_ref().map_or(String::new(), |item| format!("{prefix}{item}"))
 }
 
 /// Text on a new line, one step further in.
@@ -81,7 +81,7 @@ impl<E> Subscript<E> {
             Self::At(index) => part(index),
             Self::Slice(parts) => {
                 let shown = if parts[2].is_some() { &parts[..] } else { &parts[..2] };
-                joined(shown.iter().map(|each| each.as_ref().map(&mut part).unwrap_or_default()), ":")
+                joined(shown.iter().map(|each| each.as_ref().map_or(String::new(), &mut part)), ":")
             }
         }
     }
@@ -249,6 +249,7 @@ fn declaration(declaration: &Declaration) -> String {
         DeclarationKind::Module(name, module) => format!("module {name} = {module}"),
         DeclarationKind::ModuleType(name, signature) => format!("module type {name} = {signature}"),
         DeclarationKind::Open(module) => format!("open {module}"),
+        DeclarationKind::Lost(name) => format!("def {name} = ???"),
     };
     format!("{attributes}{}{text}", if declaration.local { "local " } else { "" })
 }

@@ -101,6 +101,10 @@ impl SourceMap {
         &self.files[id.0 as usize]
     }
 
+    pub fn files(&self) -> &[SourceFile] {
+        &self.files
+    }
+
     pub fn find(&self, name: &str) -> Option<FileId> {
         self.files.iter().position(|file| &*file.name == name).map(|index| FileId(index as u32))
     }

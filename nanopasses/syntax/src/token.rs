@@ -21,6 +21,8 @@ pub enum Kind {
     Text(String),
     /// A keyword or punctuation.
     Fixed,
+    /// Text that is no word of Futhark, and why.
+    Invalid(String),
     End,
 }
 
@@ -29,11 +31,21 @@ pub struct Token<'a> {
     pub kind: Kind,
     pub text: &'a str,
     pub span: Span,
-    /// Whether space comes before it, which tells `f [x]` from `a[i]`.
-    pub spaced: bool,
+    /// The space and the comments since the token before.
+    pub before: &'a str,
 }
 
 impl Token<'_> {
+    /// This tells `f [x]` from `a[i]`.
+    pub fn is_spaced(&self) -> bool {
+        !self.before.is_empty()
+    }
+
+    /// How far it is indented, in bytes, if it is the first on its line and not in its file.
+    pub fn indentation(&self) -> Option<usize> {
+        self.before.bytes().rev().position(|byte| byte == b'\n' || byte == b'\r')
+    }
+
     /// Whether this is the given keyword, punctuation or operator.
     pub fn is(&self, text: &str) -> bool {
         self.text == text && matches!(self.kind, Kind::Fixed | Kind::Symbol)

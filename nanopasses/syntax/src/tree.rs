@@ -102,6 +102,7 @@ pub struct Expression {
 pub enum ExpressionKind {
     Literal(Literal),
     Text(String),
+    /// `???`, or an expression that is missing from a damaged declaration.
     Hole,
     Name(Path),
     Record(Vec<(Identifier, Expression)>),
@@ -252,6 +253,8 @@ pub struct Declaration {
     pub kind: DeclarationKind,
     pub local: bool,
     pub attributes: Vec<Attribute>,
+    /// It has a syntax error, so parts of it are the parser's guesses.
+    pub damaged: bool,
     pub span: Span,
 }
 
@@ -267,6 +270,8 @@ pub enum DeclarationKind {
     ModuleType(Identifier, Rc<ModuleType>),
     /// `import "file"` is a local `open import "file"`.
     Open(Rc<Module>),
+    /// Only its name could be made out.
+    Lost(Identifier),
 }
 
 #[derive(Clone, Debug)]

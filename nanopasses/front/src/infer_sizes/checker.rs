@@ -1,6 +1,7 @@
 //! The state that the rules of size inference share.
 
 use super::variables::Variables;
+use crate::faults::Faults;
 use crate::resolved::Item;
 use crate::session::{Checked, Session};
 use crate::sized;
@@ -18,8 +19,7 @@ pub struct Found {
     pub schemes: FxHashMap<Id, Scheme>,
     /// What each refinement hides. Any other type declares that.
     pub liftings: FxHashMap<Id, Lifting>,
-    /// Items whose errors have been reported. Nothing more is said of code that uses them.
-    pub broken: FxHashMap<Id, Diagnostic>,
+    pub faults: Faults,
 }
 
 /// Where in the item a name is bound.
@@ -104,7 +104,7 @@ impl<'a> Checker<'a> {
 
     /// The type of a top-level value, or the meaning of a type's name, as this item sees it. A type parameter has neither.
     pub fn global(&self, id: Id) -> Checked<Option<Scheme>> {
-        if let Some(cause) = self.found.broken.get(&id) {
+        if let Some(cause) = self.found.faults.broken.get(&id) {
             return Err(cause.clone().into());
         }
         Ok(self.found.schemes.get(&id).map(|scheme| {

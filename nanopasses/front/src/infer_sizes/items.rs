@@ -19,6 +19,7 @@ impl Checker<'_> {
                 (*id, scheme)
             }
             ItemKind::Definition(definition) => (definition.id, self.definition(definition)?),
+            ItemKind::Match(_) if self.item.faulty => return Ok(()),
             ItemKind::Match(parts) => return self.matches(parts),
         };
         self.found.schemes.insert(id, scheme);
@@ -82,9 +83,9 @@ impl Checker<'_> {
             self.check_entry(id, &function.scheme)?;
         }
         let (scheme, program) = (function.scheme.clone(), &mut self.found.program);
-        let (attributes, trusted) = (definition.attributes.clone(), self.item.trusted);
+        let (attributes, trusted, faulty) = (definition.attributes.clone(), self.item.trusted, self.item.faulty);
         program.globals.insert(id, Global::Definition(program.definitions.len()));
-        program.definitions.push(Definition { id, function, attributes, entry, recursive, trusted });
+        program.definitions.push(Definition { id, function, attributes, entry, recursive, trusted, faulty });
         program.prelude_definitions += usize::from(self.item.in_prelude);
         Ok(scheme)
     }

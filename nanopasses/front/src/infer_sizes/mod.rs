@@ -39,13 +39,14 @@ impl Pass for InferSizes<'_> {
     fn run(&self, mut typed: typed::Program) -> Result<sized::Program, PassError> {
         let mut found = Found::default();
         found.program.symbols = std::mem::take(&mut typed.resolved.symbols);
-        for item in &typed.resolved.items {
-            if let Err(error) = Checker::new(self.0, &typed, item, &mut found).item() {
-                let error = item.explain(*error, &found.program.symbols);
-                self.0.report(error.clone());
-                found.broken.extend(item.id().map(|id| (id, error)));
+        for at in 0..typed.resolved.items.len() {
+            found.faults.spread_to(&mut typed.resolved.items[at], &typed.resolved.modules);
+            while let Err(error) = Checker::new(self.0, &typed, &typed.resolved.items[at], &mut found).item()
+                && found.faults.blame(&mut typed.resolved.items[at], *error, &found.program.symbols, self.0)
+            {
             }
         }
+        self.0.note(|index| index.types = found.program.types());
         let representations = typed.resolved.modules.representations.iter();
         let schemes = representations.filter_map(|(id, actual)| Some((*id, found.schemes.get(actual)?.clone())));
         found.program.representations = schemes.collect();

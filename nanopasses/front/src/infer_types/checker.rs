@@ -1,11 +1,12 @@
 //! The state that the rules of type inference share.
 
 use super::variables::{Bounds, Form, Scalars, Type, Variables};
+use crate::faults::Faults;
 use crate::resolved::{Item, Node, Overload, Program};
 use crate::session::{Checked, Session};
 use crate::symbols::{Id, Lifting, Symbols};
 use crate::typed::{Skeleton, Types};
-use arrc_syntax::{Diagnostic, Span};
+use arrc_syntax::Span;
 use arrc_values::ScalarType;
 use rustc_hash::FxHashMap;
 
@@ -29,8 +30,9 @@ pub struct Found {
     pub types: Types,
     /// Those of top-level values and types.
     pub schemes: FxHashMap<Id, Scheme<Skeleton>>,
-    /// Items whose errors have been reported. Nothing more is said of code that uses them.
-    pub broken: FxHashMap<Id, Diagnostic>,
+    /// For a definition and a type, the place that gave one of its parameters that type only by default.
+    pub defaulted: FxHashMap<(Id, ScalarType), Span>,
+    pub faults: Faults,
 }
 
 impl Found {
@@ -87,7 +89,7 @@ impl<'a> Checker<'a> {
 
     /// The type of a top-level value, or the meaning of a type's name, as this item sees it. A type parameter has neither.
     pub fn global(&self, id: Id) -> Checked<Option<Scheme<Type>>> {
-        if let Some(cause) = self.found.broken.get(&id) {
+        if let Some(cause) = self.found.faults.broken.get(&id) {
             return Err(cause.clone().into());
         }
         Ok(self.found.schemes.get(&id).map(|scheme| self.reveal(scheme)))

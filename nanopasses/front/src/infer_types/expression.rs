@@ -3,12 +3,13 @@
 use super::checker::Checker;
 use super::variables::{Form, Type};
 use crate::fields::{field, sorted, try_map_fields};
+use crate::index::{Candidate, CandidateKind};
 use crate::resolved::{Binding, Expression, Kind, Literal, Loop, LoopForm, Step, Subscript};
 use crate::session::Checked;
-use crate::symbols::{Id, Lifting};
+use crate::symbols::{Id, Lifting, Name};
 use crate::words::counted;
 use arrc_syntax::tree::{Identifier, Number};
-use arrc_syntax::{Class, Diagnostic, Span, closest};
+use arrc_syntax::{Class, Diagnostic, Span};
 use arrc_values::ScalarType;
 
 impl Checker<'_> {
@@ -74,7 +75,7 @@ impl Checker<'_> {
                 let (mut ty, types) = (self.expression(function)?, self.expressions(arguments)?);
                 for (given, (argument, actual)) in arguments.iter().zip(types).enumerate() {
                     let [parameter, result] = self.arrow(&ty, function, given, argument.span)?;
-                    self.pass(&parameter, &actual, function, argument.span)?;
+                    self.pass(&parameter, &actual, function, argument)?;
                     ty = result;
                 }
                 ty
@@ -83,7 +84,7 @@ impl Checker<'_> {
                 let (ty, actual) = (self.expression(operator)?, self.expression(operand)?);
                 let [left, rest] = self.arrow(&ty, operator, 0, operand.span)?;
                 let [right, result] = self.arrow(&rest, operator, 1, operand.span)?;
-                self.pass(&right, &actual, operator, operand.span)?;
+                self.pass(&right, &actual, operator, operand)?;
                 Type::function(left, result)
             }
             Kind::ShortCircuit { operands, .. } => {
@@ -208,10 +209,18 @@ impl Checker<'_> {
         if self.unify(&wanted, record).is_ok() {
             return Ok(ty);
         }
-        let hint =
-            closest(&name.name, known.iter().map(|field| &*field.0)).map(|near| format!("did you mean `{near}`?"));
+        let session = self.session;
+        session.note(|index| {
+            let candidate = |(name, ty): &(Name, Type)| Candidate {
+                name: name.to_string(),
+                kind: CandidateKind::Field(self.show(ty)),
+            };
+            index.candidates.insert(name.span, known.iter().map(candidate).collect());
+        });
         let message = format!("a value of type `{}` has no field `{}`", self.show(record), name.name);
-        Err(Diagnostic { hint, ..Diagnostic::error(Class::Type, name.span, message) }.into())
+        Err(Diagnostic::error(Class::Type, name.span, message)
+            .suggest(&name.name, name.span, known.iter().map(|field| &*field.0))
+            .into())
     }
 
     /// The sides of `ty`, which is the type of `function` after it has been given `given` arguments.
@@ -231,13 +240,20 @@ impl Checker<'_> {
         let error =
             Diagnostic::error(Class::Type, function.span, message).label(argument, "this argument is left over");
         let indexing = matches!(head, Type::Array(_)) && self.session.sources.borrow().text(argument).starts_with('[');
-        Err(if indexing { error.hint("to index an array, leave no space before `[`") } else { error }.into())
+        if !indexing {
+            return Err(error.into());
+        }
+        let space = Span { start: function.span.end.min(argument.start), end: argument.start, ..argument };
+        let error = error.hint("to index an array, leave no space before `[`");
+        Err(if self.session.sources.borrow().text(space).trim().is_empty() { error.edit(space, "") } else { error }
+            .into())
     }
 
-    fn pass(&mut self, parameter: &Type, actual: &Type, function: &Expression, span: Span) -> Checked<()> {
+    fn pass(&mut self, parameter: &Type, actual: &Type, function: &Expression, argument: &Expression) -> Checked<()> {
         self.unify(parameter, actual).map_err(|mismatch| {
             let subject = format!("this argument of {}", self.session.describe(function));
-            self.explain(mismatch, [parameter, actual], span, &subject)
+            let error = self.explain(mismatch, [parameter, actual], argument.span, &subject);
+            self.advise(*error, function, argument, [parameter, actual]).into()
         })
     }
 

@@ -10,6 +10,19 @@ use arrc_syntax::{Class, Diagnostic, Span};
 
 impl Checker<'_> {
     pub fn item(&mut self) -> Checked<()> {
+        let outcome = self.infer_item();
+        let session = self.session;
+        session.note(|index| {
+            for (id, scheme) in std::mem::take(&mut self.locals).into_iter().filter(|_| !self.item.trusted) {
+                if self.found.symbols[id].role != Role::Implicit {
+                    index.skeletons.entry(self.found.symbols[id].span).or_insert_with(|| self.show(&scheme.body));
+                }
+            }
+        });
+        outcome
+    }
+
+    fn infer_item(&mut self) -> Checked<()> {
         let (id, mut scheme) = match &self.item.kind {
             ItemKind::Type(TypeDefinition { id, parameters, body }) => {
                 let parameters = self.declare(parameters);
@@ -25,21 +38,37 @@ impl Checker<'_> {
             ItemKind::Definition(definition) => {
                 (definition.id, self.function(&definition.function, definition.recursive.then_some(definition.id))?)
             }
+            ItemKind::Match(_) if self.item.faulty => return Ok(()),
             ItemKind::Match(parts) => {
                 self.matches(parts)?;
                 self.keep_notes();
                 return Ok(());
             }
         };
+        self.note_defaults(id, &scheme.body);
         self.apply_defaults()?;
         let inferred = self.generalise(&scheme.body);
         scheme.parameters.extend(&inferred);
-        self.found.types.parameters.extend(Some((id, inferred)).filter(|pair| !pair.1.is_empty()));
         self.reject_sealed_copies()?;
+        self.found.types.parameters.extend(Some((id, inferred)).filter(|pair| !pair.1.is_empty()));
         self.keep_notes();
         let body = self.settled(&scheme.body);
-        self.found.schemes.insert(id, Scheme { parameters: scheme.parameters, body });
+        self.found.schemes.insert(id, Scheme { parameters: scheme.parameters.clone(), body });
+        if !matches!(self.item.kind, ItemKind::Type(_)) {
+            self.locals.insert(id, scheme);
+        }
         Ok(())
+    }
+
+    /// Remembers the parameters that are about to get a default type, in case a call does not fit.
+    fn note_defaults(&mut self, id: Id, ty: &Type) {
+        let Type::Function(sides) = ty else { return };
+        if let Type::Variable(variable) = self.variables.head(&sides[0])
+            && let Some(Bounds { form: Form::OneOf(scalars), span, .. }) = self.variables.bounds(variable)
+        {
+            self.found.defaulted.extend(scalars.default_type().map(|ty| ((id, ty), span)));
+        }
+        self.note_defaults(id, &sides[1]);
     }
 
     /// Gives overloaded literals and operators their default types, and rejects records and sums known only in part.

@@ -70,22 +70,41 @@ impl Checker<'_> {
         self.printer().ty(ty)
     }
 
+    /// A function that the item uses, and a parameter of it that has the expected type only by default.
+    fn defaulted_helper(&self, mismatch: &Mismatch) -> Option<(Name, Span)> {
+        let Mismatch::Types(Type::Scalar(expected), Type::Scalar(_)) = mismatch else { return None };
+        let defaulted =
+            |id: &Id| Some((self.found.symbols[*id].name.clone(), *self.found.defaulted.get(&(*id, *expected))?));
+        self.item.mentions.iter().find_map(defaulted)
+    }
+
     pub fn explain(&mut self, mismatch: Mismatch, types: [&Type; 2], span: Span, subject: &str) -> Box<Diagnostic> {
-        let mut printer = self.printer();
+        let [wants_function, is_function] = types.map(|ty| matches!(self.variables.head(ty), Type::Function(_)));
+        let lacks_argument = is_function && !wants_function && !matches!(mismatch, Mismatch::Infinite);
+        let culprit = self.defaulted_helper(&mismatch);
+        let (session, mut printer) = (self.session, self.printer());
         let [wanted, found] = types.map(|ty| printer.ty(ty));
         let message = format!("{subject} has the type `{found}`, but `{wanted}` is expected");
-        let error = Diagnostic::error(Class::Type, span, message);
+        let hint = lacks_argument.then(|| "this is still a function, so it may lack an argument".into());
+        let error = Diagnostic { hint, ..Diagnostic::error(Class::Type, span, message) };
         Box::new(match mismatch {
             Mismatch::Types(left, right) => {
                 let scalars = matches!((&left, &right), (Type::Scalar(_), Type::Scalar(_)));
                 match (printer.ty(&left), printer.ty(&right)) {
+                    (to, from) if let Some((helper, place)) = culprit => error
+                        .label(place, format!("nothing in `{helper}` says which type this has, so it is `{to}`"))
+                        .hint(format!("if `{from}` is meant, annotate the parameter of `{helper}`")),
                     (left, right) if left == right => {
                         error.note(format!("two different types are both called `{left}`"))
                     }
                     (left, right) if left != wanted || right != found => {
                         error.note(format!("`{right}` is not `{left}`"))
                     }
-                    (to, from) if scalars => error.hint(format!("nothing is converted implicitly: use `{to}.{from}`")),
+                    (to, from) if scalars => {
+                        let (function, sources) = (format!("{to}.{from}"), session.sources.borrow());
+                        let error = error.hint(format!("nothing is converted implicitly: use `{function}`"));
+                        error.edit_to_apply(&function, span, &sources.file(span.file).text)
+                    }
                     _ => error,
                 }
             }

@@ -9,6 +9,7 @@
 
 mod checker;
 mod expression;
+mod hints;
 mod items;
 mod mismatch;
 mod pattern;
@@ -28,12 +29,11 @@ impl Pass for InferTypes<'_> {
 
     fn run(&self, mut resolved: resolved::Program) -> Result<typed::Program, PassError> {
         let mut found = checker::Found::new(std::mem::take(&mut resolved.symbols));
-        for item in &resolved.items {
-            if let Err(error) = checker::Checker::new(self.0, &resolved, item, &mut found).item() {
-                let error = item.explain(*error, &found.symbols);
-                self.0.report(error.clone());
-                found.broken.extend(item.id().map(|id| (id, error)));
-            }
+        for at in 0..resolved.items.len() {
+            found.faults.spread_to(&mut resolved.items[at], &resolved.modules);
+            while let Err(error) = checker::Checker::new(self.0, &resolved, &resolved.items[at], &mut found).item()
+                && found.faults.blame(&mut resolved.items[at], *error, &found.symbols, self.0)
+            {}
         }
         resolved.symbols = found.symbols;
         self.0.unless_rejected(typed::Program { resolved, types: found.types })

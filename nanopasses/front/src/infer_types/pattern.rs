@@ -6,14 +6,17 @@ use crate::fields::{field, map_fields, numbered, try_map_fields};
 use crate::resolved::{self, Function, Pattern, PatternKind, Size, TypeArgument, TypeKind};
 use crate::session::Checked;
 use crate::symbols::{Id, Lifting, Name, Parameter};
-use arrc_syntax::Span;
+use arrc_syntax::{Diagnostic, Span};
 
 impl Checker<'_> {
     /// Checks a pattern against the type of what it matches, and gives its names their types.
     pub fn pattern(&mut self, pattern: &Pattern, ty: &Type) -> Checked<()> {
         let span = pattern.span;
-        let matches =
-            |checker: &mut Self, own: &Type| checker.expect(own, ty, span, "the value that this pattern matches");
+        let matches = |checker: &mut Self, own: &Type| {
+            // An edit that suits an expression would spoil a pattern.
+            let outcome = checker.expect(own, ty, span, "the value that this pattern matches");
+            outcome.map_err(|error| Box::new(Diagnostic { edits: vec![], ..*error }))
+        };
         match &pattern.kind {
             PatternKind::Wildcard => Ok(()),
             PatternKind::Name(id) => {
@@ -85,11 +88,9 @@ impl Checker<'_> {
         }
         let result = match &function.result {
             Some(stated) => self.annotation(stated)?,
-            None => {
-                let ty = self.any_type(function.body.span);
-                self.note(function.node, ty)
-            }
+            None => self.any_type(function.body.span),
         };
+        self.note(function.node, result.clone());
         let whole = types.into_iter().rev().fold(result.clone(), |result, parameter| Type::function(parameter, result));
         self.locals.extend(itself.map(|id| (id, whole.clone().into())));
         let body = self.expression(&function.body)?;

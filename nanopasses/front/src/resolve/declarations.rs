@@ -1,9 +1,9 @@
 //! Files, and the declarations in files and modules.
 
 use super::lookup::as_structure;
-use super::resolver::{Resolver, distinct_names};
+use super::resolver::{Condition, Resolver, distinct_names};
 use super::scope::{Meaning, Module, Space, Structure};
-use crate::resolved::{Definition, ItemKind, Overload};
+use crate::resolved::{Definition, Expression, Function, ItemKind, Kind, Overload};
 use crate::session::Checked;
 use crate::symbols::{Name, Role};
 use arrc_syntax::tree::{self, DeclarationKind, Identifier};
@@ -44,7 +44,10 @@ impl Resolver<'_> {
                 self.define(name, meaning.clone());
             }
         }
-        self.define(&"intrinsics".into(), Meaning::Module(Module::Structure(self.intrinsics.clone())));
+        self.define(
+            &"intrinsics".into(),
+            Meaning::Module(Module::Structure(self.intrinsics.clone()), parsed.intrinsics.span),
+        );
         self.prelude = self.scoped(Self::prelude_files)?.into();
         self.nest(Some(self.prelude.clone()));
         self.trusted = false;
@@ -60,7 +63,7 @@ impl Resolver<'_> {
     fn prelude_files(&mut self) -> Checked<Structure> {
         let primitive = self.built_in(&self.parsed.primitive)?;
         self.nest(None);
-        self.define(&"primitive".into(), Meaning::Module(Module::Structure(primitive)));
+        self.define(&"primitive".into(), Meaning::Module(Module::Structure(primitive), self.parsed.primitive.span));
         let mut all = Structure::default();
         for file in &self.parsed.prelude {
             for (key, meaning) in self.declarations(&file.declarations, Place::Imported)? {
@@ -87,15 +90,17 @@ impl Resolver<'_> {
 
     /// Gives what the declarations export.
     pub fn declarations(&mut self, declarations: &[tree::Declaration], place: Place) -> Checked<Structure> {
-        if !self.trusted {
-            reject_duplicates(declarations)?;
+        if !self.trusted
+            && let Err(error) = reject_duplicates(declarations)
+        {
+            self.session.report(*error);
         }
         self.scoped(|resolver| {
             resolver.nest(None);
             let mut exported = Structure::default();
             for declaration in declarations {
                 let bound = resolver.declaration(declaration, place);
-                for (name, meaning) in bound.or_else(|error| resolver.recover(declaration, place, error))? {
+                for (name, meaning) in bound.or_else(|error| resolver.recover(declaration, error))? {
                     resolver.define(&name, meaning.clone());
                     if !declaration.local {
                         exported.insert((meaning.space(), name), meaning);
@@ -106,21 +111,22 @@ impl Resolver<'_> {
         })
     }
 
-    /// Goes on after an error in a top-level type or module, and says nothing more of code that uses it.
-    fn recover(
-        &mut self,
-        declaration: &tree::Declaration,
-        place: Place,
-        error: Box<Diagnostic>,
-    ) -> Checked<Vec<(Name, Meaning)>> {
+    /// Goes on after an error in a type or a module, and says nothing more of code that uses it.
+    fn recover(&mut self, declaration: &tree::Declaration, error: Box<Diagnostic>) -> Checked<Vec<(Name, Meaning)>> {
         match declared_name(declaration) {
-            Some((_, name)) if place == Place::Main && error.class != Class::Limit => {
-                self.session.report((*error).clone());
-                self.lost.insert(name.name.clone(), *error);
-                Ok(vec![])
+            Some((_, name)) if error.class != Class::Limit => {
+                if !declaration.damaged {
+                    self.session.report(*error);
+                }
+                Ok(self.lose(name))
             }
             _ => Err(error),
         }
+    }
+
+    fn lose(&mut self, name: &Identifier) -> Vec<(Name, Meaning)> {
+        self.lost.extend(self.session.first_error().map(|cause| (name.name.clone(), cause)));
+        vec![]
     }
 
     /// Gives what the declaration binds.
@@ -133,18 +139,22 @@ impl Resolver<'_> {
                     self.session.report(Diagnostic::error(Class::Entry, name.span, message).hint(hint));
                 }
                 let entry = place == Place::Main && (*entry || &*name.name == "main");
-                (name, self.definition(name, function, &declaration.attributes, entry))
+                self.condition = Some(if declaration.damaged { Condition::Damaged } else { Condition::Sound });
+                let meaning = self.definition(name, function, &declaration.attributes, entry);
+                self.condition = None;
+                (name, meaning)
             }
             DeclarationKind::Type(binding) => (&binding.name, Meaning::Type(self.type_binding(binding)?)),
             DeclarationKind::ModuleType(name, syntax) => {
                 if !self.trusted {
                     self.signature(syntax)?;
                 }
-                (name, Meaning::Signature(syntax.clone(), self.context.clone()))
+                (name, Meaning::Signature(syntax.clone(), self.context.clone(), name.span))
             }
             DeclarationKind::Module(name, syntax) => {
-                (name, Meaning::Module(self.under(&name.name, |resolver| resolver.module(syntax))?))
+                (name, Meaning::Module(self.under(&name.name, |resolver| resolver.module(syntax))?, name.span))
             }
+            DeclarationKind::Lost(name) => return Ok(self.lose(name)),
             DeclarationKind::Open(syntax) => {
                 let structure = as_structure(&self.module(syntax)?, syntax.span)?;
                 return Ok(structure.iter().map(|(key, meaning)| (key.1.clone(), meaning.clone())).collect());
@@ -168,15 +178,21 @@ impl Resolver<'_> {
             self.session.report(Diagnostic::error(Class::Name, name.span, message));
         }
         self.defining = Some(id).filter(|_| !syntax.parameters.is_empty());
-        match self.function(syntax, self.defining) {
-            Ok(function) => {
-                let (attributes, recursive) = (attributes.to_vec(), self.mentions.contains(&id));
-                let earlier = || self.scopes.get(self.context.scope, &(Space::Terms, name.name.clone()));
-                let shadows = recursive && matches!(earlier(), Some(Meaning::Value(_)));
-                self.add_item(ItemKind::Definition(Definition { id, function, attributes, entry, recursive, shadows }));
+        let function = self.function(syntax, self.defining).unwrap_or_else(|error| {
+            self.tolerate(*error);
+            let (node, span) = (self.node(), name.span);
+            Function {
+                type_parameters: vec![],
+                parameters: vec![],
+                result: None,
+                body: Expression { kind: Kind::Hole, span, node },
+                node,
             }
-            Err(error) => self.session.report(*error),
-        }
+        });
+        let (attributes, recursive) = (attributes.to_vec(), self.mentions.contains(&id));
+        let earlier = || self.scopes.get(self.context.scope, &(Space::Terms, name.name.clone()));
+        let shadows = recursive && matches!(earlier(), Some(Meaning::Value(_)));
+        self.add_item(ItemKind::Definition(Definition { id, function, attributes, entry, recursive, shadows }));
         self.defining = None;
         Meaning::Value(id)
     }
@@ -187,7 +203,7 @@ fn declared_name(declaration: &tree::Declaration) -> Option<(Space, &Identifier)
         DeclarationKind::Value { name, .. } | DeclarationKind::Module(name, _) => Some((Space::Terms, name)),
         DeclarationKind::Type(binding) => Some((Space::Types, &binding.name)),
         DeclarationKind::ModuleType(name, _) => Some((Space::Signatures, name)),
-        DeclarationKind::Open(_) => None,
+        DeclarationKind::Open(_) | DeclarationKind::Lost(_) => None,
     }
 }
 

@@ -92,7 +92,18 @@ impl Resolver<'_> {
         self.at(span, Kind::Variable(id))
     }
 
+    /// In a definition, a name that means no value becomes a hole.
     fn variable(&mut self, path: &[Identifier]) -> Checked<Expression> {
+        match self.known_variable(path) {
+            Err(error) if self.condition.is_some() => {
+                self.tolerate(*error);
+                Ok(self.at(span_of(path), Kind::Hole))
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn known_variable(&mut self, path: &[Identifier]) -> Checked<Expression> {
         let (term, fields) = self.term(path)?;
         let named = &path[..path.len() - fields.len()];
         let span = span_of(named);

@@ -28,6 +28,7 @@ impl Resolver<'_> {
             None => format!("{size} |> unflatten"),
         };
         let warning = Diagnostic::warning(Class::Legacy, span, "`unflatten` no longer takes its sizes as arguments");
-        self.session.report(warning.hint(format!("write `{today}`")));
+        let warning = warning.hint(format!("write `{today}`"));
+        self.session.report(if rest.len() == 1 { warning.edit(span, today) } else { warning });
     }
 }

@@ -98,7 +98,12 @@ impl Resolver<'_> {
         let mut linked = wanted.clone();
         for (key, part) in wanted.iter() {
             let name = || format!("{prefix}{}", key.1);
+            self.session.note(|index| {
+                let home = |meaning: &Meaning| meaning.home(&self.program.symbols).filter(|_| !self.trusted);
+                index.matches.extend(home(part).zip(given.get(key).and_then(home)));
+            });
             match (part, given.get(key)) {
+                (_, None) if let Some(cause) = self.lost.get(&key.1) => return Err(cause.clone().into()),
                 (Meaning::Value(wanted), Some(Meaning::Value(given))) => {
                     self.program.modules.suppliers.insert(*wanted, self.program.modules.supplier(*given));
                     if !self.trusted {
@@ -108,9 +113,9 @@ impl Resolver<'_> {
                 (Meaning::Type(wanted), Some(Meaning::Type(given))) => {
                     pairs.types.push(self.type_pair(name(), *wanted, *given, span)?);
                 }
-                (Meaning::Module(wanted), Some(Meaning::Module(given))) => {
+                (Meaning::Module(wanted, home), Some(Meaning::Module(given, _))) => {
                     let inner = self.link(&(name() + "."), wanted, given, pairs, span)?;
-                    Rc::make_mut(&mut linked).insert(key.clone(), Meaning::Module(inner));
+                    Rc::make_mut(&mut linked).insert(key.clone(), Meaning::Module(inner, *home));
                 }
                 (Meaning::Value(wanted), _) => {
                     let place = self.program.symbols[*wanted].span;

@@ -34,7 +34,7 @@ impl Resolver<'_> {
                 self.matched(&expected, &actual, true, signature.span)
             }
             ModuleKind::Lambda(name, signature, body) => {
-                self.functor(Some(&name.name), signature, Body::Module(body.clone()))
+                self.functor(Some(name), signature, Body::Module(body.clone()))
             }
             ModuleKind::Apply(function, argument) => {
                 let Module::Functor(functor) = self.module(function)? else {
@@ -76,7 +76,7 @@ impl Resolver<'_> {
     /// Makes a parametric module, and the copy of its body that is checked.
     pub fn functor(
         &mut self,
-        parameter: Option<&Name>,
+        parameter: Option<&tree::Identifier>,
         signature: &Rc<tree::ModuleType>,
         body: Body,
     ) -> Checked<Module> {
@@ -99,7 +99,8 @@ impl Resolver<'_> {
     }
 
     fn parameter(&mut self, functor: &Functor, application: Application) -> Checked<Signature> {
-        let path = std::mem::replace(&mut self.module_path, functor.parameter.iter().cloned().collect());
+        let path =
+            std::mem::replace(&mut self.module_path, functor.parameter.iter().map(|name| name.name.clone()).collect());
         let signature = self.signature(&functor.signature);
         self.module_path = path;
         let abstracts = signature.iter().flat_map(|signature| &signature.abstracts);
@@ -119,7 +120,7 @@ impl Resolver<'_> {
         self.scoped(|resolver| {
             resolver.nest(None);
             if let Some(name) = &functor.parameter {
-                resolver.define(name, Meaning::Module(parameter));
+                resolver.define(&name.name, Meaning::Module(parameter, name.span));
             }
             match &functor.body {
                 Body::Module(body) => resolver.module(body).map(Signature::from),

@@ -10,6 +10,15 @@ use arrc_syntax::{Class, Diagnostic, Span};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Condition {
+    Sound,
+    /// It has an error of names.
+    Faulty,
+    /// It has a syntax error, from which any other may follow.
+    Damaged,
+}
+
 pub struct Resolver<'a> {
     pub session: &'a Session<'a>,
     pub parsed: &'a Parsed,
@@ -31,9 +40,11 @@ pub struct Resolver<'a> {
     pub revealing: Vec<Id>,
     /// The top-level function whose body is being resolved.
     pub defining: Option<Id>,
+    /// What is known of the errors in the definition being resolved, if there is one.
+    pub condition: Option<Condition>,
     /// The top-level values that the next item has mentioned so far.
     pub mentions: Vec<Id>,
-    /// The names of top-level types and modules whose errors have been reported.
+    /// The names of the declarations whose errors have been reported.
     pub lost: FxHashMap<Name, Diagnostic>,
     /// How many times a parametric module has been applied, or a module type's name used.
     pub expansions: usize,
@@ -56,6 +67,7 @@ impl<'a> Resolver<'a> {
             type_items: FxHashMap::default(),
             revealing: vec![],
             defining: None,
+            condition: None,
             mentions: vec![],
             lost: FxHashMap::default(),
             expansions: 0,
@@ -76,6 +88,14 @@ impl<'a> Resolver<'a> {
         &self.program.symbols[id].name
     }
 
+    /// Reports an error in a definition, whose resolution goes on.
+    pub fn tolerate(&mut self, error: Diagnostic) {
+        if self.condition != Some(Condition::Damaged) {
+            self.condition = Some(Condition::Faulty);
+            self.session.report(error);
+        }
+    }
+
     pub fn add_item(&mut self, kind: ItemKind) {
         if let ItemKind::Type(definition) = &kind {
             self.type_items.insert(definition.id, self.program.items.len());
@@ -84,6 +104,7 @@ impl<'a> Resolver<'a> {
             kind,
             in_prelude: self.prelude.is_empty(),
             trusted: self.trusted,
+            faulty: self.condition.is_some_and(|condition| condition != Condition::Sound),
             within: self.context.within.clone(),
             mentions: std::mem::take(&mut self.mentions),
         });

@@ -4,8 +4,8 @@
 //! only grows, so a closure keeps its place by a count, and not by a copy.
 
 use crate::resolved::Application;
-use crate::symbols::{Id, Name};
-use arrc_syntax::tree;
+use crate::symbols::{Id, Name, Symbols};
+use arrc_syntax::{Span, tree};
 use arrc_values::ScalarType;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -27,16 +27,26 @@ pub type Structure = IndexMap<Key, Meaning, FxBuildHasher>;
 #[derive(Clone)]
 pub enum Meaning {
     Value(Id),
-    Module(Module),
+    /// With the name that declares it. The same goes for a module type.
+    Module(Module, Span),
     Scalar(ScalarType),
     Type(Id),
-    Signature(Rc<tree::ModuleType>, Context),
+    Signature(Rc<tree::ModuleType>, Context, Span),
 }
 
 impl Meaning {
+    /// The name that binds it.
+    pub fn home(&self, symbols: &Symbols) -> Option<Span> {
+        match self {
+            Self::Value(id) | Self::Type(id) => Some(symbols[*id].span),
+            Self::Module(_, span) | Self::Signature(_, _, span) => Some(*span),
+            Self::Scalar(_) => None,
+        }
+    }
+
     pub fn space(&self) -> Space {
         match self {
-            Self::Value(_) | Self::Module(_) => Space::Terms,
+            Self::Value(_) | Self::Module(..) => Space::Terms,
             Self::Scalar(_) | Self::Type(_) => Space::Types,
             Self::Signature(..) => Space::Signatures,
         }
@@ -52,7 +62,7 @@ pub enum Module {
 /// A parametric module.
 #[derive(Clone)]
 pub struct Functor {
-    pub parameter: Option<Name>,
+    pub parameter: Option<tree::Identifier>,
     pub signature: Rc<tree::ModuleType>,
     pub body: Body,
     pub home: Context,
@@ -84,7 +94,7 @@ impl Module {
         let (Self::Structure(structure), (first, rest)) = (self, path.split_first()?) else { return None };
         match structure.get(&(if rest.is_empty() { Space::Types } else { Space::Terms }, first.clone()))? {
             Meaning::Type(id) => Some(*id),
-            Meaning::Module(inner) => inner.type_at(rest),
+            Meaning::Module(inner, _) => inner.type_at(rest),
             _ => None,
         }
     }
@@ -180,14 +190,15 @@ impl Scopes {
         declared.or(local.map(|local| Meaning::Value(local.1)))
     }
 
-    /// The names that a misspelt one may have been meant as.
-    pub fn visible(&self, scope: Scope, space: Space) -> impl Iterator<Item = &Name> {
+    /// Every name in scope, with its meaning. A name may repeat.
+    pub fn visible(&self, scope: Scope, space: Space) -> impl Iterator<Item = (&Name, Meaning)> {
         let keys = self.chain(scope).flat_map(|scope| {
             let layer = &self.layers[scope.layer];
             let opened = layer.opened.iter().flat_map(|structure| structure.keys());
             layer.latest.keys().filter(move |key| layer.get(key, scope.visible).is_some()).chain(opened)
         });
         let locals = self.order.iter().filter(move |_| space == Space::Terms);
-        keys.filter(move |key| key.0 == space).map(|key| &key.1).chain(locals)
+        let names = keys.filter(move |key| key.0 == space).map(|key| &key.1).chain(locals);
+        names.filter_map(move |name| Some((name, self.get(scope, &(space, name.clone()))?)))
     }
 }

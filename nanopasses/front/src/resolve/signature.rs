@@ -14,7 +14,7 @@ impl Resolver<'_> {
     pub fn signature(&mut self, syntax: &Rc<tree::ModuleType>) -> Checked<Signature> {
         match &syntax.kind {
             ModuleTypeKind::Name(path) => {
-                let Meaning::Signature(named, home) = self.look_up("module type", Space::Signatures, path)? else {
+                let Meaning::Signature(named, home, _) = self.look_up("module type", Space::Signatures, path)? else {
                     return Err(Diagnostic::error(Class::Internal, syntax.span, "this is no module type").into());
                 };
                 self.expand(syntax.span)?;
@@ -31,8 +31,7 @@ impl Resolver<'_> {
                 self.refine(inner, path, parameters, ty)
             }
             ModuleTypeKind::Function(name, parameter, result) => {
-                let name = name.as_ref().map(|name| &name.name);
-                self.functor(name, parameter, Body::Sealed(result.clone(), None)).map(Signature::from)
+                self.functor(name.as_ref(), parameter, Body::Sealed(result.clone(), None)).map(Signature::from)
             }
         }
     }
@@ -66,7 +65,7 @@ impl Resolver<'_> {
                     let inner = self.under(&name.name, |resolver| resolver.signature(syntax))?;
                     let qualify = |(path, id)| ([vec![name.name.clone()], path].concat(), id);
                     abstracts.extend(inner.abstracts.into_iter().map(qualify));
-                    bind(self, &name.name, Meaning::Module(inner.module));
+                    bind(self, &name.name, Meaning::Module(inner.module, name.span));
                 }
                 tree::Specification::Include(syntax) => {
                     let inner = self.signature(syntax)?;
@@ -104,6 +103,7 @@ impl Resolver<'_> {
         };
         let names: Vec<Name> = path.iter().map(|part| part.name.clone()).collect();
         let Some(named) = signature.module.type_at(&names) else { return refuse("is not in this module type") };
+        self.note_use(&path[path.len() - 1], &Meaning::Type(named));
         let synonyms: Vec<Id> = self.synonyms(named).collect();
         // `include` can declare one type more than once.
         let (refined, kept): (Vec<_>, Vec<_>) =

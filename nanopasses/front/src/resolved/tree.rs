@@ -51,6 +51,8 @@ pub struct Item {
     pub in_prelude: bool,
     /// It is the prelude's, or repeats code that was checked where it was written.
     pub trusted: bool,
+    /// It has an error, or uses a value whose type an error has left in doubt. Nothing more is said of it.
+    pub faulty: bool,
     /// The applications that it is part of.
     pub within: Rc<[Application]>,
     /// The top-level values that it mentions.

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 impl Program {
     /// Each binder, use of a name, field and literal with its type, in the order of the source. Inside a
     /// parametric module, these are the types that were checked, and not those of any one application.
-    pub fn types(&self) -> Vec<(Span, String)> {
+    pub fn types(&self) -> BTreeMap<Span, String> {
         let mut types = BTreeMap::new();
         for definition in self.untrusted() {
             let mut printer = Printer::new(&self.symbols);
@@ -36,6 +36,6 @@ impl Program {
                 Child::Function(_) => {}
             });
         }
-        types.into_iter().collect()
+        types
     }
 }

@@ -38,6 +38,8 @@ pub struct Definition {
     pub recursive: bool,
     /// It is in the prelude, or repeats code that was checked where it was written.
     pub trusted: bool,
+    /// It has an error, or rests on one. Only an editor gets to see such a program.
+    pub faulty: bool,
 }
 
 /// A lambda, or the right-hand side of a definition, which may have no parameters.
@@ -274,6 +276,6 @@ impl Program {
 
     /// The definitions that the checks after inference must look at.
     pub fn untrusted(&self) -> impl Iterator<Item = &Definition> {
-        self.definitions.iter().filter(|definition| !definition.trusted)
+        self.definitions.iter().filter(|definition| !definition.trusted && !definition.faulty)
     }
 }

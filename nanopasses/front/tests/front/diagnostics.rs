@@ -1,6 +1,7 @@
 //! Each kind of diagnostic, beside the source that causes it.
 
 use crate::compile;
+use arrc_syntax::Class;
 
 fn rejects(name: &str, programs: &[&str]) {
     let report = |source: &&str| {
@@ -85,6 +86,36 @@ fn types() {
 }
 
 #[test]
+fn first_mistakes() {
+    rejects(
+        "first_mistakes",
+        &[
+            "def f (xs: []f32) = sum xs",
+            "def add (a: i32) (b: i32) = a + b\ndef f x = add(x, x + 1)",
+            "def f (xs: []f32) = xs * 2",
+            "def f (x: f32) = f32.max x -1",
+            "def f (x: f32) : f32 = vjp f32.sin x",
+            "def at (xs: []f32) i = xs[i]\ndef f xs = map (\\i -> at xs i) (indices xs) ++ [at xs 0i64]",
+        ],
+    );
+}
+
+#[test]
+fn an_error_hides_only_those_that_it_may_cause() {
+    let lines = |source: &str| {
+        let line = |error: &arrc_syntax::Diagnostic| source[..error.span().unwrap().start as usize].lines().count();
+        compile(source).diagnostics.iter().map(line).collect::<Vec<_>>()
+    };
+    assert_eq!(lines("def f (x: i32) : i32 = true\ndef g = f 1.5"), [1, 2]);
+    assert_eq!(lines("def f x = x + true\ndef g = (f 1).field\ndef h : i32 = g.other\ndef k : i32 = true"), [1, 4]);
+    assert_eq!(lines("def f (x: [1]i32) : [2]i32 = x\ndef g : [3]i32 = f [1]"), [1, 2]);
+    assert_eq!(
+        lines("module m : {type t val x : t} = {type t = nothing\ndef x : t = 1}\ndef f = m.x + unknown"),
+        [1, 3]
+    );
+}
+
+#[test]
 fn sizes() {
     rejects(
         "sizes",
@@ -147,6 +178,70 @@ fn consumption() {
             "module m : {val f [n] : [n]i32 -> *[n]i32} = {def f xs = reverse xs}",
         ],
     );
+}
+
+#[test]
+fn what_the_language_forbids_of_modules_loops_and_recursion_is_refused() {
+    let programs = [
+        "module m : {val f [n] : [n]i32 -> [n]i32} = {def f (xs: *[]i32) = xs with [0] = 1}",
+        "module m : {val f [n] : *[n]i32 -> [n]i32} = {def f [n] (xs: [n]i32) = xs} def main (xs: []i32) = m.f xs",
+        "module m : {val f [n] : [n]i32 -> [n]i32} = {def f [n] (xs: [n]i32) = copy xs} def main (xs: []i32) = m.f xs with [0] = 1",
+        "module m : {val f [n] : [n]i32 -> *[n]i32} = {def f [n] (xs: [n]i32) : [n]i32 = copy xs}",
+        "module m : {val x : *[2]i32} = {def x = [1,2]} def main = m.x with [0] = 1",
+        "module p (M: {type t val f : *t -> t}) = {def g (x: M.t) = M.f x}",
+        "module p (M: {type t val f : *t -> t}) = {def g (x: *M.t) = (M.f x, x)}",
+        "def f (xs: *[]i32) = loop ys = copy xs for i < 2 do let ys[0] = 1 in xs",
+        "def f (xs: *[]i32) = loop s = 0 for x in xs do let xs[0] = x in s + xs[1]",
+        "def f (xs: *[]i32) = loop ys = xs for x in xs do ys with [0] = x",
+        "def f (xs: *[]i32) = loop ys = xs for i < 2 do ys with [0] = xs[1]",
+        "def f (xs: *[2]i32) (ys: [2]i32) = loop (xs, ys) for i < 2 do (ys, xs with [0] = 1)",
+        "def f (xs: []i32) = let ys = loop ys = xs for i < 2 do copy ys in ys with [0] = 1",
+        "def f (xs: *[]i32) = loop ys = xs while (let zs = xs with [0] = 1 in zs[0] > 0) do ys",
+        "module m : {type~ t val x : () -> t} = {type~ t = []i32 def x () = [1]} def f = [m.x ()]",
+        "module m : {type~ t val x : () -> t} = {type~ t = []i32 def x () = [1]} def f = map m.x [()]",
+        "module m : {type^ t val x : t} = {type^ t = i32 -> i32 def x (y: i32) = y} def f c = if c then m.x else m.x",
+        "module m : {type~ t} = {type^ t = i32 -> i32}",
+        "module m : {type t val x : t} = {type t = i32 def x = 1} def f = m.x == m.x",
+        "def f '~t (x: t) = [x]",
+        "def f '~t (x: t) = replicate 2 x",
+        "def f '^t (x: t) c = if c then x else x",
+        "def f '^t (x: t) = loop x for i < 2 do x",
+        "type~ t = []i32 type u = (t, i32)",
+        "type t [n] = i32",
+        "module type s = {type t val x : t} with t = i32 module m : s = {type t = f32 def x = 1f32}",
+        "module type s = {type t 'a} with t = i32",
+        "module type s = {type t} with u = i32",
+        "module type s = {val sum : []i32 -> i32}",
+        "def f (n: i64) (g: i64 -> i64) : i64 = if n <= 0 then g 0 else let h = f (n - 1) in h g",
+        "def f (g: i64 -> i64) (n: i64) : i64 = if n <= 0 then g 0 else f (\\x -> g x) (n - 1)",
+        "def f (g: i64 -> i64) (n: i64) : i64 = if n <= 0 then g 0 else let g = (+ 1) in f g (n - 1)",
+        "def f 't (x: t) (n: i64) : i64 = if n <= 0 then 0 else f (x, x) (n - 1)",
+        "def f (n: i32) = let g (m: i32) : i32 = if m == 0 then 0 else g (m - 1) in g n",
+        "def x : i32 = x + 1",
+        "def f ((a, b): (*[]i32, []i32)) = (a with [0] = 1, b) def g (a: *[]i32) (b: *[]i32) = (f (a, b), b)",
+    ];
+    for source in programs {
+        let classes: Vec<Class> =
+            compile(source).diagnostics.iter().filter(|each| each.is_error()).map(|each| each.class).collect();
+        assert!(
+            !classes.is_empty() && !classes.contains(&Class::Syntax) && !classes.contains(&Class::Internal),
+            "{source}"
+        );
+    }
+}
+
+#[test]
+fn the_results_of_a_branch_are_apart_only_if_they_are_in_every_arm() {
+    let is_accepted = |second: &str| {
+        let branch = format!("if c then (xs, {second}) else (xs with [0] = 1, replicate 2 0)");
+        compile(&format!("def main c (xs: *[2]i32) (ys: *[2]i32) = let (a, b) = {branch} in (a with [1] = 2, b)"))
+            .program
+            .is_some()
+    };
+    assert!(is_accepted("ys"));
+    for shared in ["xs", "reverse xs", "if c then xs else ys", "loop zs = xs for _ < 2 do zs", "(\\() -> xs) ()"] {
+        assert!(!is_accepted(shared), "{shared}");
+    }
 }
 
 #[test]

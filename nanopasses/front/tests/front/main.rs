@@ -19,8 +19,14 @@ struct Outcome {
 
 fn compile_with(text: &str, loader: &dyn Loader, distrust_prelude: bool) -> Outcome {
     let (sources, diagnostics, parameters) = (RefCell::<SourceMap>::default(), RefCell::default(), BTreeMap::new());
-    let session =
-        &Session { loader, sources: &sources, diagnostics: &diagnostics, parameters: &parameters, distrust_prelude };
+    let session = &Session {
+        loader,
+        sources: &sources,
+        diagnostics: &diagnostics,
+        parameters: &parameters,
+        distrust_prelude,
+        index: None,
+    };
     let mut types = vec![];
     let mut passes = || -> Result<_, PassError> {
         let parsed = Parse(session).run(Source { name: "main.fut".into(), text: text.into() })?;

@@ -33,8 +33,27 @@ pub(super) fn negated(literal: Literal) -> Literal {
     Literal { number, ..literal }
 }
 
+fn shape(kind: &E) -> Shape {
+    match kind {
+        E::Literal(_) | E::Access(..) | E::Negate(_) | E::Not(_) | E::Open(..) => Shape::Tight,
+        E::Record(_) | E::Array(_) | E::Name(_) | E::LeftSection(..) | E::RightSection(..) | E::AccessSection(_) => {
+            Shape::Brackets
+        }
+        E::Apply(..) | E::Constructor(..) => Shape::Application,
+        E::Infix(..) | E::Assert(..) | E::Attribute(..) => Shape::Aligned,
+        E::Range(_) => Shape::Range,
+        E::Lambda(_) => Shape::Lambda,
+        E::Let(..) => Shape::Let,
+        E::If(..) => Shape::If,
+        E::Match(..) => Shape::Match,
+        E::Loop(_) => Shape::Loop,
+        E::Text(_) | E::Hole | E::Update(..) | E::Ascription(..) | E::Coercion(..) => Shape::Phrase,
+    }
+}
+
 impl Parser<'_> {
-    fn node(&self, start: Span, kind: E) -> Expression {
+    fn node(&mut self, start: Span, kind: E) -> Expression {
+        self.mark(shape(&kind), start);
         Expression { kind, span: self.since(start) }
     }
 
@@ -69,13 +88,15 @@ impl Parser<'_> {
         let opening = self.here();
         if self.accept("`") {
             let path = self.path()?;
-            self.close("`", opening)?;
+            self.close("`", opening);
+            self.mark(Shape::Tight, opening);
             return Ok(path);
         }
         let mut path = vec![self.take()];
         while self.tokens[self.position - 1].kind == Kind::Name && self.accept(".") {
             path.push(self.take());
         }
+        self.mark(Shape::Tight, opening);
         Ok(path)
     }
 
@@ -173,21 +194,26 @@ impl Parser<'_> {
     fn conditional(&mut self) -> Parsed<E> {
         let opening = self.take().span;
         let condition = self.expression()?;
-        self.close("then", opening)?;
+        self.close("then", opening);
         let yes = self.expression()?;
-        self.close("else", opening)?;
+        self.close("else", opening);
         Ok(E::If(condition.into(), yes.into(), self.expression()?.into()))
     }
 
     fn cases(&mut self) -> Parsed<E> {
         let opening = self.take().span;
         let subject = self.expression()?;
-        self.close("case", opening)?;
+        if !self.accept("case") {
+            self.close("case", opening);
+            return Ok(subject.kind);
+        }
         let mut cases = vec![];
         while cases.is_empty() || self.accept("case") {
+            let start = self.tokens[self.position - 1].span;
             let pattern = self.pattern_with(Self::type_term)?;
             self.expect("->")?;
             cases.push((pattern, self.expression()?));
+            self.mark(Shape::Case, start);
         }
         Ok(E::Match(subject.into(), cases))
     }
@@ -197,7 +223,7 @@ impl Parser<'_> {
         let mut parameters = vec![self.pattern_atom()?];
         parameters.extend(self.parameters()?);
         let result = self.after(":", Self::type_term)?;
-        self.close("->", opening)?;
+        self.close("->", opening);
         Ok(E::Lambda(Function { type_parameters: vec![], parameters, result, body: self.expression()? }.into()))
     }
 
@@ -219,7 +245,7 @@ impl Parser<'_> {
         } else {
             return Err(self.expected("`for` or `while`"));
         };
-        self.close("do", opening)?;
+        self.close("do", opening);
         Ok(E::Loop(Loop { pattern, initial, form, body: self.expression()? }.into()))
     }
 
@@ -228,8 +254,9 @@ impl Parser<'_> {
         while self.at("let") {
             let opening = self.take().span;
             bindings.push(self.binding()?);
+            self.mark(Shape::Binding, opening);
             if !self.at("let") {
-                self.close("in", opening)?;
+                self.close("in", opening);
             }
         }
         Ok(E::Let(bindings, self.expression()?.into()))
@@ -252,11 +279,16 @@ impl Parser<'_> {
             if self.at_any(&["[", "."]) && !sized {
                 self.accept(".");
                 let steps = self.steps()?;
+                self.mark(Shape::Tight, name.span);
                 self.expect("=")?;
                 let target = Expression { kind: E::Name(vec![name.clone()]), span: name.span };
                 let update = E::Update(target.into(), steps, self.expression()?.into());
                 let pattern = Pattern { kind: PatternKind::Name(name.name), span: name.span };
-                return Ok(Binding::Value { sizes: vec![], pattern, value: self.node(name.span, update) });
+                return Ok(Binding::Value {
+                    sizes: vec![],
+                    pattern,
+                    value: Expression { kind: update, span: self.since(name.span) },
+                });
             }
             if self.at_type_parameter() || self.at_pattern() {
                 return Ok(Binding::Function(name, self.function()?));
@@ -270,7 +302,8 @@ impl Parser<'_> {
 
     /// What follows the name in a definition.
     pub(super) fn function(&mut self) -> Parsed<Function> {
-        let (type_parameters, parameters) = (self.type_parameters()?, self.parameters()?);
+        let (type_parameters, parameters) =
+            self.marked(Shape::Parameters, |parser| Ok((parser.type_parameters()?, parser.parameters()?)))?;
         let result = self.after(":", Self::ty)?;
         self.expect("=")?;
         Ok(Function { type_parameters, parameters, result, body: self.expression()? })
@@ -278,7 +311,7 @@ impl Parser<'_> {
 
     /// `field[i].field`, as after `with`.
     fn steps(&mut self) -> Parsed<Vec<Step<Expression>>> {
-        let mut steps = vec![];
+        let (mut steps, start) = (vec![], self.here());
         if let Kind::Literal(_) = self.peek().kind
             && let Some((outer, inner)) = self.peek().text.split_once('.')
         {
@@ -289,11 +322,18 @@ impl Parser<'_> {
         while steps.is_empty() || self.at("[") || self.accept(".") {
             steps.push(self.step()?);
         }
+        self.mark(Shape::Tight, start);
         Ok(steps)
     }
 
     fn step(&mut self) -> Parsed<Step<Expression>> {
-        Ok(if self.at("[") { Step::Index(self.list("]", Self::subscript)?) } else { Step::Field(self.field()?) })
+        if self.at("[") {
+            return self.list("]", |parser| parser.marked(Shape::Tight, Self::subscript)).map(Step::Index);
+        }
+        Ok(Step::Field(self.field().unwrap_or_else(|error| {
+            self.complain(*error);
+            Identifier { name: "".into(), span: self.gap() }
+        })))
     }
 
     fn subscript(&mut self) -> Parsed<Subscript<Expression>> {
@@ -309,7 +349,7 @@ impl Parser<'_> {
     fn atom(&mut self) -> Parsed<Expression> {
         let (start, depth) = (self.here(), self.depth);
         let mut atom = self.primary()?;
-        while self.at("[") && !self.peek().spaced || self.accept(".") {
+        while self.at("[") && !self.peek().is_spaced() || self.accept(".") {
             self.deepen()?;
             let kind = match atom.kind {
                 E::Name(path) if self.at("(") => E::Open(path, self.primary()?.into()),
@@ -345,7 +385,7 @@ impl Parser<'_> {
             _ if self.at("\\") => self.lambda()?,
             _ if self.accept("???") => E::Hole,
             _ if self.accept("!") => E::Not(self.nested(Self::atom)?.into()),
-            _ => return Err(self.expected("an expression")),
+            _ => return Ok(self.missing_expression()),
         };
         Ok(self.node(start, kind))
     }
@@ -372,6 +412,7 @@ impl Parser<'_> {
         } else {
             let first = self.expression()?;
             if self.accept(")") {
+                self.mark(Shape::Brackets, opening);
                 return Ok(first);
             } else if self.next_operator().is_some() {
                 E::LeftSection(first.into(), self.operator()?)
@@ -383,7 +424,7 @@ impl Parser<'_> {
                 E::Record(positional(parts, |part| part.span))
             }
         };
-        self.close(")", opening)?;
+        self.close(")", opening);
         Ok(self.node(opening, kind))
     }
 }

@@ -1,15 +1,18 @@
-//! Tokens to a syntax tree, by recursive descent.
+//! Tokens to a syntax tree, by recursive descent. On the way it marks out the nodes of the [lossless tree](Tree).
 //!
-//! The parser never backtracks, so it takes linear time and an error is reported where it arises.
-//! After an error it starts again at the next declaration that begins a line.
+//! The parser never backtracks, so it takes linear time and an error is reported where it arises. It goes on after
+//! one: a missing expression becomes a hole, a missing `)` or `in` is taken as read, and after any other error it
+//! skips to the next declaration. Only the first error of a declaration is reported, since the rest follow from it.
 
 mod expression;
 mod module;
 mod pattern;
+mod recovery;
 mod types;
 
 use crate::diagnostic::{Class, Diagnostic};
 use crate::lexer;
+use crate::lossless::{Mark, Shape, Tree};
 use crate::source::{FileId, MAX_SOURCE_BYTES, Span};
 use crate::token::{Kind, Token};
 use crate::tree::*;
@@ -18,32 +21,40 @@ use std::rc::Rc;
 /// How deeply expressions, patterns, types and modules may nest. Each operator of a chain is a level.
 pub const MAX_NESTING: usize = 2000;
 
-const MAX_ERRORS: usize = 10;
-
 type Parsed<T> = Result<T, Box<Diagnostic>>;
 
-pub fn parse(file: FileId, text: &str) -> Result<File, Vec<Diagnostic>> {
-    let mut parser = Parser::new(file, text).map_err(|error| vec![*error])?;
-    let (mut declarations, mut errors) = (vec![], vec![]);
-    while parser.peek().kind != Kind::End && errors.len() < MAX_ERRORS {
-        let start = parser.position;
-        match parser.declaration() {
-            Ok(declaration) => declarations.push(declaration),
-            Err(error) => {
-                errors.push(*error);
-                parser.position = parser.position.max(start + 1);
-                parser.recover(text);
-            }
-        }
+/// All that the parser made of one text.
+pub struct Parse<'a, T = File> {
+    pub syntax: T,
+    pub errors: Vec<Diagnostic>,
+    tokens: Vec<Token<'a>>,
+    marks: Vec<Mark>,
+}
+
+impl<'a, T> Parse<'a, T> {
+    pub fn lossless(&self) -> Tree<'_, 'a> {
+        Tree::new(&self.tokens, &self.marks)
     }
-    if errors.is_empty() { Ok(File { declarations, imports: parser.imports }) } else { Err(errors) }
 }
 
-/// Parses a file that holds one module type.
-pub fn parse_module_type(file: FileId, text: &str) -> Result<Rc<ModuleType>, Vec<Diagnostic>> {
-    Parser::new(file, text).and_then(|mut parser| parser.module_type()).map_err(|error| vec![*error])
+pub fn parse(file: FileId, text: &str) -> Parse<'_> {
+    Parser::run(file, text, |parser| {
+        let declarations = parser.declarations(|_| false);
+        File { declarations, imports: std::mem::take(&mut parser.imports) }
+    })
 }
 
+/// Parses a text that holds one module type.
+pub fn parse_module_type(file: FileId, text: &str) -> Parse<'_, Option<Rc<ModuleType>>> {
+    Parser::run(file, text, |parser| parser.whole(Parser::module_type))
+}
+
+/// Parses a text that holds one expression.
+pub fn parse_expression(file: FileId, text: &str) -> Parse<'_, Option<Expression>> {
+    Parser::run(file, text, |parser| parser.whole(Parser::expression))
+}
+
+#[derive(Default)]
 struct Parser<'a> {
     /// Ends with `Kind::End`.
     tokens: Vec<Token<'a>>,
@@ -52,27 +63,49 @@ struct Parser<'a> {
     /// Directly inside an index, a colon makes a slice and not an ascription.
     in_index: bool,
     imports: Vec<(String, Span)>,
+    marks: Vec<Mark>,
+    errors: Vec<Diagnostic>,
+    /// How many errors there have been, reported or not.
+    faults: usize,
+    /// There has been an error, and no sure start of a declaration since.
+    is_lost: bool,
 }
 
 impl<'a> Parser<'a> {
-    fn new(file: FileId, text: &'a str) -> Parsed<Self> {
-        if text.len() > MAX_SOURCE_BYTES {
+    fn run<T>(file: FileId, text: &'a str, whole: impl FnOnce(&mut Self) -> T) -> Parse<'a, T> {
+        let fits = text.len() <= MAX_SOURCE_BYTES;
+        let mut parser = Self { tokens: lexer::tokens(file, if fits { text } else { "" }), ..Self::default() };
+        if !fits {
             let message = format!("a source file may hold at most {} MiB", MAX_SOURCE_BYTES >> 20);
-            let error = Diagnostic::error(Class::Limit, Span { file, start: 0, end: 0 }, message);
-            return Err(error.hint("pass large data to the program as an argument").into());
+            let error = Diagnostic::error(Class::Limit, parser.here(), message);
+            parser.complain(error.hint("pass large data to the program as an argument"));
         }
-        Ok(Self { tokens: lexer::tokens(file, text)?, position: 0, depth: 0, in_index: false, imports: vec![] })
+        let syntax = whole(&mut parser);
+        Parse { syntax, errors: parser.errors, tokens: parser.tokens, marks: parser.marks }
     }
 
-    fn recover(&mut self, text: &str) {
-        (self.depth, self.in_index) = (0, false);
-        let resumes = |token: &Token| {
-            let starts_line = text[..token.span.start as usize].ends_with('\n');
-            token.kind == Kind::End || starts_line && ["def", "entry", "module"].iter().any(|word| token.is(word))
-        };
-        while !resumes(self.peek()) {
-            self.position += 1;
+    /// An item that nothing may follow.
+    fn whole<T>(&mut self, item: fn(&mut Self) -> Parsed<T>) -> Option<T> {
+        let item = item(self).map_err(|error| self.complain(*error)).ok();
+        if self.peek().kind != Kind::End {
+            self.complain(*self.expected("nothing more"));
         }
+        item
+    }
+
+    /// Makes a node of the tokens from `start` on, unless they are one token or one node already.
+    fn mark(&mut self, shape: Shape, start: Span) {
+        let mark = Mark { shape, start: start.start, end: self.position.min(self.tokens.len() - 1) };
+        let is_several = mark.end > 1 && self.tokens[mark.end - 2].span.start >= mark.start;
+        if is_several && !self.marks.last().is_some_and(|last| (last.start, last.end) == (mark.start, mark.end)) {
+            self.marks.push(mark);
+        }
+    }
+
+    /// Parses an item, and makes a node of it.
+    fn marked<T>(&mut self, shape: Shape, item: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        let start = self.here();
+        item(self).inspect(|_| self.mark(shape, start))
     }
 
     fn ahead(&self, distance: usize) -> &Token<'a> {
@@ -120,6 +153,7 @@ impl<'a> Parser<'a> {
 
     fn expected(&self, what: &str) -> Box<Diagnostic> {
         let found = match &self.peek().kind {
+            Kind::Invalid(fault) => return Diagnostic::error(Class::Syntax, self.here(), fault).into(),
             Kind::End => "the end of the file".into(),
             Kind::Text(_) => "a string".into(),
             _ => format!("`{}`", self.peek().text.chars().take(40).collect::<String>()),
@@ -132,8 +166,12 @@ impl<'a> Parser<'a> {
     }
 
     /// Expects the word that continues or closes what began at `opening`.
-    fn close(&mut self, text: &str, opening: Span) -> Parsed<()> {
-        self.expect(text).map_err(|error| error.label(opening, format!("this needs its `{text}`")).into())
+    fn close(&mut self, text: &str, opening: Span) {
+        match self.expect(text) {
+            Ok(()) => {}
+            Err(error) if matches!(self.peek().kind, Kind::Invalid(_)) => self.complain(*error),
+            Err(error) => self.complain(error.label(opening, format!("this needs its `{text}`"))),
+        }
     }
 
     fn deepen(&mut self) -> Parsed<()> {
@@ -160,13 +198,14 @@ impl<'a> Parser<'a> {
         let in_index = std::mem::replace(&mut self.in_index, false);
         let mut items = vec![];
         while !self.at(closing) {
-            items.push(item(self)?);
+            items.push(self.marked(Shape::Item, &mut item)?);
             if !self.accept(",") {
                 break;
             }
         }
         self.in_index = in_index;
-        self.close(closing, opening)?;
+        self.close(closing, opening);
+        self.mark(Shape::Brackets, opening);
         Ok(items)
     }
 
@@ -198,9 +237,10 @@ impl<'a> Parser<'a> {
         if !self.at_operator_name() {
             return self.name();
         }
-        self.position += 1;
+        let opening = self.take().span;
         let operator = self.operator_name()?;
         self.position += 1;
+        self.mark(Shape::Brackets, opening);
         Ok(operator)
     }
 
@@ -208,9 +248,10 @@ impl<'a> Parser<'a> {
         if self.at("!") {
             return Err(Diagnostic::error(Class::Syntax, self.here(), "`!` cannot be defined as an operator").into());
         }
-        let quoted = self.accept("`");
+        let (start, quoted) = (self.here(), self.accept("`"));
         let name = self.take();
         self.position += usize::from(quoted);
+        self.mark(Shape::Tight, start);
         Ok(name)
     }
 
@@ -231,6 +272,7 @@ impl<'a> Parser<'a> {
             self.position += 1;
             path.push(self.take());
         }
+        self.mark(Shape::Tight, path[0].span);
         Ok(path)
     }
 
@@ -243,7 +285,8 @@ impl<'a> Parser<'a> {
     fn attribute(&mut self) -> Parsed<Attribute> {
         let opening = self.take().span;
         let attribute = self.attribute_contents()?;
-        self.close("]", opening)?;
+        self.close("]", opening);
+        self.mark(Shape::Attribute, opening);
         Ok(attribute)
     }
 
@@ -251,9 +294,10 @@ impl<'a> Parser<'a> {
         if !matches!(self.peek().kind, Kind::Name | Kind::Literal(_)) {
             return Err(self.expected("an attribute"));
         }
-        let name = self.take().name;
+        let Identifier { name, span } = self.take();
         let listed = self.at("(");
         let arguments = if listed { self.nested(|parser| parser.list(")", Self::attribute_contents))? } else { vec![] };
+        self.mark(Shape::Tight, span);
         Ok(Attribute { name, arguments })
     }
 

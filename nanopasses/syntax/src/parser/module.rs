@@ -4,7 +4,7 @@ use super::*;
 
 impl Parser<'_> {
     pub(super) fn declaration(&mut self) -> Parsed<Declaration> {
-        let start = self.here();
+        let (start, faults) = (self.here(), self.faults);
         let mut attributes = self.attributes()?;
         let mut local = false;
         while self.accept("local") {
@@ -33,7 +33,8 @@ impl Parser<'_> {
         } else {
             DeclarationKind::Module(self.name()?, self.module_function("=")?)
         };
-        Ok(Declaration { kind, local, attributes, span: self.since(start) })
+        self.mark(Shape::Declaration, start);
+        Ok(Declaration { kind, local, attributes, damaged: self.faults > faults, span: self.since(start) })
     }
 
     fn value_declaration(&mut self) -> Parsed<DeclarationKind> {
@@ -56,7 +57,9 @@ impl Parser<'_> {
 
     fn type_binding(&mut self) -> Parsed<TypeBinding> {
         let marks = [("~", Lifting::Sizes), ("^", Lifting::Functions)];
+        let keyword = self.tokens[self.position - 1].span;
         let lifting = marks.into_iter().find(|(mark, _)| self.accept(mark)).map_or(Lifting::Unlifted, |pair| pair.1);
+        self.mark(Shape::Tight, keyword);
         let (name, parameters) = (self.name()?, self.type_parameters()?);
         Ok(TypeBinding { name, lifting, parameters, definition: self.after("=", Self::ty)? })
     }
@@ -68,7 +71,9 @@ impl Parser<'_> {
             let name = self.name()?;
             self.expect(":")?;
             let signature = self.module_type()?;
-            self.close(")", start)?;
+            self.mark(Shape::Item, name.span);
+            self.close(")", start);
+            self.mark(Shape::Brackets, start);
             ModuleKind::Lambda(name, signature, self.nested(|parser| parser.module_function(separator))?)
         } else {
             let signature = self.after(":", if separator == "=" { Self::module_type } else { Self::refined })?;
@@ -95,6 +100,7 @@ impl Parser<'_> {
                 } else {
                     return Ok(module);
                 };
+                parser.mark(Shape::Phrase, start);
                 module = Module { kind, span: parser.since(start) }.into();
                 parser.deepen()?;
             }
@@ -104,12 +110,14 @@ impl Parser<'_> {
     fn module_atom(&mut self) -> Parsed<Rc<Module>> {
         let start = self.here();
         let kind = if self.accept("(") {
-            let inner = self.module()?;
-            self.close(")", start)?;
+            let inner = self.marked(Shape::Phrase, Self::module)?;
+            self.close(")", start);
+            self.mark(Shape::Brackets, start);
             return Ok(inner);
         } else if self.accept("{") {
-            let declarations = self.repeat(Self::inside_braces, Self::declaration)?;
-            self.close("}", start)?;
+            let declarations = self.declarations(|parser| parser.at("}"));
+            self.close("}", start);
+            self.mark(Shape::Block, start);
             ModuleKind::Structure(declarations)
         } else if self.accept("import") {
             let Kind::Text(path) = self.peek().kind.clone() else { return Err(self.expected("a path in quotes")) };
@@ -136,7 +144,9 @@ impl Parser<'_> {
                 let name = parser.name()?;
                 parser.position += 1;
                 let parameter = parser.module_type()?;
-                parser.close(")", start)?;
+                parser.mark(Shape::Item, name.span);
+                parser.close(")", start);
+                parser.mark(Shape::Brackets, start);
                 parser.expect("->")?;
                 (Some(name), parameter)
             } else {
@@ -168,12 +178,15 @@ impl Parser<'_> {
     fn module_type_atom(&mut self) -> Parsed<Rc<ModuleType>> {
         let start = self.here();
         let kind = if self.accept("(") {
-            let inner = self.module_type()?;
-            self.close(")", start)?;
+            let inner = self.marked(Shape::Phrase, Self::module_type)?;
+            self.close(")", start);
+            self.mark(Shape::Brackets, start);
             return Ok(inner);
         } else if self.accept("{") {
-            let specifications = self.repeat(Self::inside_braces, Self::specification)?;
-            self.close("}", start)?;
+            let specifications =
+                self.repeat(Self::inside_braces, |parser| parser.marked(Shape::Declaration, Self::specification))?;
+            self.close("}", start);
+            self.mark(Shape::Block, start);
             ModuleTypeKind::Signature(specifications)
         } else if self.peek().kind == Kind::Name {
             ModuleTypeKind::Name(self.path()?)

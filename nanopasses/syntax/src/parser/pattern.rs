@@ -13,12 +13,14 @@ impl Parser<'_> {
         let start = self.here();
         let mut pattern = if self.peek().kind == Kind::Constructor {
             let kind = PatternKind::Constructor(self.constructor().name, self.parameters()?);
+            self.mark(Shape::Application, start);
             Pattern { kind, span: self.since(start) }
         } else {
             self.pattern_atom()?
         };
         if let Some(ty) = self.after(":", ty)? {
             pattern = Pattern { kind: PatternKind::Ascription(pattern.into(), ty), span: self.since(start) };
+            self.mark(Shape::Item, start);
         }
         Ok(pattern)
     }
@@ -40,6 +42,7 @@ impl Parser<'_> {
         let kind = match self.peek().kind.clone() {
             Kind::Literal(literal) => {
                 self.position += 1;
+                self.mark(Shape::Tight, start);
                 PatternKind::Literal(if negative { expression::negated(literal) } else { literal })
             }
             Kind::Constructor => PatternKind::Constructor(self.constructor().name, vec![]),

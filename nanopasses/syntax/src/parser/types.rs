@@ -10,7 +10,9 @@ impl Parser<'_> {
             let name = self.take();
             self.position += 1;
             let parameter = self.nested(Self::ty)?;
-            self.close(")", start)?;
+            self.mark(Shape::Item, name.span);
+            self.close(")", start);
+            self.mark(Shape::Brackets, start);
             self.expect("->")?;
             (Some(name), parameter)
         } else {
@@ -21,6 +23,7 @@ impl Parser<'_> {
             (None, term)
         };
         let result = self.nested(Self::ty)?;
+        self.mark(Shape::Aligned, start);
         Ok(Type { kind: TypeKind::Function(name, parameter.into(), result.into()), span: self.since(start) })
     }
 
@@ -43,7 +46,7 @@ impl Parser<'_> {
             } else {
                 return parser.type_atom();
             };
-            Ok(Type { kind, span: parser.since(start) })
+            Ok(parser.type_node(start, kind))
         })
     }
 
@@ -91,21 +94,31 @@ impl Parser<'_> {
         } else {
             return Err(self.expected("a type"));
         };
-        Ok(Type { kind, span: self.since(start) })
+        Ok(self.type_node(start, kind))
+    }
+
+    fn type_node(&mut self, start: Span, kind: TypeKind) -> Type {
+        let shape = match kind {
+            TypeKind::Sum(_) => Shape::Sum,
+            TypeKind::Named(..) => Shape::Application,
+            _ => Shape::Tight,
+        };
+        self.mark(shape, start);
+        Type { kind, span: self.since(start) }
     }
 
     /// `[size]` or `[]`
     fn size(&mut self) -> Parsed<Option<Expression>> {
         let opening = self.take().span;
         let size = (!self.at("]")).then(|| self.expression()).transpose()?;
-        self.close("]", opening)?;
+        self.close("]", opening);
         Ok(size)
     }
 
     fn size_binder(&mut self) -> Parsed<Identifier> {
         let opening = self.take().span;
         let name = self.name()?;
-        self.close("]", opening)?;
+        self.close("]", opening);
         Ok(name)
     }
 
@@ -122,12 +135,15 @@ impl Parser<'_> {
             if parser.at("[") {
                 return Ok(TypeParameter::Size(parser.size_binder()?));
             }
-            let lifting = match &*parser.take().name {
+            let quote = parser.take();
+            let lifting = match &*quote.name {
                 "'~" => Lifting::Sizes,
                 "'^" => Lifting::Functions,
                 _ => Lifting::Unlifted,
             };
-            Ok(TypeParameter::Type(parser.name()?, lifting))
+            let name = parser.name()?;
+            parser.mark(Shape::Tight, quote.span);
+            Ok(TypeParameter::Type(name, lifting))
         })
     }
 }

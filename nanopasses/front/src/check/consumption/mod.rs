@@ -34,7 +34,7 @@ impl Pass for CheckConsumption<'_> {
         for definition in &program.definitions[first..] {
             let mut recorder = Recorder::new(self.0, &program, &summaries);
             let summary = recorder.definition(definition);
-            if !definition.trusted {
+            if !definition.trusted && !definition.faulty {
                 let aliases = Aliases::of(&recorder.facts);
                 let findings = consumption::check(&recorder.facts, &aliases);
                 recorder.explain(&findings, &aliases).into_iter().for_each(|error| self.0.report(error));
