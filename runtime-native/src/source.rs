@@ -114,7 +114,7 @@ impl Source {
     }
 }
 
-struct Files;
+pub(crate) struct Files;
 
 impl Loader for Files {
     fn load(&self, path: &str) -> Result<Vec<u8>, String> {

@@ -73,7 +73,7 @@ impl Explain {
     }
 }
 
-fn by_line(notes: &[Note], sources: &SourceMap) -> String {
+pub fn by_line(notes: &[Note], sources: &SourceMap) -> String {
     let paragraph = |notes: &[Note]| {
         let location = &notes[0].location;
         let line = sources.find(&location.file).map_or("", |file| sources.file(file).line(location.line));

@@ -7,17 +7,22 @@ mod compare;
 mod data;
 mod explain;
 mod flags;
+mod fmt;
 mod gradcheck;
 mod inspect;
+mod pkg;
 mod profile;
+mod repl;
 mod run;
 mod self_test;
 mod server;
 mod terminal;
 mod test;
+mod watch;
 
+use crate::stack::with_deep_stack;
 use crate::{Error, Status};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -62,6 +67,18 @@ enum Command {
     Explain(explain::Explain),
     /// Speak Futhark's server protocol on standard input and output
     Server(server::Server),
+    /// Format files in place
+    Fmt(fmt::Fmt),
+    /// Evaluate expressions and keep declarations, one at a time
+    Repl(repl::Repl),
+    /// Serve an editor over the Language Server Protocol
+    Lsp {
+        /// Some editors pass this. There is no other way
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
+    /// Manage futhark.pkg and the packages in lib/
+    Pkg(pkg::Pkg),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// List the passes
@@ -86,8 +103,13 @@ pub fn main() -> ExitCode {
             tell(backtrace);
         }
     }));
-    let command = Arguments::parse_from(std::env::args_os().map(shield_negative_number)).command;
+    let mut grammar = watch::with_flag(Arguments::command());
+    let matches = grammar.try_get_matches_from_mut(std::env::args_os().map(shield_negative_number));
+    let matches = matches.unwrap_or_else(|error| error.exit());
+    let command = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command;
+    let watch = watch::Watch::asked(&grammar, &matches);
     let outcome = std::panic::catch_unwind(|| match command {
+        _ if let Some(watch) = &watch => watch.run(),
         Command::Check { files } => inspect::check(&files),
         Command::Run(run) => run.run(),
         Command::Build(build) => build.run(),
@@ -97,9 +119,13 @@ pub fn main() -> ExitCode {
         Command::Dump(dump) => dump.run(),
         Command::Explain(explain) => explain.run(),
         Command::Server(server) => server.run(),
+        Command::Fmt(fmt) => fmt.run(),
+        Command::Repl(repl) => repl.run(),
+        Command::Lsp { .. } => with_deep_stack(arrc_language_server::serve)?.map_err(|reason| Error::new(Status::Invalid, reason + ".")),
+        Command::Pkg(pkg) => pkg.run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut <Arguments as clap::CommandFactory>::command(), "arrc", &mut script);
+            clap_complete::generate(shell, &mut watch::with_flag(Arguments::command()), "arrc", &mut script);
             emit(script)
         }
         Command::Passes => inspect::passes(),

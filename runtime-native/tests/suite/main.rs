@@ -14,6 +14,7 @@ mod manual;
 mod placement;
 mod processor;
 mod scalars;
+mod tools;
 mod translation;
 mod version1;
 

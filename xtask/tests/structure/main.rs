@@ -26,6 +26,8 @@ const ORDER: &[&str] = &[
     "arrc-gpu",
     "arrc-pipeline",
     "arrc-api",
+    "arrc-language-server",
+    "arrc-packages",
     "arrc",
     "arrc-playground",
     "arrc-benchmarks",

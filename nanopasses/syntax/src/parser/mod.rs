@@ -97,7 +97,7 @@ impl<'a> Parser<'a> {
     fn mark(&mut self, shape: Shape, start: Span) {
         let mark = Mark { shape, start: start.start, end: self.position.min(self.tokens.len() - 1) };
         let is_several = mark.end > 1 && self.tokens[mark.end - 2].span.start >= mark.start;
-        if is_several && !self.marks.last().is_some_and(|last| (last.start, last.end) == (mark.start, mark.end)) {
+        if is_several && self.marks.last().is_none_or(|last| (last.start, last.end) != (mark.start, mark.end)) {
             self.marks.push(mark);
         }
     }
