@@ -1,6 +1,6 @@
 -- Loops that the processor runs in lanes, at lengths around those of its vectors and tasks.
 -- ==
--- entry: own_arrays staged_rows past_the_row shared_sums masked_updates short_edges window overlapping_tail
+-- entry: own_arrays staged_rows past_the_row shared_sums masked_updates short_edges window overlapping_tail alternating leapfrog bytes
 -- input { 0i64 3i64 } auto output
 -- input { 7i64 1i64 } auto output
 -- input { 37i64 5i64 } auto output
@@ -52,6 +52,19 @@ entry window n d =
   in tabulate n (\i -> f32.sum (flatten (tabulate_2d 3 d (\y x -> a[i + y, x] * f32.i64 (y - x)))))
 
 entry overlapping_tail n d = map (map (\x -> f64.tanh (f64.f32 x - 4))) (matrix n d)
+
+entry alternating n d =
+  let smooth xs = map2 (\a b -> (a + 3 * b) / 4) xs (rotate 1 xs)
+  in tabulate n (\i -> iterate (i32.i64 d) smooth (tabulate d (\j -> hash (i + j))))
+
+entry leapfrog n d =
+  let run i = loop (now, before) = (tabulate d (\j -> hash (i + j)), replicate d 1) for _t < 5 do (map2 (-) (reverse now) before, now)
+  in unzip (tabulate n run)
+
+entry bytes n d =
+  let xs = opaque (tabulate (n * d) (\i -> i8.i32 (hash i)))
+  let flags = opaque (map (> 5) xs)
+  in (map2 (\x f -> if f then x * x - 7 else x i8.>>> 2) xs flags, scan (+) 0 (map u16.i8 xs), u8.maximum (map u8.i8 xs), or flags)
 
 entry prefixes n =
   let xs = opaque (tabulate n hash)

@@ -1,11 +1,14 @@
 //! Copies between strided arrays on the host.
 
-use crate::control::{Fallible, out_of_bounds};
+use crate::control::{Fallible, Threads, out_of_bounds};
 use crate::view::{Axis, View};
 use arrc_values::{Failure, FailureKind};
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 /// A copy that reads down columns goes by squares of this side, which stay in the cache.
 const TILE: i64 = 32;
+/// A thread copies about this much at a time.
+const PIECE_BYTES: i64 = 1 << 18;
 
 /// Overwrites `to` with `from`, repeated over the leading dimensions that it lacks, in the host's storage.
 ///
@@ -38,7 +41,7 @@ pub fn fit(to: &[Axis], from: &[Axis]) -> Fallible {
 /// The arrays [`fit`], are not empty, and start at aligned elements of this width. All their elements are
 /// valid, and no other thread is writing to them or reading the destination's.
 #[inline]
-pub unsafe fn copy(width: usize, to: *mut u8, to_axes: &[Axis], from: *const u8, from_axes: &[Axis]) {
+unsafe fn copy(width: usize, to: *mut u8, to_axes: &[Axis], from: *const u8, from_axes: &[Axis]) {
     // SAFETY: the caller's promises.
     unsafe {
         match width {
@@ -48,6 +51,34 @@ pub unsafe fn copy(width: usize, to: *mut u8, to_axes: &[Axis], from: *const u8,
             _ => copy_as::<u64>(to.cast(), to_axes, from.cast(), from_axes),
         }
     }
+}
+
+/// As [`copy`], with the rows of a large array shared among threads.
+///
+/// # Safety
+/// As for [`copy`].
+#[inline]
+pub unsafe fn copy_on_threads(width: usize, to: (*mut u8, &[Axis]), from: (*const u8, &[Axis]), threads: &dyn Threads) {
+    let ((to, to_axes), (from, from_axes)) = (to, from);
+    let pieces = to_axes.iter().fold(width as i64, |bytes, axis| bytes.saturating_mul(axis.extent)) / PIECE_BYTES;
+    if pieces < 4 || threads.count() == 1 {
+        // SAFETY: the caller's promises.
+        return unsafe { copy(width, to, to_axes, from, from_axes) };
+    }
+    let (rows, next) = (to_axes[0].extent, AtomicI64::new(0));
+    let (each, addresses) = ((rows / pieces).max(1), [to.expose_provenance(), from.expose_provenance()]);
+    threads.share(pieces as usize, &|| {
+        for first in std::iter::repeat_with(|| next.fetch_add(each, Relaxed)).take_while(|first| *first < rows) {
+            let [(to, to_axes), (from, from_axes)] = [(addresses[0], to_axes), (addresses[1], from_axes)].map(|(address, axes)| {
+                let (mut axes, start) = (axes.to_vec(), std::ptr::with_exposed_provenance_mut::<u8>(address));
+                let Some(outer) = (axes.len() == to_axes.len()).then(|| &mut axes[0]) else { return (start, axes) };
+                outer.extent = each.min(rows - first);
+                (start.wrapping_offset((first * outer.stride) as isize * width as isize), axes)
+            });
+            // SAFETY: the caller's promises, and no other thread has these rows.
+            unsafe { copy(width, to, &to_axes, from, &from_axes) };
+        }
+    });
 }
 
 /// The number of elements, if they are row-major without gaps.

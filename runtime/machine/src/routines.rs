@@ -3,7 +3,7 @@
 
 use crate::buffer::{Buffer, State};
 use crate::control::{Cancellation, Fallible, Threads, out_of_bounds};
-use crate::copy::{copy, fit};
+use crate::copy::{copy_on_threads, fit};
 use crate::heap::{Heap, Slot};
 use crate::product::{Float, Matrix, multiply};
 use crate::view::{Axis, Value, View, reach};
@@ -136,7 +136,7 @@ impl RoutineCall {
                 (Routine::Copy, &[(element, Some(rank)), (_, source)]) => {
                     let to = array(&mut words, element, rank);
                     let from = source.map(|rank| array(&mut words, element, rank));
-                    return overwrite(&to, from.as_ref().ok_or_else(|| words[0]));
+                    return overwrite(&to, from.as_ref().ok_or_else(|| words[0]), threads);
                 }
                 (Routine::Constants(array), _) => {
                     results[0] = heap.adopt(Arc::new(Buffer::from_bytes(array.bytes().to_vec())), array.element())?;
@@ -213,7 +213,7 @@ impl RoutineCall {
 /// # Safety
 /// As for [`RoutineCall::perform`].
 #[inline]
-unsafe fn overwrite(to: &Given, from: Result<&Given, u64>) -> Fallible<Option<Box<Request>>> {
+unsafe fn overwrite(to: &Given, from: Result<&Given, u64>, threads: &dyn Threads) -> Fallible<Option<Box<Request>>> {
     if to.is_empty() {
         return Ok(None);
     }
@@ -234,7 +234,7 @@ unsafe fn overwrite(to: &Given, from: Result<&Given, u64>) -> Fallible<Option<Bo
         _ => ((&raw const scalar).cast(), &[][..]),
     };
     // SAFETY: both lie within their buffers and fit each other, as was just checked.
-    unsafe { copy(to.element.bytes(), to.start()?, to.axes, source, from_axes) };
+    unsafe { copy_on_threads(to.element.bytes(), (to.start()?, to.axes), (source, from_axes), threads) };
     Ok(None)
 }
 

@@ -218,7 +218,7 @@ impl Verifier<'_> {
             && self.ty(index) == Type::INDEX
             && match ty {
                 Type::Scalar(_) => true,
-                Type::Vector(element, _) => element != ScalarType::Bool && self.within == Within::Sweep,
+                Type::Vector(..) => self.within == Within::Sweep,
                 Type::Buffer(_) => false,
             }
     }

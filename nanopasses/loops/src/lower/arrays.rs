@@ -153,7 +153,7 @@ impl<'a, L: Language> Lowering<'a, L> {
         }
     }
 
-    /// The library is better at transposing, and at long runs of elements that have no vectors.
+    /// The library is better at transposing, and at long runs of narrow elements.
     fn suits_loops(&self, to: &View, value: &Value) -> bool {
         let transposes = matches!(value, Value::Array(View { axes, .. }) if axes.len() > 1 && axes[axes.len() - 1].stride != 1.into());
         let is_narrow = self.code.ty(to.buffer).element().bytes() < 4;

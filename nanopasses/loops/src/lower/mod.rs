@@ -14,6 +14,7 @@
 //! | [`state`], [`tables`] | nothing: they hold the values of names, and the plan so far |
 //! | [`functions`] | functions and calls |
 //! | [`statements`] | blocks, branches and loops |
+//! | [`halves`] | the arrays that an inner loop carries |
 //! | [`arrays`] | making and copying arrays |
 //! | [`maps`] | a map, on one thread or as [`tasks`] |
 //! | [`totals`] | reductions and scans |
@@ -23,6 +24,7 @@
 mod arrays;
 mod bins;
 mod functions;
+mod halves;
 mod maps;
 mod nests;
 mod state;

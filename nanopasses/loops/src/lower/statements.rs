@@ -109,11 +109,14 @@ impl<'a, L: Language> Lowering<'a, L> {
     }
 
     fn iterate(&mut self, form: LoopForm, initial: &[Atom], body: &'a Block<L>, names: &[Name]) {
-        let (carried, initial) = (&body.parameters[form.counters()..], self.values(initial));
+        let (carried, mut initial) = (&body.parameters[form.counters()..], self.values(initial));
+        let halves = self.double_buffers(carried, body, &mut initial);
         let first = self.parts(carried, &initial);
         let step = |this: &mut Self, parts: &[Operand]| {
             this.bind_parts(carried, parts);
-            let next = this.run(body);
+            let others: Vec<_> = carried.iter().zip(&halves).map(|(name, length)| length.map(|length| this.other_half(*name, length))).collect();
+            let made = this.run_into(body, &others);
+            let next: Vec<Value> = made.into_iter().zip(others).map(|(value, other)| other.map_or(value, Value::Array)).collect();
             this.parts(carried, &next)
         };
         let last = match form {

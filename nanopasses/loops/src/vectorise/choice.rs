@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
 /// Vectors must save this much of the cost, since they also make more code to compile.
-const MARGIN: f64 = 0.85;
+const MARGIN: f64 = 0.8;
 /// What it costs to set up a sweep, and to combine the lanes of each total.
 const SET_UP: f64 = 12.0;
 const GATHERING: f64 = 10.0;
@@ -64,7 +64,7 @@ impl Chooser<'_> {
         cost(block, &|operand| operand.ty(types), &mut |statement| {
             let Expression::For { start, end, body, combine: Some(_), .. } = &statement.expression else { return None };
             let (steps, single) = (steps(*start, *end), 2.0 + self.best(body));
-            let chosen = self.attempt(&statement.expression, single).filter(|(_, cost)| *cost < MARGIN * steps * single);
+            let chosen = self.attempt(&statement.expression, single, false).filter(|(_, cost)| *cost < MARGIN * steps * single);
             let Some((choice, cost)) = chosen else { return Some(steps * single) };
             self.chosen.insert(body.parameters[0], choice);
             Some(cost)
@@ -85,13 +85,7 @@ impl Chooser<'_> {
     }
 
     /// Enough lanes for two or four registers of the body's data, whose instructions then overlap.
-    fn widths(&self, body: &Block, combine: &Block, steps: Option<f64>) -> Vec<u8> {
-        let ty = |operand: Operand| operand.ty(&self.function.types).element();
-        let is_wide = body.any(&|expression| match expression {
-            Expression::Apply(_, operands) => ty(operands[0]) == ScalarType::F64,
-            Expression::Load { buffer, .. } | Expression::Store { buffer, .. } => ty((*buffer).into()).bytes() == 8,
-            _ => false,
-        });
+    fn widths(&self, body: &Block, combine: &Block, steps: Option<f64>, is_wide: bool) -> Vec<u8> {
         let diverges = body.any(&|expression| matches!(expression, Expression::While { .. }));
         let registers = if self.pressure(body) <= SMALL_BODY && body.results.len() <= 2 && !diverges { 4 } else { 2 };
         let is_large = body.size() > 4 * SMALL_BODY;
@@ -105,11 +99,12 @@ impl Chooser<'_> {
     }
 
     /// How a loop would run in lanes, if it can, and its cost then. `single` is that of one point alone.
-    fn attempt(&mut self, whole: &Expression, single: f64) -> Option<(Choice, f64)> {
+    /// It `is_wide` if many of its vectors have lanes of 64 bits.
+    fn attempt(&mut self, whole: &Expression, single: f64, is_wide: bool) -> Option<(Choice, f64)> {
         let Expression::For { start, end, initial, body, combine: Some(combine), .. } = whole else { return None };
         let (steps, is_known, types) = (steps(*start, *end), end.integer().is_some(), &self.function.types);
         let has_vectors = |total: &Operand| matches!(total.ty(types), Type::Scalar(ty) if has_vectors(ty));
-        let widths = self.widths(body, combine, is_known.then_some(steps));
+        let widths = self.widths(body, combine, is_known.then_some(steps), is_wide);
         let lanes = *widths.first().filter(|_| start.ty(types) == Type::INDEX && initial.iter().all(has_vectors))?;
         let facts = Facts::of(body, combine, &self.unshared, steps >= LEAST_WITH_MIDDLE)?;
 
@@ -118,6 +113,16 @@ impl Chooser<'_> {
         let totals: Vec<Operand> = initial.iter().map(start).collect();
         let swept = sweep(&mut self.scrap, self.function, &self.outside, (body, &facts), [0.into(); 2], (lanes, 0), &totals);
         let written = self.scrap.leave(Vec::new(), Vec::new());
+        // It shows only now which integers are more than a start and a step.
+        let mut kinds = [0, 0];
+        written.for_each_statement(&mut |statement| {
+            if let Some(Type::Vector(element, _)) = statement.results.first().map(|own| self.scrap.ty(*own)) {
+                kinds[usize::from(element.bytes() == 8)] += 1;
+            }
+        });
+        if !is_wide && 4 * kinds[1] > kinds[0] {
+            return self.attempt(whole, single, true);
+        }
         let (has_edges, step) = (swept?.has_edges, cost(&written, &|operand| self.scrap.ty(operand), &mut |_| None));
 
         let repeats_points = initial.is_empty() && !facts.combines_in_shared_memory(body) && single >= WORTH_REPEATING;

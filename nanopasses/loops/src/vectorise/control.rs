@@ -4,7 +4,7 @@
 use super::facts::Facts;
 use super::lanes::{Lanes, Widener, fold, repeated};
 use arrc_plan::loops::*;
-use arrc_values::{Operator, Scalar};
+use arrc_values::{Operator, Scalar, ScalarType};
 
 /// An arm with no more statements than this, all simple, runs without first asking whether any lane wants it.
 const SHORT_ARM: usize = 12;
@@ -161,7 +161,7 @@ impl Widener<'_> {
     fn run_on(&mut self, next: Variable, operator: Operator, both: &[Operand]) -> Option<Lanes> {
         let parameter = self.facts.running[&next];
         let (Lanes::Uniform(before), term) = (self.get(parameter), both[usize::from(both[0] == parameter.into())]) else { return None };
-        let terms = self.vector(&self.get(term)).filter(|terms| self.code.ty(*terms).element().bytes() >= 4)?;
+        let terms = self.vector(&self.get(term)).filter(|terms| self.code.ty(*terms).element() != ScalarType::Bool)?;
         let (lanes, total) = if self.facts.uses(next) == 1 {
             // Only the next iteration wants it.
             (terms, fold(self.code, operator, terms))

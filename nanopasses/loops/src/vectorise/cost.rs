@@ -17,12 +17,17 @@ fn registers(ty: Type) -> f64 {
 
 fn operation(operator: Operator, ty: Type) -> f64 {
     use Operator::*;
+    // Processors lack these for lanes of 64 bits.
+    let is_wide_vector = matches!(ty, Type::Vector(ScalarType::I64 | ScalarType::U64, _));
     match operator {
         Divide | Sqrt if ty.element().is_float() => 4.0,
         Divide | Modulo | Quotient | Remainder => 10.0,
         Bitcast(_) => 0.0,
         Convert(to) if to.is_integer() && ty.element().is_integer() && ty.lanes().is_none() => 0.0,
+        Multiply if is_wide_vector => 7.0,
+        Less | LessEqual | Min | Max | ShiftRight | Abs if is_wide_vector => 3.0,
         Multiply if ty.lanes().is_some() && !ty.element().is_float() => 3.0,
+        Add | Subtract | Negate | ShiftLeft if ty.lanes().is_some() && ty.element().bytes() < 4 => 2.5,
         Min | Max | ChainMultiply if ty.element().is_float() => 3.0,
         Convert(_) | PopCount | LeadingZeros | TrailingZeros | MultiplyHigh => 2.0,
         _ if ty.element() != ScalarType::F16 && (ty.element().bytes() < 4 || is_vector_operator(operator, ty.element())) => 1.0,
@@ -40,10 +45,11 @@ pub fn cost(block: &Block, ty: &dyn Fn(Operand) -> Type, of_loop: &mut dyn FnMut
         total += chosen.unwrap_or_else(|| match expression {
             Expression::Apply(operator, operands) => operation(*operator, ty(operands[0])) * size.max(registers(ty(operands[0]))),
             Expression::Pack(lanes) if lanes.iter().all(|lane| *lane == lanes[0]) => 1.0,
-            Expression::Pack(lanes) => lanes.len() as f64,
+            Expression::Pack(lanes) => 1.5 * lanes.len() as f64,
             Expression::Load { .. } => 2.0 + size,
             Expression::Store { value, combine, .. } => 2.0 + registers(ty(*value)) * if combine.is_some() { 3.0 } else { 1.0 },
             Expression::Lane(..) if ty(results[0].into()).lanes().is_some() => 0.0,
+            Expression::Lane(..) => 2.0,
             Expression::Prefixes(..) => 6.0 * size,
             Expression::Any(mask) => 1.0 + registers(ty((*mask).into())),
             Expression::If { then, otherwise, .. } if then.runs_seldom() => 3.0 + inner(otherwise),

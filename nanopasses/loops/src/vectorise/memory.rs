@@ -46,7 +46,7 @@ impl Widener<'_> {
         let Lanes::Affine { first, step } = self.get(start) else { return };
         for &(_, buffer) in self.facts.row_starts.iter().filter(|(own, _)| *own == start) {
             let element = self.old.types[buffer.index()].element();
-            let pays = self.may_leave && step.integer().is_none_or(|step| step > 1) && element.bytes() >= 4;
+            let pays = self.may_leave && step.integer().is_none_or(|step| step > 1) && has_vectors(element);
             let Some(copy) = pays.then(|| self.interleave(element, &[step])).flatten() else { continue };
             self.count([0.into(), step], Vec::new(), None, |this, offset, _| {
                 let index = Lanes::Affine { first: this.code.add(first, offset), step };
@@ -85,7 +85,7 @@ impl Widener<'_> {
     /// The first index, if the lanes are neighbours that make a vector.
     fn neighbours(&self, buffer: Variable, index: &Lanes) -> Option<Operand> {
         let (Lanes::Affine { first, step }, element) = (index, self.code.ty(buffer).element()) else { return None };
-        (step.integer() == Some(1) && element.bytes() >= 4).then_some(*first)
+        (step.integer() == Some(1) && has_vectors(element)).then_some(*first)
     }
 
     fn load_vector(&mut self, buffer: Variable, index: Operand) -> Operand {
@@ -125,7 +125,7 @@ impl Widener<'_> {
                 self.code.store(buffer, first, blended, None);
             }
             (_, None, Lanes::Uniform(place), Some(operator)) | (_, Some(_), Lanes::Uniform(place), Some(operator @ Operator::Add))
-                if element.bytes() >= 4 =>
+                if has_vectors(element) =>
             {
                 let (terms, zero) = (self.vector(value)?, Scalar::zero(element));
                 let terms = self.mask.map_or(terms, |mask| self.code.select(mask, terms, zero));

@@ -86,7 +86,7 @@ impl Emitter<'_, '_> {
             }
             Min | Max | ChainMultiply if !self.type_of(a).is_vector() => {
                 // Between floats, a scalar choice is a branch, which data would mispredict.
-                let register = super::vectors::register_type(ty);
+                let register = register_type(ty);
                 let [a, b] = [a, b].map(|value| self.code.ins().scalar_to_vector(register, value));
                 let result = self.on_floats(operator, ty, [a, b, b])?;
                 self.code.ins().extractlane(result, 0)

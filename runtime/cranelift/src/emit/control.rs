@@ -45,6 +45,7 @@ pub fn emit<'a>(
         leave: None,
         is_committed: false,
         derived: Default::default(),
+        places: Default::default(),
     };
     match &unit.captures {
         None => emitter.load_words(words, 0, &unit.body.parameters),
@@ -187,7 +188,9 @@ impl<'a> Emitter<'a, '_> {
     }
 
     fn poll(&mut self) {
-        let flag = self.code.ins().load(I64, FIXED, self.context, 0);
+        let context = self.context;
+        let flag = self.derived(context, Derived::Flag, |code| code.ins().load(I64, FIXED, context, 0));
+        let flag = self.parked(flag);
         let cancelled = self.code.ins().atomic_load(I8, TRUSTED, flag);
         let goes_on = self.code.ins().icmp_imm_u(IntCC::Equal, cancelled, 0);
         self.require(goes_on, Fault::Cancelled, &[]);
@@ -314,7 +317,7 @@ fn register_types(ty: Type) -> Vec<ir::Type> {
         Type::Scalar(element) => vec![machine_type(element)],
         Type::Buffer(_) => vec![I64],
         Type::Vector(element, lanes) => {
-            let register = super::vectors::register_type(element);
+            let register = register_type(element);
             vec![register; usize::from(lanes) / register.lane_count() as usize]
         }
     }

@@ -3,18 +3,9 @@
 use super::state::*;
 use arrc_values::{Operator, ScalarType};
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{self, InstBuilder, Value};
+use cranelift_codegen::ir::{InstBuilder, Value};
 
 impl Emitter<'_, '_> {
-    /// The value of an integer constant, as if it were signed.
-    pub fn known(&self, value: Value) -> Option<i64> {
-        let (flow, spare) = (&self.code.func.dfg, 64 - self.type_of(value).bits());
-        match flow.insts[flow.value_def(value).inst()?] {
-            ir::InstructionData::UnaryImm { imm, .. } => Some(imm.bits() << spare >> spare),
-            _ => None,
-        }
-    }
-
     pub fn divide(&mut self, operator: Operator, ty: ScalarType, a: Value, b: Value) -> Value {
         let floors = ty.is_signed() && matches!(operator, Operator::Divide | Operator::Modulo);
         let wants_quotient = matches!(operator, Operator::Divide | Operator::Quotient);

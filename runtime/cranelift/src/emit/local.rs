@@ -81,12 +81,16 @@ impl Emitter<'_, '_> {
 
     pub fn release(&mut self, buffer: Variable) {
         let slot = self.buffer(buffer).slot;
-        let release = |this: &mut Self| _ = this.call_support(support::release as _, &[this.context, slot]);
+        let release = |this: &mut Self| {
+            let words = [this.context, slot].map(|word| this.parked(word));
+            this.call_support(support::release as _, &words);
+        };
         match self.local.get(&buffer) {
             None => release(self),
             Some(Some(_)) => {}
             Some(None) => {
-                let is_local = self.code.ins().icmp_imm_u(IntCC::Equal, slot, 0);
+                let own = self.parked(slot);
+                let is_local = self.code.ins().icmp_imm_u(IntCC::Equal, own, 0);
                 self.usually(is_local, |_| (), release);
             }
         }

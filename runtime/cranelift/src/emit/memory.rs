@@ -2,16 +2,12 @@
 //! run a plan: a load falls back on element 0, a store fails, and a vector leaves its sweep.
 
 use super::state::*;
-use super::vectors::register_type;
 use crate::support::{self, Fault};
 use arrc_machine::{RoutineCall, Slot, State};
 use arrc_plan::loops::{Argument, Expression, MOST_LANES, Operand, Routine, Site, Variable};
 use arrc_values::Operator;
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value, types::*};
-
-/// A vector is aligned only as its elements are.
-const ELEMENTS: MemFlagsData = MemFlagsData::new().with_notrap();
+use cranelift_codegen::ir::{InstBuilder, Value, types::*};
 
 /// What a vector loads when it is out of bounds, and cannot leave its sweep.
 static ZEROS: [u64; MOST_LANES as usize] = [0; _];
@@ -37,10 +33,11 @@ impl Emitter<'_, '_> {
                 code.ins().smax(fewer, zero)
             });
         }
+        let starts = self.parked(starts);
         self.code.ins().icmp(IntCC::UnsignedLessThan, index, starts)
     }
 
-    /// The address of a vector, and the offset of each of its registers.
+    /// The address of a vector, and the offset of each register's part of it.
     fn locate(&mut self, buffer: Variable, index: Value, lanes: u8, stores: bool) -> (Value, impl Iterator<Item = i32> + use<>) {
         let inside = self.is_inside(buffer, index, lanes);
         match (self.is_committed, stores) {
@@ -53,7 +50,8 @@ impl Emitter<'_, '_> {
             let zeros = self.word(ZEROS.as_ptr().expose_provenance() as i64);
             address = self.code.ins().select(inside, address, zeros);
         }
-        (address, (0..i32::from(lanes) * self.ty(buffer).element().bytes() as i32).step_by(16))
+        let width = self.ty(buffer).element().bytes();
+        (address, (0..i32::from(lanes) * width as i32).step_by((4 * width).min(16)))
     }
 
     pub fn load(&mut self, result: Variable, buffer: Variable, index: Operand) {
@@ -61,7 +59,7 @@ impl Emitter<'_, '_> {
         let held = match self.ty(result).lanes() {
             Some(lanes) => {
                 let (address, offsets) = self.locate(buffer, index, lanes, false);
-                Held::Vector(offsets.map(|offset| self.code.ins().load(register_type(element), ELEMENTS, address, offset)).collect())
+                Held::Vector(offsets.map(|offset| self.load_register(element, address, offset)).collect())
             }
             None => {
                 let (inside, zero) = (self.is_inside(buffer, index, 1), self.word(0));
@@ -87,12 +85,12 @@ impl Emitter<'_, '_> {
             return;
         };
         let (address, offsets) = self.locate(buffer, index, lanes, true);
-        for (mut register, offset) in self.registers(value, lanes, element.bytes()).into_iter().zip(offsets) {
+        for (mut register, offset) in self.registers(value, lanes, element.bytes().max(4)).into_iter().zip(offsets) {
             if let Some(operator) = combine {
-                let old = self.code.ins().load(register_type(element), ELEMENTS, address, offset);
+                let old = self.load_register(element, address, offset);
                 register = self.combine_registers(operator, element, [old, register]);
             }
-            self.code.ins().store(ELEMENTS, register, address, offset);
+            self.store_register(element, register, address, offset);
         }
     }
 

@@ -13,6 +13,7 @@ mod control;
 mod division;
 mod local;
 mod memory;
+mod narrow;
 mod state;
 mod vectors;
 

@@ -75,6 +75,7 @@ pub struct Emitter<'a, 'b> {
     pub tables: &'b mut Tables,
     pub held: FxHashMap<Variable, Held>,
     pub derived: FxHashMap<(Value, Derived), Value>,
+    pub places: FxHashMap<Value, ir::StackSlot>,
     /// The buffers that live on the stack: always, with this length, or else if they turn out to be small.
     pub local: FxHashMap<Variable, Option<usize>>,
     pub context: Value,
@@ -96,6 +97,10 @@ pub enum Derived {
     Splat(ir::Type),
     /// From a length, the number of indices at which this many lanes fit.
     Starts(u8),
+    /// The value itself, once it is stored for [`Emitter::parked`].
+    Parked,
+    /// From the context, the address of its cancellation flag.
+    Flag,
 }
 
 /// A `bool` is a byte, and an `f16` its bits.
@@ -104,6 +109,16 @@ pub fn machine_type(ty: ScalarType) -> ir::Type {
         ScalarType::F32 => F32,
         ScalarType::F64 => F64,
         _ => [I8, I16, I32, I64][ty.bytes().ilog2() as usize],
+    }
+}
+
+/// A mask's lanes have 32 bits, unless its maker's had 64.
+pub fn register_type(element: ScalarType) -> ir::Type {
+    match element {
+        ScalarType::F32 => F32X4,
+        ScalarType::F64 => F64X2,
+        _ if element.bytes() == 8 => I64X2,
+        _ => I32X4,
     }
 }
 
@@ -229,7 +244,8 @@ impl Emitter<'_, '_> {
 
     /// Calls a function of the support with the context, and gives up if it fails.
     pub fn try_support(&mut self, function: *const (), [first, second, third]: [Value; 3]) {
-        let (status, next) = (self.call_support(function, &[self.context, first, second, third]), self.code.create_block());
+        let context = self.parked(self.context);
+        let (status, next) = (self.call_support(function, &[context, first, second, third]), self.code.create_block());
         self.code.ins().brif(status, self.failed, &[], next, &[]);
         self.code.switch_to_block(next);
     }
@@ -259,9 +275,38 @@ impl Emitter<'_, '_> {
         })
     }
 
+    /// The value of an integer constant, as if it were signed.
+    pub fn known(&self, value: Value) -> Option<i64> {
+        let (flow, spare) = (&self.code.func.dfg, 64 - self.type_of(value).bits());
+        match flow.insts[flow.value_def(value).inst()?] {
+            ir::InstructionData::UnaryImm { imm, .. } => Some(imm.bits() << spare >> spare),
+            _ => None,
+        }
+    }
+
+    /// A word that a loop only reads, loaded afresh from a place of its own on the stack. Left in a register,
+    /// it would be spilt anyway, and Cranelift then stores it again in every iteration.
+    pub fn parked(&mut self, value: Value) -> Value {
+        if let Some(constant) = self.known(value) {
+            let ty = self.type_of(value);
+            return self.code.ins().iconst(ty, constant);
+        }
+        if !self.places.contains_key(&value) {
+            let place = self.code.create_sized_stack_slot(ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, 8, 3));
+            self.derived(value, Derived::Parked, |code| {
+                let address = code.ins().stack_addr(I64, place, 0);
+                code.ins().store(TRUSTED, value, address, 0);
+                value
+            });
+            self.places.insert(value, place);
+        }
+        let (address, ty) = (self.code.ins().stack_addr(I64, self.places[&value], 0), self.type_of(value));
+        self.code.ins().load(ty, TRUSTED, address, 0)
+    }
+
     /// The same constant in every lane.
     pub fn repeated(&mut self, ty: ir::Type, value: Scalar) -> Value {
-        let bits = if value == true.into() { u64::MAX } else { value.bits() };
+        let bits = if value == true.into() { u64::MAX } else { value.integer().map_or(value.bits(), |number| number as u64) };
         let lane = &bits.to_le_bytes()[..ty.lane_bits() as usize / 8];
         let constant = self.code.func.dfg.constants.insert(lane.repeat(ty.lane_count() as usize).into());
         self.code.ins().vconst(ty, constant)
@@ -290,7 +335,8 @@ impl Emitter<'_, '_> {
     pub fn finish_failures(&mut self) {
         self.code.switch_to_block(self.faulted);
         let (fault, words) = (self.code.block_params(self.faulted)[0], self.pass(&[], 0));
-        self.call_support(support::fail as _, &[self.context, fault, words]);
+        let context = self.parked(self.context);
+        self.call_support(support::fail as _, &[context, fault, words]);
         self.code.ins().jump(self.failed, &[]);
         self.code.switch_to_block(self.failed);
         let status = self.word(1);

@@ -1,22 +1,14 @@
 //! A vector is a row of 128-bit registers, whose instructions are independent and so overlap. A mask keeps
-//! the width of the comparison that made it until something wants the other.
+//! the width of the comparison that made it until something wants the other. An integer of 8 or 16 bits is
+//! extended to 32, which [`super::narrow`] sees to.
 
+use super::narrow::as_lane;
 use super::state::*;
 use arrc_plan::loops::{Operand, Variable, is_vector_operator};
 use arrc_values::{Operator, Scalar, ScalarType};
 use cranelift_codegen::cursor::FuncCursor;
 use cranelift_codegen::ir::condcodes::FloatCC;
 use cranelift_codegen::ir::{self, InstBuilder, Value, types::*};
-
-/// A mask's lanes have 32 bits, unless its maker's had 64.
-pub fn register_type(element: ScalarType) -> ir::Type {
-    match element {
-        ScalarType::F32 => F32X4,
-        ScalarType::F64 => F64X2,
-        _ if element.bytes() == 8 => I64X2,
-        _ => I32X4,
-    }
-}
 
 impl Emitter<'_, '_> {
     /// Picks four of the eight 32-bit words of two registers.
@@ -50,7 +42,7 @@ impl Emitter<'_, '_> {
                 let (value, element) = (self.scalar(operand), self.ty(operand).element());
                 let ty = if bytes == 8 && !element.is_float() { I64X2 } else { register_type(element) };
                 let splat = |code: &mut FuncCursor| {
-                    let lane = if element == ScalarType::Bool { code.ins().bmask(ty.lane_type(), value) } else { value };
+                    let lane = as_lane(code, element, ty, value);
                     code.ins().splat(ty, lane)
                 };
                 let register = match operand.constant() {
@@ -102,12 +94,13 @@ impl Emitter<'_, '_> {
     pub fn lane(&mut self, operand: Operand, lane: u8) -> Value {
         let Held::Vector(registers) = self.get(operand) else { return self.scalar(operand) };
         let count = self.type_of(registers[0]).lane_count() as u8;
-        let value = self.code.ins().extractlane(registers[usize::from(lane / count)], lane % count);
-        if self.ty(operand).element() != ScalarType::Bool {
-            return value;
-        }
-        let byte = self.code.ins().ireduce(I8, value);
-        self.code.ins().band_imm_u(byte, 1)
+        self.extract(registers[usize::from(lane / count)], lane % count, self.ty(operand).element())
+    }
+
+    fn extract(&mut self, register: Value, lane: u8, element: ScalarType) -> Value {
+        let value = self.code.ins().extractlane(register, lane);
+        let value = if element.bytes() < 4 { self.code.ins().ireduce(machine_type(element), value) } else { value };
+        if element == ScalarType::Bool { self.code.ins().band_imm_u(value, 1) } else { value }
     }
 
     pub fn any(&mut self, mask: Variable) -> Value {
@@ -119,8 +112,7 @@ impl Emitter<'_, '_> {
     pub fn pack(&mut self, element: ScalarType, lanes: &[Value]) -> Vec<Value> {
         let ty = register_type(element);
         let register = |lanes: &[Value]| {
-            let lane = |lane: &Value| if element == ScalarType::Bool { self.code.ins().bmask(I32, *lane) } else { *lane };
-            let lanes: Vec<Value> = lanes.iter().map(lane).collect();
+            let lanes: Vec<Value> = lanes.iter().map(|lane| as_lane(&mut self.code.cursor(), element, ty, *lane)).collect();
             let first = self.code.ins().scalar_to_vector(ty, lanes[0]);
             (1u8..).zip(&lanes[1..]).fold(first, |register, (position, lane)| self.code.ins().insertlane(register, *lane, position))
         };
@@ -133,7 +125,7 @@ impl Emitter<'_, '_> {
             return self.registers(lanes[0], lanes.len() as u8, element.bytes().max(4));
         }
         let constants: Option<Vec<_>> = lanes.iter().map(|lane| lane.constant()).collect();
-        let Some(constants) = constants.filter(|_| element != ScalarType::Bool) else {
+        let Some(constants) = constants.filter(|_| element.bytes() >= 4) else {
             let values: Vec<Value> = lanes.iter().map(|lane| self.scalar(*lane)).collect();
             return self.pack(element, &values);
         };
@@ -161,10 +153,10 @@ impl Emitter<'_, '_> {
     /// Applies an operator that gives its operands' type to one register of each.
     pub fn combine_registers(&mut self, operator: Operator, ty: ScalarType, pair: [Value; 2]) -> Value {
         let is_shift = matches!(operator, Operator::ShiftLeft | Operator::ShiftRight | Operator::ShiftRightLogical);
-        let whole = (is_vector_operator(operator, ty) && !is_shift).then(|| self.on_any(operator, ty, &pair)).flatten();
+        let whole = (is_vector_operator(operator, ty) && !is_shift).then(|| self.on_register(operator, ty, &pair)).flatten();
         whole.unwrap_or_else(|| {
             let lane = |lane| {
-                let values = pair.map(|register| self.code.ins().extractlane(register, lane as u8));
+                let values = pair.map(|register| self.extract(register, lane as u8, ty));
                 self.apply(operator, ty, &values)
             };
             let values: Vec<Value> = (0..register_type(ty).lane_count()).map(lane).collect();
@@ -177,7 +169,7 @@ impl Emitter<'_, '_> {
             Held::Vector(registers) => Some(self.type_of(registers[0]).lane_bits() as usize / 8),
             _ => None,
         };
-        let bytes = if ty == ScalarType::Bool { operands.iter().find_map(width).unwrap_or(4) } else { ty.bytes() };
+        let bytes = if ty == ScalarType::Bool { operands.iter().find_map(width).unwrap_or(4) } else { ty.bytes().max(4) };
         let mut columns = vec![self.registers(operands[0], lanes, bytes)];
         match operator {
             Operator::Convert(to) => return self.convert_registers(ty, to, columns.remove(0)),
@@ -188,7 +180,7 @@ impl Emitter<'_, '_> {
             _ => columns.extend(operands[1..].iter().map(|operand| self.registers(*operand, lanes, bytes))),
         }
         let row = |position: usize| columns.iter().map(|column| column[position]).collect::<Vec<_>>();
-        (0..columns[0].len()).map(|position| self.on_any(operator, ty, &row(position))).collect()
+        (0..columns[0].len()).map(|position| self.on_register(operator, ty, &row(position))).collect()
     }
 
     fn convert_registers(&mut self, from: ScalarType, to: ScalarType, registers: Vec<Value>) -> Option<Vec<Value>> {
@@ -201,10 +193,17 @@ impl Emitter<'_, '_> {
             let both = |&own: &Value| [own, this.shuffle(register_type(from), [own, own], [2, 3, 2, 3])];
             registers.iter().flat_map(both).collect::<Vec<_>>()
         };
+        // A narrow integer is already extended.
+        let from = if from.is_integer() && from.bytes() < 4 { Ty::I32 } else { from };
         Some(match (from, to) {
             (Ty::Bool, _) => {
-                let masks = self.at_width(registers, to.bytes(), true);
-                each(self, &masks, |this, mask| this.code.ins().ineg(mask))
+                let (masks, ty) = (self.at_width(registers, to.bytes().max(4), true), register_type(to));
+                let one = self.repeated(ty, Scalar::from_i64(to, 1));
+                let keep = |mask| {
+                    let mask = self.reinterpret(ty, mask);
+                    self.code.ins().band(mask, one)
+                };
+                masks.into_iter().map(keep).collect()
             }
             (Ty::I32, Ty::F32) => each(self, &registers, |this, own| this.code.ins().fcvt_from_sint(F32X4, own)),
             (Ty::U32, Ty::F32) => each(self, &registers, |this, own| this.code.ins().fcvt_from_uint(F32X4, own)),
@@ -233,7 +232,10 @@ impl Emitter<'_, '_> {
                 };
                 each(self, &halves, convert)
             }
-            _ if from.is_integer() && to.is_integer() => self.at_width(registers, to.bytes(), from.is_signed()),
+            _ if from.is_integer() && to.is_integer() => {
+                let resized = self.at_width(registers, to.bytes().max(4), from.is_signed());
+                resized.into_iter().map(|register| self.wrap(to, register)).collect()
+            }
             _ => return None,
         })
     }

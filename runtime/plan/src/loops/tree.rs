@@ -173,13 +173,14 @@ pub struct Axis {
 
 /// Whether there are vectors of this type.
 pub fn has_vectors(ty: ScalarType) -> bool {
-    ty == ScalarType::Bool || ty.bytes() >= 4
+    ty != ScalarType::F16
 }
 
 /// Whether processors apply the operator to whole vectors of this type, and not lane by lane.
 pub fn is_vector_operator(operator: Operator, ty: ScalarType) -> bool {
     use {Operator::*, ScalarType::*};
     has_vectors(ty)
+        && has_vectors(operator.result_type(ty))
         && match operator {
             And | Or | Xor | Not | Equal | NotEqual | Select | Bitcast(_) => true,
             Add | Subtract | Multiply | Min | Max | Negate | Abs | Less | LessEqual => ty != Bool,
@@ -187,9 +188,9 @@ pub fn is_vector_operator(operator: Operator, ty: ScalarType) -> bool {
             // The count must be a scalar.
             ShiftLeft | ShiftRight | ShiftRightLogical => true,
             Convert(to) => match (ty, to) {
-                (I32 | U32 | I64 | U64 | Bool, I32 | U32 | I64 | U64) => true,
-                (I32 | U32 | F64, F32) | (I32 | U32 | F32, F64) | (F32, I32) => true,
-                _ => false,
+                (F64, F32) | (F32, F64 | I32) => true,
+                (F32 | F64, _) | (I64 | U64, F32 | F64) | (_, Bool) => false,
+                _ => true,
             },
             _ => false,
         }
