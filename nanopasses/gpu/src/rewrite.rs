@@ -6,7 +6,7 @@ use arrc_ir::*;
 pub const SIZE_LIMIT: i64 = 1 << 31;
 /// How the message of a check on that limit begins.
 pub const TOO_WIDE: &str =
-    "a GPU runs fewer than 2^31 iterations of one parallel operation (the interpreter runs more), and this has ";
+    "a GPU runs fewer than 2^31 iterations of one parallel operation (the processor runs more), and this has ";
 
 /// A value is stored for each point of a nest only up to this many points. More would not fit.
 pub const MOST_STORED_POINTS: i64 = 1 << 24;

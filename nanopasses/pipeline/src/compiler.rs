@@ -5,7 +5,6 @@ use crate::options::{Options, Route};
 use crate::outcome::Compilation;
 use crate::{passes, textual};
 use arrc_front::Source;
-use arrc_ir::Evaluate;
 use arrc_plan::Plan;
 use arrc_syntax::Loader;
 use std::collections::BTreeMap;
@@ -27,11 +26,6 @@ impl Compiler<'_> {
             true => textual::read(driver.start(Some(source.clone()))).finish().map(drop),
             false => passes::check(driver.start(Some(source.clone()))).finish().map(drop),
         })
-    }
-
-    /// The fused core, for the reference evaluator.
-    pub fn core(self, source: &Source) -> Compilation<impl Evaluate + use<>> {
-        self.drive(|driver| core(driver, source).finish())
     }
 
     /// Also gives the device's versions of any nests, which [`Self::nests`] compiles.

@@ -14,7 +14,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 
-const LOOP_CUT: &str = "this driver ended a long loop early, as lavapipe 22 does after 65,535 iterations; use a newer Mesa, another adapter or the interpreter";
+const LOOP_CUT: &str = "this driver ended a long loop early, as lavapipe 22 does after 65,535 iterations; use a newer Mesa, another adapter or the processor";
 
 pub struct Launches<'a> {
     pub jobs: &'a IndexMap<Name, Job<Room>>,
