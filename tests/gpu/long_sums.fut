@@ -27,7 +27,7 @@ entry in_product n =
   let product a b = f32.sum (tabulate n (\i -> a * xs[i] * (b * ones[i])))
   in (opaque (map (\a -> map (product a) (opaque (replicate 8 1))) (opaque (replicate 16 1))))[0, 0]
 
-entry last_prefix n = (map (\k -> #[sequential] last (scan (+) 0 (tabulate n (\i -> term (i * k))))) (opaque [1, 1]))[0]
+entry last_prefix n = (map (\k -> #[sequential] (last <-< opaque) (scan (+) 0 (tabulate n (\i -> term (i * k))))) (opaque [1, 1]))[0]
 
 -- The bin starts so large that it loses every update that is added to it alone, and bins are too many to copy.
 entry in_one_bin n =
@@ -35,4 +35,4 @@ entry in_one_bin n =
 
 entry halves n =
   let ones = opaque (replicate n 1f16)
-  in (f16.sum ones, map (\x -> #[sequential] f16.sum (map (* x) ones)) (opaque [1, 2]), last (scan (+) 0 ones))
+  in (f16.sum ones, map (\x -> #[sequential] f16.sum (map (* x) ones)) (opaque [1, 2]), (last <-< opaque) (scan (+) 0 ones))

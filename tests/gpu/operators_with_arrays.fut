@@ -36,5 +36,5 @@ entry beside_reduction (n: i64) (ys: []i32) =
   in (hist (add ys) 0 2 (tabulate n (% 2)) ones, i32.sum ones, ys)
 
 entry with_few_threads (n: i64) (m: i64) =
-  let slowly a b = last (scan (+) 0 (tabulate m (\i -> if i == 0 then a else if i == 1 then b else 0)))
+  let slowly a b = (last <-< opaque) (scan (+) 0 (tabulate m (\i -> if i == 0 then a else if i == 1 then b else 0)))
   in hist (\a b -> if b < 400 then a + b else slowly a b) 0i32 2 (tabulate n (% 2)) (replicate n 1)

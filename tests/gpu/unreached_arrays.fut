@@ -23,7 +23,7 @@
 -- entry: after_check
 -- input { 100000000000i64 [1, 2, 3] } error: Assertion
 
-def total (k: i64) (x: i32) = last (scan (+) 0 (replicate k x))
+def total (k: i64) (x: i32) = (last <-< opaque) (scan (+) 0 (replicate k x))
 
 entry under_branch (k: i64) (xs: []i32) = map (\x -> if x > 100 then total k x else x) xs
 entry in_loop (k: i64) (xs: []i32) = map (\x -> loop x for _i < x - 100 do total k x) xs

@@ -14,9 +14,31 @@ pub struct Origins {
     known: FxHashMap<(Location, Origin), Origin>,
     /// The places whose checks the programmer wants to hear of.
     watched: FxHashSet<Location>,
+    marks: FxHashSet<(Origin, Mark)>,
+}
+
+/// How the code at an origin was differentiated, where that tells its cost and the code no longer shows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mark {
+    /// The updates that have a loop's origin fill its tapes.
+    Tape,
+    /// Among them is a copy of an array that the loop updates in place, and reads only in part.
+    CopiedInPlace,
+    /// A parallel form became a loop.
+    Sequential,
+    /// A call runs again at each level of recursion above it.
+    Recursion,
 }
 
 impl Origins {
+    pub fn mark(&mut self, origin: Origin, mark: Mark) {
+        self.marks.insert((origin, mark));
+    }
+
+    pub fn has_mark(&self, origin: Origin, mark: Mark) -> bool {
+        self.marks.contains(&(origin, mark))
+    }
+
     /// The place `location`, reached through the call at `caller` (the default for none).
     pub fn add(&mut self, location: Location, caller: Origin) -> Origin {
         *self.known.entry((location, caller)).or_insert_with_key(|entry| {

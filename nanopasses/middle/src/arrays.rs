@@ -31,6 +31,8 @@ pub(crate) trait Arrays<L: Language>: Sized {
     fn at_or_zero(&mut self, array: Atom, indices: &[Atom]) -> Atom;
     /// `count - 1 - index`, in their own type.
     fn mirror(&mut self, count: Atom, index: Atom) -> Atom;
+    /// The bytes in one value of each type, together, and at least 1.
+    fn bytes(&mut self, types: Vec<Type>) -> Atom;
 }
 
 impl<L: Language> Arrays<L> for Builder<'_, L> {
@@ -113,6 +115,16 @@ impl<L: Language> Arrays<L> for Builder<'_, L> {
         let one = self.constant_like(count, 1.0);
         let last = self.binary(Operator::Subtract, count, one);
         self.binary(Operator::Subtract, last, index)
+    }
+
+    fn bytes(&mut self, types: Vec<Type>) -> Atom {
+        let mut all = Atom::from(0);
+        for ty in types {
+            let element = Atom::from(ty.element().bytes() as i64);
+            let own = ty.shape().iter().fold(element, |product, &size| self.binary(Operator::Multiply, product, size));
+            all = self.binary(Operator::Add, all, own);
+        }
+        self.binary(Operator::Max, all, 1)
     }
 }
 

@@ -2,6 +2,8 @@
 
 use arrc_ir::*;
 use indexmap::IndexSet;
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::{DfsPostOrder, Walker};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 pub(crate) struct CallGraph {
@@ -37,25 +39,23 @@ fn callees<L: Language>(block: &Block<L>) -> Vec<usize> {
 impl CallGraph {
     pub fn of<L: Language>(program: &Program<L>) -> Self {
         let count = program.functions.len();
+        // One more node stands for the outside, which calls the entry points.
+        let (mut calls, outside) = (DiGraph::<(), ()>::default(), NodeIndex::new(count));
+        (0..=count).for_each(|_| _ = calls.add_node(()));
+        let entries = program.entries.iter().map(|entry| entry.function.index()).collect();
+        let bodies = program.functions.iter().map(|function| callees(&function.body));
+        for (caller, callees) in bodies.chain([entries]).enumerate() {
+            calls.extend_with_edges(callees.into_iter().map(|callee| (NodeIndex::new(caller), NodeIndex::new(callee))));
+        }
         let mut graph = Self { order: Vec::new(), callers: vec![0; count], closes_cycle: vec![false; count] };
-        let mut is_open = vec![false; count];
-        let roots: Vec<usize> = program.entries.iter().map(|entry| entry.function.index()).collect();
-        let mut stack = vec![(None, roots.into_iter())];
-        while let Some((caller, rest)) = stack.last_mut() {
-            if let Some(callee) = rest.next() {
+        let mut is_finished = vec![false; count + 1];
+        for caller in DfsPostOrder::new(&calls, outside).iter(&calls) {
+            for callee in calls.neighbors(caller).map(NodeIndex::index) {
                 graph.callers[callee] += 1;
-                graph.closes_cycle[callee] |= is_open[callee];
-                if graph.callers[callee] == 1 {
-                    is_open[callee] = true;
-                    stack.push((Some(callee), callees(&program.functions[callee].body).into_iter()));
-                }
-            } else {
-                if let Some(finished) = *caller {
-                    is_open[finished] = false;
-                    graph.order.push(finished);
-                }
-                stack.pop();
+                graph.closes_cycle[callee] |= !is_finished[callee];
             }
+            is_finished[caller.index()] = true;
+            graph.order.extend((caller != outside).then_some(caller.index()));
         }
         graph
     }

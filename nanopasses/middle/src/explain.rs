@@ -4,6 +4,7 @@
 //! and after tells what happened; and fusion, asked again, says what stands in its way.
 
 use crate::fuse::{Obstacle, obstacles};
+use crate::merging::Barrier;
 use arrc_ir::query::Aliases;
 use arrc_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -65,8 +66,8 @@ impl<L: Language> Indexed<'_, L> {
             Obstacle::Whole => "that uses whole rows, or the whole array".to_owned(),
             Obstacle::OtherIndices => "that reads elements more than once, or out of step".to_owned(),
             Obstacle::Product => "a product is tiled better by itself".to_owned(),
-            Obstacle::Between(key) => format!("the code{} has to run between them", self.place(key)),
-            Obstacle::Consumed { array, root, by } => {
+            Obstacle::Order(Barrier::Between(key)) => format!("the code{} has to run between them", self.place(key)),
+            Obstacle::Order(Barrier::Consumed { array, root, by }) => {
                 let views: Vec<String> = aliases
                     .chain(array, root)
                     .iter()
@@ -117,17 +118,45 @@ pub fn remarks<L: Language>(before: &Program<L>, after: &Program<L>) -> Vec<Rema
         }
     }
     for statement in &new {
+        let marked = |mark| after.origins.has_mark(statement.origin, mark);
         match &statement.expression {
             Expression::Accumulate { .. } => remark(
                 statement.origin,
                 "atomic",
                 "This is accumulated by atomic updates: its index depends on data, or it is under a loop.",
             ),
-            Expression::Update { array, .. } if !after.names.hint(*array).ends_with("_tape") => {
-                remark(statement.origin, "in place", "The array is updated in place.")
+            Expression::Update { .. } if marked(Mark::CopiedInPlace) => remark(
+                statement.origin,
+                "slow",
+                "For its gradient, this loop copies in each iteration an array that it updates in place, because the \
+                 numbers of its reads and of its writes both vary.",
+            ),
+            Expression::Update { .. } if marked(Mark::Tape) => {
+                remark(statement.origin, "tape", "For its gradient, this loop keeps values from its iterations.")
             }
-            Expression::Update { .. } => {
-                remark(statement.origin, "tape", "For its gradient, this loop keeps values from every iteration.")
+            Expression::Update { .. } => remark(statement.origin, "in place", "The array is updated in place."),
+            Expression::Call { .. } if marked(Mark::Recursion) => remark(
+                statement.origin,
+                "slow",
+                "For its gradient, each level of this recursion runs the levels below it again. A `loop` would not.",
+            ),
+            Expression::Loop { form, body, .. } => {
+                if marked(Mark::Sequential) {
+                    remark(
+                        statement.origin,
+                        "slow",
+                        "This operator has no parallel derivative, so its gradient is a loop.",
+                    );
+                }
+                let carried = &body.parameters[form.counters()..];
+                let grows =
+                    |array: &Name| carried.contains(array) && atoms(carried).contains(&after.names.shape(*array)[0]);
+                body.for_each_statement(&mut |inner| {
+                    if matches!(&inner.expression, Expression::Concat(parts) if parts.iter().any(grows)) {
+                        let text = "Each iteration copies all that the loop has joined so far. Updating one array in place would not.";
+                        remark(inner.origin, "slow", text);
+                    }
+                });
             }
             Expression::Copy(array) => {
                 remark(statement.origin, "copy", &format!("`{}` is copied.", after.names.hint(*array)))

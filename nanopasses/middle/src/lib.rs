@@ -48,19 +48,24 @@ macro_rules! program_pass {
 mod accumulations;
 mod arrays;
 mod calls;
+mod carry_offsets;
 mod differentiate;
 mod drop_dead_functions;
 pub mod explain;
 mod fuse;
 mod inline;
+mod merging;
 mod reads;
+mod shorten_scans;
 mod simplify;
 
 pub use accumulations::ReduceAccumulations;
+pub use carry_offsets::CarryOffsets;
 pub use differentiate::{AddProbes, EraseCustomRules, ExpandDerivatives};
 pub use drop_dead_functions::DropDeadFunctions;
-pub use fuse::{FuseHorizontally, FuseVertically};
+pub use fuse::{FuseHorizontally, FuseUpdates, FuseVertically};
 pub use inline::{InlineAll, InlineFunctions};
+pub use shorten_scans::ShortenScans;
 pub use simplify::{
     DropDeadCode, FoldConstants, HoistInvariants, RemoveCopies, ShareExpressions, Simplify, SimplifyIndexing,
 };

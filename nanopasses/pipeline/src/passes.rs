@@ -40,22 +40,28 @@ pub fn front_end(source: Flow<Source>) -> Flow<Program<Differentiable>> {
 /// Differentiates, simplifies and fuses.
 pub fn middle_end(program: Flow<Program<Differentiable>>) -> Flow<Program<Core>> {
     let session = &program.context().session();
+    let setting = |name: &str| program.context().options.parameters.get(name).copied();
+    let usual = if setting("arrc.eager").is_some_and(|eager| eager != 0) { 32 } else { 64 << 20 };
+    let tape_bytes = setting("arrc.tape_bytes").unwrap_or(usual).max(1);
     program
         .optional(middle::InlineFunctions::default())
         .optional(middle::FoldConstants::default())
         .optional(middle::SimplifyIndexing::default())
         .optional(middle::ShareExpressions::default())
         .optional(middle::DropDeadCode::default())
+        .optional(middle::CarryOffsets::default())
         .optional(middle::HoistInvariants::default())
         .optional(middle::RemoveCopies::default())
-        .then(middle::ExpandDerivatives)
+        .then(middle::ExpandDerivatives { tape_bytes })
         .then(middle::EraseCustomRules)
         .optional(middle::Simplify::default())
         .optional(middle::DropDeadFunctions::default())
         .then(front::CheckSafety(session))
-        .optional(middle::ReduceAccumulations::default())
+        .optional(middle::ShortenScans::default())
+        .optional(middle::ReduceAccumulations { batch_bytes: tape_bytes / 2 })
         .optional(middle::FuseVertically::default())
         .optional(middle::FuseHorizontally::default())
+        .optional(middle::FuseUpdates::default())
 }
 
 /// Gives a device its nests. With none in prospect, scans are fused as suits the processor.

@@ -55,3 +55,26 @@ fn the_gradient_of_a_gather_is_atomic() {
         explain("gather", "def main (xs: []f32) (is: []i64) = vjp (\\xs -> f32.sum (map (\\i -> xs[i]) is)) xs 1", &[]);
     assert!(text.contains("    atomic"), "{text}");
 }
+
+#[test]
+fn what_costs_more_than_a_constant_factor_is_called_slow() {
+    let slow = [
+        ("joined", "def main (n: i64) = loop xs = [] for i < n do xs ++ [i]", "copies all that the loop has joined"),
+        (
+            "recursive",
+            "def power (k: i32) (x: f32): f32 = if k == 0 then 1 else x * power (k - 1) x
+             def main k x = vjp (power k) x 1",
+            "runs the levels below it again",
+        ),
+        (
+            "irregular",
+            "def main [n] (xs: [n]f32) =
+               vjp (\\xs -> f32.sum (loop ys = copy xs for i < n do loop ys for j < i % 3 do ys with [j] = ys[i] * ys[j])) xs 1",
+            "copies in each iteration an array",
+        ),
+    ];
+    for (name, program, note) in slow {
+        let text = explain(name, program, &[]);
+        assert!(text.contains("    slow") && text.contains(note), "{text}");
+    }
+}

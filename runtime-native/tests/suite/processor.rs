@@ -18,7 +18,7 @@ fn run(program: &mut Program, input: &str) -> Result<String, Error> {
 fn a_result_is_the_same_on_any_number_of_threads() {
     let text = "def main n =
       let xs = tabulate n (\\i -> f32.sin (f32.i64 i))
-      in (f32.sum xs, last (scan (+) 0 xs), hist (+) 0 3 (map (% 3) (iota n)) xs)";
+      in (f32.sum xs, (last <-< opaque) (scan (+) 0 xs), hist (+) 0 3 (map (% 3) (iota n)) xs)";
     let [one, two, seven] = [1, 2, 7].map(|threads| run(&mut compile(text, &Backend::Cpu, threads), "1000003").unwrap());
     assert_eq!([&one, &one], [&two, &seven]);
 }

@@ -194,7 +194,7 @@ impl<L: Language> Program<L> {
                 let [yes, no] = arms.each_ref().map(|arm| hanging(self.body(arm)));
                 format!("if {}\nthen{yes}\nelse{no}", self.operand(condition))
             }
-            Nested::Loop { form, initial, ty, body } => {
+            Nested::Loop { form, initial, ty, body, .. } => {
                 let form = match form {
                     LoopForm::For(bound) => self.applied(" below", [bound]),
                     LoopForm::While(condition) => self.lambda("while", condition),

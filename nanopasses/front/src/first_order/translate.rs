@@ -36,12 +36,12 @@ impl<A> Nested<A> {
     fn map<B>(self, change: &mut impl FnMut(A) -> B) -> Nested<B> {
         match self {
             Self::If { condition, arms, ty } => Nested::If { condition, arms: arms.map(change), ty },
-            Self::Loop { form, initial, ty, body } => {
+            Self::Loop { form, initial, ty, body, levels } => {
                 let form = match form {
                     LoopForm::For(bound) => LoopForm::For(bound),
                     LoopForm::While(condition) => LoopForm::While(change(condition)),
                 };
-                Nested::Loop { form, initial, ty, body: change(body) }
+                Nested::Loop { form, initial, ty, body: change(body), levels }
             }
             Self::Map { count, body, output, parallelism } => {
                 let output = match output {

@@ -271,7 +271,8 @@ pub enum Nested<B> {
     /// The type gives the sizes on which the arms agree.
     If { condition: Operand, arms: [B; 2], ty: Option<Type> },
     /// The type's hidden sizes may change between iterations. The body takes any counter, and then the carried value.
-    Loop { form: LoopForm<B>, initial: Operand, ty: Type, body: B },
+    /// With `levels` above 1, a counted loop becomes a nest of that many.
+    Loop { form: LoopForm<B>, initial: Operand, ty: Type, body: B, levels: u8 },
     /// The body takes an index below the count, and then any accumulator that it is lent.
     Map { count: Operand, body: B, output: Output<B>, parallelism: Parallelism },
     /// The body takes an accumulator for the target, and gives it back.

@@ -112,6 +112,7 @@ impl<'p> Flattener<'p> {
         start: &Value,
         ty: &Type,
         body: &'p Source,
+        levels: u8,
     ) -> Flat<Value> {
         let carried = Carried::new(ty, start);
         let control = match form {
@@ -140,7 +141,12 @@ impl<'p> Flattener<'p> {
             names.insert(0, self.fresh("again", ir::Type::BOOL));
         }
         let form = if counted { ir::LoopForm::For(control) } else { ir::LoopForm::While };
-        self.builder.bind_to(names, Form::Loop { form, initial, body });
+        if !names.is_empty() {
+            let (expression, origin) = (Form::Loop { form, initial, body }, self.builder.origin);
+            let mut statement = ir::Statement { names, expression, guards: Vec::new(), origin };
+            self.builder.stripmine(&mut statement, levels);
+            self.builder.push(statement);
+        }
         Ok(value)
     }
 }

@@ -47,7 +47,9 @@ impl<'p> Flattener<'p> {
             }
             Operation::Nested(nested) => match &**nested {
                 Nested::If { condition, arms, ty } => self.branch(self.atom(condition)?, arms, ty.as_ref()),
-                Nested::Loop { form, initial, ty, body } => self.sequential_loop(form, &self.value(initial)?, ty, body),
+                Nested::Loop { form, initial, ty, body, levels } => {
+                    self.sequential_loop(form, &self.value(initial)?, ty, body, *levels)
+                }
                 Nested::Map { count, body, output, parallelism } => {
                     self.map(self.atom(count)?, body, output, *parallelism, &tokens)
                 }

@@ -89,6 +89,7 @@ impl<'p> Specialiser<'p> {
 
     pub fn sequential_loop(&mut self, parts: &'p Loop, span: Span, frame: FrameId) -> Written<Value<'p>> {
         let Loop { variant, pattern, initial, form, body } = parts;
+        let levels = std::mem::take(&mut self.advice.loop_levels);
         // An expression in a frame of its own, where the patterns are bound to the values.
         let given = |this: &mut Self, bound: &[(&Pattern, Operand)], expression| {
             let inner = this.new_frame(Some(frame))?;
@@ -117,7 +118,7 @@ impl<'p> Specialiser<'p> {
         self.locate(span, frame);
         Ok(self
             .writer
-            .bind(Nested::Loop { form, initial, ty: ty.ok_or_else(|| ill_typed("free of functions"))?, body })
+            .bind(Nested::Loop { form, initial, ty: ty.ok_or_else(|| ill_typed("free of functions"))?, body, levels })
             .into())
     }
 }

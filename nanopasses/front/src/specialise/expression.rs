@@ -10,6 +10,9 @@ use crate::types::Type;
 use arrc_ir::{Operator, Parallelism, PassError, Scalar, ScalarType};
 use arrc_syntax::tree::Number;
 
+/// Past this, strips of two or four iterations already cover any loop that can be run.
+const MOST_LOOP_LEVELS: u64 = 16;
+
 /// Inlining nests the bodies of functions inside each other, each as deep as the parser allows.
 const MAX_DEPTH: usize = 10 * arrc_syntax::MAX_NESTING;
 
@@ -239,6 +242,9 @@ impl<'p> Specialiser<'p> {
             ("sequential", ..) => self.advice.parallelism = Parallelism::Sequential,
             ("sequential_outer", ..) => self.advice.parallelism = Parallelism::SequentialOuter,
             ("sequential_inner", ..) => self.advice.parallelism = Parallelism::SequentialInner,
+            ("stripmine", Some(levels), _) if let Ok(levels) = levels.parse::<u64>() => {
+                self.advice.loop_levels = levels.min(MOST_LOOP_LEVELS) as u8
+            }
             ("warn", Some("safety_checks"), _) => self.advice.watched = true,
             ("param", Some(name), Type::Scalar(ScalarType::I64))
                 if let Some(value) = self.session.parameters.get(name) =>

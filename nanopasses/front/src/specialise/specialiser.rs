@@ -24,6 +24,8 @@ pub struct Advice {
     /// Reverse mode is asked for the sensitivity of an `i64`, which may be a size.
     pub sizes_vary: bool,
     pub parallelism: Parallelism,
+    /// The depth of the nest that the next loop becomes.
+    pub loop_levels: u8,
 }
 
 /// What the names of one activation of a function stand for.

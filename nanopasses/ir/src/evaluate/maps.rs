@@ -60,7 +60,11 @@ impl<'a, L: Language> Walk<'a, L> {
                     }
                     Output::Write(target) => {
                         let (place, values) = values.split_at(target.rank);
-                        self.update(target, &place.iter().map(|own| own.get().bits() as i64).collect::<Vec<_>>(), values)?;
+                        self.update(
+                            target,
+                            &place.iter().map(|own| own.get().bits() as i64).collect::<Vec<_>>(),
+                            values,
+                        )?;
                     }
                     Output::Accumulator(_) => {}
                 }
@@ -75,7 +79,14 @@ impl<'a, L: Language> Walk<'a, L> {
     }
 
     /// Combines values into one position of some arrays, or stores them if they are the first there.
-    fn fold_in(&mut self, monoid: &'a Monoid<L>, arrays: &[Value], at: &[i64], values: &[Value], is_first: bool) -> Result<(), Failure> {
+    fn fold_in(
+        &mut self,
+        monoid: &'a Monoid<L>,
+        arrays: &[Value],
+        at: &[i64],
+        values: &[Value],
+        is_first: bool,
+    ) -> Result<(), Failure> {
         // The operator may give back an old row, which the first store would then overwrite.
         let both = arrays.iter().map(|array| array.row(at).copy()).chain(values.iter().cloned());
         store(arrays, at, &if is_first { values.to_vec() } else { self.block(&monoid.operator, both.collect())? });
@@ -86,7 +97,9 @@ impl<'a, L: Language> Walk<'a, L> {
     fn update(&mut self, target: &'a Target<L>, at: &[i64], values: &[Value]) -> Result<(), Failure> {
         let arrays = self.all(&atoms(&target.arrays));
         match &target.combine {
-            _ if arrays.iter().any(|array| array.shape().iter().zip(at).any(|(size, index)| !(0..*size).contains(index))) => {}
+            _ if arrays
+                .iter()
+                .any(|array| array.shape().iter().zip(at).any(|(size, index)| !(0..*size).contains(index))) => {}
             Some(monoid) => self.fold_in(monoid, &arrays, at, values, false)?,
             None => store(&arrays, at, values),
         }
@@ -107,7 +120,9 @@ impl<'a, L: Language> Walk<'a, L> {
             let mut steps = within.iter();
             let position = |cut: &Cut| match *cut {
                 Cut::At(index) => index,
-                Cut::Range([start, _, step]) => start.wrapping_add(steps.next().map_or(0, |count| count.wrapping_mul(step))),
+                Cut::Range([start, _, step]) => {
+                    start.wrapping_add(steps.next().map_or(0, |count| count.wrapping_mul(step)))
+                }
             };
             let parts: Vec<Value> = values.iter().map(|value| read(value.row(&within))).collect();
             self.update(target, &cuts.iter().map(position).collect::<Vec<_>>(), &parts)?;

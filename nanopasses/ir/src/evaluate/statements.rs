@@ -46,7 +46,8 @@ impl<'a, L: Language> Walk<'a, L> {
             }
             Expression::Loop { form: LoopForm::For(bound), initial, body } => {
                 let ty = self.program.names.element_of(*bound);
-                let mut counters = (0..self.integer(*bound)).map(|step| Value::scalar(Scalar::from_i64(ty, step as i64)));
+                let mut counters =
+                    (0..self.integer(*bound)).map(|step| Value::scalar(Scalar::from_i64(ty, step as i64)));
                 counters.try_fold(self.all(initial), |carried, own| self.block(body, [vec![own], carried].concat()))
             }
             Expression::Loop { form: LoopForm::While, initial, body } => {
@@ -99,7 +100,8 @@ impl<'a, L: Language> Walk<'a, L> {
             Expression::Reshape(array) => self.get(*array).reshape(&shape()),
             Expression::Coerce(array) => {
                 let mut view = self.get(*array);
-                view.axes = view.axes.iter().zip(shape()).map(|(axis, size)| Axis { extent: size.max(0), ..*axis }).collect();
+                view.axes =
+                    view.axes.iter().zip(shape()).map(|(axis, size)| Axis { extent: size.max(0), ..*axis }).collect();
                 view
             }
             constructor => {
@@ -113,7 +115,9 @@ impl<'a, L: Language> Walk<'a, L> {
     fn fill(&self, array: &Value, constructor: &Expression<L>) {
         match constructor {
             Expression::Replicate(value) => array.assign(&self.get(*value)),
-            Expression::Literal(rows) => (0..).zip(rows).for_each(|(index, row)| array.row(&[index]).assign(&self.get(*row))),
+            Expression::Literal(rows) => {
+                (0..).zip(rows).for_each(|(index, row)| array.row(&[index]).assign(&self.get(*row)))
+            }
             Expression::Constants(values) => {
                 let flat = array.reshape(&[values.len() as i64]);
                 (0..).zip(values.iter()).for_each(|(index, value)| flat.row(&[index]).assign(&Value::scalar(*value)));

@@ -46,7 +46,9 @@ impl<'a, L: Language> Walk<'a, L> {
     pub fn cuts(&self, slice: &[Dimension]) -> Vec<Cut> {
         let cut = |dimension: &Dimension| match *dimension {
             Dimension::At(index) => Cut::At(self.integer(index) as i64),
-            Dimension::Range { start, count, step } => Cut::Range([start, count, step].map(|own| self.integer(own) as i64)),
+            Dimension::Range { start, count, step } => {
+                Cut::Range([start, count, step].map(|own| self.integer(own) as i64))
+            }
         };
         slice.iter().map(cut).collect()
     }

@@ -20,6 +20,7 @@
 mod lex;
 mod parse;
 mod print;
+mod signatures;
 
 pub use parse::{ParseError, parse};
 pub(crate) use print::Spelling;

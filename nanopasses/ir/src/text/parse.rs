@@ -4,6 +4,7 @@
 //! malformed programs can be written down for the verifier to reject.
 
 use super::lex::{Token, tokens};
+use super::signatures::infer_signatures;
 use crate::builder::Builder;
 use crate::language::{Gate, Language};
 use crate::names::Names;
@@ -45,6 +46,7 @@ pub fn parse<L: Language>(text: &str) -> Parsed<Program<L>> {
             parser.program.functions.push(function);
         }
     }
+    infer_signatures(&mut parser.program);
     Ok(parser.program)
 }
 

@@ -35,8 +35,8 @@ fn is_repeatable<L: Language>(names: &Names, statement: &Statement<L>) -> bool {
         | Expression::Check { .. }
         | Expression::Index { .. }
         | Expression::Transpose { .. }
-        | Expression::Reshape(_)
         | Expression::Coerce(_) => true,
+        Expression::Reshape(_) => true,
         Expression::Replicate(_) | Expression::Iota { .. } => true,
         Expression::Scalar(operator, ref operands) => {
             is_cheap(operator) && matches!(names.element_of(operands[0]), ScalarType::I64 | ScalarType::Bool)
@@ -87,7 +87,14 @@ impl<L: Language> Interchange<L> {
         }
         let ty = names.type_of(value);
         let (scopes, own) = (Scopes::of(names, &map.body), Scopes::of(names, &nest));
-        let (repeatable, others): (Vec<_>, Vec<_>) = body.iter().partition(|statement| is_repeatable(names, statement));
+        // Of an array that the body builds and then flattens, it is the flat one that is collected.
+        let flattens = |statement: &Statement<L>| {
+            let is_built = |source| body.iter().any(|each| each.names.contains(&source) && !is_repeatable(names, each));
+            matches!(statement.expression, Expression::Reshape(source)
+                if names.ty(source).rank() > names.ty(statement.key()).rank() && is_built(source))
+        };
+        let (repeatable, others): (Vec<_>, Vec<_>) =
+            body.iter().partition(|each| is_repeatable(names, each) && !flattens(each));
         let wanted = || own.free().iter().chain(guards).copied();
         let repeated = scopes.needed_statements(repeatable, wanted(), &[]);
         let used: FxHashSet<Name> = wanted()

@@ -127,6 +127,28 @@ impl<L: Language> Lifter<'_, L> {
             self.statement(statement);
         }
         block.statements = self.builder.leave(Vec::new(), Vec::new()).statements;
+        self.combine(block);
+    }
+
+    /// Makes one update of those that a block makes to one element, so that they cost one array when they are lifted.
+    fn combine(&mut self, block: &mut Block<L>) {
+        let mut latest = FxHashMap::default();
+        for mut statement in std::mem::take(&mut block.statements) {
+            if let Expression::Accumulate { accumulator, slice, values } = &mut statement.expression
+                && let Some(root) = self.root(*accumulator).filter(|_| Dimension::shape(slice).is_empty())
+            {
+                let place = (root, slice.clone());
+                if let Some(&position) = latest.get(&place) {
+                    let earlier = self.remove(block, position);
+                    self.builder.origin = statement.origin;
+                    let sum = self.builder.block(Vec::new(), |builder| vec![builder.add(earlier, values[0])]);
+                    block.statements.extend(sum.statements);
+                    (*values, self.progress.changed) = (sum.results, true);
+                }
+                latest.insert(place, block.statements.len());
+            }
+            block.statements.push(statement);
+        }
     }
 
     fn root(&self, accumulator: Name) -> Option<Name> {
@@ -213,8 +235,12 @@ impl<L: Language> Lifter<'_, L> {
     }
 
     /// Replaces an update by nothing, and gives its value under its guards.
-    fn remove(&mut self, block: &mut Block<L>, position: usize, value: Atom) -> Atom {
+    fn remove(&mut self, block: &mut Block<L>, position: usize) -> Atom {
         let statement = &mut block.statements[position];
+        let Expression::Accumulate { accumulator, ref values, .. } = statement.expression else {
+            return statement.key().into();
+        };
+        let value = values[0];
         let name = self.builder.names.fresh("addend", self.builder.names.type_of(value));
         let guarded = Statement {
             names: vec![name],
@@ -222,9 +248,7 @@ impl<L: Language> Lifter<'_, L> {
             guards: std::mem::take(&mut statement.guards),
             origin: statement.origin,
         };
-        if let Expression::Accumulate { accumulator, .. } = statement.expression {
-            statement.expression = Expression::Atom(accumulator.into());
-        }
+        statement.expression = Expression::Atom(accumulator.into());
         block.statements.push(guarded);
         name.into()
     }
@@ -265,7 +289,7 @@ impl<L: Language> Lifter<'_, L> {
             {
                 continue;
             }
-            let (ty, value) = (self.builder.names.type_of(value), self.remove(arm, position, value));
+            let (ty, value) = (self.builder.names.type_of(value), self.remove(arm, position));
             arm.results.push(value);
             other.results.push(Scalar::zero(ty.element()).into());
             let addend = self.builder.names.fresh("addend", ty);
@@ -322,13 +346,13 @@ impl<L: Language> Lifter<'_, L> {
                     .interchanges
                     .then(|| Interchange::plan(self.builder.names, &self.aliases, map, value, &guards, depth));
                 let Some(plan) = plan.flatten() else { continue };
-                self.remove(&mut map.body, position, value);
+                self.remove(&mut map.body, position);
                 let mut slice = self.first_slice(key, &map.body, &slice);
                 let value = plan.apply(&mut self.builder, map, names, placement, &mut slice);
                 Update { root, slice, value }
             } else {
                 let (mut slice, value) =
-                    (self.first_slice(key, &map.body, &slice), self.remove(&mut map.body, position, value));
+                    (self.first_slice(key, &map.body, &slice), self.remove(&mut map.body, position));
                 let value = self.give(map, names, value, placement, &mut slice);
                 Update { root, slice, value }
             };

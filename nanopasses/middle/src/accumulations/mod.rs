@@ -11,10 +11,12 @@
 //!   =>   map k { map j { map i { a[i, k] * dc[i, j] } reduce add } }
 //! ```
 
+mod batches;
 mod close;
 mod interchange;
 mod lift;
 mod placement;
+mod shrink;
 
 use crate::fuse::fuse_vertically;
 use crate::simplify::{hoist, simplify, tidy};
@@ -23,13 +25,27 @@ use arrc_ir::*;
 /// Each round closes one more level of nested accumulators, or lifts past one more shifted index.
 const ROUNDS: usize = 24;
 
-function_pass! {
-    /// Turns accumulations into maps and reductions, wherever their indices allow.
-    ReduceAccumulations "reduce-accumulations" = |program, function| reduce_accumulations(program, function, true)
+/// Turns accumulations into maps and reductions, wherever their indices allow.
+#[derive(Clone, Copy, Debug)]
+pub struct ReduceAccumulations {
+    /// The most bytes that it stores for the samples of a batch.
+    pub batch_bytes: i64,
 }
 
-/// Without `may_interchange`, nests keep their order, and nothing is fused.
-pub(crate) fn reduce_accumulations<L: Language>(program: &mut Program<L>, function: usize, may_interchange: bool) {
+impl Pass for ReduceAccumulations {
+    type From = Program<Core>;
+    type To = Program<Core>;
+    const NAME: &'static str = "reduce-accumulations";
+
+    fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
+        (0..program.functions.len())
+            .for_each(|function| reduce_accumulations(&mut program, function, Some(self.batch_bytes)));
+        Ok(program)
+    }
+}
+
+/// With no bytes to store, nests keep their order, and nothing is fused.
+pub(crate) fn reduce_accumulations<L: Language>(program: &mut Program<L>, function: usize, batch_bytes: Option<i64>) {
     let accumulates = |program: &Program<L>| {
         program.functions[function]
             .body
@@ -39,10 +55,17 @@ pub(crate) fn reduce_accumulations<L: Language>(program: &mut Program<L>, functi
         return;
     }
     lift_and_close(program, function, false);
-    if may_interchange && accumulates(program) {
+    if let Some(budget) = batch_bytes.filter(|_| accumulates(program)) {
         // Interchange keeps the rows that pass between the maps of a nest, so those are fused away first.
+        shrink::shrink(program, function);
         fuse_vertically(program, function);
+        if batches::cut_batches(program, function, budget) {
+            tidy(program, function);
+        }
         lift_and_close(program, function, true);
+    }
+    if accumulates(program) {
+        shrink::shrink(program, function);
     }
     simplify(program, function);
 }

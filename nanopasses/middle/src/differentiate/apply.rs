@@ -2,6 +2,7 @@
 
 use super::context::{Builder, Context, L};
 use super::erase_custom_rules::erase;
+use super::reverse::Twins;
 use super::witness::Checks;
 use super::{forward, integers, reverse, ties, writers};
 use arrc_ir::*;
@@ -29,13 +30,14 @@ fn run(
     mode: Mode,
     function: Block<L>,
     seeds: &[Atom],
-) -> Result<Vec<Atom>, PassError> {
-    let mut results = function.results.clone();
-    results.extend(match mode {
-        Mode::Forward => forward::tangents(builder, context, function, seeds),
-        Mode::Reverse => reverse::adjoints(builder, context, function, seeds)?,
-    });
-    Ok(results)
+) -> Result<(Vec<Atom>, Twins), PassError> {
+    match mode {
+        Mode::Forward => {
+            let results = [function.results.clone(), forward::tangents(builder, context, function, seeds)].concat();
+            Ok((results, Twins::default()))
+        }
+        Mode::Reverse => reverse::adjoints(builder, context, function, seeds),
+    }
 }
 
 /// Emits a function whose parameters are bound, and its derivative. Gives the results of both.
@@ -47,7 +49,7 @@ pub(super) fn sweeps(
     seeds: &[Atom],
 ) -> Result<Vec<Atom>, PassError> {
     prepare(builder, mode, &mut function)?;
-    run(builder, context, mode, function, seeds)
+    Ok(run(builder, context, mode, function, seeds)?.0)
 }
 
 /// Emits what an [`Expression::Derivative`] computes, and gives its results, of which some are used.
@@ -66,10 +68,10 @@ pub(super) fn derivative(
     builder.enter();
     let results = run(builder, context, mode, function, seeds);
     let mut code = builder.leave(Vec::new(), Vec::new());
-    let results = results?;
+    let (results, twins) = results?;
     let used = |count: usize| -> Vec<Atom> { (0..count).filter(|&at| is_used[at]).map(|at| results[at]).collect() };
     code.results = used(results.len());
-    let tokens = checks.keep(builder, mode, &mut code, &used(values));
+    let tokens = checks.keep(builder, mode, &mut code, &used(values), &twins);
     builder.extend(code.statements);
     let fresh = |result: Atom| {
         let copy = builder.copy(result);

@@ -8,6 +8,9 @@ pub(super) type Builder<'a> = arrc_ir::Builder<'a, L>;
 pub(super) struct Context<'a> {
     pub functions: &'a mut Vec<Function<L>>,
     pub derived: &'a mut Derived,
+    /// The budget for a loop's tapes. There is none in a map, whose iterations are to stay alike, nor in
+    /// code that will be differentiated again.
+    pub tape_bytes: Option<i64>,
 }
 
 /// The most derived functions. Only a function that differentiates itself asks for more and more.
@@ -20,6 +23,7 @@ pub(super) type Request = (FunctionId, Mode, FunctionId);
 pub(super) struct Derived {
     requests: Vec<Request>,
     defined: usize,
+    pub marks: Vec<(Origin, Mark)>,
 }
 
 impl Derived {

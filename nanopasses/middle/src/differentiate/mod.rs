@@ -39,8 +39,11 @@ use arrc_ir::*;
 use context::{Builder, Context, Derived, L};
 
 /// Replaces each `jvp` and `vjp` by code that computes it.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct ExpandDerivatives;
+#[derive(Clone, Copy, Debug)]
+pub struct ExpandDerivatives {
+    /// The most bytes on a loop's tapes before it keeps checkpoints.
+    pub tape_bytes: i64,
+}
 
 impl Pass for ExpandDerivatives {
     type From = Program<Differentiable>;
@@ -55,7 +58,12 @@ impl Pass for ExpandDerivatives {
             .iter()
             .zip(&graph.closes_cycle)
             .map(|(function, &recurs)| !recurs && function.kind != FunctionKind::Constant);
-        let mut driver = Driver { inlinable: inlinable.collect(), derived: Derived::default(), budget: LIMIT };
+        let mut driver = Driver {
+            inlinable: inlinable.collect(),
+            derived: Derived::default(),
+            budget: LIMIT,
+            tape_bytes: self.tape_bytes,
+        };
         for function in graph.order {
             driver.function(&mut program, function)?;
         }
@@ -64,6 +72,7 @@ impl Pass for ExpandDerivatives {
             driver.inline(&mut program, &mut body)?;
             recursion::define(&mut program, &mut driver.derived, body, (source, mode, target))?;
         }
+        driver.derived.marks.into_iter().for_each(|(origin, mark)| program.origins.mark(origin, mark));
         program.translate()
     }
 }
@@ -72,6 +81,7 @@ struct Driver {
     inlinable: Vec<bool>,
     derived: Derived,
     budget: usize,
+    tape_bytes: i64,
 }
 
 fn has_derivative(block: &Block<L>) -> bool {
@@ -85,10 +95,10 @@ impl Driver {
             Self::with_body(program, index, |program, body| self.inline_under_derivatives(program, body))?;
             simplify(program, index);
             if !std::mem::take(&mut is_first) {
-                reduce_accumulations(program, index, false);
+                reduce_accumulations(program, index, None);
             }
             Self::with_body(program, index, |program, body| {
-                self.expand_innermost(program, &Liveness::of(&program.names, body), body)
+                self.expand_innermost(program, &Liveness::of(&program.names, body), body, Some(self.tape_bytes))
             })?;
             drop_dead_code(program, index);
         }
@@ -129,12 +139,14 @@ impl Driver {
         program: &mut Program<L>,
         liveness: &Liveness,
         block: &mut Block<L>,
+        tape_bytes: Option<i64>,
     ) -> Result<(), PassError> {
         for mut statement in std::mem::take(&mut block.statements) {
             match &statement.expression {
                 Expression::Derivative { mode, function, arguments, seeds, .. } if !has_derivative(function) => {
                     let mut builder = Builder::new(&mut program.names, statement.origin);
-                    let mut context = Context { functions: &mut program.functions, derived: &mut self.derived };
+                    let mut context =
+                        Context { functions: &mut program.functions, derived: &mut self.derived, tape_bytes };
                     let unused = liveness.last_used_in(&statement);
                     let is_used: Vec<bool> = statement.names.iter().map(|name| !unused.contains(name)).collect();
                     let results = builder.guarded(&statement.guards, |builder| {
@@ -145,12 +157,14 @@ impl Driver {
                     block.statements.extend(builder.finish());
                     block.statements.extend(bind_results(&program.names, &statement, &results));
                 }
-                _ => {
+                other => {
+                    let tape_bytes =
+                        tape_bytes.filter(|_| matches!(other, Expression::If { .. } | Expression::Loop { .. }));
                     statement
                         .expression
                         .blocks_mut()
                         .into_iter()
-                        .try_for_each(|inner| self.expand_innermost(program, liveness, inner))?;
+                        .try_for_each(|inner| self.expand_innermost(program, liveness, inner, tape_bytes))?;
                     block.statements.push(statement);
                 }
             }

@@ -90,6 +90,8 @@ pub(super) fn scale(
         Multiply | ChainMultiply | Fma if position < 2 => times(b, d, operands[1 - position]),
         Fma => d,
         Divide if is_float && is_first => f!(over d y),
+        // A reciprocal has done the dividing already.
+        Divide if is_float && x.constant().and_then(Scalar::float) == Some(1.0) => f!(Negate (times (times d r) r)),
         Divide if is_float => f!(Negate (over (times d r) y)),
         Divide | Quotient | ShiftLeft | ShiftRight | Ldexp if is_first => b.binary(operator, d, y),
         Divide | Quotient => f!(Negate (d * (operator x (y * y)))),

@@ -38,7 +38,9 @@ impl Pass for AddProbes {
 
 /// A probe takes and gives flat leaves.
 fn signature(original: &Signature, mode: Option<Mode>) -> Signature {
-    let wide = |leaf: &Leaf| ValueType::array(if leaf.element.is_float() { ScalarType::F64 } else { leaf.element }, leaf.sizes.len());
+    let wide = |leaf: &Leaf| {
+        ValueType::array(if leaf.element.is_float() { ScalarType::F64 } else { leaf.element }, leaf.sizes.len())
+    };
     let floats = |leaves: Vec<Leaf>| leaves.iter().filter(|leaf| leaf.element.is_float()).map(wide).collect::<Vec<_>>();
     let (arguments, results) = (floats(original.parameter_leaves()), floats(original.result.leaves()));
     let (seeds, results) = match mode {
@@ -138,6 +140,11 @@ fn probe(names: &mut Names, original: &Function<L>, id: FunctionId, mode: Option
         given = builder.bind_all("derivative", types, derivative).split_off(outputs.len());
     }
     let (statements, mut values, mut results) = (builder.finish(), Vec::new(), Vec::new());
+    // A tuple of no floats still has a leaf.
+    for unit in ValueType::tuple([]).leaves().iter().filter(|_| given.is_empty()) {
+        values.push(Scalar::zero(unit.element).into());
+        results.push(names.fresh("result", Type::scalar(unit.element)));
+    }
     for value in given {
         let ty = names.ty(value).clone();
         let sizes: Vec<Name> = ty.shape().iter().map(|_| names.fresh("size", Type::SIZE)).collect();

@@ -37,7 +37,7 @@ pub(super) fn define(
         builder.inline(&body, &owned)
     });
     let seeds = atoms(&rest[if mode == Mode::Reverse { body.results.len() } else { 0 }..]);
-    let mut context = Context { functions: &mut program.functions, derived };
+    let mut context = Context { functions: &mut program.functions, derived, tape_bytes: None };
     let function = bind_parameters(&mut builder, &function, &atoms(arguments));
     let mut results = sweeps(&mut builder, &mut context, mode, function, &seeds)?;
     results.iter_mut().for_each(|result| *result = builder.copy(*result));

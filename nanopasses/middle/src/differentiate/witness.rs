@@ -13,6 +13,7 @@
 //! A witness computes only what its checks need, and vanishes once the simplifier has proved them.
 
 use super::context::{Builder, L};
+use super::reverse::Twins;
 use super::sequential::silence;
 use crate::arrays::Arrays;
 use crate::calls::reachable;
@@ -29,6 +30,8 @@ pub(super) struct Checks {
     /// Its outermost statements, except for nests of maps that only collect. Fusion may compute those just
     /// where they are read, and a return sweep may read less of them than the function did.
     whole: FxHashSet<Name>,
+    /// The maps that give their own witness, since they run the function's code anyway.
+    hosts: Vec<Name>,
 }
 
 fn is_check(statement: &Statement<L>) -> bool {
@@ -47,7 +50,7 @@ impl Checks {
             failing.extend((is_check(statement) || calls_a_check(statement)).then_some(statement));
         });
         if failing.is_empty() {
-            return Self { needed: FxHashSet::default(), whole: FxHashSet::default() };
+            return Self { needed: FxHashSet::default(), whole: FxHashSet::default(), hosts: Vec::new() };
         }
         let needs = Needs::of(names, function);
         let combines = |inner: &Statement<L>| inner.expression.as_map().is_some_and(|map| !only_collects(map));
@@ -59,12 +62,20 @@ impl Checks {
         Self {
             needed: failing.into_iter().map(Statement::key).filter(|&key| needs.runs(key)).collect(),
             whole: function.statements.iter().filter(is_whole).map(Statement::key).collect(),
+            hosts: Vec::new(),
         }
     }
 
     /// `code` holds the function's statements under their own names, and gives what is used of it and its
     /// derivative. `values` are the former. This adds witnesses for the checks that it would lose, and gives their tokens.
-    pub fn keep(mut self, builder: &mut Builder, mode: Mode, code: &mut Block<L>, values: &[Atom]) -> Vec<Name> {
+    pub fn keep(
+        mut self,
+        builder: &mut Builder,
+        mode: Mode,
+        code: &mut Block<L>,
+        values: &[Atom],
+        twins: &Twins,
+    ) -> Vec<Name> {
         if self.needed.is_empty() {
             return Vec::new();
         }
@@ -76,7 +87,8 @@ impl Checks {
             certain.extend(values.iter().filter_map(|result| result.name()));
             needs = Needs::of_names(builder.names, code, certain);
         }
-        self.needed.retain(|&key| !needs.runs(key));
+        let lost = self.needed.iter().filter(|&&key| !needs.runs(key)).map(|&key| twins.of.name(key));
+        (self.needed, self.hosts) = (lost.filter(|&twin| !needs.runs(twin)).collect(), twins.hosts.clone());
         if self.needed.is_empty() { Vec::new() } else { self.block(builder, code) }
     }
 
@@ -104,6 +116,7 @@ impl Checks {
                 }
                 Expression::If { .. } | Expression::Loop { .. } => self.extend(builder, statement),
                 Expression::WithAccumulators { .. } if !holders[1..].contains(&true) => self.extend(builder, statement),
+                Expression::Map(_) if self.hosts.contains(&key) => self.extend(builder, statement),
                 Expression::Map(_) if !holders[1..].contains(&true) => {
                     let seen = self.twin(builder, &statement);
                     builder.push(statement);
@@ -134,13 +147,16 @@ impl Checks {
         block.results.push(seen.into());
     }
 
-    /// Emits a branch, a loop or a region with a witness as a further result.
+    /// Emits a branch, a loop, a region or a map with a witness as a further result.
     fn extend(&self, builder: &mut Builder, mut statement: Statement<L>) -> Atom {
         let count = if let Expression::If { .. } = statement.expression { 2 } else { 1 };
         statement.expression.blocks_mut().into_iter().take(count).for_each(|block| self.give(builder, block));
         if let Expression::Loop { initial, body, .. } = &mut statement.expression {
             initial.push(true.into());
             body.parameters.push(builder.names.fresh("seen", Type::BOOL));
+        }
+        if let Expression::Map(map) = &mut statement.expression {
+            map.outputs.push(Output::Reduce(builder.monoid(Operator::And, true.into())));
         }
         let seen = builder.names.fresh("seen", Type::BOOL);
         statement.names.push(seen);

@@ -6,15 +6,13 @@
 //!                                                           yield y, g(y)
 //!                                                         } collect, reduce(0) add
 //! ```
-//!
-//! The merged map stands where the second did. Statements between the two that depend on the first move
-//! behind it, and nothing moves past a statement that consumes what it reads.
 
 use super::obstacle::Obstacle;
+use crate::merging::{Barrier, Item, Rule, merge_pairs};
 use crate::reads::{Reads, only_collects};
-use arrc_ir::query::{Aliases, Scopes, Shapes};
+use arrc_ir::query::Shapes;
 use arrc_ir::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use std::mem::discriminant;
 use std::ops::Range;
 
@@ -26,28 +24,16 @@ pub(super) enum Direction {
     Horizontal,
 }
 
-/// How many statements back a map looks for a partner, which keeps the pass linear.
-const WINDOW: usize = 128;
-/// How many unrelated maps of its width it tries.
+/// How many unrelated maps of its width a map tries.
 const ATTEMPTS: usize = 8;
 
-/// A statement, with what the analyses say of it.
-struct Item<L: Language> {
-    statement: Statement<L>,
-    free: FxHashSet<Name>,
-    /// The roots that it consumes.
-    consumes: Vec<Name>,
-    is_merged: bool,
-}
-
-struct Merger<'a> {
-    names: &'a mut Names,
-    scopes: Scopes,
-    aliases: Aliases,
+struct SameWidth {
     shapes: Shapes,
     direction: Direction,
-    changed: bool,
     obstacles: Obstacles,
+    /// Of the second map at hand, once they are wanted.
+    reads: Option<Reads>,
+    attempts: Range<usize>,
 }
 
 /// The keys of two maps, and what kept them apart.
@@ -66,19 +52,9 @@ pub(super) fn merge_maps<L: Language>(
     if maps < 2 {
         return (false, Vec::new());
     }
-    let aliases = Aliases::of(program, &program.functions[function]);
-    let (names, body) = (&mut program.names, &mut program.functions[function].body);
-    let mut merger = Merger {
-        scopes: Scopes::of(names, body),
-        shapes: Shapes::of(names, body),
-        names,
-        aliases,
-        direction,
-        changed: false,
-        obstacles: Vec::new(),
-    };
-    merger.block(body);
-    (merger.changed, merger.obstacles)
+    let shapes = Shapes::of(&program.names, &program.functions[function].body);
+    let mut rule = SameWidth { shapes, direction, obstacles: Vec::new(), reads: None, attempts: 0..0 };
+    (merge_pairs(program, function, &mut rule), rule.obstacles)
 }
 
 /// The widths of the maps nested in a block, outermost first; a loop counts as one of width zero.
@@ -112,78 +88,12 @@ fn outputs_agree<L: Language>(names: &Names, a: &Map<L>, b: &Map<L>) -> bool {
     kinds.next().is_none_or(|first| kinds.all(|kind| kind == first))
 }
 
-impl Merger<'_> {
-    fn block<L: Language>(&mut self, block: &mut Block<L>) {
-        let mut items: Vec<Item<L>> = Vec::new();
-        for statement in std::mem::take(&mut block.statements) {
-            let free = self.scopes.free_in_statement(&statement).iter().copied().collect();
-            let mut item = Item { free, consumes: self.aliases.consumed_in(&statement), statement, is_merged: false };
-            let mut postponed = Vec::new();
-            while let Some((position, dependants)) = self.find_partner(&items, &item) {
-                let mut behind: Vec<_> =
-                    dependants.into_iter().rev().map(|dependant| items.remove(dependant)).collect();
-                behind.reverse();
-                behind.append(&mut postponed);
-                postponed = behind;
-                item = self.merge(items.remove(position), item);
-            }
-            items.push(item);
-            items.append(&mut postponed);
-        }
-        for Item { mut statement, is_merged, .. } in items {
-            // What the analyses say of the inside of a merged map is stale, so that waits for the next round.
-            if !is_merged {
-                statement.expression.blocks_mut().into_iter().for_each(|inner| self.block(inner));
-            }
-            block.statements.push(statement);
-        }
-    }
-
-    /// The position of a map that can merge with the last, and of the statements that must move behind them.
-    fn find_partner<L: Language>(&mut self, items: &[Item<L>], last: &Item<L>) -> Option<(usize, Vec<usize>)> {
-        let Expression::Map(second) = &last.statement.expression else { return None };
-        let (mut reads, mut attempts) = (None, 0..ATTEMPTS);
-        (items.len().saturating_sub(WINDOW)..items.len()).rev().find_map(|position| {
-            let item = &items[position];
-            let Expression::Map(first) = &item.statement.expression else { return None };
-            let feeds = item.statement.names.iter().any(|name| last.free.contains(name));
-            if feeds != (self.direction == Direction::Vertical) {
-                return None;
-            }
-            if !feeds && (self.are_compatible(first, second).is_err() || attempts.next().is_none()) {
-                return None;
-            }
-            let is_unfinished = |(output, _, given): (&Output<L>, _, Range<usize>)| {
-                !matches!(output, Output::Collect)
-                    && item.statement.names[given].iter().any(|name| last.free.contains(name))
-            };
-            let verdict = if first.shares().any(is_unfinished) {
-                Err(Obstacle::Unfinished)
-            } else {
-                self.are_compatible(first, second)
-            };
-            let verdict = verdict.and_then(|()| {
-                if feeds {
-                    let reads = reads.get_or_insert_with(|| {
-                        Reads::in_statements(self.names, std::slice::from_ref(&last.statement), &[])
-                    });
-                    self.is_read_in_step(item, first, last, reads)?;
-                } else if !self.are_alike(item, first, last, second) {
-                    return Err(Obstacle::Outputs);
-                }
-                self.dependants(items, position, last)
-            });
-            let note =
-                |&obstacle: &Obstacle| self.obstacles.push((item.statement.key(), last.statement.key(), obstacle));
-            verdict.inspect_err(note).ok().map(|dependants| (position, dependants))
-        })
-    }
-
-    fn are_compatible<L: Language>(&self, first: &Map<L>, second: &Map<L>) -> Result<(), Obstacle> {
+impl SameWidth {
+    fn are_compatible<L: Language>(&self, names: &Names, first: &Map<L>, second: &Map<L>) -> Result<(), Obstacle> {
         let follows_advice = first.parallelism == Parallelism::Any && self.direction == Direction::Vertical;
         match () {
             () if !self.shapes.same_size(first.width(), second.width()) => Err(Obstacle::Widths),
-            () if !outputs_agree(self.names, first, second) => Err(Obstacle::Outputs),
+            () if !outputs_agree(names, first, second) => Err(Obstacle::Outputs),
             () if first.parallelism != second.parallelism && !follows_advice => Err(Obstacle::Advice),
             () => Ok(()),
         }
@@ -193,6 +103,7 @@ impl Merger<'_> {
     /// Otherwise the rows would not disappear, and each thread would need memory for its own.
     fn is_read_in_step<L: Language>(
         &self,
+        names: &Names,
         producer: &Item<L>,
         map: &Map<L>,
         consumer: &Item<L>,
@@ -200,7 +111,7 @@ impl Merger<'_> {
     ) -> Result<(), Obstacle> {
         let is_product = nest(&map.body).len() > 1;
         for &array in producer.statement.names.iter().filter(|name| consumer.free.contains(name)) {
-            let shape = self.names.shape(array);
+            let shape = names.shape(array);
             for read in reads.of(array).ok_or(Obstacle::Whole)? {
                 let levels = read.levels.get(..shape.len()).ok_or(Obstacle::OtherIndices)?;
                 let in_step = read.indices.iter().zip(levels).zip(shape).all(|((&at, level), &size)| {
@@ -220,61 +131,64 @@ impl Merger<'_> {
     }
 
     /// Flat maps always gain by sharing a traversal. Nests do if they merge all the way, and share an input.
-    fn are_alike<L: Language>(&self, a: &Item<L>, first: &Map<L>, b: &Item<L>, second: &Map<L>) -> bool {
+    fn are_alike<L: Language>(&self, names: &Names, a: &Item<L>, first: &Map<L>, b: &Item<L>, second: &Map<L>) -> bool {
         let widths = nest(&first.body);
         self.shapes.same_shape(&widths, &nest(&second.body))
-            && (widths.is_empty() || a.free.intersection(&b.free).any(|&name| self.names.ty(name).is_array()))
+            && (widths.is_empty() || a.free.intersection(&b.free).any(|&name| names.ty(name).is_array()))
+    }
+}
+
+impl<L: Language> Rule<L> for SameWidth {
+    fn begin(&mut self, second: &Item<L>) -> bool {
+        (self.reads, self.attempts) = (None, 0..ATTEMPTS);
+        matches!(second.statement.expression, Expression::Map(_))
     }
 
-    /// The statements after `position` that depend on it, if they and it can all move behind the others.
-    fn dependants<L: Language>(
-        &self,
-        items: &[Item<L>],
-        position: usize,
-        last: &Item<L>,
-    ) -> Result<Vec<usize>, Obstacle> {
-        let destroys = |item: &Item<L>, moved: &Item<L>| {
-            let lost = |&array: &Name| {
-                self.aliases
-                    .roots(array)
-                    .into_iter()
-                    .find(|root| item.consumes.contains(root))
-                    .map(|root| (array, root))
-            };
-            let (array, root) = (!item.consumes.is_empty()).then(|| moved.free.iter().filter_map(lost).min())??;
-            Some(Obstacle::Consumed { array, root, by: item.statement.key() })
+    fn accepts(&mut self, names: &Names, item: &Item<L>, last: &Item<L>) -> bool {
+        let (Expression::Map(first), Expression::Map(second)) =
+            (&item.statement.expression, &last.statement.expression)
+        else {
+            return false;
         };
-        let (first, mut moving, mut pending) = (&items[position], Vec::new(), FxHashMap::default());
-        let needs = |item: &Item<L>, pending: &FxHashMap<Name, Obstacle>| {
-            item.free.iter().filter(|name| pending.contains_key(name)).min().map(|name| pending[name])
+        let (feeds, compatible) = (item.feeds(last), self.are_compatible(names, first, second));
+        if self.direction == Direction::Horizontal {
+            return !feeds
+                && compatible.is_ok()
+                && self.attempts.next().is_some()
+                && self.are_alike(names, item, first, last, second);
+        }
+        if !feeds {
+            return false;
+        }
+        let is_unfinished = |(output, _, given): (&Output<L>, _, Range<usize>)| {
+            !matches!(output, Output::Collect)
+                && item.statement.names[given].iter().any(|name| last.free.contains(name))
         };
-        let results: FxHashSet<&Name> = first.statement.names.iter().collect();
-        for (later, item) in items.iter().enumerate().skip(position + 1) {
-            let uses_first =
-                item.free.iter().any(|name| results.contains(name)).then_some(Obstacle::Between(item.statement.key()));
-            // A statement that consumes what a moving one reads has to move too, to stay behind it.
-            let overwrites = || [position].iter().chain(&moving).find_map(|&moved| destroys(item, &items[moved]));
-            if let Some(reason) = uses_first.or_else(|| needs(item, &pending)).or_else(overwrites) {
-                moving.push(later);
-                pending.extend(item.statement.names.iter().map(|&name| (name, reason)));
-            }
-        }
-        let clashes = |&moved: &usize| destroys(last, &items[moved]).or_else(|| destroys(&items[moved], last));
-        match destroys(last, first).or_else(|| needs(last, &pending)).or_else(|| moving.iter().find_map(clashes)) {
-            Some(obstacle) => Err(obstacle),
-            None => Ok(moving),
-        }
+        let verdict = if first.shares().any(is_unfinished) { Err(Obstacle::Unfinished) } else { compatible };
+        let verdict = verdict.and_then(|()| {
+            let reads = self
+                .reads
+                .take()
+                .unwrap_or_else(|| Reads::in_statements(names, std::slice::from_ref(&last.statement), &[]));
+            let verdict = self.is_read_in_step(names, item, first, last, &reads);
+            self.reads = Some(reads);
+            verdict
+        });
+        self.obstacles.extend(verdict.err().map(|obstacle| (item.statement.key(), last.statement.key(), obstacle)));
+        verdict.is_ok()
     }
 
-    fn merge<L: Language>(&mut self, mut producer: Item<L>, mut consumer: Item<L>) -> Item<L> {
-        let bound = &mut producer.statement.names;
-        if let (Expression::Map(first), Expression::Map(second)) =
-            (&mut producer.statement.expression, &mut consumer.statement.expression)
+    fn refused(&mut self, first: Name, second: Name, barrier: Barrier) {
+        self.obstacles.push((first, second, Obstacle::Order(barrier)));
+    }
+
+    fn merge(&mut self, names: &mut Names, mut producer: Statement<L>, mut consumer: Statement<L>) -> Statement<L> {
+        if let (Expression::Map(first), Expression::Map(second)) = (&mut producer.expression, &mut consumer.expression)
         {
             let rows: FxHashMap<Name, Atom> = first
                 .shares()
-                .filter(|(_, _, given)| consumer.free.contains(&bound[given.start]))
-                .map(|(_, taken, given)| (bound[given.start], first.body.results[taken.start]))
+                .filter(|(output, ..)| matches!(output, Output::Collect))
+                .map(|(_, taken, given)| (producer.names[given.start], first.body.results[taken.start]))
                 .collect();
             second.body.for_each_statement_mut(&mut |statement| {
                 if let Expression::Index { array, slice } = &statement.expression
@@ -286,19 +200,14 @@ impl Merger<'_> {
                     };
                 }
             });
-            Substitution::from_iter([(second.index(), first.index())]).apply_to_block(self.names, &mut second.body);
+            Substitution::from_iter([(second.index(), first.index())]).apply_to_block(names, &mut second.body);
             first.body.parameters.extend(second.accumulators());
             first.body.statements.append(&mut second.body.statements);
             first.body.results.append(&mut second.body.results);
             first.outputs.append(&mut second.outputs);
             first.parallelism = second.parallelism;
-            producer.free.extend(consumer.free.into_iter().filter(|name| !rows.contains_key(name)));
         }
-        bound.append(&mut consumer.statement.names);
-        producer.statement.guards.append(&mut consumer.statement.guards);
-        producer.statement.origin = consumer.statement.origin;
-        producer.consumes.append(&mut consumer.consumes);
-        (producer.is_merged, self.changed) = (true, true);
-        producer
+        producer.names.append(&mut consumer.names);
+        Statement { origin: consumer.origin, ..producer }
     }
 }

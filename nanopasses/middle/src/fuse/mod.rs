@@ -7,8 +7,10 @@ mod merge;
 mod obstacle;
 mod recompute;
 mod source;
+mod updates;
 
 pub(crate) use obstacle::Obstacle;
+pub use updates::FuseUpdates;
 
 use crate::simplify::{drop_dead_code, simplify, tidy};
 use arrc_ir::{Language, Program};

@@ -1,6 +1,6 @@
 //! What keeps two maps apart.
 
-use arrc_ir::Name;
+use crate::merging::Barrier;
 
 /// Why a map does not merge with a later one that uses its results.
 #[derive(Clone, Copy)]
@@ -15,12 +15,5 @@ pub(crate) enum Obstacle {
     OtherIndices,
     /// A matrix product can be tiled only as long as the maps around it do nothing but collect.
     Product,
-    /// This statement needs the first, and the second needs it.
-    Between(Name),
-    /// The first reads `array`, whose `root` a statement consumes before the second ends.
-    Consumed {
-        array: Name,
-        root: Name,
-        by: Name,
-    },
+    Order(Barrier),
 }

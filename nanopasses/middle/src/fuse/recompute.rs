@@ -122,17 +122,23 @@ impl<L: Language> Planner<'_, L> {
                         self.chosen.insert(key, Source::Reshaped(nest.clone(), guards()));
                     }
                 }
-                Expression::Copy(original) => _ = copies.insert(key, (statement, *original, Vec::new(), guards())),
+                Expression::Copy(original) => {
+                    _ = copies.insert(key, (statement, Atom::from(*original), Vec::new(), guards()))
+                }
+                Expression::Replicate(value) if self.names.type_of(*value).is_scalar() => {
+                    copies.insert(key, (statement, *value, Vec::new(), guards()));
+                }
                 Expression::Update { array, slice, value }
                     if self.reads.has_one_use(*array) && Dimension::shape(slice).is_empty() =>
                 {
                     if let Some((copy, original, mut updates, mut all)) = copies.remove(array) {
                         updates.push((slice.clone(), *value));
                         all.extend(guards());
-                        if self
-                            .sites(copy, &[key])
-                            .is_some_and(|sites| self.are_few(&sites, &[key], 3 * updates.len(), depth))
-                        {
+                        // One choice between two scalars costs less than a read.
+                        let is_free = updates.len() == 1 && self.names.type_of(original).is_scalar();
+                        if self.sites(copy, &[key]).is_some_and(|sites| {
+                            is_free && sites.len() <= FEW || self.are_few(&sites, &[key], 3 * updates.len(), depth)
+                        }) {
                             self.chosen.insert(key, Source::Updated(original, updates, all));
                         } else if updates.len() < FEW {
                             copies.insert(key, (copy, original, updates, all));

@@ -1,5 +1,6 @@
 //! Computes one element of an array from what the array is made of.
 
+use crate::arrays::Arrays;
 use arrc_ir::*;
 
 /// Where the elements of an array come from.
@@ -10,8 +11,8 @@ pub(super) enum Source<L: Language> {
     Reshaped(Statement<L>, Vec<Name>),
     /// These arrays, one after the other, under these guards.
     Joined(Vec<Name>, Vec<Name>),
-    /// A copy of the array after these updates of single elements, under these guards.
-    Updated(Name, Vec<(Vec<Dimension>, Atom)>, Vec<Name>),
+    /// A copy of an array, or one filled with a scalar, after these updates of single elements, under these guards.
+    Updated(Atom, Vec<(Vec<Dimension>, Atom)>, Vec<Name>),
 }
 
 impl<L: Language> Source<L> {
@@ -36,7 +37,8 @@ impl<L: Language> Source<L> {
             }),
             Self::Joined(parts, guards) => Some(builder.guarded(guards, |builder| joined(builder, parts, indices))),
             Self::Updated(original, updates, guards) => Some(builder.guarded(guards, |builder| {
-                let mut element = Atom::from(builder.index(*original, indices));
+                let is_array = builder.names.type_of(*original).is_array();
+                let mut element = builder.at(*original, if is_array { indices } else { &[] });
                 for (slice, value) in updates {
                     let is_here = slice.iter().zip(indices).fold(true.into(), |all: Atom, (dimension, &index)| {
                         let (Dimension::At(at) | Dimension::Range { start: at, .. }) = *dimension;

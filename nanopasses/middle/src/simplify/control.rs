@@ -18,6 +18,9 @@ impl<L: Language> Rewriter<'_, L> {
             if let Some((block, arguments)) = Self::sole_run(&mut statement.expression) {
                 return self.splice(&statement, block, &arguments);
             }
+            if self.run_single_point(&mut statement) {
+                return;
+            }
             self.drop_invariant_parameters(&mut statement);
         }
         let enclosing = self.bounds.indices.len();
@@ -47,6 +50,7 @@ impl<L: Language> Rewriter<'_, L> {
         if self.rules.fold {
             self.drop_agreed_results(&mut statement);
             repeats = self.drop_known_outputs(&mut statement);
+            repeats.splice(0..0, self.reshape_afterwards(&mut statement));
             repeats.extend(self.drop_repeated_results(&mut statement));
             self.drop_idle_targets(&mut statement);
             if let Some((block, arguments)) = Self::sole_run(&mut statement.expression) {
@@ -64,15 +68,8 @@ impl<L: Language> Rewriter<'_, L> {
         self.bind_repeats(repeats);
     }
 
-    fn bind_repeats(&mut self, repeats: Vec<(Name, Name)>) {
-        for (name, earlier) in repeats {
-            let same = if self.names.ty(name).is_array() {
-                Expression::Copy(earlier)
-            } else {
-                Expression::Atom(earlier.into())
-            };
-            self.emit(name, same, &[]);
-        }
+    fn bind_repeats(&mut self, repeats: Vec<(Name, Expression<L>)>) {
+        repeats.into_iter().for_each(|(name, expression)| self.emit(name, expression, &[]));
     }
 
     /// The block and its arguments, if the expression is known to run exactly one, once.
@@ -166,14 +163,14 @@ impl<L: Language> Rewriter<'_, L> {
     }
 
     /// A branch need not give one float twice. This gives each such name with the one that it repeats.
-    fn drop_repeated_results(&mut self, statement: &mut Statement<L>) -> Vec<(Name, Name)> {
+    fn drop_repeated_results(&mut self, statement: &mut Statement<L>) -> Vec<(Name, Expression<L>)> {
         let Expression::If { then, otherwise, .. } = &mut statement.expression else { return Vec::new() };
         let (mut first, mut repeats, mut keep) = (FxHashMap::default(), Vec::new(), Vec::new());
         for ((&name, &a), &b) in statement.names.iter().zip(&then.results).zip(&otherwise.results) {
             let ty = self.names.ty(name);
             let earlier =
                 if ty.is_scalar() && ty.element().is_float() { *first.entry((a, b)).or_insert(name) } else { name };
-            repeats.extend((earlier != name).then_some((name, earlier)));
+            repeats.extend((earlier != name).then_some((name, Expression::Atom(earlier.into()))));
             keep.push(earlier == name);
         }
         self.changed |= !repeats.is_empty();

@@ -30,6 +30,11 @@ fn position(dimension: Dimension) -> Option<usize> {
     }
 }
 
+/// The sizes other than 1. Arrays that agree in those lie alike.
+pub(super) fn proper_sizes(shape: &[Atom]) -> Vec<Atom> {
+    shape.iter().copied().filter(|&size| size != 1.into()).collect()
+}
+
 impl<L: Language> Rewriter<'_, L> {
     /// `ty` is the type of the expression's first result.
     pub fn simplify_array(&mut self, expression: &Expression<L>, ty: &Type) -> Option<Expression<L>> {
@@ -41,6 +46,7 @@ impl<L: Language> Rewriter<'_, L> {
             Update { array, ref slice, value: Atom::Name(value) } if self.is_whole(array, slice) => Some(Copy(value)),
             Reshape(array) | Coerce(array) if self.names.ty(array) == ty => itself(array),
             Transpose { array, ref permutation } if permutation.is_sorted() => itself(array),
+            Expression::Literal(ref rows) if rows.len() == 1 => Some(Replicate(rows[0])),
             Concat(ref arrays) if arrays.len() == 1 && self.names.ty(arrays[0]) == ty => Some(Copy(arrays[0])),
             Reshape(array) | Coerce(array) | Copy(array) | Transpose { array, .. } | Replicate(Atom::Name(array)) => {
                 match (expression, self.look_through(array)?) {
@@ -50,6 +56,10 @@ impl<L: Language> Rewriter<'_, L> {
                     (Copy(_) | Coerce(_), iota @ Iota { .. }) => Some(iota),
                     (Coerce(_), Coerce(source)) => Some(Coerce(source)),
                     (Reshape(_) | Coerce(_), Reshape(source) | Coerce(source)) => Some(Reshape(source)),
+                    (Reshape(_), Transpose { array, permutation }) => {
+                        let proper = permutation.iter().filter(|&&from| self.names.shape(array)[from] != 1.into());
+                        proper.is_sorted().then_some(Reshape(array))
+                    }
                     (Transpose { permutation: outer, .. }, Transpose { array, permutation }) => Some(Transpose {
                         array,
                         permutation: outer.iter().map(|&dimension| permutation[dimension]).collect(),
@@ -86,6 +96,13 @@ impl<L: Language> Rewriter<'_, L> {
                 permutation.iter().zip(slice).for_each(|(&to, &dimension)| permuted[to] = dimension);
                 let ranges = permutation.iter().zip(slice).filter(|(_, dimension)| matches!(dimension, Range { .. }));
                 ranges.map(|(to, _)| to).is_sorted().then(|| index(source, &permuted))?
+            }
+            Expression::Reshape(source)
+                if is_scalar && proper_sizes(self.names.shape(source)) == proper_sizes(self.names.shape(array)) =>
+            {
+                let mut proper = slice.iter().zip(self.names.shape(array)).filter(|(_, size)| **size != 1.into());
+                let place = |&size: &Atom| if size == 1.into() { Some(At(0.into())) } else { Some(*proper.next()?.0) };
+                index(source, &self.names.shape(source).iter().map(place).collect::<Option<Vec<_>>>()?)
             }
             // A reshape has a cheaper adjoint than the index arithmetic that it becomes.
             Expression::Reshape(source) if L::Derivatives::OPEN.is_none() => {

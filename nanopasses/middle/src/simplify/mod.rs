@@ -10,6 +10,7 @@ mod control;
 mod drop_dead_code;
 mod hoist;
 mod indexing;
+mod join_branches;
 mod known;
 mod outputs;
 mod remove_copies;
@@ -25,7 +26,7 @@ use arrc_ir::{Language, Program};
 use rewriter::{Rules, rewrite};
 
 /// A bound on the rounds, in case rules undo each other. Each round resolves one more level of nested loops.
-const ROUNDS: usize = 12;
+const ROUNDS: usize = 16;
 
 function_pass! {
     /// Evaluates what is known: arithmetic, comparisons, checks, branches and loops.
@@ -78,7 +79,9 @@ pub(crate) fn simplify<L: Language>(program: &mut Program<L>, function: usize) {
         let unfinished = rewrite(program, function, Rules::ALL);
         let dropped = drop_dead_code(program, function);
         let moved = hoist(program, function) | remove_copies::remove_copies(program, function);
-        if !(unfinished || dropped || moved) {
+        // A branch that can leave its loop does so before it is joined to one that cannot.
+        let joined = !moved && join_branches::join_branches(program, function);
+        if !(unfinished || dropped || moved || joined) {
             break;
         }
     }

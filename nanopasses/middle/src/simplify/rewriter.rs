@@ -49,6 +49,8 @@ pub(super) struct Rewriter<'a, L: Language> {
     pub guards: Vec<Name>,
     replacements: FxHashMap<Name, (Atom, Vec<Name>)>,
     definitions: FxHashMap<Name, (Expression<L>, Vec<Name>)>,
+    /// The guards of the statement that gave an array. A second name under those would only hide where it is made.
+    waited_for: FxHashMap<Name, Vec<Name>>,
     /// The guards of the definitions that the rule at hand has looked through.
     borrowed: Vec<Name>,
     output: Vec<Statement<L>>,
@@ -75,6 +77,7 @@ pub(super) fn rewrite<L: Language>(program: &mut Program<L>, function: usize, ru
         guards: Vec::new(),
         replacements: FxHashMap::default(),
         definitions: FxHashMap::default(),
+        waited_for: FxHashMap::default(),
         borrowed: Vec::new(),
         output: Vec::new(),
     };
@@ -157,6 +160,10 @@ impl<L: Language> Rewriter<'_, L> {
         if statement.names.len() == 1 && statement.expression.blocks().is_empty() {
             self.definitions.insert(statement.key(), (statement.expression.clone(), statement.guards.clone()));
         }
+        if !statement.guards.is_empty() {
+            let arrays = statement.names.iter().filter(|&&name| self.names.ty(name).is_array());
+            self.waited_for.extend(arrays.map(|&name| (name, statement.guards.clone())));
+        }
         self.note_choices(&statement);
         self.output.push(statement);
     }
@@ -166,6 +173,9 @@ impl<L: Language> Rewriter<'_, L> {
         let (mut guards, ty) = (guards.to_vec(), self.names.ty(name));
         let (is_token, is_accumulator) = (*ty == Type::Token, ty.accumulator().is_some());
         let value = self.forward_atom(value, &mut guards);
+        if let Some(passed) = value.name().and_then(|value| self.waited_for.get(&value)) {
+            guards.retain(|guard| !passed.contains(guard));
+        }
         guards.sort_unstable();
         guards.dedup();
         self.forward_types(&[name], &mut Vec::new());

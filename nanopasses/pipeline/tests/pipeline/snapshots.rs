@@ -42,8 +42,8 @@ fn change(pass: &str, path: &Path) -> Result<String, String> {
     let options = Options { hardware, strict: true, verify_each: true, ..Options::default() };
     let mut watcher = Watcher { pass, before: ("source", text.clone()), change: None };
     let route = if passes(Route::Placed).contains(pass) { Route::Placed } else { Route::Device };
-    let compilation =
-        Compiler { options: &options, loader: &neighbours, observer: &mut watcher }.compile(&Source { name, text }, route);
+    let compilation = Compiler { options: &options, loader: &neighbours, observer: &mut watcher }
+        .compile(&Source { name, text }, route);
     let diagnostics: String = compilation.diagnostics.iter().map(|each| each.render(&compilation.sources)).collect();
     // A check changes nothing, so what it has to show is its diagnostics.
     if pass.starts_with("check-") && !diagnostics.is_empty() {

@@ -8,14 +8,14 @@
 //! | an array of which each iteration reads its own row | collected, row by row |
 //! | any other array | accumulated, only where it was read |
 //!
-//! What the map collected is read back, not computed again. It is made to collect the results of its inner
-//! reductions too, so that differentiating `tanh` of a matrix product does not repeat the product.
+//! What the map collected is read back, not computed again, and it is made to [keep](super::kept) more for that.
 
 use super::super::context::L;
+use super::super::sequential::silence;
 use super::monoids::Seed;
 use super::state::{Adjoint, Reverse};
 use crate::arrays::Arrays;
-use crate::reads::{Read, Reads, only_collects};
+use crate::reads::{Read, Reads};
 use crate::simplify::is_cheap;
 use arrc_ir::*;
 
@@ -32,40 +32,6 @@ fn own_dimension(map: &Map<L>, shape: &[Atom], reads: &[Read]) -> Option<usize> 
             && reads.iter().all(|read| read.indices[own] == map.index().into())
             && reads.iter().any(|read| (0..shape.len()).all(|other| other == own || ranges_over(read, other)))
     })
-}
-
-/// Has every map that collects also collect the scalars that it reduces to, directly or in the maps that
-/// give its rows. None of these arrays has more dimensions than a result, and unread ones are dropped.
-pub(super) fn keep_reductions(names: &mut Names, function: &mut Block<L>) {
-    let mut added = rustc_hash::FxHashSet::default();
-    function.for_each_block_mut(&mut |block| {
-        for statement in &mut block.statements {
-            let Expression::Map(map) = &mut statement.expression else { continue };
-            let collected: Vec<Atom> = map
-                .shares()
-                .filter(|(output, ..)| matches!(output, Output::Collect))
-                .map(|(_, taken, _)| map.body.results[taken.start])
-                .collect();
-            let maps =
-                map.body.statements.iter().filter(|inner| !collected.is_empty() && inner.expression.as_map().is_some());
-            for inner in maps {
-                let gives_rows =
-                    inner.names.iter().any(|&name| names.ty(name).is_array() && collected.contains(&name.into()))
-                        && inner.expression.as_map().is_some_and(only_collects);
-                for &name in &inner.names {
-                    if (names.ty(name).is_scalar() || gives_rows && added.contains(&name))
-                        && !collected.contains(&name.into())
-                    {
-                        let array = names.fresh("kept", names.ty(name).within(&map.space));
-                        map.body.results.push(name.into());
-                        map.outputs.push(Output::Collect);
-                        statement.names.push(array);
-                        added.insert(array);
-                    }
-                }
-            }
-        }
-    });
 }
 
 impl Reverse<'_, '_, '_> {
@@ -115,15 +81,17 @@ impl Reverse<'_, '_, '_> {
             .into_iter()
             .zip(results.by_ref())
             .for_each(|(scalar, sum)| self.add(scalar, Adjoint::Owned(sum.into())));
-        for ((array, own), collected) in rows.into_iter().zip(results) {
+        for ((array, own), collected) in rows.into_iter().zip(results.by_ref()) {
             let mut permutation: Vec<usize> = (1..self.ty(array).rank()).collect();
             permutation.insert(own, 0);
             let adjoint = self.builder.transpose(collected, permutation);
             self.add(array, Adjoint::Owned(adjoint.into()));
         }
+        statement.names.iter().zip(results).for_each(|(&name, twin)| self.twins.of.insert(name, twin));
     }
 
-    /// Emits the map of the return sweep. It gives the accumulators, the sums and the collected rows.
+    /// Emits the map of the return sweep. It gives the accumulators, the sums and the collected rows, and then
+    /// the results of the map itself if that is one of the [last](super::last_maps).
     fn undo_body(
         &mut self,
         statement: &Statement<L>,
@@ -133,7 +101,14 @@ impl Reverse<'_, '_, '_> {
         scalars: &[Name],
         rows: &[(Name, usize)],
     ) -> Vec<Name> {
-        let mut body = self.again(&map.body, Substitution::default());
+        let (has_twins, is_last) = (self.twins.are_wanted_of(statement), self.last_maps.contains(&statement.key()));
+        let mut body = if has_twins {
+            let mut twin = self.twins.of.copy_block(self.builder.names, &map.body);
+            silence(self.builder.names, &mut twin);
+            twin
+        } else {
+            self.again(&map.body, Substitution::default())
+        };
         let index = body.parameters[0];
         let (mut parameters, mut outputs) = (vec![index], Vec::new());
         for &array in accumulated {
@@ -150,8 +125,13 @@ impl Reverse<'_, '_, '_> {
         );
         outputs.extend(rows.iter().map(|_| Output::Collect));
 
+        let twins = if has_twins { body.results.clone() } else { Vec::new() };
+        for output in map.outputs.iter().filter(|_| has_twins) {
+            outputs
+                .push(output.monoid().map_or(Output::Collect, |sum| Output::Reduce(sum.renamed(self.builder.names))));
+        }
         let body = self.block(parameters, |this| {
-            for (output, taken, given) in map.shares() {
+            for (output, taken, given) in map.shares().filter(|_| !is_last) {
                 // Other statements cost no more to run than to read back, or bind sizes that must keep their names.
                 let is_costly = |inner: &Statement<L>| match inner.expression {
                     Expression::Scalar(operator, _) => !is_cheap(operator),
@@ -175,11 +155,13 @@ impl Reverse<'_, '_, '_> {
             };
             let seeds = seeds.iter().map(at_index).collect();
             this.sweep(body, &inputs, seeds);
-            inputs.into_iter().map(|input| this.take_value(input)).collect()
+            inputs.into_iter().map(|input| this.take_value(input)).chain(twins).collect()
         });
         self.adjoints.extend(set_aside);
         let undone = Map { space: map.space.clone(), body, outputs, parallelism: map.parallelism };
-        self.builder.bind_all("adjoint", self.builder.map_types(&undone), Expression::Map(undone))
+        let results = self.builder.bind_all("adjoint", self.builder.map_types(&undone), Expression::Map(undone));
+        self.twins.hosts.extend(results.first().filter(|_| has_twins));
+        results
     }
 
     /// Binds the row of an array that a body reads, and has the body read that instead.

@@ -16,12 +16,17 @@
 //! | [`simple`] | scalars, views, updates and calls |
 //! | [`branches`] | branches and accumulators |
 //! | [`loops`], [`tape`] | loops, and what they keep of each iteration |
-//! | [`maps`] | the body of a map |
+//! | [`in_place`], [`undo`], [`checkpoints`] | what keeps a tape small |
+//! | [`maps`], [`kept`], [`last_maps`] | the body of a map |
 //! | [`monoids`], [`scans`] | reductions, scans, scatters and histograms |
 //! | [`sequential`] | whatever has no parallel rule |
 
 mod adjoints;
 mod branches;
+mod checkpoints;
+mod in_place;
+mod kept;
+mod last_maps;
 mod loops;
 mod maps;
 mod monoids;
@@ -31,22 +36,26 @@ mod sequential;
 mod simple;
 mod state;
 mod tape;
+mod undo;
 
 use super::context::{Builder, Context, L};
 use super::erase_custom_rules;
 use arrc_ir::*;
-use rustc_hash::FxHashMap;
+pub(super) use last_maps::Twins;
+use rustc_hash::{FxHashMap, FxHashSet};
 use state::{Adjoint, Facts, Reverse};
 use std::rc::Rc;
 
-/// Emits both sweeps, and gives the adjoints of the function's parameters, which are bound already.
+/// Emits both sweeps, and gives the function's results and then the adjoints of its parameters, which are bound already.
 pub(super) fn adjoints(
     builder: &mut Builder,
     context: &mut Context,
     mut function: Block<L>,
     seeds: &[Atom],
-) -> Result<Vec<Atom>, PassError> {
-    maps::keep_reductions(builder.names, &mut function);
+) -> Result<(Vec<Atom>, Twins), PassError> {
+    let scopes = query::Scopes::of(builder.names, &function);
+    let twins = Twins::plan(builder.names, &scopes, &function);
+    kept::keep_reductions(builder.names, &scopes, &mut function);
     let facts = Rc::new(Facts::of(builder.names, context.functions, &Block::default(), &[], &[]));
     let mut reverse = Reverse {
         builder,
@@ -55,17 +64,22 @@ pub(super) fn adjoints(
         adjoints: FxHashMap::default(),
         sums: FxHashMap::default(),
         kept: FxHashMap::default(),
+        twins,
+        last_maps: FxHashSet::default(),
+        enclosing_loops: 0,
         failure: None,
     };
-    let parameters = function.parameters.clone();
+    let (parameters, results) = (function.parameters.clone(), function.results.clone());
     let mut sweeps = reverse.block(Vec::new(), |reverse| {
         reverse.sweep(function, &parameters, seeds.iter().map(|&seed| Some(Adjoint::Shared(seed))).collect());
-        parameters.iter().map(|&parameter| reverse.take_value(parameter)).collect()
+        let results = reverse.twins.finish(reverse.builder, &results);
+        results.into_iter().chain(parameters.iter().map(|&parameter| reverse.take_value(parameter))).collect()
     });
-    reverse.failure.map_or(Ok(()), Err)?;
+    let Reverse { failure, twins, .. } = reverse;
+    failure.map_or(Ok(()), Err)?;
     erase_custom_rules::erase(builder.names, &mut sweeps, &|kind| kind == RuleKind::Replay);
     builder.extend(sweeps.statements);
-    Ok(sweeps.results)
+    Ok((sweeps.results, twins))
 }
 
 impl Reverse<'_, '_, '_> {
@@ -81,6 +95,14 @@ impl Reverse<'_, '_, '_> {
         while self.sequentialise(&mut block) {
             self.facts = analyse(self, &block);
         }
+        // What an outer map has kept of a map costs nothing to read back.
+        let mut last = last_maps::last_maps(&self.facts.activity, &self.facts.scopes, &block);
+        for statement in
+            block.statements.iter().filter(|each| each.names.iter().any(|name| self.kept.contains_key(name)))
+        {
+            last.remove(&statement.key());
+        }
+        self.last_maps.extend(last);
         let tapes: Vec<_> = block.statements.iter().map(|statement| self.forwards(statement)).collect();
         for (&result, seed) in block.results.iter().zip(seeds) {
             seed.into_iter().for_each(|seed| self.add(result, seed));
@@ -135,7 +157,11 @@ impl Reverse<'_, '_, '_> {
             (Expression::Loop { form, initial, body }, Some(recording)) => {
                 self.unwind(statement, *form, initial, body, recording)
             }
-            (Expression::Map(map), _) => self.map(statement, map),
+            (Expression::Map(map), _) => {
+                let budget = self.context.tape_bytes.take();
+                self.map(statement, map);
+                self.context.tape_bytes = budget;
+            }
             (Expression::WithAccumulators { targets, body }, _) => self.with_accumulators(statement, targets, body),
             (Expression::Accumulate { accumulator, slice, values }, _) => self.accumulate(*accumulator, slice, values),
             _ => self.simple(statement),

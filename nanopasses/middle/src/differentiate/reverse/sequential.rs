@@ -23,6 +23,7 @@ impl Reverse<'_, '_, '_> {
                 self.builder.push(statement);
                 continue;
             }
+            self.context.derived.marks.push((statement.origin, Mark::Sequential));
             let outcome = sequential(self.builder, &statement);
             self.failure = self.failure.take().or(outcome.err());
         }

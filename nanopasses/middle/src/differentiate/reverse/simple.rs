@@ -18,6 +18,7 @@ impl Reverse<'_, '_, '_> {
                 }
             }
             Expression::Call { function, arguments } => {
+                self.context.derived.marks.push((statement.origin, Mark::Recursion));
                 let function = self.context.derivative_of(self.builder.names, *function, Mode::Reverse);
                 let call = Expression::Call {
                     function,

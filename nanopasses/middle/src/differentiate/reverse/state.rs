@@ -2,9 +2,10 @@
 
 use super::super::context::{Builder, Context, L};
 use super::super::sequential::silence;
+use super::last_maps::Twins;
 use arrc_ir::query::{Accumulators, Activity, Aliases, Scopes};
 use arrc_ir::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
 #[derive(Clone, Copy)]
@@ -50,6 +51,11 @@ pub(super) struct Reverse<'a, 'b, 'c> {
     pub sums: FxHashMap<Name, Vec<Option<Atom>>>,
     /// Values of a block that is run again which the first run has kept.
     pub kept: FxHashMap<Name, Atom>,
+    /// The keys of the maps whose return sweeps read nothing back, since they are the [last](super::last_maps).
+    pub last_maps: FxHashSet<Name>,
+    pub twins: Twins,
+    /// How many of the function's loops lie around the block at hand.
+    pub enclosing_loops: usize,
     pub failure: Option<PassError>,
 }
 

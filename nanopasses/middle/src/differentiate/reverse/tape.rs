@@ -10,9 +10,7 @@
 //! ```
 
 use super::super::context::{Builder, L};
-use super::state::Facts;
 use crate::arrays::Arrays;
-use arrc_ir::query::Versions;
 use arrc_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,73 +18,23 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// each map or loop between that and the read.
 pub(super) type Tapes = FxHashMap<Name, Name>;
 
-/// For the bound of a loop, the number of its iterations as a size.
+/// The shapes of a loop's tapes.
+pub(super) struct Layout {
+    /// For the bound of the loop, and of each inside it that holds a kept read, its number of rows.
+    pub lengths: Lengths,
+    /// Bounds the sizes that the loop changes.
+    pub greatest: Substitution,
+    pub ring: Option<Ring>,
+}
+
 type Lengths = FxHashMap<Atom, Atom>;
 
-/// Finds the reads of the arrays that a loop updates in place.
-struct Survey<'a> {
-    names: &'a Names,
-    /// What is the same in all iterations.
-    invariant: &'a [Name],
-    versions: Versions,
-    /// The widths of the enclosing maps and loops; none for one that cannot fill a regular tape.
-    levels: Vec<Option<Atom>>,
-    reads: FxHashSet<Name>,
-}
-
-impl Survey<'_> {
-    fn is_invariant(&self, size: Atom) -> bool {
-        size.name().is_none_or(|size| self.invariant.contains(&size))
-    }
-
-    /// Gives none if a copy of the array is the better tape, or the only one possible.
-    fn block(&mut self, block: &Block<L>) -> Option<()> {
-        for statement in &block.statements {
-            if let Expression::Index { array, .. } = statement.expression
-                && self.versions.contains(array)
-            {
-                let part = self.names.shape(statement.key());
-                let mut extents: Vec<Atom> =
-                    self.levels.iter().copied().chain(part.iter().map(|&size| Some(size))).collect::<Option<_>>()?;
-                let is_regular = extents.iter().all(|&extent| self.is_invariant(extent));
-                let reads_all = self.names.shape(array).iter().all(|size| {
-                    extents.iter().position(|extent| extent == size).map(|at| extents.remove(at)).is_some()
-                });
-                (is_regular && !reads_all).then(|| self.reads.insert(statement.key()))?;
-                continue;
-            }
-            for (position, inner) in statement.expression.blocks().into_iter().enumerate() {
-                let outer = self.levels.len();
-                self.levels.extend(match &statement.expression {
-                    Expression::If { .. } => None,
-                    Expression::Map(map) if position == 0 => Some(Some(map.width())),
-                    Expression::Loop { form: LoopForm::For(count), .. } => Some(Some(*count)),
-                    _ => Some(None),
-                });
-                self.block(inner)?;
-                self.levels.truncate(outer);
-            }
-        }
-        Some(())
-    }
-}
-
-pub(super) fn reads_to_keep(
-    names: &Names,
-    facts: &Facts,
-    statement: &Statement<L>,
-    body: &Block<L>,
-) -> FxHashSet<Name> {
-    let updated = body
-        .parameters
-        .iter()
-        .copied()
-        .filter(|&parameter| names.ty(parameter).is_array() && facts.aliases.loop_consumes(parameter));
-    let invariant = facts.scopes.free_in_statement(statement);
-    let versions = Versions::of(names, body, updated);
-    let mut survey = Survey { names, invariant, versions, levels: Vec::new(), reads: FxHashSet::default() };
-    // With no reads kept, the replayed iteration uses the copies of the arrays.
-    survey.block(body).map_or_else(FxHashSet::default, |()| survey.reads)
+/// Tapes that hold only the latest iterations.
+#[derive(Clone, Copy)]
+pub(super) struct Ring {
+    pub rows: Atom,
+    /// Takes an iteration to its row.
+    pub mask: Atom,
 }
 
 /// Adds statements to the end of a block.
@@ -98,68 +46,78 @@ fn append<T>(builder: &mut Builder, block: &mut Block<L>, build: impl FnOnce(&mu
 }
 
 fn blank(builder: &mut Builder, ty: Type) -> Atom {
-    if ty.is_array() { builder.bind("tape", ty, Expression::Blank).into() } else { builder.zeros(&ty) }
+    // An undo log's flags must be false for the writes that a branch left out.
+    if ty.is_array() && ty.element() != ScalarType::Bool {
+        builder.bind("tape", ty, Expression::Blank).into()
+    } else {
+        builder.zeros(&ty)
+    }
 }
 
 fn position(builder: &mut Builder, counter: impl Into<Atom>) -> Atom {
     builder.unary(Operator::Convert(ScalarType::I64), counter)
 }
 
-/// Makes a `for` loop give its tapes as well. `greatest` bounds the sizes that it changes.
-pub(super) fn record(
-    builder: &mut Builder,
-    statement: &mut Statement<L>,
-    reads: &FxHashSet<Name>,
-    greatest: &Substitution,
-) -> Tapes {
-    // The lengths of the tapes of inner loops are in the types of the outermost, so they are bound before it.
-    let (mut kept, mut lengths) = (Vec::new(), Lengths::default());
+/// The row that an iteration has on the tapes.
+pub(super) fn row(builder: &mut Builder, counter: Atom, ring: Option<Ring>) -> Atom {
+    let position = position(builder, counter);
+    ring.map_or(position, |ring| builder.binary(Operator::And, position, ring.mask))
+}
+
+/// The lengths of the tapes of inner loops are in the types of the outermost, so they are bound before it.
+pub(super) fn lengths(builder: &mut Builder, statement: &Statement<L>, reads: &FxHashSet<Name>) -> Lengths {
+    let mut lengths = Lengths::default();
     statement.any(&mut |inner| {
         if let Expression::Loop { form: LoopForm::For(count), body, .. } = &inner.expression
             && (inner.key() == statement.key() || body.any(&mut |each| reads.contains(&each.key())))
         {
-            let length = position(builder, *count);
-            lengths.insert(*count, builder.binary(Operator::Max, length, 0));
+            lengths.insert(*count, builder.iterations(*count));
         }
         false
     });
-    if let Expression::Loop { body, .. } = &mut statement.expression {
-        let statements = std::mem::take(&mut body.statements);
-        let values: Vec<Name> = body.parameters[1..]
-            .iter()
-            .copied()
-            .filter(|&value| builder.names.ty(value).accumulator().is_none())
-            .collect();
-        kept = append(builder, body, |builder| {
-            values.into_iter().map(|value| (value, builder.copy(value.into()))).collect()
-        });
-        body.statements.extend(statements);
-        kept.extend(expose(builder, body, reads, &lengths));
-    }
-    store(builder, statement, kept, &lengths, greatest).into_iter().collect()
+    lengths
 }
 
-/// Makes a `for` loop store values of its body, and gives the arrays of them.
+/// Makes a `for` loop give the tapes of some of its parameters and reads as well.
+pub(super) fn record(
+    builder: &mut Builder,
+    statement: &mut Statement<L>,
+    parameters: &[Name],
+    reads: &FxHashSet<Name>,
+    layout: &Layout,
+) -> Tapes {
+    let mut tapes = Vec::new();
+    if let Expression::Loop { body, .. } = &mut statement.expression {
+        // A parameter is stored before the body can overwrite it, and so needs no copy.
+        let statements = std::mem::take(&mut body.statements);
+        tapes = store(builder, statement, parameters.iter().map(|&value| (value, value.into())).collect(), layout);
+        statement.expression.blocks_mut()[0].statements.extend(statements);
+    }
+    let kept = expose(builder, statement.expression.blocks_mut().remove(0), reads, &layout.lengths);
+    tapes.into_iter().chain(store(builder, statement, kept, layout)).collect()
+}
+
+/// Makes a `for` loop store values at the end of its body, and gives the arrays of them.
 fn store(
     builder: &mut Builder,
     statement: &mut Statement<L>,
     kept: Vec<(Name, Atom)>,
-    lengths: &Lengths,
-    greatest: &Substitution,
+    layout: &Layout,
 ) -> Vec<(Name, Name)> {
     let Expression::Loop { form: LoopForm::For(count), initial, body } = &mut statement.expression else {
         return Vec::new();
     };
-    let (Some(&length), counter) = (lengths.get(count), body.parameters[0]) else { return Vec::new() };
+    let (Some(&length), counter) = (layout.lengths.get(count), body.parameters[0]) else { return Vec::new() };
+    let length = layout.ring.map_or(length, |ring| ring.rows);
     let keep = |(key, value): (Name, Atom)| {
-        let row = builder.names.type_of(value);
-        let ty = greatest.ty(&row).within(&[length]);
+        let own = builder.names.type_of(value);
+        let ty = layout.greatest.ty(&own).within(&[length]);
         initial.push(blank(builder, ty.clone()));
         let [tape, filled] =
             [(); 2].map(|()| builder.names.fresh(format!("{}_tape", builder.names.hint(key)), ty.clone()));
         let next = append(builder, body, |builder| {
-            let at = position(builder, counter);
-            builder.update(tape, Dimension::prefix(&[at], row.within(&[length]).shape()), value)
+            let at = row(builder, counter.into(), layout.ring);
+            builder.update(tape, Dimension::prefix(&[at], own.within(&[length]).shape()), value)
         });
         body.parameters.push(tape);
         body.results.push(next.into());
@@ -207,11 +165,9 @@ fn expose(
             }
             Expression::Loop { body, .. } => {
                 let kept = expose(builder, body, reads, lengths);
-                exposed.extend(
-                    store(builder, &mut statement, kept, lengths, &Substitution::default())
-                        .into_iter()
-                        .map(|(read, tape)| (read, tape.into())),
-                );
+                let layout = Layout { lengths: lengths.clone(), greatest: Substitution::default(), ring: None };
+                let tapes = store(builder, &mut statement, kept, &layout);
+                exposed.extend(tapes.into_iter().map(|(read, tape)| (read, tape.into())));
             }
             _ => {}
         }
@@ -229,9 +185,8 @@ fn expose(
     exposed
 }
 
-/// Binds `values` to what the `carried` parameters were in one iteration.
-pub(super) fn restore(builder: &mut Builder, counter: Atom, carried: &[Name], values: &[Name], tapes: &Tapes) {
-    let at = position(builder, counter);
+/// Binds `values` to what the `carried` parameters were in the iteration that has this row.
+pub(super) fn restore(builder: &mut Builder, at: Atom, carried: &[Name], values: &[Name], tapes: &Tapes) {
     let mut restored: Vec<(Name, Name)> =
         carried.iter().zip(values).filter_map(|(parameter, &value)| Some((value, *tapes.get(parameter)?))).collect();
     restored.sort_by_key(|&(value, _)| builder.names.ty(value).is_array());
@@ -244,8 +199,8 @@ pub(super) fn restore(builder: &mut Builder, counter: Atom, carried: &[Name], va
 /// The body of a loop with its kept reads coming from the tapes. It shares its names with the original.
 ///
 /// "The value of this, but the adjoint of that" is just what a custom rule says.
-pub(super) fn replay(builder: &mut Builder, body: &Block<L>, tapes: &Tapes) -> Block<L> {
-    fn visit(builder: &mut Builder, block: &mut Block<L>, path: &mut Vec<Name>, tapes: &Tapes) {
+pub(super) fn replay(builder: &mut Builder, body: &Block<L>, tapes: &Tapes, row: Atom) -> Block<L> {
+    fn visit(builder: &mut Builder, block: &mut Block<L>, path: &mut Vec<Atom>, tapes: &Tapes) {
         builder.enter();
         for mut statement in std::mem::take(&mut block.statements) {
             let key = statement.key();
@@ -270,7 +225,7 @@ pub(super) fn replay(builder: &mut Builder, body: &Block<L>, tapes: &Tapes) -> B
                 let repeats = !matches!(statement.expression, Expression::If { .. });
                 for inner in statement.expression.blocks_mut() {
                     let outer = path.len();
-                    path.extend(inner.parameters.first().filter(|_| repeats));
+                    path.extend(inner.parameters.first().filter(|_| repeats).map(|&index| Atom::from(index)));
                     visit(builder, inner, path, tapes);
                     path.truncate(outer);
                 }
@@ -280,6 +235,6 @@ pub(super) fn replay(builder: &mut Builder, body: &Block<L>, tapes: &Tapes) -> B
         block.statements = builder.leave(Vec::new(), Vec::new()).statements;
     }
     let mut replayed = body.clone();
-    visit(builder, &mut replayed, &mut vec![body.parameters[0]], tapes);
+    visit(builder, &mut replayed, &mut vec![row], tapes);
     replayed
 }

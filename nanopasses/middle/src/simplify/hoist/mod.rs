@@ -9,11 +9,13 @@
 //!
 //! There may be no iterations, and then nothing that has moved may fail, hang or allocate much. What is
 //! [evidently harmless](harmless) moves as it is. Anything else is [shielded](shield), so that it runs only
-//! if the loop does. Out of other blocks, only sizes and constants move, which makes their results regular.
+//! if the loop does. Out of other blocks, only sizes and constants move, which makes their results regular,
+//! and arithmetic that can go on to leave the loop around them.
 
 mod harmless;
 mod shield;
 
+use super::algebra::is_cheap;
 use crate::calls::GivenRules;
 use arrc_ir::query::{Aliases, Scopes};
 use arrc_ir::*;
@@ -53,6 +55,8 @@ struct Hoister<'a, L: Language> {
     surroundings: Surroundings,
     /// The variables that are the size of something.
     sizes: FxHashSet<Name>,
+    /// What is free in the innermost loop or map around the block at hand, sorted.
+    steady: Vec<Name>,
 }
 
 /// Tells whether anything changed.
@@ -73,7 +77,8 @@ pub(crate) fn hoist<L: Language>(program: &mut Program<L>, function: usize) -> b
     let (scopes, surroundings) =
         (Scopes::of(&program.names, &body), Surroundings::new(&program.names, &body.parameters));
     let Program { names, functions, .. } = program;
-    let changed = Hoister { names, functions, scopes, aliases, given_rules, surroundings, sizes }.block(&mut body);
+    let changed = Hoister { names, functions, scopes, aliases, given_rules, surroundings, sizes, steady: Vec::new() }
+        .block(&mut body);
     program.functions[function].body = body;
     changed
 }
@@ -87,6 +92,8 @@ impl<L: Language> Hoister<'_, L> {
                 (Runs::of(&statement.expression, &self.surroundings), harmless::levels(&statement.expression));
             let (is_map, is_launch) =
                 (statement.expression.as_map().is_some(), matches!(statement.expression, Expression::Launch(..)));
+            let steady = runs.as_ref().map(|_| self.scopes.free_in_statement(&statement).to_vec());
+            let outer = steady.map(|steady| std::mem::replace(&mut self.steady, steady));
             for (position, inner) in statement.expression.blocks_mut().into_iter().enumerate() {
                 let (runs, levels) = if position == 0 { (runs.as_ref(), &levels[..]) } else { (None, &[][..]) };
                 self.surroundings.enter(levels);
@@ -97,6 +104,7 @@ impl<L: Language> Hoister<'_, L> {
                 changed |= is_stale || !plan.leaving.is_empty();
                 block.statements.extend(self.carry_out(plan, inner, runs, &statement.guards));
             }
+            outer.into_iter().for_each(|outer| self.steady = outer);
             block.statements.push(statement);
         }
         changed
@@ -122,6 +130,13 @@ impl<L: Language> Hoister<'_, L> {
         }
     }
 
+    /// Cheap arithmetic on indices stays, where the branch's condition may yet decide it.
+    fn is_steady(&self, scopes: &Scopes, statement: &Statement<L>) -> bool {
+        let is_float = self.names.ty(statement.key()).element().is_float();
+        matches!(statement.expression, Expression::Scalar(operator, _) if is_float || !is_cheap(operator))
+            && scopes.free_in_statement(statement).iter().all(|name| self.steady.binary_search(name).is_ok())
+    }
+
     /// `runs` is given if the block repeats.
     fn plan(&self, scopes: &Scopes, block: &Block<L>, runs: Option<&Runs>, is_map: bool, is_launch: bool) -> Plan {
         let may_move = |statement: &&Statement<L>| match self.kind(statement) {
@@ -142,6 +157,7 @@ impl<L: Language> Hoister<'_, L> {
         let is_wanted = |statement: &&Statement<L>| {
             matches!(self.kind(statement), Kind::Constant | Kind::Work)
                 || statement.names.iter().any(|name| self.sizes.contains(name))
+                || runs.is_none() && self.is_steady(scopes, statement)
         };
         let wanted: Vec<_> = invariants.iter().copied().filter(is_wanted).collect();
         let wanted = scopes.needed_statements(invariants.iter().copied(), bound_by(&wanted), &[]);

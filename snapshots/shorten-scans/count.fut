@@ -1,0 +1,1 @@
+def main (xs: []i32) = length (filter (> 0) xs)
