@@ -20,3 +20,19 @@ entry rows n k = all (\row -> row[0] + 19 == row[19]) (contended n k (replicate 
 entry grid n k =
   let places = tabulate n (\i -> (i % k, i / k % 2))
   in all (\x -> x >> 32 == x & 0xffffffff) (flatten (scatter_2d (replicate k [1, 1]) places (tabulate n (\i -> i << 32 | i))))
+
+-- Of the writes that one iteration makes to a place, the last stays.
+-- ==
+-- entry: in_a_loop twice
+-- input { 8i64 1i64 } output { true }
+-- compiled input { 200000i64 1000i64 } output { true }
+
+entry in_a_loop n k =
+  let write (places: *intrinsics.acc ([k](i64, i64))) i =
+    loop places for turn < 4 do intrinsics.acc_write places (i % k) (i, i + 3 - turn)
+  in all (uncurry (==)) (intrinsics.scatter_stream (replicate k (0, 1)) write (iota n))
+
+entry twice n k =
+  let write (places: *intrinsics.acc ([k](i64, i64))) i =
+    intrinsics.acc_write (intrinsics.acc_write places (i % k) (i, -1)) (i % k) (i, i)
+  in all (uncurry (==)) (intrinsics.scatter_stream (replicate k (0, 1)) write (iota n))

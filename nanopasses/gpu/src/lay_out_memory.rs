@@ -160,8 +160,7 @@ impl Planner<'_> {
     }
 
     fn claims(&mut self) {
-        for (number, &places) in self.needs.scratch.claims.iter().enumerate() {
-            let words = self.formulas.pieces(places, u32::BITS);
+        for (number, &words) in self.needs.scratch.claims.iter().enumerate() {
             self.allocate(Scratch::Claims(number), ScalarType::U32, vec![words], true);
         }
     }

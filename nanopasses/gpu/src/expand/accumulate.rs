@@ -7,7 +7,21 @@ use crate::job::Scratch;
 use crate::operators::{Strategy, elementwise, is_native_atomic};
 use crate::rewrite::allocates;
 use arrc_ir::*;
+use rustc_hash::FxHashSet;
 use std::rc::Rc;
+
+/// Whether one run of a block may update an accumulator more than once.
+pub fn updates_repeatedly(names: &Names, block: &Block<Tiled>) -> bool {
+    let root = |statement: &Statement<Tiled>| match statement.expression {
+        Expression::Accumulate { accumulator, .. } => names.ty(accumulator).accumulator().map(|ty| ty.root),
+        _ => None,
+    };
+    let mut updated = FxHashSet::default();
+    block.any(&mut |statement| match statement.expression {
+        Expression::Loop { .. } | Expression::Map(_) => statement.any(&mut |inner| root(inner).is_some()),
+        _ => root(statement).is_some_and(|root| !updated.insert(root)),
+    })
+}
 
 impl<'a> Thread<'a> {
     fn new_sink(&mut self, target: &Target<Tiled>, method: Method) -> Sink {
@@ -43,7 +57,8 @@ impl<'a> Thread<'a> {
             Strategy::Replace => Method::Replace,
             Strategy::Claim => {
                 let places = self.call.formulas.volume(self.bounds(target));
-                self.needs.claims.push(places);
+                let words = if self.may_rewrite { places } else { self.call.formulas.pieces(places, u32::BITS) };
+                self.needs.claims.push(words);
                 Method::Claim(self.pass_scratch(Scratch::Claims(self.needs.claims.len() - 1), ScalarType::U32, &[]))
             }
             Strategy::Primitives(primitives) => Method::Primitives(primitives),
@@ -179,9 +194,20 @@ impl<'a> Thread<'a> {
         })
     }
 
-    /// Sets a place's bit, and gives whether this thread was the first to.
+    /// Gives whether this thread may write a place: if it is the first to set the place's bit, or, where it may come
+    /// back to write a later value, if it was the first to leave its number in the place's word.
     fn claim(&mut self, claims: &View, bounds: &[Atom], place: &[Value]) -> Value {
         let position = self.flat_position(bounds, place);
+        if self.may_rewrite {
+            let (word, number) = (claims.at(&mut self.code, &[position]), self.thread_number());
+            let own = self.code.binary(Operator::Add, number, 1u32);
+            self.exchange(&word, |thread, owner| {
+                let is_free = thread.code.binary(Operator::Equal, owner, 0u32);
+                thread.code.select(is_free, own, owner)
+            });
+            let owner = word.read(&mut self.code);
+            return self.code.binary(Operator::Equal, owner, own);
+        }
         let (word, bit) =
             (self.code.binary(Operator::ShiftRight, position, 5), self.code.binary(Operator::And, position, 31));
         let (word, bit) = (claims.at(&mut self.code, &[word]), self.code.convert(ScalarType::U32, bit));

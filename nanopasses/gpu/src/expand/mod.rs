@@ -84,6 +84,7 @@ fn expand<'a>(
 ) -> Result<Job<Needs>, PassError> {
     let (mut thread, names, map) = (Thread::new(context, statement.origin), &statement.names, &launch.map);
     thread.parts.push(context.launch(statement)?);
+    thread.may_rewrite = accumulate::updates_repeatedly(thread.names, &map.body);
     thread.pass_work(map);
     match launch.tiling {
         Some((_, Tiling::Tiles(shape))) => thread.tiles(names, map, shape),

@@ -58,7 +58,7 @@ pub enum Method {
     Overwrite,
     /// One compare-exchange writes all of the place.
     Replace,
-    /// Only the first thread to set a place's bit in these words writes it.
+    /// Only the first thread to claim a place in these words writes it.
     Claim(View),
     /// No other thread sees the arrays, and the operator is on their elements.
     PrivateElements(Block<Tiled>),

@@ -43,6 +43,8 @@ pub struct Thread<'a> {
     /// Whether the thread meets no barrier. Only then may it have arrays of its own, since there may not be room
     /// for a whole workgroup's.
     pub works_alone: bool,
+    /// Whether a point may write one place of a scatter twice, and so must be able to replace its own value.
+    pub may_rewrite: bool,
     number: Option<Value>,
 }
 
@@ -71,6 +73,7 @@ impl<'a> Thread<'a> {
             logs: Vec::new(),
             arenas: Arenas { slices: [None; 2], tops, by_workgroups: false },
             works_alone: false,
+            may_rewrite: false,
             number: None,
         }
     }

@@ -69,7 +69,7 @@ pub enum Scratch {
     Arena(usize),
     /// For each demand a `u32`, in which threads record how much room they wanted.
     Wanted,
-    /// A bit for each place of a scatter, set once a thread has won it.
+    /// A bit or a word for each place of a scatter, set once a thread has won it.
     Claims(usize),
     /// The newest node of each bin of a log.
     LogHeads(usize),
@@ -104,7 +104,7 @@ pub struct ScratchNeeds {
     /// For each arena that has a stack, the number of its demand.
     pub stacks: [Option<usize>; 2],
     pub logs: Vec<LogNeeds>,
-    /// For each scatter whose threads contend, how many places it has.
+    /// For each scatter whose threads contend, how many words its claims take.
     pub claims: Vec<Quantity>,
     /// How many *demands* there are: amounts of room that only running the kernel reveals.
     pub demands: usize,
