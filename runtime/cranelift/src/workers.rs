@@ -6,20 +6,55 @@
 
 use arrc_machine::Threads;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 /// The programs that want the same number of threads share them.
-static POOLS: Mutex<BTreeMap<usize, Arc<OnceLock<Option<ThreadPool>>>>> = Mutex::new(BTreeMap::new());
+static POOLS: Mutex<BTreeMap<usize, Arc<Pool>>> = Mutex::new(BTreeMap::new());
 
 #[derive(Clone)]
 pub struct Workers {
     count: usize,
-    /// Started at its first use. If the system gives no threads, the caller does everything.
-    pool: Arc<OnceLock<Option<ThreadPool>>>,
+    pool: Arc<Pool>,
+}
+
+/// A helper that has finished a job spins this many times, about a tenth of a millisecond, in wait for the
+/// next. Waking it would take as long as one step of many a loop.
+const PATIENCE: usize = 1 << 12;
+
+#[derive(Default)]
+struct Pool {
+    /// Started at their first use. If the system gives no threads, the caller does everything.
+    threads: OnceLock<Option<ThreadPool>>,
+    /// One for each helper that a job wants, and their number.
+    tickets: Mutex<VecDeque<Arc<Gate>>>,
+    wanted: AtomicUsize,
+    /// How many helpers are spinning.
+    idle: AtomicUsize,
+}
+
+impl Pool {
+    fn next_ticket(&self) -> Option<Arc<Gate>> {
+        self.idle.fetch_add(1, Ordering::SeqCst);
+        (0..PATIENCE).take_while(|_| self.wanted.load(Ordering::Relaxed) == 0).for_each(|_| std::hint::spin_loop());
+        // Whoever counted on this helper has left its ticket by now.
+        self.idle.fetch_sub(1, Ordering::SeqCst);
+        let mut tickets = self.tickets.lock().unwrap_or_else(PoisonError::into_inner);
+        tickets.pop_front().inspect(|_| self.wanted.store(tickets.len(), Ordering::Relaxed))
+    }
+
+    /// Leaves tickets for a job, and gives the number of helpers that must be woken for them.
+    fn offer(&self, gate: &Arc<Gate>, helpers: usize) -> usize {
+        let mut tickets = self.tickets.lock().unwrap_or_else(PoisonError::into_inner);
+        tickets.retain(|earlier| earlier.state.load(Ordering::Relaxed) & CLOSED == 0);
+        tickets.extend(std::iter::repeat_n(gate, helpers).cloned());
+        let idle = self.idle.load(Ordering::SeqCst);
+        self.wanted.store(tickets.len(), Ordering::Relaxed);
+        tickets.len().saturating_sub(idle).min(helpers)
+    }
 }
 
 impl Workers {
@@ -30,9 +65,9 @@ impl Workers {
         Self { count, pool: POOLS.lock().unwrap_or_else(PoisonError::into_inner).entry(count).or_default().clone() }
     }
 
-    fn pool(&self) -> Option<&ThreadPool> {
+    fn threads(&self) -> Option<&ThreadPool> {
         let builder = || ThreadPoolBuilder::new().num_threads(self.count - 1).stack_size(1 << 23);
-        self.pool.get_or_init(|| builder().thread_name(|number| format!("arrc-{number}")).build().ok()).as_ref()
+        self.pool.threads.get_or_init(|| builder().thread_name(|number| format!("arrc-{number}")).build().ok()).as_ref()
     }
 }
 
@@ -84,13 +119,13 @@ impl Threads for Workers {
 
     fn share(&self, helpers: usize, job: &(dyn Fn() + Sync)) {
         let helpers = helpers.min(self.count - 1);
-        let Some(pool) = (helpers > 0).then(|| self.pool()).flatten() else { return job() };
+        let Some(threads) = (helpers > 0).then(|| self.threads()).flatten() else { return job() };
         // SAFETY: this only forgets the lifetime, which the gate then enforces.
         let erased = unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(job) };
         let gate = Arc::new(Gate { job: erased, state: AtomicUsize::new(0) });
         let _closer = Closer(&gate);
-        for gate in std::iter::repeat_n(&gate, helpers).cloned() {
-            pool.spawn(move || gate.help());
+        for pool in std::iter::repeat_n(&self.pool, self.pool.offer(&gate, helpers)).cloned() {
+            threads.spawn(move || std::iter::from_fn(|| pool.next_ticket()).for_each(|gate| gate.help()));
         }
         job();
     }

@@ -52,6 +52,9 @@ impl Value {
     }
 
     pub fn zeros(element: ScalarType, shape: &[i64]) -> Result<Self, Failure> {
+        if shape.iter().any(|size| *size < 0) && !shape.contains(&0) {
+            return Err(Failure::new(FailureKind::Program, format!("An array cannot have the shape {shape:?}.")));
+        }
         let count = shape.iter().fold(1, |count: u64, size| count.saturating_mul(*size.max(&0) as u64));
         if count > MOST_ELEMENTS as u64 {
             return Err(Failure::new(FailureKind::Limit, "An array is too large for the reference evaluator."));
