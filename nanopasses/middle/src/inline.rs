@@ -1,18 +1,19 @@
-//! Replaces calls by the bodies of their functions, callees first.
+//! Replaces calls by the bodies of their functions.
 //!
 //! ```text
 //! let y = call square(x)   =>   let t = multiply(x, x)
 //!                               let y = t
 //! ```
 //!
-//! A function is measured after its own calls are inlined, which bounds the growth. One that stays gets
+//! A function is measured as if its own calls were inlined, which bounds the growth. Only the functions that
+//! stay are written out, so a chain of calls is copied once and not once for each link. Each of those gets
 //! a signature that says what its results really alias, so that callers may move more code around it.
 
 use crate::calls::CallGraph;
 use crate::drop_dead_functions::drop_dead_functions;
 use arrc_ir::query::Aliases;
 use arrc_ir::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most statements in a function that is inlined at several calls for the sake of speed alone.
 const SMALL: usize = 400;
@@ -39,18 +40,27 @@ fn inline<L: Language>(
 ) -> Result<(), PassError> {
     let graph = CallGraph::of(program);
     let mut chosen = vec![false; program.functions.len()];
-    let mut budget = LIMIT;
+    let (mut sizes, mut budget) = (vec![0usize; program.functions.len()], LIMIT);
+    let entries: FxHashSet<usize> = program.entries.iter().map(|entry| entry.function.index()).collect();
     for &index in &graph.order {
-        let mut body = std::mem::take(&mut program.functions[index].body);
-        inline_calls(program, &mut body, &|callee| chosen[callee.index()], &mut budget)?;
-        program.functions[index].body = body;
-        let function = &program.functions[index];
-        let size = function.body.size();
-        chosen[index] = match function.kind {
-            _ if graph.closes_cycle[index] => false,
-            FunctionKind::Constant => size <= TRIVIAL && function.body.statements.iter().all(is_scalar_work),
-            _ => is_worthwhile(function, size, graph.callers[index]),
-        };
+        let (function, mut size) = (&program.functions[index], 0usize);
+        function.body.for_each_statement(&mut |statement| {
+            size = size.saturating_add(match statement.expression {
+                Expression::Call { function, .. } if chosen[function.index()] => {
+                    sizes[function.index()].saturating_add(statement.names.len())
+                }
+                _ => 1,
+            })
+        });
+        let (is_constant, may_inline) = (function.kind == FunctionKind::Constant, !graph.closes_cycle[index]);
+        let is_chosen = may_inline && !is_constant && is_worthwhile(function, size, graph.callers[index]);
+        if !is_chosen || entries.contains(&index) {
+            let mut body = std::mem::take(&mut program.functions[index].body);
+            inline_calls(program, &mut body, &|callee| chosen[callee.index()], &mut budget)?;
+            program.functions[index].body = body;
+        }
+        let is_trivial = size <= TRIVIAL && program.functions[index].body.statements.iter().all(is_scalar_work);
+        (sizes[index], chosen[index]) = (size, is_chosen || may_inline && is_constant && is_trivial);
     }
     drop_dead_functions(program);
     for index in CallGraph::of(program).order {
@@ -63,14 +73,15 @@ fn is_scalar_work<L: Language>(statement: &Statement<L>) -> bool {
     matches!(statement.expression, Expression::Atom(_) | Expression::Scalar(..) | Expression::Check { .. })
 }
 
-/// Inlines the calls of the chosen functions at any depth of a block, but not the calls in their bodies.
+/// Inlines the calls of the chosen functions at any depth of a block, and in their bodies. They do not recurse.
 pub(crate) fn inline_calls<L: Language>(
     program: &mut Program<L>,
     block: &mut Block<L>,
     is_chosen: &dyn Fn(FunctionId) -> bool,
     budget: &mut usize,
 ) -> Result<(), PassError> {
-    for mut statement in std::mem::take(&mut block.statements) {
+    let mut pending: Vec<Statement<L>> = block.statements.drain(..).rev().collect();
+    while let Some(mut statement) = pending.pop() {
         match &statement.expression {
             Expression::Call { function, arguments } if is_chosen(*function) => {
                 let callee = &program.functions[function.index()].body;
@@ -87,8 +98,8 @@ pub(crate) fn inline_calls<L: Language>(
                         .entry(inner.origin)
                         .or_insert_with(|| program.origins.inlined(inner.origin, statement.origin));
                 });
-                block.statements.append(&mut inlined.statements);
-                block.statements.extend(bind_results(&program.names, &statement, &inlined.results));
+                inlined.statements.extend(bind_results(&program.names, &statement, &inlined.results));
+                pending.extend(inlined.statements.into_iter().rev());
             }
             _ => {
                 for inner in statement.expression.blocks_mut() {

@@ -119,12 +119,7 @@ impl Driver {
 
     fn inline(&mut self, program: &mut Program<L>, block: &mut Block<L>) -> Result<(), PassError> {
         let is_chosen = |callee: FunctionId| self.inlinable.get(callee.index()).is_some_and(|&inlinable| inlinable);
-        while block.any(
-            &mut |statement| matches!(statement.expression, Expression::Call { function, .. } if is_chosen(function)),
-        ) {
-            inline_calls(program, block, &is_chosen, &mut self.budget)?;
-        }
-        Ok(())
+        inline_calls(program, block, &is_chosen, &mut self.budget)
     }
 
     fn inline_under_derivatives(&mut self, program: &mut Program<L>, block: &mut Block<L>) -> Result<(), PassError> {

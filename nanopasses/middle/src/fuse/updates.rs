@@ -76,8 +76,7 @@ impl<L: Language> Rule<L> for JoinRegions {
             }
             let mut builder = Builder::new(names, second.origin);
             for update in &updates.statements {
-                let root = builder.names.ty(update.key()).accumulator().map(|accumulator| accumulator.root);
-                let own = updates.parameters.iter().position(|&parameter| Some(parameter) == root);
+                let own = target_of(builder.names, update, &updates.parameters);
                 if let (Some(own), Expression::Accumulate { slice, values, .. }) = (own, &update.expression) {
                     add(&mut builder, &mut body.results[positions[own]], update, slice.clone(), values.clone());
                 }
@@ -86,6 +85,12 @@ impl<L: Language> Rule<L> for JoinRegions {
         }
         first
     }
+}
+
+/// The position of an update's accumulator among the roots of its region.
+fn target_of<L: Language>(names: &Names, update: &Statement<L>, roots: &[Name]) -> Option<usize> {
+    let root = names.ty(update.key()).accumulator()?.root;
+    roots.iter().position(|&other| other == root)
 }
 
 /// Emits an update like `model` of an accumulator, which becomes the updated one.
@@ -139,10 +144,6 @@ impl<L: Language> Rule<L> for UpdateInMap {
 
     fn merge(&mut self, names: &mut Names, mut first: Statement<L>, mut second: Statement<L>) -> Statement<L> {
         let Expression::WithAccumulators { body, .. } = &mut second.expression else { return second };
-        let own = |names: &Names, update: &Statement<L>, roots: &[Name]| {
-            let root = names.ty(update.key()).accumulator()?.root;
-            roots.iter().position(|&other| other == root)
-        };
         let updates: Vec<_> =
             body.statements.drain(..).map(|update| (element(names, &first, &update), update)).collect();
         let Expression::Map(map) = &mut first.expression else { return second };
@@ -155,7 +156,7 @@ impl<L: Language> Rule<L> for UpdateInMap {
         let mut later = Vec::new();
         for (element, update) in &updates {
             let (Some(own), Expression::Accumulate { slice, values, .. }) =
-                (own(names, update, &body.parameters), &update.expression)
+                (target_of(names, update, &body.parameters), &update.expression)
             else {
                 continue;
             };

@@ -86,3 +86,15 @@ fn a_scan_is_shortened_only_if_nothing_but_its_end_is_read() {
     let scans = |back| count(&check(ShortenScans::default(), &text(back), &[&[vector(&[1.0, 2.0, 4.0])]]), "scan(");
     assert_eq!([-1, -2].map(scans), [0, 1]);
 }
+
+#[test]
+fn a_chain_of_calls_is_copied_once() {
+    let link = |k: usize| {
+        let name = if k == 0 { "f".to_owned() } else { format!("g{k}") };
+        format!("fn {name}(x: f64) -> (r: f64) {{ let y: f64 = call g{}(x) let z: f64 = add(y, x) yield z }}\n", k + 1)
+    };
+    let text = (0..500).map(link).collect::<String>() + "fn g500(x: f64) -> (r: f64) { yield x }";
+    let after = check(InlineFunctions::default(), &text, &[]);
+    assert_eq!(run(&after, &[vector(&[1.0]).row(0).unwrap()]), Some(vec![501.0]));
+    assert!(after.functions.len() == 1 && after.names.count() < 5000, "{} names", after.names.count());
+}
