@@ -47,3 +47,15 @@ entry padded n k =
 
 entry nested_arms n k =
   agrees n (\xs -> weigh (tabulate n (\i -> if i < k then xs[i] else if i + 1 < n then xs[i + 1] * xs[i - k] else xs[0])))
+
+-- Windows that reach past either end of the array, or lie wholly beyond it.
+-- ==
+-- entry: past_the_ends
+-- input { -1i64 [1.0, 1.0, 1.0, 1.0] } output { [3.0, 6.0, 6.0, 5.0] }
+-- input { 2i64 [1.0, 1.0, 1.0, 1.0] } output { [0.0, 0.0, 1.0, 3.0] }
+-- input { -5i64 [1.0, 1.0, 1.0, 1.0] } output { [3.0, 0.0, 0.0, 0.0] }
+-- input { 9i64 [1.0, 1.0, 1.0, 1.0] } output { [0.0, 0.0, 0.0, 0.0] }
+-- input { 0i64 empty([0]f64) } output { empty([0]f64) }
+entry past_the_ends [n] (shift: i64) (xs: [n]f64) =
+  let at (xs: [n]f64) k = if 0 <= k && k < n then xs[k] else 0
+  in vjp (\xs -> f64.sum (tabulate n (\i -> f64.sum (tabulate 3 (\a -> f64.i64 (a + 1) * at xs (i + a + shift)))))) xs 1

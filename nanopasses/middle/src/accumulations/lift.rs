@@ -303,6 +303,19 @@ impl<L: Language> Lifter<'_, L> {
         Placement::of(slice, width, |operand| self.footprints.motion(operand, key))
     }
 
+    /// Windows that no outer map moves can be cut to the array, as those of a padded convolution should be.
+    fn clipped(&self, placement: Placement, root: Name, slice: &[Dimension]) -> Placement {
+        let Placement::Sliding(position, by, _) = placement else { return placement };
+        let stays = |level: &Level| match *level {
+            Level::Map { key, .. } => operands(&slice[position..=position])
+                .all(|operand| self.footprints.motion(operand, key) == Motion::Still),
+            Level::Branch { .. } | Level::Other => false,
+        };
+        let accumulator =
+            self.builder.names.ty(root).accumulator().filter(|_| self.levels[self.sums[&root]..].iter().all(stays));
+        Placement::Sliding(position, by, accumulator.map(|accumulator| accumulator.arrays[0].shape()[position]))
+    }
+
     /// `levels` are those between an update of the slice and its accumulator's region, outermost first.
     fn fate(&self, slice: &[Dimension], levels: &[Level]) -> Fate {
         let (mut slice, mut fate) = (slice.to_vec(), Fate::Collected);
@@ -327,6 +340,7 @@ impl<L: Language> Lifter<'_, L> {
         for position in 0..map.body.statements.len() {
             let Some(Update { root, slice, value }) = self.update(&map.body.statements[position]) else { continue };
             let Some(placement) = self.placement(&slice, key, width) else { continue };
+            let placement = self.clipped(placement, root, &slice);
             let (ty, mut next) = (self.builder.names.type_of(value), slice.clone());
             placement.foresee(&mut next, width);
             let fate = self.fate(&next, &self.levels[self.sums[&root]..]);

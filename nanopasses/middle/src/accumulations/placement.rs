@@ -25,8 +25,9 @@ pub(super) enum Placement {
     Own(usize, Atom),
     /// The positions in this dimension go once round it.
     Rotated(usize),
-    /// Each iteration has a window in this dimension, this far from the one before.
-    Sliding(usize, Atom),
+    /// Each iteration has a window in this dimension, this far from the one before. No position past the
+    /// dimension's size is computed, if that is given.
+    Sliding(usize, Atom, Option<Atom>),
 }
 
 /// An index that runs through `extent` values, each `stride` positions from the one before.
@@ -81,7 +82,7 @@ impl Placement {
                     Motion::By(by)
                         if is_unit(step) && (is_constant(by) || by == count) || is_unit(by) && is_constant(step) =>
                     {
-                        Self::Sliding(position, by)
+                        Self::Sliding(position, by, None)
                     }
                     _ => return None,
                 },
@@ -100,7 +101,7 @@ impl Placement {
 
     /// The slice that the next level out will see, in the operands that it has now.
     pub fn foresee(self, slice: &mut [Dimension], width: Atom) {
-        let (Self::Own(position, _) | Self::Rotated(position) | Self::Sliding(position, _)) = self else { return };
+        let (Self::Own(position, _) | Self::Rotated(position) | Self::Sliding(position, ..)) = self else { return };
         slice[position] = match (self, slice[position]) {
             (Self::Own(_, step), Dimension::At(start)) => Dimension::Range { start, count: width, step },
             (_, Dimension::Range { start, count, .. }) => Dimension::Range { start, count, step: 1.into() },
@@ -117,18 +118,22 @@ impl Placement {
         ty: ScalarType,
         element: Element<L>,
     ) -> Atom {
-        let (Self::Own(position, _) | Self::Rotated(position) | Self::Sliding(position, _)) = self else {
+        let (Self::Own(position, _) | Self::Rotated(position) | Self::Sliding(position, ..)) = self else {
             return builder.nest(&Dimension::shape(slice), &mut |builder, within| {
                 sum(builder, width, ty, &|builder, index| element(builder, index, within))
             });
         };
         let (first, own) = (slice[position], Dimension::shape(&slice[..position]).len());
         self.foresee(slice, width);
-        if let (Self::Sliding(_, by), Dimension::Range { start, count, step }) = (self, first) {
+        if let (Self::Sliding(_, by, size), Dimension::Range { start, count, step }) = (self, first) {
             let axes = [Axis::new(width, by), Axis::new(count, step)];
-            slice[position] = cover(builder, start, axes);
+            let (lowest, count) = cover(builder, start, axes);
+            let (start, count) = size.map_or((lowest, count), |size| clip(builder, lowest, count, size));
+            let skipped = builder.binary(Subtract, start, lowest);
+            slice[position] = Dimension::Range { start, count, step: 1.into() };
             return builder.nest(&Dimension::shape(slice), &mut |builder, indices| {
-                slide(builder, axes, indices[own], ty, &|builder, [index, offset]| {
+                let reached = builder.binary(Add, indices[own], skipped);
+                slide(builder, axes, reached, ty, &|builder, [index, offset]| {
                     element(builder, index, &[&indices[..own], &[offset], &indices[own + 1..]].concat())
                 })
             });
@@ -157,8 +162,8 @@ fn sum<L: Language>(
     builder.map(count, vec![sum], |builder, index, _| vec![term(builder, index)])[0].into()
 }
 
-/// The positions that two axes reach together from a start.
-fn cover<L: Language>(builder: &mut Builder<L>, mut start: Atom, axes: [Axis; 2]) -> Dimension {
+/// The first of the positions that two axes reach together from a start, and their number.
+fn cover<L: Language>(builder: &mut Builder<L>, mut start: Atom, axes: [Axis; 2]) -> (Atom, Atom) {
     let mut count = Atom::from(1);
     for axis in axes {
         let span = axis.span(builder);
@@ -167,7 +172,15 @@ fn cover<L: Language>(builder: &mut Builder<L>, mut start: Atom, axes: [Axis; 2]
             start = builder.binary(Subtract, start, span);
         }
     }
-    Dimension::Range { start, count: builder.binary(Max, count, 0), step: 1.into() }
+    (start, builder.binary(Max, count, 0))
+}
+
+/// The part of some positions that lies within a size.
+fn clip<L: Language>(builder: &mut Builder<L>, start: Atom, count: Atom, size: Atom) -> (Atom, Atom) {
+    let end = builder.binary(Add, start, count);
+    let (start, end) = (builder.binary(Max, start, 0), builder.binary(Min, end, size));
+    let count = builder.binary(Subtract, end, start);
+    (start, builder.binary(Max, count, 0))
 }
 
 /// The sum of a term over the pairs of indices that reach one position. One of the axes has stride 1.
