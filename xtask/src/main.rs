@@ -129,7 +129,9 @@ fn bench() -> Outcome {
     let built = |name| shell::target().join("release").join(name).with_extension(std::env::consts::EXE_EXTENSION);
     let adapter = tools::adapter(&built("arrc"))?;
     run(shell::command(built("arrc-benchmarks"), "").envs(adapter.clone()))?;
-    run(shell::command(built("arrc"), "bench --backend gpu").arg(PROGRAMS).envs(adapter))?;
+    for backend in ["cpu", "gpu"] {
+        run(shell::command(built("arrc"), "bench --backend").args([backend, PROGRAMS]).envs(adapter.clone()))?;
+    }
     let Some(futhark) = shell::on_path("futhark") else {
         eprintln!("There is no `futhark` on the PATH to compare with.");
         return Ok(());

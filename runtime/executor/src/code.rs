@@ -23,50 +23,50 @@ pub trait Serve {
 
 pub struct Code {
     pub module: Arc<Module>,
-    engine: Engine,
+    form: Form,
 }
 
-enum Engine {
+enum Form {
     Interpreter(Interpreter),
     #[cfg(all(feature = "machine-code", not(target_family = "wasm")))]
     Native(Box<arrc_cranelift::Executable>, arrc_cranelift::Workers),
 }
 
 #[cfg(all(feature = "machine-code", not(target_family = "wasm")))]
-fn native(module: &Arc<Module>, processor: Processor) -> Fallible<Option<Engine>> {
+fn native(module: &Arc<Module>, processor: Processor) -> Fallible<Option<Form>> {
     use arrc_plan::loops::Expression;
     // Code that runs each statement once is over sooner than it could be compiled.
     let repeats = |expression: &Expression| expression.is_loop() || matches!(expression, Expression::Call { .. });
     let is_worthwhile = module.plan().hardware.is_none() || module.functions().iter().any(|function| function.body.any(&repeats));
     let executable = if is_worthwhile && !processor.interprets { arrc_cranelift::Executable::new(module.clone())? } else { None };
-    Ok(executable.map(|executable| Engine::Native(executable.into(), arrc_cranelift::Workers::new(processor.threads))))
+    Ok(executable.map(|executable| Form::Native(executable.into(), arrc_cranelift::Workers::new(processor.threads))))
 }
 
 #[cfg(not(all(feature = "machine-code", not(target_family = "wasm"))))]
-fn native(_: &Arc<Module>, _: Processor) -> Fallible<Option<Engine>> {
+fn native(_: &Arc<Module>, _: Processor) -> Fallible<Option<Form>> {
     Ok(None)
 }
 
 impl Code {
     pub fn new(plan: Arc<Plan>, processor: Processor) -> Fallible<Self> {
         let module = Arc::new(Module::new(plan)?);
-        let engine = native(&module, processor)?.unwrap_or_else(|| Engine::Interpreter(Interpreter::new(module.clone())));
-        Ok(Self { module, engine })
+        let form = native(&module, processor)?.unwrap_or_else(|| Form::Interpreter(Interpreter::new(module.clone())));
+        Ok(Self { module, form })
     }
 
     /// How many threads its machine code has, if it is machine code.
     pub fn threads(&self) -> Option<usize> {
-        match &self.engine {
-            Engine::Interpreter(_) => None,
+        match &self.form {
+            Form::Interpreter(_) => None,
             #[cfg(all(feature = "machine-code", not(target_family = "wasm")))]
-            Engine::Native(_, workers) => Some(arrc_machine::Threads::count(workers)),
+            Form::Native(_, workers) => Some(arrc_machine::Threads::count(workers)),
         }
     }
 
     /// Runs the entry point at this position in the plan, on row-major arguments that it may consume.
     pub async fn run(&self, entry: usize, arguments: &[Value], cancellation: &Cancellation, server: &mut impl Serve) -> Fallible<Vec<Value>> {
-        match &self.engine {
-            Engine::Interpreter(interpreter) => {
+        match &self.form {
+            Form::Interpreter(interpreter) => {
                 let (mut run, mut reply) = (interpreter.start(entry, arguments, cancellation)?, None);
                 loop {
                     let request = match run.resume(reply)? {
@@ -77,7 +77,7 @@ impl Code {
                 }
             }
             #[cfg(all(feature = "machine-code", not(target_family = "wasm")))]
-            Engine::Native(executable, workers) => {
+            Form::Native(executable, workers) => {
                 executable.call(entry, arguments, (workers, cancellation), &mut |request| pollster::block_on(server.serve(request)))
             }
         }
