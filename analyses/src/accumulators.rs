@@ -76,12 +76,33 @@ pub struct Accumulators {
 }
 
 impl Accumulators {
-    pub fn of(Facts { opens, flows, updates, reads, closes, leaves }: Facts) -> Self {
-        let mut rules = Rules { opens, flows, updates, reads, closes, leaves, ..Rules::default() };
+    pub fn of(
+        Facts {
+            opens,
+            flows,
+            updates,
+            reads,
+            closes,
+            leaves,
+        }: Facts,
+    ) -> Self {
+        let mut rules = Rules {
+            opens,
+            flows,
+            updates,
+            reads,
+            closes,
+            leaves,
+            ..Rules::default()
+        };
         rules.run();
         rules.stands_for.sort_unstable();
         rules.finding.sort_unstable();
         rules.updated_at.sort_unstable();
-        Self { stands_for: rules.stands_for, updated_at: rules.updated_at, findings: rules.finding }
+        Self {
+            stands_for: rules.stands_for,
+            updated_at: rules.updated_at,
+            findings: rules.finding,
+        }
     }
 }

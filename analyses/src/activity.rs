@@ -83,17 +83,35 @@ pub struct Facts {
 
 impl Facts {
     pub fn active(self) -> FxHashSet<Name> {
-        let mut rules =
-            Rules { flows: self.flows, varied: rows(self.inputs), output: rows(self.outputs), ..Rules::default() };
+        let mut rules = Rules {
+            flows: self.flows,
+            varied: rows(self.inputs),
+            output: rows(self.outputs),
+            ..Rules::default()
+        };
         rules.run();
         rules.active.into_iter().map(|(name,)| name).collect()
     }
 
     /// The results of the conversions that must pass on no derivative.
-    pub fn steps(self, Conversions { integers, rounds, widens }: Conversions) -> FxHashSet<Name> {
+    pub fn steps(
+        self,
+        Conversions {
+            integers,
+            rounds,
+            widens,
+        }: Conversions,
+    ) -> FxHashSet<Name> {
         let (integer, input, output) = (rows(integers), rows(self.inputs), rows(self.outputs));
-        let mut rules =
-            IntegerRules { flows: self.flows, integer, input, output, rounds, widens, ..IntegerRules::default() };
+        let mut rules = IntegerRules {
+            flows: self.flows,
+            integer,
+            input,
+            output,
+            rounds,
+            widens,
+            ..IntegerRules::default()
+        };
         rules.run();
         rules.step.into_iter().map(|(name,)| name).collect()
     }

@@ -137,7 +137,11 @@ impl Aliases {
             consumes: facts.consumes.clone(),
             carried: facts.carried.clone(),
             sole_result: facts.sole_results.clone(),
-            bound: if facts.carried.is_empty() { Vec::new() } else { facts.bound.clone() },
+            bound: if facts.carried.is_empty() {
+                Vec::new()
+            } else {
+                facts.bound.clone()
+            },
             ..Rules::default()
         };
         rules.run();
@@ -146,7 +150,9 @@ impl Aliases {
         let mut consumptions = rules.consumption;
         consumptions.sort_unstable();
         let consumed_roots: Table<Name, Name> = rules.may_refer.into_iter().collect();
-        let kills = |&(at, name): &(Point, Name)| consumed_roots.get(name).iter().map(move |&root| (root, at));
+        let kills = |&(at, name): &(Point, Name)| {
+            consumed_roots.get(name).iter().map(move |&root| (root, at))
+        };
         Self {
             fresh: rules.fresh.into_iter().map(|(name,)| name).collect(),
             protected: facts.protected.iter().map(|&(name,)| name).collect(),
@@ -165,14 +171,20 @@ impl Aliases {
         let (mut seen, mut queue) = (FxHashSet::from_iter([name]), VecDeque::from([(name, name)]));
         std::iter::from_fn(move || {
             let (current, viewer) = queue.pop_front()?;
-            let sources = self.steps.get(current).iter().filter(|&&source| seen.insert(source));
+            let sources = self
+                .steps
+                .get(current)
+                .iter()
+                .filter(|&&source| seen.insert(source));
             queue.extend(sources.map(|&source| (source, current)));
             Some((current, viewer))
         })
     }
 
     fn nearest_roots(&self, name: Name) -> impl Iterator<Item = Name> {
-        self.follow(name).map(|(reached, _)| reached).filter(|reached| self.fresh.contains(reached))
+        self.follow(name)
+            .map(|(reached, _)| reached)
+            .filter(|reached| self.fresh.contains(reached))
     }
 
     /// The names whose allocations `name` may refer to, sorted. This takes as long as its steps are many.
@@ -199,7 +211,9 @@ impl Aliases {
     /// The least root that both names have.
     pub fn common_root(&self, a: Name, b: Name) -> Option<Name> {
         let roots = self.roots(b);
-        self.nearest_roots(a).filter(|root| roots.binary_search(root).is_ok()).min()
+        self.nearest_roots(a)
+            .filter(|root| roots.binary_search(root).is_ok())
+            .min()
     }
 
     pub fn may_alias(&self, a: Name, b: Name) -> bool {
@@ -209,15 +223,21 @@ impl Aliases {
     /// Every name that may alias one of these.
     pub fn overlapping(&self, names: impl IntoIterator<Item = Name>) -> FxHashSet<Name> {
         let reached = names.into_iter().map(|name| (name,)).collect();
-        let mut rules =
-            OverlapRules { fresh: self.all_roots(), step: self.steps(), reached, ..OverlapRules::default() };
+        let mut rules = OverlapRules {
+            fresh: self.all_roots(),
+            step: self.steps(),
+            reached,
+            ..OverlapRules::default()
+        };
         rules.run();
         rules.overlaps.into_iter().map(|(name,)| name).collect()
     }
 
     /// Whether all memory that `name` may refer to was allocated after `start`, and may be consumed.
     pub fn is_owned_since(&self, name: Name, start: Point) -> bool {
-        self.follow(name).all(|(reached, _)| self.bound_at(reached) > start && !self.protected.contains(&reached))
+        self.follow(name).all(|(reached, _)| {
+            self.bound_at(reached) > start && !self.protected.contains(&reached)
+        })
     }
 
     /// Every consumption in order, including those at the entries and exits of loops.
@@ -237,7 +257,9 @@ impl Aliases {
 
     /// Whether memory that `name` may refer to is consumed at one of these points.
     pub fn is_consumed_during(&self, name: Name, points: Range<Point>) -> bool {
-        let Some(hull) = self.consumed_within.get(&name) else { return false };
+        let Some(hull) = self.consumed_within.get(&name) else {
+            return false;
+        };
         let asked = i128::from(points.start.0)..i128::from(points.end.0);
         if asked.contains(&hull.low) || asked.contains(&hull.high) {
             return true;
@@ -246,7 +268,8 @@ impl Aliases {
             && asked.end <= hull.high
             && self.nearest_roots(name).any(|root| {
                 let all = self.consumed_at(root);
-                all.get(all.partition_point(|&at| at < points.start)).is_some_and(|&at| at < points.end)
+                all.get(all.partition_point(|&at| at < points.start))
+                    .is_some_and(|&at| at < points.end)
             })
     }
 
@@ -257,13 +280,16 @@ impl Aliases {
 
     /// Whether the body of a loop consumes this parameter of it.
     pub fn loop_consumes(&self, parameter: Name) -> bool {
-        self.taken.binary_search_by_key(&parameter, |carried| carried.parameter).is_ok()
+        self.taken
+            .binary_search_by_key(&parameter, |carried| carried.parameter)
+            .is_ok()
     }
 
     /// Why `name` may refer to `root`: a shortest chain from one to the other, each a view of the next.
     pub fn chain(&self, name: Name, root: Name) -> Vec<Name> {
         let viewer: FxHashMap<Name, Name> = self.follow(name).collect();
-        let towards_name = |current: &Name| viewer.get(current).copied().filter(|next| next != current);
+        let towards_name =
+            |current: &Name| viewer.get(current).copied().filter(|next| next != current);
         let mut chain: Vec<Name> = std::iter::successors(Some(root), towards_name).collect();
         chain.reverse();
         chain

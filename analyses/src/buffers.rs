@@ -31,7 +31,11 @@ pub struct Facts {
 impl Facts {
     /// The parameters in whose buffers each array may lie.
     pub fn solve(self) -> Table<Name, Name> {
-        let mut rules = Rules { buffer: self.buffer, read_from: self.read_from, ..Rules::default() };
+        let mut rules = Rules {
+            buffer: self.buffer,
+            read_from: self.read_from,
+            ..Rules::default()
+        };
         rules.run();
         rules.lies_in.into_iter().collect()
     }
@@ -43,8 +47,19 @@ mod tests {
 
     #[test]
     fn an_array_lies_in_every_buffer_that_it_may_be_read_from() {
-        let pairs = |pairs: &[(u32, u32)]| pairs.iter().map(|&(from, to)| (Name(from), Name(to))).collect::<Vec<_>>();
-        let (buffer, read_from) = (vec![(Name(0),), (Name(1),)], pairs(&[(0, 2), (2, 3), (1, 3), (4, 5)]));
-        assert_eq!(Facts { buffer, read_from }.solve().pairs(), pairs(&[(0, 0), (1, 1), (2, 0), (3, 0), (3, 1)]));
+        let pairs = |pairs: &[(u32, u32)]| {
+            pairs
+                .iter()
+                .map(|&(from, to)| (Name(from), Name(to)))
+                .collect::<Vec<_>>()
+        };
+        let (buffer, read_from) = (
+            vec![(Name(0),), (Name(1),)],
+            pairs(&[(0, 2), (2, 3), (1, 3), (4, 5)]),
+        );
+        assert_eq!(
+            Facts { buffer, read_from }.solve().pairs(),
+            pairs(&[(0, 0), (1, 1), (2, 0), (3, 0), (3, 1)])
+        );
     }
 }

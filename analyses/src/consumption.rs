@@ -104,7 +104,12 @@ pub fn check(facts: &Facts, aliases: &Aliases) -> Vec<Finding> {
     if aliases.consumptions().is_empty() && facts.global.is_empty() {
         return Vec::new();
     }
-    let kills = |&(at, name): &(Point, Name)| aliases.consumed_roots(name).iter().map(move |&root| (at, name, root));
+    let kills = |&(at, name): &(Point, Name)| {
+        aliases
+            .consumed_roots(name)
+            .iter()
+            .map(move |&root| (at, name, root))
+    };
     let mut rules = Rules {
         step: aliases.steps(),
         kills: aliases.consumptions().iter().flat_map(kills).collect(),
@@ -122,23 +127,45 @@ pub fn check(facts: &Facts, aliases: &Aliases) -> Vec<Finding> {
         ..Rules::default()
     };
     rules.run();
-    let finding = |at, name, root, fault| Finding { at, name, fault, root, chain: Vec::new() };
+    let finding = |at, name, root, fault| Finding {
+        at,
+        name,
+        fault,
+        root,
+        chain: Vec::new(),
+    };
     let mut findings = Vec::new();
     for (rows, fault) in [
         (rules.consumes_protected, Fault::ConsumesProtected),
         (rules.consumes_outer, Fault::ConsumesOuter),
         (rules.returns_global, Fault::ReturnsGlobal),
     ] {
-        findings.extend(rows.into_iter().map(|(at, name, root)| finding(at, name, root, fault.clone())));
+        findings.extend(
+            rows.into_iter()
+                .map(|(at, name, root)| finding(at, name, root, fault.clone())),
+        );
     }
-    findings.extend(rules.use_after_consume.into_iter().map(|(at, name, consumed_at, consumed)| {
-        finding(at, name, name, Fault::UseAfterConsume { consumed_at, consumed, chain: Vec::new() })
-    }));
+    findings.extend(rules.use_after_consume.into_iter().map(
+        |(at, name, consumed_at, consumed)| {
+            finding(
+                at,
+                name,
+                name,
+                Fault::UseAfterConsume {
+                    consumed_at,
+                    consumed,
+                    chain: Vec::new(),
+                },
+            )
+        },
+    ));
     findings.sort_unstable();
     findings.dedup_by_key(|finding| finding.at);
     // Only the findings that are reported are traced to their root.
     for finding in &mut findings {
-        if let Fault::UseAfterConsume { consumed, chain, .. } = &mut finding.fault
+        if let Fault::UseAfterConsume {
+            consumed, chain, ..
+        } = &mut finding.fault
             && let Some(root) = aliases.common_root(finding.name, *consumed)
         {
             (finding.root, *chain) = (root, aliases.chain(*consumed, root));

@@ -39,10 +39,11 @@ impl Motion {
     fn through(self, term: Term) -> Option<Self> {
         use Size::Constant;
         match (self, term) {
-            (Self::By(step), Term::Times(Constant(1))) | (Self::By(Constant(1)), Term::Times(step)) => {
-                Some(Self::By(step))
+            (Self::By(step), Term::Times(Constant(1)))
+            | (Self::By(Constant(1)), Term::Times(step)) => Some(Self::By(step)),
+            (Self::By(Constant(a)), Term::Times(Constant(b))) => {
+                a.checked_mul(b).map(|step| Self::By(Constant(step)))
             }
-            (Self::By(Constant(a)), Term::Times(Constant(b))) => a.checked_mul(b).map(|step| Self::By(Constant(step))),
             (Self::By(Constant(1)), Term::Wrapped(size)) => Some(Self::Around(size)),
             _ => None,
         }
@@ -100,13 +101,30 @@ pub struct Footprints {
 }
 
 impl Footprints {
-    pub fn of(Facts { index, parent, term, opaque }: Facts) -> Self {
-        let mut rules = Rules { index, parent, term, opaque, ..Rules::default() };
+    pub fn of(
+        Facts {
+            index,
+            parent,
+            term,
+            opaque,
+        }: Facts,
+    ) -> Self {
+        let mut rules = Rules {
+            index,
+            parent,
+            term,
+            opaque,
+            ..Rules::default()
+        };
         rules.run();
         Self {
             pinned: rules.pinned.into_iter().collect(),
             moves: rules.moves.into_iter().collect(),
-            motions: rules.motion.into_iter().map(|(name, region, motion)| ((name, region), motion)).collect(),
+            motions: rules
+                .motion
+                .into_iter()
+                .map(|(name, region, motion)| ((name, region), motion))
+                .collect(),
         }
     }
 

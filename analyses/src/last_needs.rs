@@ -31,9 +31,17 @@ pub struct Facts {
 
 impl Facts {
     pub fn solve(self) -> FxHashMap<Name, Point> {
-        let mut rules = Rules { uses: self.uses, recomputed_from: self.recomputed_from, ..Rules::default() };
+        let mut rules = Rules {
+            uses: self.uses,
+            recomputed_from: self.recomputed_from,
+            ..Rules::default()
+        };
         rules.run();
-        rules.needed_until.into_iter().map(|(name, at)| (name, Point(at))).collect()
+        rules
+            .needed_until
+            .into_iter()
+            .map(|(name, at)| (name, Point(at)))
+            .collect()
     }
 }
 
@@ -43,9 +51,17 @@ mod tests {
 
     #[test]
     fn only_a_recomputed_value_keeps_its_operands() {
-        let uses = [(1, 0), (2, 1), (3, 2), (9, 3)].map(|(at, name)| (Point(at), Name(name))).into();
-        let recomputed_from = [(3, 2), (2, 1)].map(|(name, operand)| (Name(name), Name(operand))).into();
-        let until = Facts { uses, recomputed_from }.solve();
+        let uses = [(1, 0), (2, 1), (3, 2), (9, 3)]
+            .map(|(at, name)| (Point(at), Name(name)))
+            .into();
+        let recomputed_from = [(3, 2), (2, 1)]
+            .map(|(name, operand)| (Name(name), Name(operand)))
+            .into();
+        let until = Facts {
+            uses,
+            recomputed_from,
+        }
+        .solve();
         assert_eq!([0, 1, 2, 3].map(|name| until[&Name(name)].0), [1, 9, 9, 9]);
     }
 }

@@ -58,16 +58,34 @@ fn set(rows: Vec<(Name,)>) -> FxHashSet<Name> {
 
 impl Facts {
     pub fn solve(self) -> Layouts {
-        let Self { continues, packed, strided, partial } = self;
-        let mut rules = Rules { continues, packed, strided, partial, ..Rules::default() };
+        let Self {
+            continues,
+            packed,
+            strided,
+            partial,
+        } = self;
+        let mut rules = Rules {
+            continues,
+            packed,
+            strided,
+            partial,
+            ..Rules::default()
+        };
         rules.run();
-        Layouts { strided: set(rules.strided), partial: set(rules.partial) }
+        Layouts {
+            strided: set(rules.strided),
+            partial: set(rules.partial),
+        }
     }
 
     /// The arrays, and every name that holds their memory after them.
     pub fn versions(self, arrays: impl IntoIterator<Item = Name>) -> FxHashSet<Name> {
         let version = arrays.into_iter().map(|array| (array,)).collect();
-        let mut rules = VersionRules { continues: self.continues, version, ..VersionRules::default() };
+        let mut rules = VersionRules {
+            continues: self.continues,
+            version,
+            ..VersionRules::default()
+        };
         rules.run();
         set(rules.version)
     }

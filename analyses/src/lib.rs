@@ -36,6 +36,8 @@ pub fn rules(analysis: &str) -> Option<&'static str> {
         _ => return None,
     };
     // Where a file has several programs, this is the one that passes ask about statements.
-    let program = source.split("ascent! {\n").nth(if analysis == "liveness" { 2 } else { 1 });
+    let program = source
+        .split("ascent! {\n")
+        .nth(if analysis == "liveness" { 2 } else { 1 });
     program?.split("\n}").next()
 }

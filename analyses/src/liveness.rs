@@ -19,9 +19,15 @@ ascent! {
 }
 
 /// What `results` require, directly or not, and themselves. A cycle alone keeps nothing alive.
-pub fn needed(results: impl IntoIterator<Item = Name>, requires: Vec<(Name, Name)>) -> FxHashSet<Name> {
-    let mut rules =
-        NeedRules { requires, needed: results.into_iter().map(|name| (name,)).collect(), ..NeedRules::default() };
+pub fn needed(
+    results: impl IntoIterator<Item = Name>,
+    requires: Vec<(Name, Name)>,
+) -> FxHashSet<Name> {
+    let mut rules = NeedRules {
+        requires,
+        needed: results.into_iter().map(|name| (name,)).collect(),
+        ..NeedRules::default()
+    };
     rules.run();
     rules.needed.into_iter().map(|(name,)| name).collect()
 }
@@ -51,9 +57,17 @@ pub struct Facts {
 impl Facts {
     /// For each point, the names that their block does not use after it. An unused name dies where it is bound.
     pub fn last_uses(self) -> Table<Point, Name> {
-        let mut rules = LastUseRules { binds: self.binds, uses: self.uses, ..LastUseRules::default() };
+        let mut rules = LastUseRules {
+            binds: self.binds,
+            uses: self.uses,
+            ..LastUseRules::default()
+        };
         rules.run();
-        rules.lives_until.into_iter().map(|(name, at)| (Point(at), name)).collect()
+        rules
+            .lives_until
+            .into_iter()
+            .map(|(name, at)| (Point(at), name))
+            .collect()
     }
 }
 
@@ -86,7 +100,16 @@ ascent! {
 /// For each name, the last point in the text that uses memory that it may refer to.
 pub fn last_use_of_memory(facts: &ownership::Facts, aliases: &Aliases) -> FxHashMap<Name, Point> {
     let (uses, fresh, step) = (facts.uses.clone(), aliases.all_roots(), aliases.steps());
-    let mut rules = MemoryRules { uses, fresh, step, ..MemoryRules::default() };
+    let mut rules = MemoryRules {
+        uses,
+        fresh,
+        step,
+        ..MemoryRules::default()
+    };
     rules.run();
-    rules.lives_until.into_iter().map(|(name, at)| (name, Point(at))).collect()
+    rules
+        .lives_until
+        .into_iter()
+        .map(|(name, at)| (name, Point(at)))
+        .collect()
 }

@@ -75,7 +75,16 @@ pub struct Mark([usize; 7]);
 
 impl Facts {
     pub fn mark(&self) -> Mark {
-        let Self { bound, fresh, views, sole_results, protected, carried, consumes, .. } = self;
+        let Self {
+            bound,
+            fresh,
+            views,
+            sole_results,
+            protected,
+            carried,
+            consumes,
+            ..
+        } = self;
         Mark([
             bound.len(),
             fresh.len(),
@@ -89,7 +98,20 @@ impl Facts {
 
     /// What [`aliases`](crate::aliases) needs to know of the code since a mark, as if that stood alone. Names from
     /// before the mark count as bound before everything, and have no roots.
-    pub fn since(&self, Mark([bound, fresh, views, sole_results, protected, carried, consumes]): Mark) -> Self {
+    pub fn since(
+        &self,
+        Mark(
+            [
+                bound,
+                fresh,
+                views,
+                sole_results,
+                protected,
+                carried,
+                consumes,
+            ],
+        ): Mark,
+    ) -> Self {
         Self {
             bound: self.bound[bound..].to_vec(),
             fresh: self.fresh[fresh..].to_vec(),
@@ -138,7 +160,8 @@ impl Facts {
         let point = self.point();
         self.bound.push((name, point));
         let first = self.views.len();
-        self.views.extend(sources.into_iter().map(|source| (name, source)));
+        self.views
+            .extend(sources.into_iter().map(|source| (name, source)));
         if let [(_, only)] = self.views[first..]
             && let Some(&allocation) = self.allocations.get(&only)
         {
@@ -171,7 +194,11 @@ impl Facts {
     /// Makes a consumption of the use at a [`Self::consuming_point`].
     pub fn consumes_at(&mut self, point: Point, name: Name) {
         self.consumes.push((point, name));
-        self.handled.extend(self.allocations.get(&name).map(|&allocation| (allocation, point)));
+        self.handled.extend(
+            self.allocations
+                .get(&name)
+                .map(|&allocation| (allocation, point)),
+        );
     }
 
     /// Uses `name` as a result that must not alias a global.
@@ -184,8 +211,10 @@ impl Facts {
     /// Uses `name` at a point that later code may show to consume it.
     pub fn consuming_point(&mut self, name: Name) -> Point {
         let point = self.uses(name);
-        self.repeats.extend(self.open_repeats.last().map(|&start| (point, start)));
-        self.in_arm.extend(self.open_arms.last().map(|&arm| (point, arm)));
+        self.repeats
+            .extend(self.open_repeats.last().map(|&start| (point, start)));
+        self.in_arm
+            .extend(self.open_arms.last().map(|&arm| (point, arm)));
         point
     }
 
@@ -196,7 +225,8 @@ impl Facts {
 
     pub fn open_arm(&mut self) {
         let arm = Region(self.point().0);
-        self.outer_arm.extend(self.open_arms.last().map(|&outer| (arm, outer)));
+        self.outer_arm
+            .extend(self.open_arms.last().map(|&outer| (arm, outer)));
         self.open_arms.push(arm);
     }
 
@@ -210,17 +240,26 @@ impl Facts {
 
     pub fn close_branch(&mut self) {
         let end = self.point();
-        let arms = self.open_branches.pop().expect("a branch is opened before it is closed");
+        let arms = self
+            .open_branches
+            .pop()
+            .expect("a branch is opened before it is closed");
         self.last_branch = (arms.first().map_or(end, |(arm, _)| Point(arm.0)), end);
-        self.skips.extend(arms.into_iter().map(|(arm, arm_end)| (arm, arm_end, end)));
+        self.skips
+            .extend(arms.into_iter().map(|(arm, arm_end)| (arm, arm_end, end)));
     }
 
     /// Says which names the branch just closed gives, once they are bound. This is optional: where they are plainly
     /// apart, it keeps a long chain of conditional updates from relating each result to all those before it.
     pub fn branch_results(&mut self, results: &[Name]) {
-        let views = self.views.iter().rev().take_while(|(name, _)| results.contains(name));
-        let held: Vec<(Name, Option<Name>)> =
-            views.map(|(name, source)| (*name, self.allocations.get(source).copied())).collect();
+        let views = self
+            .views
+            .iter()
+            .rev()
+            .take_while(|(name, _)| results.contains(name));
+        let held: Vec<(Name, Option<Name>)> = views
+            .map(|(name, source)| (*name, self.allocations.get(source).copied()))
+            .collect();
         let mut holders = FxHashMap::default();
         let mut is_alone = |&(name, held): &(Name, Option<Name>)| {
             held.is_some_and(|held| *holders.entry(held).or_insert(name) == name)
@@ -241,7 +280,8 @@ impl Facts {
 
     /// Says that no other result of the branch just closed shares memory with this one.
     pub fn sole_result(&mut self, result: Name) {
-        self.sole_results.push((result, self.last_branch.0, self.last_branch.1));
+        self.sole_results
+            .push((result, self.last_branch.0, self.last_branch.1));
     }
 
     /// Starts code that may run any number of times, such as a lambda. Bind its parameters after this.
@@ -272,14 +312,26 @@ impl Facts {
 
     /// Ends a loop, given `(next value, result)` for each parameter, and binds the results.
     pub fn close_loop(&mut self, open: OpenLoop, results: &[(Name, Name)]) -> Vec<Carried> {
-        let exits: Vec<Point> = results.iter().map(|&(next, _)| self.consuming_point(next)).collect();
+        let exits: Vec<Point> = results
+            .iter()
+            .map(|&(next, _)| self.consuming_point(next))
+            .collect();
         let (start, end) = (open.start, self.close_repeated());
         let mut all = Vec::new();
         for (((parameter, initial, entry), &(next, result)), exit) in
             open.parameters.into_iter().zip(results).zip(exits)
         {
             self.fresh_or_view(result, []);
-            all.push(Carried { parameter, initial, next, result, entry, exit, start, end });
+            all.push(Carried {
+                parameter,
+                initial,
+                next,
+                result,
+                entry,
+                exit,
+                start,
+                end,
+            });
         }
         self.carried.extend(all.iter().map(|&carried| (carried,)));
         all

@@ -77,7 +77,13 @@ impl Facts {
         self.given.push((name, interval));
     }
 
-    pub fn computed(&mut self, name: Name, operation: Operation, [left, right]: [Name; 2], ty: Interval) {
+    pub fn computed(
+        &mut self,
+        name: Name,
+        operation: Operation,
+        [left, right]: [Name; 2],
+        ty: Interval,
+    ) {
         self.computed.push((name, operation, ty));
         self.left_operand.push((name, left));
         self.right_operand.push((name, right));
@@ -85,8 +91,19 @@ impl Facts {
 
     /// The interval of each name, in order of names.
     pub fn solve(self) -> Vec<(Name, Interval)> {
-        let Self { given, computed, left_operand, right_operand } = self;
-        let mut rules = Rules { given, computed, left_operand, right_operand, ..Rules::default() };
+        let Self {
+            given,
+            computed,
+            left_operand,
+            right_operand,
+        } = self;
+        let mut rules = Rules {
+            given,
+            computed,
+            left_operand,
+            right_operand,
+            ..Rules::default()
+        };
         rules.run();
         rules.range.sort_unstable_by_key(|(name, _)| *name);
         rules.range
@@ -120,9 +137,17 @@ impl Operation {
             Self::Either => return Some(a.hull(b)),
             Self::Less => return Some(Interval::truth(a.high < b.low, b.high <= a.low)),
             Self::LessEqual => return Some(Interval::truth(a.high <= b.low, b.high < a.low)),
-            Self::Equal => return Some(Interval::truth(a == b && a.low == a.high, a.high < b.low || b.high < a.low)),
+            Self::Equal => {
+                return Some(Interval::truth(
+                    a == b && a.low == a.high,
+                    a.high < b.low || b.high < a.low,
+                ));
+            }
             Self::Multiply => {
-                let corner = |x: i128, y: i128| x.checked_mul(y).map(|product| Interval::new(product, product));
+                let corner = |x: i128, y: i128| {
+                    x.checked_mul(y)
+                        .map(|product| Interval::new(product, product))
+                };
                 return Some(
                     corner(a.low, b.low)?
                         .hull(corner(a.low, b.high)?)
@@ -143,7 +168,10 @@ impl Operation {
             Self::And if a.low == a.high && a == b => (a.low, a.high),
             Self::And if natural => (0, a.high.min(b.high)),
             Self::And if a.low >= 0 || b.low >= 0 => (0, if a.low >= 0 { a.high } else { b.high }),
-            Self::Or if natural => (a.low.max(b.low), (a.high.max(b.high) as u128 + 1).next_power_of_two() as i128 - 1),
+            Self::Or if natural => (
+                a.low.max(b.low),
+                (a.high.max(b.high) as u128 + 1).next_power_of_two() as i128 - 1,
+            ),
             Self::Divide | Self::Modulo | Self::And | Self::Or => return None,
         };
         Some(Interval::new(low, high))
@@ -176,8 +204,15 @@ mod tests {
 
     #[test]
     fn an_image_holds_every_result() {
-        let floor = |a: i128, b: i128| if b == 0 { 0 } else { (a as f64 / b as f64).floor() as i128 };
-        let intervals = || (-5..=5).flat_map(|low| (low..=5).map(move |high| Interval::new(low, high)));
+        let floor = |a: i128, b: i128| {
+            if b == 0 {
+                0
+            } else {
+                (a as f64 / b as f64).floor() as i128
+            }
+        };
+        let intervals =
+            || (-5..=5).flat_map(|low| (low..=5).map(move |high| Interval::new(low, high)));
         for (a, b) in intervals().flat_map(|a| intervals().map(move |b| (a, b))) {
             for (x, y) in (a.low..=a.high).flat_map(|x| (b.low..=b.high).map(move |y| (x, y))) {
                 let results = [
@@ -200,7 +235,9 @@ mod tests {
                     (Either, y),
                 ];
                 for (operation, result) in results {
-                    let holds = operation.image(a, b).is_none_or(|image| image.contains(Interval::new(result, result)));
+                    let holds = operation
+                        .image(a, b)
+                        .is_none_or(|image| image.contains(Interval::new(result, result)));
                     assert!(holds, "{operation:?} of {x} in {a:?} and {y} in {b:?}");
                 }
             }
@@ -214,6 +251,9 @@ mod tests {
         facts.given(Name(0), Interval::new(0, 100));
         facts.computed(Name(1), Add, [Name(0), Name(0)], byte);
         facts.computed(Name(2), Add, [Name(1), Name(0)], byte);
-        assert_eq!(facts.solve()[1..], [(Name(1), Interval::new(0, 200)), (Name(2), byte)]);
+        assert_eq!(
+            facts.solve()[1..],
+            [(Name(1), Interval::new(0, 200)), (Name(2), byte)]
+        );
     }
 }

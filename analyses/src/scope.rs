@@ -43,16 +43,28 @@ pub struct Regions {
 impl Regions {
     /// The free names of every region.
     pub fn free(&self) -> Table<Region, Name> {
-        let Self { parent, binds, uses } = self.clone();
-        let mut rules = FreeRules { parent, binds, uses, ..FreeRules::default() };
+        let Self {
+            parent,
+            binds,
+            uses,
+        } = self.clone();
+        let mut rules = FreeRules {
+            parent,
+            binds,
+            uses,
+            ..FreeRules::default()
+        };
         rules.run();
         rules.free.into_iter().collect()
     }
 
     /// The names that every region binds, at any depth.
     pub fn bound_within(&self) -> Table<Region, Name> {
-        let mut rules =
-            WithinRules { parent: self.parent.clone(), within: self.binds.clone(), ..WithinRules::default() };
+        let mut rules = WithinRules {
+            parent: self.parent.clone(),
+            within: self.binds.clone(),
+            ..WithinRules::default()
+        };
         rules.run();
         rules.within.into_iter().collect()
     }
@@ -94,10 +106,20 @@ pub enum Fault {
 impl Bindings {
     /// Every violation, in order.
     pub fn check(self) -> Vec<(Point, Name, Fault)> {
-        let mut rules = BindingRules { visible: self.visible, uses: self.uses, ..BindingRules::default() };
+        let mut rules = BindingRules {
+            visible: self.visible,
+            uses: self.uses,
+            ..BindingRules::default()
+        };
         rules.run();
-        let unknown = rules.unknown.into_iter().map(|(at, name)| (at, name, Fault::Unknown));
-        let rebound = rules.rebound.into_iter().map(|(at, name)| (at, name, Fault::Rebound));
+        let unknown = rules
+            .unknown
+            .into_iter()
+            .map(|(at, name)| (at, name, Fault::Unknown));
+        let rebound = rules
+            .rebound
+            .into_iter()
+            .map(|(at, name)| (at, name, Fault::Rebound));
         let mut findings: Vec<_> = unknown.chain(rebound).collect();
         findings.sort_unstable();
         findings

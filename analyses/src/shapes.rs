@@ -65,11 +65,23 @@ pub struct Shapes {
 
 impl Shapes {
     pub fn of(facts: Facts) -> Self {
-        let mut rules = Rules { equal: facts.equal, computes: facts.computes, fits: facts.fits, ..Rules::default() };
+        let mut rules = Rules {
+            equal: facts.equal,
+            computes: facts.computes,
+            fits: facts.fits,
+            ..Rules::default()
+        };
         rules.run();
-        let labels = rules.label.into_iter().map(|(size, least)| (size, Size(least.0))).collect();
+        let labels = rules
+            .label
+            .into_iter()
+            .map(|(size, least)| (size, Size(least.0)))
+            .collect();
         rules.misfit.sort_unstable();
-        Self { labels, misfits: rules.misfit }
+        Self {
+            labels,
+            misfits: rules.misfit,
+        }
     }
 
     /// The least size that is known to equal `size`.

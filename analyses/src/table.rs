@@ -12,19 +12,26 @@ pub struct Table<K, V> {
 
 impl<K: Copy + Ord + Hash, V: Copy + Ord> Table<K, V> {
     pub fn get(&self, key: K) -> &[V] {
-        self.rows.get(&key).map_or(&[], |&(start, end)| &self.values[start..end])
+        self.rows
+            .get(&key)
+            .map_or(&[], |&(start, end)| &self.values[start..end])
     }
 
     /// The same table over another type of value. `convert` must keep their order.
     pub fn map<W>(self, convert: impl FnMut(V) -> W) -> Table<K, W> {
-        Table { rows: self.rows, values: self.values.into_iter().map(convert).collect() }
+        Table {
+            rows: self.rows,
+            values: self.values.into_iter().map(convert).collect(),
+        }
     }
 
     /// Every pair, in ascending order.
     pub fn pairs(&self) -> Vec<(K, V)> {
         let mut keys: Vec<K> = self.rows.keys().copied().collect();
         keys.sort_unstable();
-        keys.into_iter().flat_map(|key| self.get(key).iter().map(move |&value| (key, value))).collect()
+        keys.into_iter()
+            .flat_map(|key| self.get(key).iter().map(move |&value| (key, value)))
+            .collect()
     }
 }
 
@@ -39,6 +46,9 @@ impl<K: Copy + Ord + Hash, V: Copy + Ord> FromIterator<(K, V)> for Table<K, V> {
             rows.insert(row[0].0, (start, start + row.len()));
             start += row.len();
         }
-        Self { rows, values: pairs.into_iter().map(|(_, value)| value).collect() }
+        Self {
+            rows,
+            values: pairs.into_iter().map(|(_, value)| value).collect(),
+        }
     }
 }

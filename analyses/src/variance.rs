@@ -43,10 +43,18 @@ pub struct Variance {
 
 impl Facts {
     pub fn solve(self) -> Variance {
-        let mut rules = Rules { index: self.index, flows: self.flows, controls: self.controls, ..Rules::default() };
+        let mut rules = Rules {
+            index: self.index,
+            flows: self.flows,
+            controls: self.controls,
+            ..Rules::default()
+        };
         rules.run();
         rules.divergent.sort_unstable();
-        Variance { varies: rules.varies.into_iter().collect(), divergent: rules.divergent }
+        Variance {
+            varies: rules.varies.into_iter().collect(),
+            divergent: rules.divergent,
+        }
     }
 }
 
@@ -61,9 +69,16 @@ ascent! {
 }
 
 /// What varies with any of `sources`, which may be many, and themselves.
-pub fn dependent(sources: impl IntoIterator<Item = Name>, flows: Vec<(Name, Name)>) -> FxHashSet<Name> {
+pub fn dependent(
+    sources: impl IntoIterator<Item = Name>,
+    flows: Vec<(Name, Name)>,
+) -> FxHashSet<Name> {
     let dependent = sources.into_iter().map(|source| (source,)).collect();
-    let mut rules = DependenceRules { flows, dependent, ..DependenceRules::default() };
+    let mut rules = DependenceRules {
+        flows,
+        dependent,
+        ..DependenceRules::default()
+    };
     rules.run();
     rules.dependent.into_iter().map(|(name,)| name).collect()
 }

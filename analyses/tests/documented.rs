@@ -28,7 +28,11 @@ fn root() -> &'static Path {
 }
 
 fn children(folder: &Path) -> BTreeSet<PathBuf> {
-    folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect()
+    folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect()
 }
 
 fn stem(path: &Path) -> &str {
@@ -45,7 +49,10 @@ fn code(path: &Path) -> String {
     } else {
         String::new()
     };
-    text.lines().filter(|line| !line.trim_start().starts_with("//")).flat_map(|line| [line, "\n"]).collect()
+    text.lines()
+        .filter(|line| !line.trim_start().starts_with("//"))
+        .flat_map(|line| [line, "\n"])
+        .collect()
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -54,7 +61,10 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 fn asks(code: &str, analysis: &str, queries: &[&str]) -> bool {
     let names = |from: &str, wanted: &[&str]| {
-        let mut paths = code.split(from).skip(1).filter_map(|rest| rest.split([';', '(']).next());
+        let mut paths = code
+            .split(from)
+            .skip(1)
+            .filter_map(|rest| rest.split([';', '(']).next());
         paths.any(|path| words(path).any(|word| wanted.contains(&word)))
     };
     names("query::", queries) || names("arrc_analyses::", &[analysis])
@@ -63,8 +73,11 @@ fn asks(code: &str, analysis: &str, queries: &[&str]) -> bool {
 #[test]
 fn every_analysis_is_listed() {
     let files = children(&root().join("analyses/src"));
-    let analyses: Vec<&str> =
-        files.iter().filter(|file| code(file).contains("\nascent! {")).map(|file| stem(file)).collect();
+    let analyses: Vec<&str> = files
+        .iter()
+        .filter(|file| code(file).contains("\nascent! {"))
+        .map(|file| stem(file))
+        .collect();
     assert_eq!(analyses, QUERIES.map(|(analysis, _)| analysis));
 }
 
@@ -73,16 +86,32 @@ fn the_manual_names_the_passes_that_ask_each_analysis() {
     let manual = std::fs::read_to_string(root().join("docs/architecture.md")).unwrap();
     let modules = CRATES.map(|name| {
         let all = children(&root().join("nanopasses").join(name).join("src"));
-        (name, all.iter().map(|path| (stem(path).to_owned(), code(path))).collect::<Vec<_>>())
+        (
+            name,
+            all.iter()
+                .map(|path| (stem(path).to_owned(), code(path)))
+                .collect::<Vec<_>>(),
+        )
     });
     let row = |(analysis, queries): (&str, &[&str])| {
         let askers = modules.iter().filter_map(|(name, modules)| {
-            let askers = modules.iter().filter(|(_, code)| asks(code, analysis, queries));
+            let askers = modules
+                .iter()
+                .filter(|(_, code)| asks(code, analysis, queries));
             let askers: Vec<String> = askers.map(|(module, _)| format!("`{module}`")).collect();
             (!askers.is_empty()).then(|| format!("{name}: {}", askers.join(", ")))
         });
-        format!("| {analysis} | {} |\n", askers.collect::<Vec<_>>().join("; "))
+        format!(
+            "| {analysis} | {} |\n",
+            askers.collect::<Vec<_>>().join("; ")
+        )
     };
-    let table = format!("| Analysis | Asked by |\n| --- | --- |\n{}", QUERIES.map(row).concat());
-    assert!(manual.replace('\r', "").contains(&table), "docs/architecture.md should have this table:\n\n{table}");
+    let table = format!(
+        "| Analysis | Asked by |\n| --- | --- |\n{}",
+        QUERIES.map(row).concat()
+    );
+    assert!(
+        manual.replace('\r', "").contains(&table),
+        "docs/architecture.md should have this table:\n\n{table}"
+    );
 }

@@ -7,7 +7,12 @@ use arrc_values::FailureKind;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub fn compile(compiler: Compiler, source: &Source, target: &Target, mut processor: Processor) -> Compilation<Program> {
+pub fn compile(
+    compiler: Compiler,
+    source: &Source,
+    target: &Target,
+    mut processor: Processor,
+) -> Compilation<Program> {
     let (route, hardware) = match target {
         Target::Interpreter => (Route::Interpreter, compiler.options.hardware),
         Target::Processor => (Route::Processor, compiler.options.hardware),
@@ -15,46 +20,89 @@ pub fn compile(compiler: Compiler, source: &Source, target: &Target, mut process
         Target::Device(device) => (Route::Device, device.hardware()),
     };
     processor.interprets |= route == Route::Interpreter;
-    let options = Options { hardware, ..compiler.options.clone() };
-    let Compilation { output, mut diagnostics, sources } = Compiler { options: &options, loader: compiler.loader, observer: compiler.observer }.compile(source, route);
+    let options = Options {
+        hardware,
+        ..compiler.options.clone()
+    };
+    let Compilation {
+        output,
+        mut diagnostics,
+        sources,
+    } = Compiler {
+        options: &options,
+        loader: compiler.loader,
+        observer: compiler.observer,
+    }
+    .compile(source, route);
     let output = output.and_then(|(plan, nests)| {
         let program = match (target, nests) {
             (Target::Device(device), _) => Program::with_device(device, plan, processor),
-            (Target::Placed(adapters), Some(nests)) => Program::on_processor(plan, processor, Some(finder(adapters.clone(), nests, options))),
+            (Target::Placed(adapters), Some(nests)) => Program::on_processor(
+                plan,
+                processor,
+                Some(finder(adapters.clone(), nests, options)),
+            ),
             _ => Program::on_processor(plan, processor, None),
         };
         program.map_err(|failure| {
             diagnostics.push(diagnose(&failure, &sources));
-            if failure.kind == FailureKind::Internal { Refusal::Internal } else { Refusal::Unsupported }
+            if failure.kind == FailureKind::Internal {
+                Refusal::Internal
+            } else {
+                Refusal::Unsupported
+            }
         })
     });
-    Compilation { output, diagnostics, sources }
+    Compilation {
+        output,
+        diagnostics,
+        sources,
+    }
 }
 
 /// The device's passes run only once a device is known to be wanted, and to be there.
 fn finder(adapters: Arc<dyn Adapters>, nests: Nests, options: Options) -> Finder {
     Box::new(move || {
         let (device, mut plan) = (adapters.open()?, None);
-        adapters.with_deep_stack(&mut || plan = compile_nests(&nests, device.hardware(), &options));
+        let hardware = device.hardware();
+        adapters.with_deep_stack(&mut || plan = compile_nests(&nests, hardware, &options));
         Some((device, plan?))
     })
 }
 
 /// If the device's passes refuse the nests, the processor has them all.
 fn compile_nests(nests: &Nests, hardware: Hardware, options: &Options) -> Option<Plan> {
-    let options = &Options { hardware, ..options.clone() };
-    Compiler { options, loader: &BTreeMap::new(), observer: &mut () }.nests(nests).output.ok()
+    let options = &Options {
+        hardware,
+        ..options.clone()
+    };
+    Compiler {
+        options,
+        loader: &BTreeMap::new(),
+        observer: &mut (),
+    }
+    .nests(nests)
+    .output
+    .ok()
 }
 
 /// A plan that needs no compiler. If it has nests, it holds both versions of each.
 pub fn build(compiler: Compiler, source: &Source, route: Route) -> Compilation<Plan> {
     let options = compiler.options;
-    let Compilation { output, diagnostics, sources } = compiler.compile(source, route);
+    let Compilation {
+        output,
+        diagnostics,
+        sources,
+    } = compiler.compile(source, route);
     let output = output.map(|(mut plan, nests)| {
         if let (Some(placement), Some(nests)) = (&mut plan.placement, nests) {
             placement.device = compile_nests(&nests, options.hardware, options).map(Box::new);
         }
         plan
     });
-    Compilation { output, diagnostics, sources }
+    Compilation {
+        output,
+        diagnostics,
+        sources,
+    }
 }

@@ -8,7 +8,9 @@
 mod build;
 mod target;
 
-pub use arrc_pipeline::{Compilation, Compiler, Diagnostic, Refusal, Route, Source, SourceMap, diagnose};
+pub use arrc_pipeline::{
+    Compilation, Compiler, Diagnostic, Refusal, Route, Source, SourceMap, diagnose,
+};
 pub use arrc_runtime::{Cancellation, Processor, Program, Value};
 pub use build::{build, compile};
 pub use target::{Adapters, Target};

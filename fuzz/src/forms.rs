@@ -30,15 +30,23 @@ impl Form {
 }
 
 pub static FORMS: LazyLock<Vec<Form>> = LazyLock::new(|| {
-    let lines = include_str!("forms.txt").lines().filter(|line| !line.starts_with("--"));
+    let lines = include_str!("forms.txt")
+        .lines()
+        .filter(|line| !line.starts_with("--"));
     let form = |(head, text): (&'static str, &'static str)| {
         let (ty, marks) = head.split_once('/').unwrap_or((head, ""));
         Form { ty, marks, text }
     };
-    lines.filter_map(|line| line.split_once(' ')).map(form).collect()
+    lines
+        .filter_map(|line| line.split_once(' '))
+        .map(form)
+        .collect()
 });
 
 /// Each name that the forms may mention, with its definition.
 pub fn definitions() -> impl Iterator<Item = (&'static str, &'static str)> {
-    FORMS.iter().filter(|form| form.ty == "D").filter_map(|form| form.text.split_once(' '))
+    FORMS
+        .iter()
+        .filter(|form| form.ty == "D")
+        .filter_map(|form| form.text.split_once(' '))
 }

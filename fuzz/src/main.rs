@@ -67,40 +67,71 @@ struct Arguments {
 }
 
 fn programs(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let mut paths: Vec<PathBuf> = folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
     paths.sort();
     let expand = |path: PathBuf| {
-        if path.extension().is_some_and(|extension| extension == "fut") { vec![path] } else { programs(&path) }
+        if path.extension().is_some_and(|extension| extension == "fut") {
+            vec![path]
+        } else {
+            programs(&path)
+        }
     };
     paths.into_iter().flat_map(expand).collect()
 }
 
 fn ways(arguments: &Arguments) -> Result<Vec<Way>, Box<dyn std::error::Error>> {
-    let mut ways = if arguments.hunt == Hunt::Gpu { backends::on_the_adapter()? } else { backends::on_the_host() };
+    let mut ways = if arguments.hunt == Hunt::Gpu {
+        backends::on_the_adapter()?
+    } else {
+        backends::on_the_host()
+    };
     ways.retain(|way| arguments.way.as_ref().is_none_or(|name| name == way.name));
-    if ways.is_empty() { Err("this hunt has no way of that name".into()) } else { Ok(ways) }
+    if ways.is_empty() {
+        Err("this hunt has no way of that name".into())
+    } else {
+        Ok(ways)
+    }
 }
 
 /// Whether the seed's input was accepted, or else a report of the fault.
-fn attempt(arguments: &Arguments, ways: &[Way], paths: &[PathBuf], seed: u64) -> Result<bool, String> {
+fn attempt(
+    arguments: &Arguments,
+    ways: &[Way],
+    paths: &[PathBuf],
+    seed: u64,
+) -> Result<bool, String> {
     let generated = generate::program(seed);
     match arguments.hunt {
         Hunt::Host | Hunt::Gpu => {
             // A driver takes so long over each kernel that more programs find more than more ways do. A seed's
             // last two bits choose its settings.
-            let ways = if arguments.hunt == Hunt::Gpu { &ways[(seed >> 2) as usize % ways.len()..][..1] } else { ways };
+            let ways = if arguments.hunt == Hunt::Gpu {
+                &ways[(seed >> 2) as usize % ways.len()..][..1]
+            } else {
+                ways
+            };
             let test = |generated: &_| {
                 if arguments.worker {
                     supervise::tell_progress();
                 }
                 compare::compare(generated, seed, ways)
             };
-            let Err(fault) = test(&generated) else { return Ok(true) };
+            let Err(fault) = test(&generated) else {
+                return Ok(true);
+            };
             let (smallest, fault) = shrink::shrink(generated, fault, arguments.shrink, test);
             Err(format!("{smallest}\n{}", fault.details))
         }
         Hunt::Source => {
-            let path = random::Random(seed).pick(paths).ok_or("there are no programs to damage")?;
+            let path = random::Random(seed)
+                .pick(paths)
+                .ok_or("there are no programs to damage")?;
             damage::source(
                 &arrc::Source::read(path).map_err(|error| error.to_string())?,
                 &path.to_string_lossy(),
@@ -109,14 +140,25 @@ fn attempt(arguments: &Arguments, ways: &[Way], paths: &[PathBuf], seed: u64) ->
         }
         Hunt::Values => {
             let text = generated.text(program::Spelling::Plain { poison: 0 });
-            let signature = backends::reference().compile(text, seed).map_err(|error| error.to_string())?.signature;
-            Ok(damage::values(&signature, &generate::arguments(seed, seed as usize % 3, 2, &generated), seed)? > 0)
+            let signature = backends::reference()
+                .compile(text, seed)
+                .map_err(|error| error.to_string())?
+                .signature;
+            Ok(damage::values(
+                &signature,
+                &generate::arguments(seed, seed as usize % 3, 2, &generated),
+                seed,
+            )? > 0)
         }
     }
 }
 
 /// Tries the seeds in this process.
-fn hunt(arguments: &Arguments, first: u64, mut tell: impl FnMut(Verdict)) -> Result<(), Box<dyn std::error::Error>> {
+fn hunt(
+    arguments: &Arguments,
+    first: u64,
+    mut tell: impl FnMut(Verdict),
+) -> Result<(), Box<dyn std::error::Error>> {
     let (ways, paths) = (ways(arguments)?, programs(&arguments.programs));
     for seed in first..first.saturating_add(arguments.count) {
         tell(match attempt(arguments, &ways, &paths, seed) {
@@ -132,28 +174,49 @@ fn hunt(arguments: &Arguments, first: u64, mut tell: impl FnMut(Verdict)) -> Res
 }
 
 /// Shares the seeds out among workers.
-fn hunt_in_workers(arguments: &Arguments, first: u64) -> Result<Vec<Verdict>, Box<dyn std::error::Error>> {
+fn hunt_in_workers(
+    arguments: &Arguments,
+    first: u64,
+) -> Result<Vec<Verdict>, Box<dyn std::error::Error>> {
     // Without an adapter, every worker would fail alike.
     ways(arguments)?;
-    let (this, hunt) = (std::env::current_exe()?, format!("{:?}", arguments.hunt).to_lowercase());
+    let (this, hunt) = (
+        std::env::current_exe()?,
+        format!("{:?}", arguments.hunt).to_lowercase(),
+    );
     let worker = |first: u64, count: u64| {
         let mut command = Command::new(&this);
-        command.args([&hunt, "--worker", "--programs"]).arg(&arguments.programs);
-        command.args([format!("--seed={first}"), format!("--count={count}"), format!("--shrink={}", arguments.shrink)]);
+        command
+            .args([&hunt, "--worker", "--programs"])
+            .arg(&arguments.programs);
+        command.args([
+            format!("--seed={first}"),
+            format!("--count={count}"),
+            format!("--shrink={}", arguments.shrink),
+        ]);
         command.args(arguments.way.iter().map(|way| format!("--way={way}")));
         command
     };
     let describe = |seed: u64, trouble: &str| {
-        let program = if arguments.hunt == Hunt::Source { String::new() } else { generate::program(seed).to_string() };
+        let program = if arguments.hunt == Hunt::Source {
+            String::new()
+        } else {
+            generate::program(seed).to_string()
+        };
         format!("-- seed {seed} finds a fault:\n{program}\narrc {trouble}\n")
     };
-    let (jobs, patience) = (arguments.jobs.get(), Duration::from_secs(arguments.patience));
+    let (jobs, patience) = (
+        arguments.jobs.get(),
+        Duration::from_secs(arguments.patience),
+    );
     let job = |job: u64| {
         let [start, end] = [job, job + 1].map(|job| arguments.count * job / jobs);
         supervise::supervise(first + start, end - start, patience, worker, describe)
     };
     let verdicts = std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..jobs).map(|number| scope.spawn(move || job(number))).collect();
+        let threads: Vec<_> = (0..jobs)
+            .map(|number| scope.spawn(move || job(number)))
+            .collect();
         threads
             .into_iter()
             .map(|thread| thread.join().expect("a supervisor does not panic"))
@@ -164,8 +227,11 @@ fn hunt_in_workers(arguments: &Arguments, first: u64) -> Result<Vec<Verdict>, Bo
 
 fn main() -> Result<ExitCode, String> {
     let arguments = Arguments::parse();
-    let first =
-        arguments.seed.unwrap_or_else(|| std::time::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_micros() as u64));
+    let first = arguments.seed.unwrap_or_else(|| {
+        std::time::UNIX_EPOCH
+            .elapsed()
+            .map_or(0, |time| time.as_micros() as u64)
+    });
     if arguments.show {
         (first..)
             .take(arguments.count as usize)
@@ -184,7 +250,8 @@ fn main() -> Result<ExitCode, String> {
 }
 
 fn tally(verdicts: &[Verdict]) -> [usize; 3] {
-    [Verdict::Passed, Verdict::Refused, Verdict::Fault].map(|kind| verdicts.iter().filter(|&&own| own == kind).count())
+    [Verdict::Passed, Verdict::Refused, Verdict::Fault]
+        .map(|kind| verdicts.iter().filter(|&&own| own == kind).count())
 }
 
 #[cfg(test)]
@@ -192,7 +259,10 @@ mod tests {
     use super::*;
 
     fn short(name: &str, count: &str) -> [usize; 3] {
-        let (arguments, mut verdicts) = (Arguments::parse_from(["fuzz", name, "--count", count]), Vec::new());
+        let (arguments, mut verdicts) = (
+            Arguments::parse_from(["fuzz", name, "--count", count]),
+            Vec::new(),
+        );
         hunt(&arguments, 0, |verdict| verdicts.push(verdict)).unwrap();
         tally(&verdicts)
     }

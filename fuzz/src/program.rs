@@ -28,8 +28,14 @@ impl fmt::Display for Tree {
         match self {
             Self::Text(text) => formatter.write_str(text),
             Self::Node(_, parts) => match &parts[..] {
-                [Self::Text(word)] if word.chars().all(char::is_alphanumeric) => formatter.write_str(word),
-                _ => write!(formatter, "({})", parts.iter().map(Self::to_string).collect::<String>()),
+                [Self::Text(word)] if word.chars().all(char::is_alphanumeric) => {
+                    formatter.write_str(word)
+                }
+                _ => write!(
+                    formatter,
+                    "({})",
+                    parts.iter().map(Self::to_string).collect::<String>()
+                ),
             },
         }
     }
@@ -52,7 +58,11 @@ impl Tree {
             ['M', 'n', 'm'] => "xss".into(),
             ['M', 'm', 'n'] => "transpose xss".into(),
             ['M', rows, columns] => {
-                format!("map (\\e -> map (\\f -> e - 2 * f) ({})) ({})", vector(columns), vector(rows))
+                format!(
+                    "map (\\e -> map (\\f -> e - 2 * f) ({})) ({})",
+                    vector(columns),
+                    vector(rows)
+                )
             }
             _ => return None,
         };
@@ -86,7 +96,10 @@ impl Spelling {
         for letter in text.chars() {
             match letter {
                 '⟦' => is_kept.push(self == Self::Tested),
-                '¦' => is_kept.last_mut().into_iter().for_each(|is_kept| *is_kept = !*is_kept),
+                '¦' => is_kept
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|is_kept| *is_kept = !*is_kept),
                 '⟧' => drop(is_kept.pop()),
                 _ if is_kept.contains(&false) => {}
                 _ => chosen.push(letter),
@@ -98,31 +111,61 @@ impl Spelling {
 
 impl Generated {
     pub fn entries(&self) -> &'static [&'static str] {
-        if self.is_differentiated { &["main", "reverse_mode", "forward_mode"] } else { &["main"] }
+        if self.is_differentiated {
+            &["main", "reverse_mode", "forward_mode"]
+        } else {
+            &["main"]
+        }
     }
 
     pub fn text(&self, spelling: Spelling) -> String {
-        let Self { element, inline, is_differentiated, bodies: [scalar, vector, main] } = self;
+        let Self {
+            element,
+            inline,
+            is_differentiated,
+            bodies: [scalar, vector, main],
+        } = self;
         let mut text = spelling.choose(&format!("def main {PARAMETERS} =\n  {main}\n"));
         if *is_differentiated {
             text += &GRADIENTS.replace("PARAMETERS", PARAMETERS);
         }
         let attribute = if *inline { "" } else { "#[noinline] " };
-        let helper = |name, result, body| (name, format!("{attribute}def {name} {PARAMETERS} : {result} =\n  {body}"));
-        let poison = if let Spelling::Plain { poison } = spelling { poison } else { 0 };
+        let helper = |name, result, body| {
+            (
+                name,
+                format!("{attribute}def {name} {PARAMETERS} : {result} =\n  {body}"),
+            )
+        };
+        let poison = if let Spelling::Plain { poison } = spelling {
+            poison
+        } else {
+            0
+        };
         let constants = [
             ("poison", format!("def poison = T.i32 {poison}")),
             // The square of this is too small for its type.
-            ("tiny", format!("def tiny : t = 1e-{}", if *element == "f32" { 30 } else { 200 })),
+            (
+                "tiny",
+                format!(
+                    "def tiny : t = 1e-{}",
+                    if *element == "f32" { 30 } else { 200 }
+                ),
+            ),
         ];
         let fixed = definitions().map(|(name, definition)| (name, definition.into()));
-        let helpers = [helper("vector", "[n]t", vector), helper("scalar", "t", scalar)];
+        let helpers = [
+            helper("vector", "[n]t", vector),
+            helper("scalar", "t", scalar),
+        ];
         for (name, definition) in helpers.into_iter().chain(fixed).chain(constants) {
             if text.contains(name) {
                 text = spelling.choose(&definition) + "\n" + &text;
             }
         }
-        format!("module T = {element}\ntype t = {element}\n{}", text.replace(".T ", &format!(".{element} ")))
+        format!(
+            "module T = {element}\ntype t = {element}\n{}",
+            text.replace(".T ", &format!(".{element} "))
+        )
     }
 }
 

@@ -41,12 +41,20 @@ pub fn supervise(
     while let done = verdicts.len() as u64
         && done < count
     {
-        let mut child = worker(first + done, count - done).stdout(Stdio::piped()).spawn()?;
+        let mut child = worker(first + done, count - done)
+            .stdout(Stdio::piped())
+            .spawn()?;
         let trouble = watch(&mut child, patience, &mut verdicts);
         child.kill()?;
         let status = child.wait()?;
         if (verdicts.len() as u64) < count {
-            println!("{}", describe(first + verdicts.len() as u64, &trouble.unwrap_or(format!("ends with {status}"))));
+            println!(
+                "{}",
+                describe(
+                    first + verdicts.len() as u64,
+                    &trouble.unwrap_or(format!("ends with {status}"))
+                )
+            );
             verdicts.push(Verdict::Fault);
         }
     }
@@ -57,7 +65,10 @@ pub fn supervise(
 fn watch(child: &mut Child, patience: Duration, verdicts: &mut Vec<Verdict>) -> Option<String> {
     let (output, (sender, lines)) = (child.stdout.take()?, channel());
     std::thread::spawn(move || {
-        BufReader::new(output).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+        BufReader::new(output)
+            .lines()
+            .map_while(Result::ok)
+            .try_for_each(|line| sender.send(line))
     });
     let mut heard = Instant::now();
     loop {
@@ -69,11 +80,18 @@ fn watch(child: &mut Child, patience: Duration, verdicts: &mut Vec<Verdict>) -> 
                     continue;
                 };
                 let all = [Verdict::Passed, Verdict::Refused, Verdict::Fault];
-                verdicts.extend(all.into_iter().find(|verdict| format!("{verdict:?}") == word));
+                verdicts.extend(
+                    all.into_iter()
+                        .find(|verdict| format!("{verdict:?}") == word),
+                );
             }
             Err(RecvTimeoutError::Disconnected) => return None,
-            Err(_) if heard.elapsed() > patience => return Some(format!("takes over {} s", patience.as_secs())),
-            Err(_) if resident_bytes(child) > Some(MOST_BYTES) => return Some("takes over 2 GiB".into()),
+            Err(_) if heard.elapsed() > patience => {
+                return Some(format!("takes over {} s", patience.as_secs()));
+            }
+            Err(_) if resident_bytes(child) > Some(MOST_BYTES) => {
+                return Some("takes over 2 GiB".into());
+            }
             Err(_) => {}
         }
     }
@@ -82,7 +100,11 @@ fn watch(child: &mut Child, patience: Duration, verdicts: &mut Vec<Verdict>) -> 
 /// Only Linux says.
 fn resident_bytes(child: &Child) -> Option<u64> {
     let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).ok()?;
-    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmRSS:"))?.trim().strip_suffix(" kB")?;
+    let kibibytes = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmRSS:"))?
+        .trim()
+        .strip_suffix(" kB")?;
     Some(kibibytes.parse::<u64>().ok()? << 10)
 }
 
@@ -91,10 +113,28 @@ fn resident_bytes(child: &Child) -> Option<u64> {
 fn a_worker_that_dies_or_hangs_costs_one_seed() {
     let worker = |first: u64, _| {
         let mut shell = Command::new("sh");
-        shell.args(["-c", ["echo @ Passed; exit 9", "", "exec sleep 60", "echo @ Refused"][first as usize]]);
+        shell.args([
+            "-c",
+            [
+                "echo @ Passed; exit 9",
+                "",
+                "exec sleep 60",
+                "echo @ Refused",
+            ][first as usize],
+        ]);
         shell
     };
-    let verdicts =
-        supervise(0, 4, Duration::from_secs(3), worker, |seed, trouble| format!("{seed} {trouble}")).unwrap();
-    assert_eq!(verdicts, [Verdict::Passed, Verdict::Fault, Verdict::Fault, Verdict::Refused]);
+    let verdicts = supervise(0, 4, Duration::from_secs(3), worker, |seed, trouble| {
+        format!("{seed} {trouble}")
+    })
+    .unwrap();
+    assert_eq!(
+        verdicts,
+        [
+            Verdict::Passed,
+            Verdict::Fault,
+            Verdict::Fault,
+            Verdict::Refused
+        ]
+    );
 }

@@ -25,7 +25,8 @@ pub fn completions(name: &str, text: &str) -> (usize, Vec<String>) {
 }
 
 fn start_of_name(text: &str) -> usize {
-    text.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_' || c == '\'').len()
+    text.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_' || c == '\'')
+        .len()
 }
 
 /// The cursor is between the two parts of the file's text.
@@ -34,24 +35,40 @@ pub fn complete(name: &str, (before, after): (&str, &str), files: &Files) -> Vec
     // The user is writing a number.
     let stem = before[..start]
         .strip_suffix('.')
-        .map_or(&before[start..], |before| before.rsplit([' ', '(', '[']).next().unwrap_or(before));
+        .map_or(&before[start..], |before| {
+            before.rsplit([' ', '(', '[']).next().unwrap_or(before)
+        });
     if !stem.is_empty() && stem.bytes().all(|byte| byte.is_ascii_digit()) {
         return vec![];
     }
     let trial = View::new(name, &[&before[..start], UNBOUND, after].concat(), files);
-    let found =
-        trial.index.candidates.iter().filter(|(span, _)| span.file == trial.file && span.start as usize == start);
-    let candidates =
-        found.flat_map(|(_, all)| all).filter(|candidate| candidate.name.starts_with(char::is_alphanumeric));
-    let distinct: BTreeMap<&str, &Candidate> = candidates.map(|candidate| (&*candidate.name, candidate)).collect();
-    distinct.into_values().map(|candidate| item(candidate, &trial)).collect()
+    let found = trial
+        .index
+        .candidates
+        .iter()
+        .filter(|(span, _)| span.file == trial.file && span.start as usize == start);
+    let candidates = found
+        .flat_map(|(_, all)| all)
+        .filter(|candidate| candidate.name.starts_with(char::is_alphanumeric));
+    let distinct: BTreeMap<&str, &Candidate> = candidates
+        .map(|candidate| (&*candidate.name, candidate))
+        .collect();
+    distinct
+        .into_values()
+        .map(|candidate| item(candidate, &trial))
+        .collect()
 }
 
 /// The numbers are the protocol's `CompletionItemKind`s.
 fn item(Candidate { name, kind }: &Candidate, view: &View) -> Value {
     match kind {
         CandidateKind::Value(home) => {
-            let ty = view.index.types.get(home).or(view.index.skeletons.get(home)).map(String::as_str);
+            let ty = view
+                .index
+                .types
+                .get(home)
+                .or(view.index.skeletons.get(home))
+                .map(String::as_str);
             let head = || declaration(&view.sources, *home)?.split(" =").next();
             let detail = ty.or_else(head).unwrap_or("");
             let is_variable = ty.is_some_and(|ty| !ty.contains("->"));

@@ -22,19 +22,27 @@ impl Explanations {
     /// `announce` is called whenever there are new notes.
     pub fn new(announce: impl Fn() + Send + 'static) -> std::io::Result<Self> {
         let ((orders, received), (finished, results)) = (channel::<(Version, Files)>(), channel());
-        std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-            while let Ok(first) = received.recv() {
-                let all = std::iter::once(first).chain(received.try_iter());
-                let latest: BTreeMap<_, _> = all.map(|((name, count), files)| (name, (count, files))).collect();
-                for (name, (count, files)) in latest {
-                    let notes = explain(&name, &files);
-                    if !notes.is_empty() && finished.send(((name, count), notes)).is_ok() {
-                        announce();
+        std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn(move || {
+                while let Ok(first) = received.recv() {
+                    let all = std::iter::once(first).chain(received.try_iter());
+                    let latest: BTreeMap<_, _> = all
+                        .map(|((name, count), files)| (name, (count, files)))
+                        .collect();
+                    for (name, (count, files)) in latest {
+                        let notes = explain(&name, &files);
+                        if !notes.is_empty() && finished.send(((name, count), notes)).is_ok() {
+                            announce();
+                        }
                     }
                 }
-            }
-        })?;
-        Ok(Self { orders, results, known: BTreeMap::new() })
+            })?;
+        Ok(Self {
+            orders,
+            results,
+            known: BTreeMap::new(),
+        })
     }
 
     pub fn get(&mut self, name: &str, changes: u64, files: &Files) -> &[Note] {
@@ -48,7 +56,9 @@ impl Explanations {
         if self.known.get(name).is_none_or(|known| known.0 != changes) {
             self.known.insert(name.into(), (changes, vec![]));
             // If the thread has died, there are only fewer hints.
-            self.orders.send(((name.into(), changes), files.clone())).ok();
+            self.orders
+                .send(((name.into(), changes), files.clone()))
+                .ok();
         }
         &self.known[name].1
     }
@@ -56,11 +66,24 @@ impl Explanations {
 
 /// As under `--backend auto`, both the processor's side and a device's are explained.
 fn explain(name: &str, files: &Files) -> Vec<Note> {
-    let Some(text) = files.text(name) else { return vec![] };
-    let (source, options, mut explainer) =
-        (Source { name: name.into(), text }, Options::default(), Explainer::default());
+    let Some(text) = files.text(name) else {
+        return vec![];
+    };
+    let (source, options, mut explainer) = (
+        Source {
+            name: name.into(),
+            text,
+        },
+        Options::default(),
+        Explainer::default(),
+    );
     for route in [Route::Placed, Route::Device] {
-        Compiler { options: &options, loader: files, observer: &mut explainer }.compile(&source, route);
+        Compiler {
+            options: &options,
+            loader: files,
+            observer: &mut explainer,
+        }
+        .compile(&source, route);
     }
     explainer.notes()
 }

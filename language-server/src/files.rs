@@ -7,7 +7,12 @@ use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'~');
 
 /// A file's name is its whole path, with `/` between the parts.
 #[derive(Clone, Default)]
@@ -26,16 +31,24 @@ pub struct Open {
 
 /// A text that was never saved keeps its URI as its name.
 pub fn name_of(uri: &str) -> String {
-    let Some(path) = uri.strip_prefix("file://") else { return uri.into() };
+    let Some(path) = uri.strip_prefix("file://") else {
+        return uri.into();
+    };
     let path = percent_decode_str(path).decode_utf8_lossy();
-    path.strip_prefix('/').filter(|_| cfg!(windows)).unwrap_or(&path).into()
+    path.strip_prefix('/')
+        .filter(|_| cfg!(windows))
+        .unwrap_or(&path)
+        .into()
 }
 
 impl Files {
     pub fn uri(&self, name: &str) -> String {
         match self.open.get(name) {
             Some(open) => open.uri.clone(),
-            None => format!("file:///{}", utf8_percent_encode(name.trim_start_matches('/'), ESCAPED)),
+            None => format!(
+                "file:///{}",
+                utf8_percent_encode(name.trim_start_matches('/'), ESCAPED)
+            ),
         }
     }
 
@@ -45,13 +58,30 @@ impl Files {
 
     /// Every Futhark file that is open or under a root, outside hidden folders.
     pub fn all(&self) -> Vec<String> {
-        let is_shown =
-            |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
-        let found =
-            self.roots.iter().flat_map(|root| walkdir::WalkDir::new(root).into_iter().filter_entry(is_shown)).flatten();
-        let names = found.filter_map(|entry| Some(entry.path().to_str()?.replace(std::path::MAIN_SEPARATOR, "/")));
-        let mut names: Vec<String> =
-            names.filter(|name| name.ends_with(".fut")).chain(self.open.keys().cloned()).collect();
+        let is_shown = |entry: &walkdir::DirEntry| {
+            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+        };
+        let found = self
+            .roots
+            .iter()
+            .flat_map(|root| {
+                walkdir::WalkDir::new(root)
+                    .into_iter()
+                    .filter_entry(is_shown)
+            })
+            .flatten();
+        let names = found.filter_map(|entry| {
+            Some(
+                entry
+                    .path()
+                    .to_str()?
+                    .replace(std::path::MAIN_SEPARATOR, "/"),
+            )
+        });
+        let mut names: Vec<String> = names
+            .filter(|name| name.ends_with(".fut"))
+            .chain(self.open.keys().cloned())
+            .collect();
         names.sort();
         names.dedup();
         names
@@ -64,8 +94,10 @@ impl Loader for Files {
             return Ok(open.text.as_bytes().to_vec());
         }
         let mut bytes = vec![];
-        let read =
-            std::fs::File::open(path).and_then(|file| file.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes));
+        let read = std::fs::File::open(path).and_then(|file| {
+            file.take(MAX_SOURCE_BYTES as u64 + 1)
+                .read_to_end(&mut bytes)
+        });
         read.map(|_| bytes).map_err(|error| error.to_string())
     }
 }

@@ -5,14 +5,21 @@ use arrc_syntax::tree::{Declaration, DeclarationKind, Module, ModuleKind};
 use serde_json::{Value, json};
 
 pub fn symbols(view: &View) -> Vec<Value> {
-    declarations(&arrc_syntax::parse(view.file, view.text()).syntax.declarations, view)
+    declarations(
+        &arrc_syntax::parse(view.file, view.text())
+            .syntax
+            .declarations,
+        view,
+    )
 }
 
 /// The numbers are the protocol's `SymbolKind`s.
 fn declarations(all: &[Declaration], view: &View) -> Vec<Value> {
     let symbol = |declaration: &Declaration| {
         let (name, kind, children) = match &declaration.kind {
-            DeclarationKind::Value { name, function, .. } if function.parameters.is_empty() => (name, 14, vec![]),
+            DeclarationKind::Value { name, function, .. } if function.parameters.is_empty() => {
+                (name, 14, vec![])
+            }
             DeclarationKind::Value { name, .. } | DeclarationKind::Lost(name) => (name, 12, vec![]),
             DeclarationKind::Type(binding) => (&binding.name, 23, vec![]),
             DeclarationKind::ModuleType(name, _) => (name, 11, vec![]),

@@ -14,15 +14,27 @@ pub type Place = (Arc<str>, u32);
 pub fn definition(view: &View, offset: u32, files: &Files) -> Option<Value> {
     let word = view.word_at(offset)?;
     let home = view.index.references.get(&word).copied().unwrap_or(word);
-    let suppliers: Vec<Span> = view.index.matches.iter().filter(|pair| pair.0 == home).map(|pair| pair.1).collect();
-    let supplied = if let [only] = suppliers[..] { view.location(only, files) } else { None };
+    let suppliers: Vec<Span> = view
+        .index
+        .matches
+        .iter()
+        .filter(|pair| pair.0 == home)
+        .map(|pair| pair.1)
+        .collect();
+    let supplied = if let [only] = suppliers[..] {
+        view.location(only, files)
+    } else {
+        None
+    };
     supplied.or_else(|| view.location(home, files))
 }
 
 /// The views of the files that may use a name: the one at hand, and those that import something and have the word.
 pub fn views_with(word: &str, own: &str, files: &Files) -> Vec<View> {
     let view = |name: String| {
-        let text = files.text(&name).filter(|text| name == own || text.contains(word) && text.contains("import"))?;
+        let text = files
+            .text(&name)
+            .filter(|text| name == own || text.contains(word) && text.contains("import"))?;
         Some(View::new(&name, &text, files))
     };
     files.all().into_iter().filter_map(view).collect()
@@ -43,11 +55,22 @@ pub struct Mention<'v> {
 pub fn mentions(views: &[View], start: Place) -> BTreeMap<Place, Mention<'_>> {
     let mut ties: BTreeMap<Place, Vec<Mention>> = BTreeMap::new();
     for view in views {
-        let uses = view.index.references.iter().map(|(used, home)| (*used, *home));
+        let uses = view
+            .index
+            .references
+            .iter()
+            .map(|(used, home)| (*used, *home));
         let binders = view.index.skeletons.keys().map(|binder| (*binder, *binder));
-        for (one, other) in uses.chain(binders).chain(view.index.matches.iter().copied()) {
-            ties.entry(place(view, one)).or_default().push(Mention { view, span: other });
-            ties.entry(place(view, other)).or_default().push(Mention { view, span: one });
+        for (one, other) in uses
+            .chain(binders)
+            .chain(view.index.matches.iter().copied())
+        {
+            ties.entry(place(view, one))
+                .or_default()
+                .push(Mention { view, span: other });
+            ties.entry(place(view, other))
+                .or_default()
+                .push(Mention { view, span: one });
         }
     }
     let (mut found, mut pending) = (BTreeMap::new(), vec![start]);
@@ -61,10 +84,22 @@ pub fn mentions(views: &[View], start: Place) -> BTreeMap<Place, Mention<'_>> {
     found
 }
 
-pub fn references(view: &View, offset: u32, with_binders: bool, files: &Files) -> Option<Vec<Value>> {
+pub fn references(
+    view: &View,
+    offset: u32,
+    with_binders: bool,
+    files: &Files,
+) -> Option<Vec<Value>> {
     let word = view.word_at(offset)?;
     let views = views_with(view.sources.text(word), view.name(), files);
-    let is_wanted = |Mention { view, span }: &Mention| with_binders || view.index.references.contains_key(span);
-    let found = mentions(&views, place(view, word)).into_values().filter(is_wanted);
-    Some(found.filter_map(|Mention { view, span }| view.location(span, files)).collect())
+    let is_wanted =
+        |Mention { view, span }: &Mention| with_binders || view.index.references.contains_key(span);
+    let found = mentions(&views, place(view, word))
+        .into_values()
+        .filter(is_wanted);
+    Some(
+        found
+            .filter_map(|Mention { view, span }| view.location(span, files))
+            .collect(),
+    )
 }

@@ -17,15 +17,24 @@ type Answer = Result<Value, (ErrorCode, String)>;
 pub fn serve() -> Result<(), String> {
     // The threads are not joined: the editor has had its last answer before it says to exit.
     let (connection, _threads) = Connection::stdio();
-    let (id, client) = connection.initialize_start().map_err(|error| error.to_string())?;
+    let (id, client) = connection
+        .initialize_start()
+        .map_err(|error| error.to_string())?;
     let about = json!({"name": "arrc", "version": env!("CARGO_PKG_VERSION")});
     connection
-        .initialize_finish(id, json!({"capabilities": capabilities(), "serverInfo": about}))
+        .initialize_finish(
+            id,
+            json!({"capabilities": capabilities(), "serverInfo": about}),
+        )
         .map_err(|error| error.to_string())?;
     let mut server = Server::new(&connection, &client).map_err(|error| error.to_string())?;
     for message in &connection.receiver {
         match message {
-            Message::Request(request) if connection.handle_shutdown(&request).map_err(|error| error.to_string())? => {
+            Message::Request(request)
+                if connection
+                    .handle_shutdown(&request)
+                    .map_err(|error| error.to_string())? =>
+            {
                 return Ok(());
             }
             Message::Request(request) => server.respond(request),
@@ -66,20 +75,32 @@ struct Server<'c> {
 
 impl<'c> Server<'c> {
     fn new(connection: &'c Connection, client: &Value) -> std::io::Result<Self> {
-        let folders = client["workspaceFolders"].as_array().into_iter().flatten().map(|folder| &folder["uri"]);
-        let roots =
-            folders.chain([&client["rootUri"]]).filter_map(Value::as_str).map(|uri| name_of(uri).into()).collect();
+        let folders = client["workspaceFolders"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|folder| &folder["uri"]);
+        let roots = folders
+            .chain([&client["rootUri"]])
+            .filter_map(Value::as_str)
+            .map(|uri| name_of(uri).into())
+            .collect();
         let refreshes = client["capabilities"]["workspace"]["inlayHint"]["refreshSupport"] == true;
         let (sender, count) = (connection.sender.clone(), AtomicI32::new(0));
         let explanations = Explanations::new(move || {
             if refreshes {
                 let id = count.fetch_add(1, Ordering::Relaxed).into();
-                sender.send(Request::new(id, "workspace/inlayHint/refresh".into(), ()).into()).ok();
+                sender
+                    .send(Request::new(id, "workspace/inlayHint/refresh".into(), ()).into())
+                    .ok();
             }
         })?;
         Ok(Self {
             connection,
-            files: Files { roots, ..Files::default() },
+            files: Files {
+                roots,
+                ..Files::default()
+            },
             views: BTreeMap::new(),
             changes: 0,
             explanations,
@@ -100,11 +121,20 @@ impl<'c> Server<'c> {
 
     fn notice(&mut self, Notification { method, params }: &Notification) {
         let uri = params["textDocument"]["uri"].as_str().unwrap_or("");
-        let changed = params["contentChanges"].as_array().and_then(|all| all.last()).unwrap_or(&params["textDocument"]);
+        let changed = params["contentChanges"]
+            .as_array()
+            .and_then(|all| all.last())
+            .unwrap_or(&params["textDocument"]);
         let name = name_of(uri);
         match (&**method, changed["text"].as_str()) {
             ("textDocument/didOpen" | "textDocument/didChange", Some(text)) => {
-                self.files.open.insert(name.clone(), Open { uri: uri.into(), text: text.into() });
+                self.files.open.insert(
+                    name.clone(),
+                    Open {
+                        uri: uri.into(),
+                        text: text.into(),
+                    },
+                );
             }
             ("textDocument/didClose", _) => {
                 self.files.open.remove(&name);
@@ -115,16 +145,32 @@ impl<'c> Server<'c> {
             _ => return,
         }
         self.changes += 1;
-        let lacks_import = |view: &View| view.diagnostics.iter().any(|error| error.class == Class::Import);
-        self.views.retain(|_, view| view.sources.find(&name).is_none() && !lacks_import(view));
+        let lacks_import = |view: &View| {
+            view.diagnostics
+                .iter()
+                .any(|error| error.class == Class::Import)
+        };
+        self.views
+            .retain(|_, view| view.sources.find(&name).is_none() && !lacks_import(view));
     }
 
     fn check_all(&mut self) {
-        self.files.open.keys().cloned().collect::<Vec<_>>().iter().for_each(|name| self.check(name));
+        self.files
+            .open
+            .keys()
+            .cloned()
+            .collect::<Vec<_>>()
+            .iter()
+            .for_each(|name| self.check(name));
     }
 
     fn check(&mut self, name: &str) {
-        if let Some(Open { uri, text }) = self.files.open.get(name).filter(|_| !self.views.contains_key(name)) {
+        if let Some(Open { uri, text }) = self
+            .files
+            .open
+            .get(name)
+            .filter(|_| !self.views.contains_key(name))
+        {
             let view = View::new(name, text, &self.files);
             self.publish(uri, diagnostics::diagnostics(&view, &self.files));
             self.views.insert(name.into(), view);
@@ -132,9 +178,14 @@ impl<'c> Server<'c> {
     }
 
     fn respond(&mut self, Request { id, method, params }: Request) {
-        let bug =
-            |_| Err((ErrorCode::InternalError, "This is a bug in arrc. Please report it, with the program.".into()));
-        let answer = catch_unwind(AssertUnwindSafe(|| self.answer(&method, &params))).unwrap_or_else(bug);
+        let bug = |_| {
+            Err((
+                ErrorCode::InternalError,
+                "This is a bug in arrc. Please report it, with the program.".into(),
+            ))
+        };
+        let answer =
+            catch_unwind(AssertUnwindSafe(|| self.answer(&method, &params))).unwrap_or_else(bug);
         self.send(match answer {
             Ok(result) => Response::new_ok(id, result),
             Err((code, message)) => Response::new_err(id, code as i32, message),
@@ -142,35 +193,83 @@ impl<'c> Server<'c> {
     }
 
     fn answer(&mut self, method: &str, params: &Value) -> Answer {
-        let unknown = || (ErrorCode::MethodNotFound, format!("arrc does not answer `{method}`."));
-        let lacks = |what: &str| (ErrorCode::InvalidParams, format!("The request has no {what}."));
+        let unknown = || {
+            (
+                ErrorCode::MethodNotFound,
+                format!("arrc does not answer `{method}`."),
+            )
+        };
+        let lacks = |what: &str| {
+            (
+                ErrorCode::InvalidParams,
+                format!("The request has no {what}."),
+            )
+        };
         let feature = method.strip_prefix("textDocument/").ok_or_else(unknown)?;
-        let name = name_of(params["textDocument"]["uri"].as_str().ok_or_else(|| lacks("document"))?);
+        let name = name_of(
+            params["textDocument"]["uri"]
+                .as_str()
+                .ok_or_else(|| lacks("document"))?,
+        );
         self.check(&name);
-        let (view, files) = (self.views.get(&name).ok_or_else(|| lacks("open document"))?, &self.files);
-        let offset = || view.offset(&params["position"]).ok_or_else(|| lacks("position"));
+        let (view, files) = (
+            self.views
+                .get(&name)
+                .ok_or_else(|| lacks("open document"))?,
+            &self.files,
+        );
+        let offset = || {
+            view.offset(&params["position"])
+                .ok_or_else(|| lacks("position"))
+        };
         let range = || view.span(&params["range"]).ok_or_else(|| lacks("range"));
         Ok(match feature {
             "hover" => hover::hover(view, offset()?).into(),
             "definition" => references::definition(view, offset()?, files).into(),
-            "references" => {
-                references::references(view, offset()?, params["context"]["includeDeclaration"] == true, files).into()
-            }
+            "references" => references::references(
+                view,
+                offset()?,
+                params["context"]["includeDeclaration"] == true,
+                files,
+            )
+            .into(),
             "rename" => {
-                let new = params["newName"].as_str().ok_or_else(|| lacks("new name"))?;
-                rename::rename(view, offset()?, new, files).map_err(|reason| (ErrorCode::RequestFailed, reason))?
+                let new = params["newName"]
+                    .as_str()
+                    .ok_or_else(|| lacks("new name"))?;
+                rename::rename(view, offset()?, new, files)
+                    .map_err(|reason| (ErrorCode::RequestFailed, reason))?
             }
-            "completion" => completion::complete(&name, view.text().split_at(offset()? as usize), files).into(),
+            "completion" => {
+                completion::complete(&name, view.text().split_at(offset()? as usize), files).into()
+            }
             "documentSymbol" => outline::symbols(view).into(),
             "formatting" => {
-                let changed = arrc_syntax::format(view.file, view.text()).ok().filter(|text| text != view.text());
-                changed.map(|text| json!({"range": view.range(view.whole()), "newText": text})).into_iter().collect()
+                let changed = arrc_syntax::format(view.file, view.text())
+                    .ok()
+                    .filter(|text| text != view.text());
+                changed
+                    .map(|text| json!({"range": view.range(view.whole()), "newText": text}))
+                    .into_iter()
+                    .collect()
             }
             "codeAction" => diagnostics::quick_fixes(view, range()?, files).into(),
             "inlayHint" => {
-                let is_valid = !view.diagnostics.iter().any(|diagnostic| diagnostic.is_error());
-                let notes = if is_valid { self.explanations.get(&name, self.changes, files) } else { &[] };
-                [hints::types(view, range()?), hints::explanations(view, range()?, notes)].concat().into()
+                let is_valid = !view
+                    .diagnostics
+                    .iter()
+                    .any(|diagnostic| diagnostic.is_error());
+                let notes = if is_valid {
+                    self.explanations.get(&name, self.changes, files)
+                } else {
+                    &[]
+                };
+                [
+                    hints::types(view, range()?),
+                    hints::explanations(view, range()?, notes),
+                ]
+                .concat()
+                .into()
             }
             _ => return Err(unknown()),
         })

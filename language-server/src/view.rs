@@ -16,9 +16,23 @@ pub struct View {
 
 impl View {
     pub fn new(name: &str, text: &str, files: &Files) -> Self {
-        let Examination { diagnostics, sources, index } =
-            examine(&Source { name: name.into(), text: text.into() }, files);
-        Self { file: sources.find(name).expect("the main file is read first"), sources, diagnostics, index }
+        let Examination {
+            diagnostics,
+            sources,
+            index,
+        } = examine(
+            &Source {
+                name: name.into(),
+                text: text.into(),
+            },
+            files,
+        );
+        Self {
+            file: sources.find(name).expect("the main file is read first"),
+            sources,
+            diagnostics,
+            index,
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -32,8 +46,12 @@ impl View {
     /// A position past the end of its line or file means that end.
     pub fn offset(&self, position: &Value) -> Option<u32> {
         let file = self.sources.file(self.file);
-        let (line, units) =
-            (u32::try_from(position["line"].as_u64()?).ok()?.saturating_add(1), position["character"].as_u64()?);
+        let (line, units) = (
+            u32::try_from(position["line"].as_u64()?)
+                .ok()?
+                .saturating_add(1),
+            position["character"].as_u64()?,
+        );
         let ends = file.line(line).chars().scan(0, |end, character| {
             *end += character.len_utf16() as u64;
             Some(*end)
@@ -45,7 +63,12 @@ impl View {
     pub fn position(&self, file: FileId, offset: u32) -> Value {
         let file = self.sources.file(file);
         let (line, column) = file.position(offset);
-        let units: usize = file.line(line).chars().take(column as usize - 1).map(char::len_utf16).sum();
+        let units: usize = file
+            .line(line)
+            .chars()
+            .take(column as usize - 1)
+            .map(char::len_utf16)
+            .sum();
         json!({"line": line - 1, "character": units})
     }
 
@@ -62,16 +85,28 @@ impl View {
     /// The name, operator or literal under the cursor, or else one that ends there.
     pub fn word_at(&self, offset: u32) -> Option<Span> {
         let tokens = arrc_syntax::tokens(self.file, self.text());
-        let words = tokens.iter().filter(|token| !matches!(token.kind, Kind::Fixed | Kind::End));
-        words.map(|token| token.span).rfind(|span| span.start <= offset && offset <= span.end)
+        let words = tokens
+            .iter()
+            .filter(|token| !matches!(token.kind, Kind::Fixed | Kind::End));
+        words
+            .map(|token| token.span)
+            .rfind(|span| span.start <= offset && offset <= span.end)
     }
 
     pub fn whole(&self) -> Span {
-        Span { file: self.file, start: 0, end: self.text().len() as u32 }
+        Span {
+            file: self.file,
+            start: 0,
+            end: self.text().len() as u32,
+        }
     }
 
     pub fn span(&self, range: &Value) -> Option<Span> {
-        Some(Span { file: self.file, start: self.offset(&range["start"])?, end: self.offset(&range["end"])? })
+        Some(Span {
+            file: self.file,
+            start: self.offset(&range["start"])?,
+            end: self.offset(&range["end"])?,
+        })
     }
 }
 

@@ -38,12 +38,22 @@ impl Manifest {
         let text = arrc_values::format::decode_text(bytes)?;
         let (mut manifest, mut comments, mut is_open) = (Self::default(), vec![], false);
         for (line, number) in text.lines().zip(1..) {
-            let starts_comment = |at: &usize| *at == 0 || line[..*at].ends_with(char::is_whitespace);
-            let (code, comment) =
-                line.split_at(line.match_indices("--").map(|found| found.0).find(starts_comment).unwrap_or(line.len()));
-            let (code, count) = (code.replace('{', " { ").replace('}', " } "), manifest.requirements.len());
+            let starts_comment =
+                |at: &usize| *at == 0 || line[..*at].ends_with(char::is_whitespace);
+            let (code, comment) = line.split_at(
+                line.match_indices("--")
+                    .map(|found| found.0)
+                    .find(starts_comment)
+                    .unwrap_or(line.len()),
+            );
+            let (code, count) = (
+                code.replace('{', " { ").replace('}', " } "),
+                manifest.requirements.len(),
+            );
             let words: Vec<&str> = code.split_whitespace().collect();
-            manifest.read(&words, &mut comments, &mut is_open).map_err(|fault| format!("line {number}: {fault}"))?;
+            manifest
+                .read(&words, &mut comments, &mut is_open)
+                .map_err(|fault| format!("line {number}: {fault}"))?;
             let comment = Some(comment.trim_end().to_owned()).filter(|comment| !comment.is_empty());
             match manifest.requirements[count..].last_mut() {
                 Some(requirement) => requirement.remark = comment,
@@ -51,10 +61,19 @@ impl Manifest {
             }
         }
         manifest.comments[3] = comments;
-        if is_open { Err("`require {` has no `}`".into()) } else { Ok(manifest) }
+        if is_open {
+            Err("`require {` has no `}`".into())
+        } else {
+            Ok(manifest)
+        }
     }
 
-    fn read(&mut self, mut words: &[&str], comments: &mut Vec<String>, is_open: &mut bool) -> Result<(), String> {
+    fn read(
+        &mut self,
+        mut words: &[&str],
+        comments: &mut Vec<String>,
+        is_open: &mut bool,
+    ) -> Result<(), String> {
         loop {
             let (place, rest) = match (*is_open, words) {
                 (_, []) => return Ok(()),
@@ -68,9 +87,13 @@ impl Manifest {
                     (if *is_open { 1 } else { 2 }, rest)
                 }
                 (true, [path, version, rest @ ..]) => {
-                    let (path, hash) = (path.parse()?, rest.first().and_then(|word| word.strip_prefix('#')));
-                    let version =
-                        version.parse().map_err(|_| format!("`{version}` is no version. One looks like `1.2.0`"))?;
+                    let (path, hash) = (
+                        path.parse()?,
+                        rest.first().and_then(|word| word.strip_prefix('#')),
+                    );
+                    let version = version.parse().map_err(|_| {
+                        format!("`{version}` is no version. One looks like `1.2.0`")
+                    })?;
                     let comments = std::mem::take(comments);
                     self.requirements.push(Requirement {
                         path,
@@ -91,13 +114,28 @@ impl Manifest {
     }
 
     /// Gives the version that was required before.
-    pub fn require(&mut self, path: &PackagePath, version: Version, hash: String) -> Option<Version> {
+    pub fn require(
+        &mut self,
+        path: &PackagePath,
+        version: Version,
+        hash: String,
+    ) -> Option<Version> {
         let hash = Some(hash);
-        if let Some(known) = self.requirements.iter_mut().find(|known| known.path == *path) {
+        if let Some(known) = self
+            .requirements
+            .iter_mut()
+            .find(|known| known.path == *path)
+        {
             known.hash = hash;
             return Some(std::mem::replace(&mut known.version, version));
         }
-        self.requirements.push(Requirement { path: path.clone(), version, hash, comments: vec![], remark: None });
+        self.requirements.push(Requirement {
+            path: path.clone(),
+            version,
+            hash,
+            comments: vec![],
+            remark: None,
+        });
         None
     }
 }
@@ -105,20 +143,34 @@ impl Manifest {
 impl Display for Manifest {
     fn fmt(&self, formatter: &mut Formatter) -> fmt::Result {
         let lines = |comments: &[String], indent: &str| {
-            comments.iter().map(|line| format!("{indent}{line}\n")).collect::<String>()
+            comments
+                .iter()
+                .map(|line| format!("{indent}{line}\n"))
+                .collect::<String>()
         };
         let [head, opening, closing, end] = &self.comments;
         if let Some(package) = &self.package {
             writeln!(formatter, "{}package {package}\n", lines(head, ""))?;
         }
         writeln!(formatter, "{}require {{", lines(opening, ""))?;
-        for Requirement { path, version, hash, comments, remark } in &self.requirements {
+        for Requirement {
+            path,
+            version,
+            hash,
+            comments,
+            remark,
+        } in &self.requirements
+        {
             let rest: String = hash
                 .iter()
                 .map(|hash| format!(" #{hash}"))
                 .chain(remark.iter().map(|remark| format!(" {remark}")))
                 .collect();
-            writeln!(formatter, "{}  {path} {version}{rest}", lines(comments, "  "))?;
+            writeln!(
+                formatter,
+                "{}  {path} {version}{rest}",
+                lines(comments, "  ")
+            )?;
         }
         write!(formatter, "{}}}\n{}", lines(closing, "  "), lines(end, ""))
     }

@@ -15,14 +15,21 @@ impl std::str::FromStr for PackagePath {
         let is_plain = |part: &str| {
             part.starts_with(|c: char| c != '-')
                 && !part.ends_with('.')
-                && part.chars().all(|c| c.is_alphanumeric() || "._-~+@".contains(c))
+                && part
+                    .chars()
+                    .all(|c| c.is_alphanumeric() || "._-~+@".contains(c))
         };
         let (host, rest) = text.split_once('/').unwrap_or((text, ""));
-        let host = host.split_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
+        let host = host
+            .split_once(':')
+            .filter(|(_, port)| port.parse::<u16>().is_ok())
+            .map_or(host, |(name, _)| name);
         if is_plain(host) && rest.split('/').all(is_plain) {
             Ok(Self(text.into()))
         } else {
-            Err(format!("`{text}` is no package path. One looks like `example.org/team/name`, with no `https://`"))
+            Err(format!(
+                "`{text}` is no package path. One looks like `example.org/team/name`, with no `https://`"
+            ))
         }
     }
 }
@@ -30,8 +37,10 @@ impl std::str::FromStr for PackagePath {
 impl PackagePath {
     /// The repository, and the major version if the path ends in one.
     fn parts(&self) -> (&str, Option<u64>) {
-        let versioned =
-            self.0.rsplit_once('@').and_then(|(repository, major)| Some((repository, Some(major.parse().ok()?))));
+        let versioned = self
+            .0
+            .rsplit_once('@')
+            .and_then(|(repository, major)| Some((repository, Some(major.parse().ok()?))));
         versioned.unwrap_or((&self.0, None))
     }
 
@@ -45,7 +54,9 @@ impl PackagePath {
 
     /// From 2 on, each major version is a package of its own.
     pub fn admits(&self, version: &Version) -> bool {
-        self.parts().1.map_or(version.major <= 1, |major| version.major == major)
+        self.parts()
+            .1
+            .map_or(version.major <= 1, |major| version.major == major)
     }
 
     /// The path under which a version is required.

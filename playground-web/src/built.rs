@@ -24,15 +24,25 @@ impl Built {
         Program::from_json(&gpu.0, plan).map(Self).map_err(thrown)
     }
 
-    pub async fn call(&mut self, entry: &str, values: Vec<JsValue>) -> Result<JsValue, js_sys::Error> {
+    pub async fn call(
+        &mut self,
+        entry: &str,
+        values: Vec<JsValue>,
+    ) -> Result<JsValue, js_sys::Error> {
         let signature = self.0.signature(entry).map_err(thrown)?.clone();
         let misuse = |message: String| thrown(Failure::new(FailureKind::Usage, message));
-        let trees = signature.parameters.iter().zip(&values).enumerate().map(|(position, (parameter, value))| {
-            let misfit = || {
-                misuse(format!("The value of {} is not a {}.", signature.describe_parameter(position), parameter.ty))
-            };
-            to_tree(&parameter.ty, value).ok_or_else(misfit)
-        });
+        let trees = signature.parameters.iter().zip(&values).enumerate().map(
+            |(position, (parameter, value))| {
+                let misfit = || {
+                    misuse(format!(
+                        "The value of {} is not a {}.",
+                        signature.describe_parameter(position),
+                        parameter.ty
+                    ))
+                };
+                to_tree(&parameter.ty, value).ok_or_else(misfit)
+            },
+        );
         if values.len() != signature.parameters.len() {
             return Err(misuse(format!(
                 "`{entry}` takes {} arguments, not {}.",
@@ -40,7 +50,11 @@ impl Built {
                 values.len()
             )));
         }
-        let result = self.0.run_trees(entry, trees.collect::<Result<_, _>>()?).await.map_err(thrown)?;
+        let result = self
+            .0
+            .run_trees(entry, trees.collect::<Result<_, _>>()?)
+            .await
+            .map_err(thrown)?;
         Ok(from_tree(&signature.result, result).unwrap_or_default())
     }
 }
@@ -51,11 +65,16 @@ fn field(object: &JsValue, name: &str) -> Option<JsValue> {
 
 fn object<'a>(fields: impl IntoIterator<Item = (&'a str, JsValue)>) -> Option<JsValue> {
     let object = Object::new();
-    fields.into_iter().all(|(name, value)| Reflect::set(&object, &name.into(), &value).is_ok()).then(|| object.into())
+    fields
+        .into_iter()
+        .all(|(name, value)| Reflect::set(&object, &name.into(), &value).is_ok())
+        .then(|| object.into())
 }
 
 fn constructor(element: ScalarType) -> Option<Function> {
-    field(&js_sys::global(), element.typed_array())?.dyn_into().ok()
+    field(&js_sys::global(), element.typed_array())?
+        .dyn_into()
+        .ok()
 }
 
 fn to_scalar(element: ScalarType, value: &JsValue) -> Option<Scalar> {
@@ -72,36 +91,69 @@ fn to_tree(ty: &ValueType, value: &JsValue) -> Option<Tree> {
     let items = |value: &JsValue| value.dyn_ref::<js_sys::Array>().map(js_sys::Array::to_vec);
     let each = |types: Vec<&ValueType>, value: &JsValue| {
         let values = items(value).filter(|values| values.len() == types.len())?;
-        types.into_iter().zip(&values).map(|(ty, value)| to_tree(ty, value)).collect::<Option<Vec<_>>>()
+        types
+            .into_iter()
+            .zip(&values)
+            .map(|(ty, value)| to_tree(ty, value))
+            .collect::<Option<Vec<_>>>()
     };
-    Some(match (ty.representation(), ty.primitive(), ty.components()) {
-        (_, Some((element, 0)), _) => to_scalar(element, value)?.into(),
-        (_, Some((element, rank)), _) => {
-            let data = if rank == 1 { value.clone() } else { field(value, "data")? };
-            (field(&data, "constructor")? == JsValue::from(constructor(element)?)).then_some(())?;
-            let extents = if rank == 1 { vec![field(&data, "length")?] } else { items(&field(value, "shape")?)? };
-            let shape = extents.iter().map(|extent| Some(to_scalar(ScalarType::U32, extent)?.bits() as usize));
-            let [start, length] = ["byteOffset", "byteLength"].map(|name| field(&data, name)?.as_f64());
-            let bytes =
-                Uint8Array::new_with_byte_offset_and_length(&field(&data, "buffer")?, start? as u32, length? as u32);
-            Array::new(element, shape.collect::<Option<_>>()?, bytes.to_vec())
-                .filter(|array| array.shape().len() == rank)?
-                .into()
-        }
-        (_, _, Some(components)) => Tree::Fields(each(components, value)?),
-        (ValueType::Array(_, row), ..) => {
-            Tree::Rows(items(value)?.iter().map(|value| to_tree(row, value)).collect::<Option<_>>()?)
-        }
-        (ValueType::Record(fields), ..) => {
-            Tree::Fields(fields.iter().map(|(name, ty)| to_tree(ty, &field(value, name)?)).collect::<Option<_>>()?)
-        }
-        (ValueType::Sum(constructors), ..) => {
-            let name = field(value, "tag")?.as_string()?;
-            let tag = constructors.iter().position(|(own, _)| *own == name)?;
-            Tree::Constructor(tag, each(constructors[tag].1.iter().collect(), &field(value, "payload")?)?)
-        }
-        _ => return None,
-    })
+    Some(
+        match (ty.representation(), ty.primitive(), ty.components()) {
+            (_, Some((element, 0)), _) => to_scalar(element, value)?.into(),
+            (_, Some((element, rank)), _) => {
+                let data = if rank == 1 {
+                    value.clone()
+                } else {
+                    field(value, "data")?
+                };
+                (field(&data, "constructor")? == JsValue::from(constructor(element)?))
+                    .then_some(())?;
+                let extents = if rank == 1 {
+                    vec![field(&data, "length")?]
+                } else {
+                    items(&field(value, "shape")?)?
+                };
+                let shape = extents
+                    .iter()
+                    .map(|extent| Some(to_scalar(ScalarType::U32, extent)?.bits() as usize));
+                let [start, length] =
+                    ["byteOffset", "byteLength"].map(|name| field(&data, name)?.as_f64());
+                let bytes = Uint8Array::new_with_byte_offset_and_length(
+                    &field(&data, "buffer")?,
+                    start? as u32,
+                    length? as u32,
+                );
+                Array::new(element, shape.collect::<Option<_>>()?, bytes.to_vec())
+                    .filter(|array| array.shape().len() == rank)?
+                    .into()
+            }
+            (_, _, Some(components)) => Tree::Fields(each(components, value)?),
+            (ValueType::Array(_, row), ..) => Tree::Rows(
+                items(value)?
+                    .iter()
+                    .map(|value| to_tree(row, value))
+                    .collect::<Option<_>>()?,
+            ),
+            (ValueType::Record(fields), ..) => Tree::Fields(
+                fields
+                    .iter()
+                    .map(|(name, ty)| to_tree(ty, &field(value, name)?))
+                    .collect::<Option<_>>()?,
+            ),
+            (ValueType::Sum(constructors), ..) => {
+                let name = field(value, "tag")?.as_string()?;
+                let tag = constructors.iter().position(|(own, _)| *own == name)?;
+                Tree::Constructor(
+                    tag,
+                    each(
+                        constructors[tag].1.iter().collect(),
+                        &field(value, "payload")?,
+                    )?,
+                )
+            }
+            _ => return None,
+        },
+    )
 }
 
 fn from_array(array: &Array) -> Option<JsValue> {
@@ -109,29 +161,51 @@ fn from_array(array: &Array) -> Option<JsValue> {
         return Some(match scalar.ty() {
             ScalarType::Bool => (scalar.bits() != 0).into(),
             ScalarType::I64 | ScalarType::U64 => scalar.integer()?.into(),
-            _ => scalar.float().or(scalar.integer().map(|whole| whole as f64))?.into(),
+            _ => scalar
+                .float()
+                .or(scalar.integer().map(|whole| whole as f64))?
+                .into(),
         });
     }
     let buffer = js_sys::Array::of1(&Uint8Array::from(array.bytes()).buffer());
     let data = Reflect::construct(&constructor(array.element())?, &buffer).ok()?;
-    let shape: js_sys::Array = array.shape().iter().map(|&extent| JsValue::from(extent)).collect();
-    if shape.length() == 1 { Some(data) } else { object([("shape", shape.into()), ("data", data)]) }
+    let shape: js_sys::Array = array
+        .shape()
+        .iter()
+        .map(|&extent| JsValue::from(extent))
+        .collect();
+    if shape.length() == 1 {
+        Some(data)
+    } else {
+        object([("shape", shape.into()), ("data", data)])
+    }
 }
 
 fn from_tree(ty: &ValueType, tree: Tree) -> Option<JsValue> {
     let each = |types: &mut dyn Iterator<Item = &ValueType>, tree: Tree| {
-        types.zip(tree.into_children()).map(|(ty, tree)| from_tree(ty, tree)).collect::<Option<js_sys::Array>>()
+        types
+            .zip(tree.into_children())
+            .map(|(ty, tree)| from_tree(ty, tree))
+            .collect::<Option<js_sys::Array>>()
     };
     match (ty.representation(), ty.components()) {
         _ if ty.primitive().is_some() => from_array(tree.array()?),
         (_, Some(components)) => each(&mut components.into_iter(), tree).map(JsValue::from),
-        (ValueType::Array(_, row), _) => each(&mut std::iter::repeat(&**row), tree).map(JsValue::from),
-        (ValueType::Record(fields), _) => {
-            object(fields.iter().map(|(name, _)| name.as_str()).zip(each(&mut fields.iter().map(|(_, ty)| ty), tree)?))
+        (ValueType::Array(_, row), _) => {
+            each(&mut std::iter::repeat(&**row), tree).map(JsValue::from)
         }
+        (ValueType::Record(fields), _) => object(
+            fields
+                .iter()
+                .map(|(name, _)| name.as_str())
+                .zip(each(&mut fields.iter().map(|(_, ty)| ty), tree)?),
+        ),
         (ValueType::Sum(constructors), _) => {
             let (name, payload) = constructors.get(tree.tag()?)?;
-            object([("tag", name.into()), ("payload", each(&mut payload.iter(), tree)?.into())])
+            object([
+                ("tag", name.into()),
+                ("payload", each(&mut payload.iter(), tree)?.into()),
+            ])
         }
         _ => None,
     }

@@ -1,7 +1,8 @@
 //! What the compiler can tell of a program without running it. Places are lines and columns.
 
 use arrc_pipeline::{
-    Compilation, Compiler, Diagnostic, Explainer, Observer, Options, Source, SourceMap, Span, Stage, Step,
+    Compilation, Compiler, Diagnostic, Explainer, Observer, Options, Source, SourceMap, Span,
+    Stage, Step,
 };
 use arrc_values::Location;
 use serde_json::{Value, json};
@@ -17,11 +18,26 @@ pub fn compile<T>(
     observer: &mut dyn Observer,
     goal: impl FnOnce(Compiler, &Source) -> Compilation<T>,
 ) -> Compilation<T> {
-    goal(Compiler { options, loader: &BTreeMap::new(), observer }, &Source { name: FILE.into(), text: text.into() })
+    goal(
+        Compiler {
+            options,
+            loader: &BTreeMap::new(),
+            observer,
+        },
+        &Source {
+            name: FILE.into(),
+            text: text.into(),
+        },
+    )
 }
 
 fn place(location: &Location) -> Value {
-    let place = [location.line, location.column, location.end_line, location.end_column];
+    let place = [
+        location.line,
+        location.column,
+        location.end_line,
+        location.end_column,
+    ];
     json!((&*location.file == FILE).then_some(place))
 }
 
@@ -54,9 +70,20 @@ impl Observer for Types {
 /// The diagnostics, the entry points and the types of names.
 #[wasm_bindgen]
 pub fn check(text: &str) -> String {
-    let (options, mut types) = (Options { optimise: false, ..Options::default() }, Types(Vec::new()));
-    let Compilation { output, diagnostics, sources } =
-        compile(text, &options, &mut types, |compiler, source| compiler.compile(source, arrc_api::Route::Interpreter));
+    let (options, mut types) = (
+        Options {
+            optimise: false,
+            ..Options::default()
+        },
+        Types(Vec::new()),
+    );
+    let Compilation {
+        output,
+        diagnostics,
+        sources,
+    } = compile(text, &options, &mut types, |compiler, source| {
+        compiler.compile(source, arrc_api::Route::Interpreter)
+    });
     let entries = output.ok().map(|(plan, _)| {
         let entries = plan.entries.iter().map(|entry| {
             let (name, signature) = (&entry.name, &entry.signature);
@@ -66,10 +93,16 @@ pub fn check(text: &str) -> String {
         });
         entries.collect::<Value>()
     });
-    let types = types.0.iter().map(|(span, ty)| (place(&sources.location(*span)), ty));
-    let types: Value =
-        types.filter(|(place, _)| !place.is_null()).map(|(place, ty)| json!({ "place": place, "type": ty })).collect();
-    json!({ "diagnostics": describe(&diagnostics, &sources), "entries": entries, "types": types }).to_string()
+    let types = types
+        .0
+        .iter()
+        .map(|(span, ty)| (place(&sources.location(*span)), ty));
+    let types: Value = types
+        .filter(|(place, _)| !place.is_null())
+        .map(|(place, ty)| json!({ "place": place, "type": ty }))
+        .collect();
+    json!({ "diagnostics": describe(&diagnostics, &sources), "entries": entries, "types": types })
+        .to_string()
 }
 
 /// Keeps every step, with its listing if that differs from the one before.
@@ -86,7 +119,10 @@ impl Observer for Steps {
 
     fn after(&mut self, step: &Step, program: &dyn Stage) -> ControlFlow<()> {
         let listing = program.listing();
-        let places = listing.locations.iter().map(|location| location.as_ref().map_or(Value::Null, place));
+        let places = listing
+            .locations
+            .iter()
+            .map(|location| location.as_ref().map_or(Value::Null, place));
         let changed = (listing.text != self.previous)
             .then(|| json!({ "text": listing.text, "places": places.collect::<Value>() }));
         self.steps
@@ -99,15 +135,26 @@ impl Observer for Steps {
 /// Every pass with what it gave, and then the kernels and the host plan.
 #[wasm_bindgen]
 pub fn inspect(text: &str) -> String {
-    let mut steps = Steps { previous: text.into(), steps: Vec::new(), explainer: Explainer::default() };
-    let Compilation { output, diagnostics, sources } =
-        compile(text, &Options::default(), &mut steps, |compiler, source| compiler.plan(source));
+    let mut steps = Steps {
+        previous: text.into(),
+        steps: Vec::new(),
+        explainer: Explainer::default(),
+    };
+    let Compilation {
+        output,
+        diagnostics,
+        sources,
+    } = compile(text, &Options::default(), &mut steps, |compiler, source| {
+        compiler.plan(source)
+    });
     let kernels = output.iter().flat_map(|plan| &plan.kernels).map(|kernel| {
         let place = kernel.location.as_ref().map(place);
         json!({ "name": kernel.name, "summary": kernel.summary, "place": place, "source": kernel.source })
     });
     let notes = steps.explainer.notes().into_iter();
-    let notes = notes.map(|note| json!({ "place": place(&note.location), "topic": note.topic, "text": note.text }));
+    let notes = notes.map(
+        |note| json!({ "place": place(&note.location), "topic": note.topic, "text": note.text }),
+    );
     json!({
         "diagnostics": describe(&diagnostics, &sources),
         "notes": notes.collect::<Value>(),
@@ -140,7 +187,15 @@ impl Observer for Tables<'_> {
 /// The analyses' relations for the program as it is after a step.
 #[wasm_bindgen]
 pub fn relations(text: &str, step: &str) -> String {
-    let mut tables = Tables { step, tables: json!([]) };
-    compile(text, &Options::default(), &mut tables, |compiler, source| compiler.plan(source));
+    let mut tables = Tables {
+        step,
+        tables: json!([]),
+    };
+    compile(
+        text,
+        &Options::default(),
+        &mut tables,
+        |compiler, source| compiler.plan(source),
+    );
     tables.tables.to_string()
 }

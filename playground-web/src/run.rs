@@ -24,7 +24,11 @@ pub struct Leaf {
 
 impl From<Array> for Leaf {
     fn from(array: Array) -> Self {
-        Self { element: array.element().to_string(), shape: array.shape().to_vec(), bytes: array.into_bytes() }
+        Self {
+            element: array.element().to_string(),
+            shape: array.shape().to_vec(),
+            bytes: array.into_bytes(),
+        }
     }
 }
 
@@ -40,29 +44,53 @@ pub struct Runnable {
 
 fn refusal(failure: &Failure, sources: &SourceMap) -> String {
     let diagnostics = describe(&[diagnose(failure, sources)], sources);
-    json!({ "diagnostics": diagnostics, "deviceLost": failure.kind == FailureKind::Device }).to_string()
+    json!({ "diagnostics": diagnostics, "deviceLost": failure.kind == FailureKind::Device })
+        .to_string()
 }
 
 fn accepted<T>(compilation: Compilation<T>) -> Result<(T, SourceMap), String> {
-    let Compilation { output, diagnostics, sources } = compilation;
+    let Compilation {
+        output,
+        diagnostics,
+        sources,
+    } = compilation;
     match output {
         Ok(output) => Ok((output, sources)),
-        Err(_) if diagnostics.iter().any(|diagnostic| diagnostic.is_error()) => {
-            Err(json!({ "diagnostics": describe(&diagnostics, &sources), "deviceLost": false }).to_string())
-        }
-        Err(_) => {
-            Err(refusal(&Failure::new(FailureKind::Usage, "There is no entry point to run. Define `main`."), &sources))
-        }
+        Err(_) if diagnostics.iter().any(|diagnostic| diagnostic.is_error()) => Err(
+            json!({ "diagnostics": describe(&diagnostics, &sources), "deviceLost": false })
+                .to_string(),
+        ),
+        Err(_) => Err(refusal(
+            &Failure::new(
+                FailureKind::Usage,
+                "There is no entry point to run. Define `main`.",
+            ),
+            &sources,
+        )),
     }
 }
 
 impl Runnable {
     fn new(text: &str, entry: String, target: &Target) -> Result<Self, String> {
-        let options = Options { entry: Some(entry.clone()), ..Options::default() };
-        let compiled = compile(text, &options, &mut (), |compiler, source| arrc_api::compile(compiler, source, target, Processor::default()));
+        let options = Options {
+            entry: Some(entry.clone()),
+            ..Options::default()
+        };
+        let compiled = compile(text, &options, &mut (), |compiler, source| {
+            arrc_api::compile(compiler, source, target, Processor::default())
+        });
         let (program, sources) = accepted(compiled)?;
-        let signature = program.signature(&entry).map_err(|failure| refusal(&failure, &sources))?.clone();
-        Ok(Self { program, entry, signature, sources, results: Vec::new() })
+        let signature = program
+            .signature(&entry)
+            .map_err(|failure| refusal(&failure, &sources))?
+            .clone();
+        Ok(Self {
+            program,
+            entry,
+            signature,
+            sources,
+            results: Vec::new(),
+        })
     }
 }
 
@@ -81,14 +109,23 @@ impl Runnable {
     pub async fn run(&mut self, input: Vec<u8>, profile: bool) -> Result<String, String> {
         self.results.clear();
         let mut reader = Reader::for_arguments(&self.signature);
-        let arguments = reader.feed_with_random(&input).and_then(|()| reader.finish());
-        let arguments =
-            arguments.map_err(|error| refusal(&Failure::new(FailureKind::Usage, error.0), &self.sources))?;
+        let arguments = reader
+            .feed_with_random(&input)
+            .and_then(|()| reader.finish());
+        let arguments = arguments
+            .map_err(|error| refusal(&Failure::new(FailureKind::Usage, error.0), &self.sources))?;
         let traces = Arc::new(Mutex::new(Vec::new()));
         let kept = traces.clone();
         let tracer = move |label: &str, values: &[Array]| {
             if let Some(mut kept) = kept.lock().ok().filter(|kept| kept.len() < MOST_TRACES) {
-                kept.push(format!("{label}: {}", values.iter().map(Array::to_string).collect::<Vec<_>>().join(", ")));
+                kept.push(format!(
+                    "{label}: {}",
+                    values
+                        .iter()
+                        .map(Array::to_string)
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                ));
             }
         };
         self.program.on_trace(tracer);
@@ -110,8 +147,14 @@ impl Runnable {
             json!({ "name": kernel.name, "summary": kernel.summary, "line": line, "launches": kernel.launches, "seconds": kernel.seconds })
         });
         let (results, kernels): (Value, Value) = (results.collect(), kernels.collect());
-        let traces = traces.lock().map(|traces| traces.clone()).unwrap_or_default();
-        Ok(json!({ "results": results, "kernels": kernels, "traces": traces, "seconds": seconds }).to_string())
+        let traces = traces
+            .lock()
+            .map(|traces| traces.clone())
+            .unwrap_or_default();
+        Ok(
+            json!({ "results": results, "kernels": kernels, "traces": traces, "seconds": seconds })
+                .to_string(),
+        )
     }
 
     /// A leaf of the last run's results.

@@ -9,14 +9,30 @@ use wgpu::{Adapter, DeviceType};
 /// Every adapter, best first.
 pub fn adapters() -> Vec<Adapter> {
     let flags = wgpu::InstanceFlags::empty();
-    let descriptor = wgpu::InstanceDescriptor { flags, ..wgpu::InstanceDescriptor::new_without_display_handle() };
-    let mut adapters =
-        pollster::block_on(wgpu::Instance::new(descriptor.with_env()).enumerate_adapters(wgpu::Backends::all()));
+    let descriptor = wgpu::InstanceDescriptor {
+        flags,
+        ..wgpu::InstanceDescriptor::new_without_display_handle()
+    };
+    let mut adapters = pollster::block_on(
+        wgpu::Instance::new(descriptor.with_env()).enumerate_adapters(wgpu::Backends::all()),
+    );
     adapters.sort_by_key(|adapter| {
         let info = adapter.get_info();
-        let order = [DeviceType::DiscreteGpu, DeviceType::IntegratedGpu, DeviceType::VirtualGpu, DeviceType::Other];
-        let cuts_loops = arrc_runtime::hardware_of(&info, adapter.features(), &adapter.limits()).cuts_loops;
-        (order.iter().position(|&kind| kind == info.device_type).unwrap_or(order.len()), cuts_loops)
+        let order = [
+            DeviceType::DiscreteGpu,
+            DeviceType::IntegratedGpu,
+            DeviceType::VirtualGpu,
+            DeviceType::Other,
+        ];
+        let cuts_loops =
+            arrc_runtime::hardware_of(&info, adapter.features(), &adapter.limits()).cuts_loops;
+        (
+            order
+                .iter()
+                .position(|&kind| kind == info.device_type)
+                .unwrap_or(order.len()),
+            cuts_loops,
+        )
     });
     adapters
 }
@@ -26,7 +42,11 @@ pub fn open(wanted: Option<&str>, portable: bool) -> Result<Device, Error> {
     let matches = |(number, adapter): &(usize, Adapter)| {
         wanted.is_none_or(|wanted| match wanted.parse::<usize>() {
             Ok(wanted) if wanted < 10 => wanted == *number,
-            _ => adapter.get_info().name.to_lowercase().contains(&wanted.to_lowercase()),
+            _ => adapter
+                .get_info()
+                .name
+                .to_lowercase()
+                .contains(&wanted.to_lowercase()),
         })
     };
     let Some((_, adapter)) = adapters().into_iter().enumerate().find(matches) else {
@@ -52,19 +72,31 @@ pub struct Search {
 
 impl Search {
     pub(crate) fn finding(device: Device) -> Self {
-        Self { found: Some(device).into(), ..Self::default() }
+        Self {
+            found: Some(device).into(),
+            ..Self::default()
+        }
     }
 
     /// Whether it may find something, as far as can be told without loading any driver.
     pub(crate) fn has_hope(&self) -> bool {
-        self.found.get().map_or_else(|| self.takes_software || may_have_hardware(), Option::is_some)
+        self.found.get().map_or_else(
+            || self.takes_software || may_have_hardware(),
+            Option::is_some,
+        )
     }
 }
 
 impl arrc_api::Adapters for Search {
     fn open(&self) -> Option<Device> {
-        let best = || adapters().into_iter().find(|adapter| self.takes_software || adapter.get_info().device_type != DeviceType::Cpu);
-        self.found.get_or_init(|| pollster::block_on(Device::open(&best()?, self.portable)).ok()).clone()
+        let best = || {
+            adapters().into_iter().find(|adapter| {
+                self.takes_software || adapter.get_info().device_type != DeviceType::Cpu
+            })
+        };
+        self.found
+            .get_or_init(|| pollster::block_on(Device::open(&best()?, self.portable)).ok())
+            .clone()
     }
 
     fn with_deep_stack(&self, work: &mut (dyn FnMut() + Send)) {
@@ -76,7 +108,14 @@ impl arrc_api::Adapters for Search {
 /// On Linux a GPU's driver needs a device file. Asking Vulkan instead would load every driver that is
 /// installed, which for a software one costs a tenth of a second and some 60 MB.
 fn may_have_hardware() -> bool {
-    const DEVICE_FILES: [&str; 8] = ["dri", "nvidia", "nvhost", "nvgpu", "dxg", "mali", "kgsl", "galcore"];
-    let is_gpu = |entry: std::fs::DirEntry| DEVICE_FILES.iter().any(|name| entry.file_name().to_string_lossy().starts_with(name));
-    !cfg!(target_os = "linux") || std::fs::read_dir("/dev").map_or(true, |entries| entries.flatten().any(is_gpu))
+    const DEVICE_FILES: [&str; 8] = [
+        "dri", "nvidia", "nvhost", "nvgpu", "dxg", "mali", "kgsl", "galcore",
+    ];
+    let is_gpu = |entry: std::fs::DirEntry| {
+        DEVICE_FILES
+            .iter()
+            .any(|name| entry.file_name().to_string_lossy().starts_with(name))
+    };
+    !cfg!(target_os = "linux")
+        || std::fs::read_dir("/dev").map_or(true, |entries| entries.flatten().any(is_gpu))
 }

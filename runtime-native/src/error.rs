@@ -33,7 +33,10 @@ impl Error {
     }
 
     pub(crate) fn new(status: Status, sentence: impl std::fmt::Display) -> Self {
-        Self { status, message: format!("error: {sentence}") }
+        Self {
+            status,
+            message: format!("error: {sentence}"),
+        }
     }
 
     pub(crate) fn usage(sentence: impl std::fmt::Display) -> Self {
@@ -46,17 +49,28 @@ impl Error {
 
     /// From diagnostics that are already rendered.
     pub(crate) fn rendered(status: Status, diagnostics: &str) -> Self {
-        Self { status, message: diagnostics.trim_end().to_owned() }
+        Self {
+            status,
+            message: diagnostics.trim_end().to_owned(),
+        }
     }
 
     /// Says which file or argument the error is about.
     pub(crate) fn within(self, context: impl std::fmt::Display) -> Self {
-        Self::new(self.status, format!("{context}: {}", self.message.trim_start_matches("error: ")))
+        Self::new(
+            self.status,
+            format!("{context}: {}", self.message.trim_start_matches("error: ")),
+        )
     }
 
-    pub(crate) fn no_such_entry<'a>(wanted: &str, entries: impl IntoIterator<Item = &'a str>) -> Self {
+    pub(crate) fn no_such_entry<'a>(
+        wanted: &str,
+        entries: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
         let entries = match entries.into_iter().collect::<Vec<_>>().join(", ") {
-            none if none.is_empty() => "Define `main`, or declare a function with `entry`".to_owned(),
+            none if none.is_empty() => {
+                "Define `main`, or declare a function with `entry`".to_owned()
+            }
             entries => format!("The program has: {entries}"),
         };
         Self::usage(format!("There is no entry point `{wanted}`. {entries}."))

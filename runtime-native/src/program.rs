@@ -29,10 +29,19 @@ impl Program {
     ) -> Result<Self, Error> {
         let (target, mut processor) = (backend.target(), Processor::default());
         processor.threads = options.threads;
-        let Compiled { output: mut runtime, warnings, sources } =
-            source.compile(Hardware::PORTABLE, options, observer, |compiler, file| arrc_api::compile(compiler, file, &target, processor))?;
+        let Compiled {
+            output: mut runtime,
+            warnings,
+            sources,
+        } = source.compile(Hardware::PORTABLE, options, observer, |compiler, file| {
+            arrc_api::compile(compiler, file, &target, processor)
+        })?;
         runtime.on_trace(print_trace);
-        Ok(Self { runtime, warnings, sources })
+        Ok(Self {
+            runtime,
+            warnings,
+            sources,
+        })
     }
 
     /// What the compiler warned of, as text for people.
@@ -45,7 +54,9 @@ impl Program {
     }
 
     pub fn signature(&self, entry: &str) -> Result<&Signature, Error> {
-        self.runtime.signature(entry).map_err(|_| Error::no_such_entry(entry, self.entries().map(|(name, _)| name)))
+        self.runtime
+            .signature(entry)
+            .map_err(|_| Error::no_such_entry(entry, self.entries().map(|(name, _)| name)))
     }
 
     /// Sets what receives the label and values of each `trace`, in place of standard error.
@@ -74,7 +85,12 @@ impl Program {
 
     fn conclude<T>(&mut self, outcome: Result<T, Failure>) -> Result<T, Error> {
         if let Some(setback) = self.runtime.take_setback() {
-            writeln!(std::io::stderr(), "warning: The processor took over this call. {}", setback.message).ok();
+            writeln!(
+                std::io::stderr(),
+                "warning: The processor took over this call. {}",
+                setback.message
+            )
+            .ok();
         }
         outcome.map_err(|failure| self.explain(failure))
     }
@@ -94,10 +110,16 @@ impl Program {
     }
 
     pub(crate) fn explain(&self, failure: Failure) -> Error {
-        if matches!(failure.kind, FailureKind::Usage | FailureKind::Device | FailureKind::Cancelled) {
+        if matches!(
+            failure.kind,
+            FailureKind::Usage | FailureKind::Device | FailureKind::Cancelled
+        ) {
             return failure.into();
         }
-        Error::rendered(failure.kind.into(), &arrc_api::diagnose(&failure, &self.sources).render(&self.sources))
+        Error::rendered(
+            failure.kind.into(),
+            &arrc_api::diagnose(&failure, &self.sources).render(&self.sources),
+        )
     }
 }
 

@@ -2,7 +2,9 @@
 
 use crate::error::{Error, Status};
 use crate::stack::with_deep_stack;
-use arrc_pipeline::{Compilation, Compiler, Loader, MAX_SOURCE_BYTES, Observer, Refusal, SourceMap};
+use arrc_pipeline::{
+    Compilation, Compiler, Loader, MAX_SOURCE_BYTES, Observer, Refusal, SourceMap,
+};
 use arrc_runtime::{Hardware, Plan, Schedule};
 use arrc_values::format::decode_text;
 use std::collections::BTreeMap;
@@ -47,7 +49,13 @@ pub(crate) struct Compiled<T> {
 
 impl Source {
     pub fn from_text(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { file: arrc_pipeline::Source { name: name.into(), text: text.into() }, tuning: BTreeMap::new() }
+        Self {
+            file: arrc_pipeline::Source {
+                name: name.into(),
+                text: text.into(),
+            },
+            tuning: BTreeMap::new(),
+        }
     }
 
     /// Reads a file, and the `.tuning` file beside it if there is one.
@@ -55,12 +63,21 @@ impl Source {
         let path = path.as_ref();
         let bytes = read_bounded(path).map_err(|reason| Error::file("read", path, reason))?;
         if bytes.len() > MAX_SOURCE_BYTES {
-            let sentence = format!("{} is over the limit of {} MiB.", path.display(), MAX_SOURCE_BYTES >> 20);
+            let sentence = format!(
+                "{} is over the limit of {} MiB.",
+                path.display(),
+                MAX_SOURCE_BYTES >> 20
+            );
             return Err(Error::new(Status::Unsupported, sentence));
         }
         let text = decode_text(&bytes).map_err(|reason| Error::file("read", path, reason))?;
-        let name = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        Ok(Self { tuning: read_tuning(&path.with_added_extension("tuning"))?, ..Self::from_text(name, text) })
+        let name = path
+            .to_string_lossy()
+            .replace(std::path::MAIN_SEPARATOR, "/");
+        Ok(Self {
+            tuning: read_tuning(&path.with_added_extension("tuning"))?,
+            ..Self::from_text(name, text)
+        })
     }
 
     pub fn text(&self) -> &str {
@@ -69,14 +86,20 @@ impl Source {
 
     /// Checks types, sizes and consumption, and gives the warnings.
     pub fn check(&self) -> Result<String, Error> {
-        let compiled =
-            self.compile(Hardware::PORTABLE, &Options::default(), &mut (), |compiler, file| compiler.check(file));
+        let compiled = self.compile(
+            Hardware::PORTABLE,
+            &Options::default(),
+            &mut (),
+            |compiler, file| compiler.check(file),
+        );
         compiled.map(|compiled| compiled.warnings)
     }
 
     /// Compiles to kernels and a host plan, without a device. Also gives the warnings.
     pub fn plan(&self, hardware: Hardware, options: &Options) -> Result<(Plan, String), Error> {
-        let compiled = self.compile(hardware, options, &mut (), |compiler, file| compiler.plan(file))?;
+        let compiled = self.compile(hardware, options, &mut (), |compiler, file| {
+            compiler.plan(file)
+        })?;
         Ok((compiled.output, compiled.warnings))
     }
 
@@ -91,20 +114,50 @@ impl Source {
             hardware,
             schedule: options.schedule,
             probes: options.probes,
-            parameters: self.tuning.clone().into_iter().chain(options.parameters.clone()).collect(),
+            parameters: self
+                .tuning
+                .clone()
+                .into_iter()
+                .chain(options.parameters.clone())
+                .collect(),
             entry: options.entry.clone(),
             optimise: !options.unoptimised,
             strict: options.strict,
             verify_each: options.verify_each || cfg!(debug_assertions),
         };
-        let compilation = with_deep_stack(|| goal(Compiler { options, loader: &Files, observer }, &self.file));
-        let Compilation { output, diagnostics, sources } = compilation?;
-        let rendered: Vec<String> = diagnostics.iter().map(|diagnostic| diagnostic.render(&sources)).collect();
+        let compilation = with_deep_stack(|| {
+            goal(
+                Compiler {
+                    options,
+                    loader: &Files,
+                    observer,
+                },
+                &self.file,
+            )
+        });
+        let Compilation {
+            output,
+            diagnostics,
+            sources,
+        } = compilation?;
+        let rendered: Vec<String> = diagnostics
+            .iter()
+            .map(|diagnostic| diagnostic.render(&sources))
+            .collect();
         let status = match output {
-            Ok(output) => return Ok(Compiled { output, warnings: rendered.join("\n"), sources }),
+            Ok(output) => {
+                return Ok(Compiled {
+                    output,
+                    warnings: rendered.join("\n"),
+                    sources,
+                });
+            }
             Err(Refusal::NoSuchEntry(entries)) => {
                 let wanted = options.entry.as_deref().unwrap_or_default();
-                return Err(Error::no_such_entry(wanted, entries.iter().map(String::as_str)));
+                return Err(Error::no_such_entry(
+                    wanted,
+                    entries.iter().map(String::as_str),
+                ));
             }
             Err(Refusal::Invalid) => Status::Invalid,
             Err(Refusal::Unsupported | Refusal::Stopped) => Status::Unsupported,
@@ -125,13 +178,16 @@ impl Loader for Files {
 /// Reads just enough to tell that a file is past the limit.
 fn read_bounded(path: &Path) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    std::fs::File::open(path)?.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    std::fs::File::open(path)?
+        .take(MAX_SOURCE_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
 pub(crate) fn parse_setting(setting: &str) -> Result<(String, i64), String> {
-    let parsed =
-        setting.split_once('=').and_then(|(name, value)| Some((name.trim().into(), value.trim().parse().ok()?)));
+    let parsed = setting
+        .split_once('=')
+        .and_then(|(name, value)| Some((name.trim().into(), value.trim().parse().ok()?)));
     parsed.ok_or_else(|| "expected NAME=N, where N is a whole number".to_owned())
 }
 
@@ -141,8 +197,13 @@ fn read_tuning(path: &Path) -> Result<BTreeMap<String, i64>, Error> {
         bytes => bytes.map_err(|reason| Error::file("read", path, reason))?,
     };
     let text = decode_text(&bytes).map_err(|reason| Error::file("read", path, reason))?;
-    let settings = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
-    let parse =
-        |(line, number)| parse_setting(line).map_err(|why| Error::file("read", path, format!("line {number}: {why}")));
+    let settings = text
+        .lines()
+        .zip(1..)
+        .filter(|(line, _)| !line.trim().is_empty());
+    let parse = |(line, number)| {
+        parse_setting(line)
+            .map_err(|why| Error::file("read", path, format!("line {number}: {why}")))
+    };
     settings.map(parse).collect()
 }

@@ -82,8 +82,13 @@ fn main() -> ExitCode {
         Task::Fuzz { arguments } => fuzz(&arguments),
         Task::Package => web::Web::prepare().and_then(|web| web.package()).map(drop),
         Task::Bench => bench(),
-        Task::Vendors { arguments } => tools::radeon()
-            .and_then(|radeon| run(cargo("run --release --package arrc-benchmarks --bin vendors --").envs(radeon).args(arguments))),
+        Task::Vendors { arguments } => tools::radeon().and_then(|radeon| {
+            run(
+                cargo("run --release --package arrc-benchmarks --bin vendors --")
+                    .envs(radeon)
+                    .args(arguments),
+            )
+        }),
         Task::Shaders { paths } => web::shaders(&paths),
     };
     outcome.map_or_else(
@@ -97,10 +102,14 @@ fn main() -> ExitCode {
 
 fn test(only: Option<Part>) -> Outcome {
     let wanted = |part| only.is_none_or(|only| only == part);
-    let web = wanted(Part::Web).then(|| web::Web::prepare()?.with_browser()).transpose()?;
+    let web = wanted(Part::Web)
+        .then(|| web::Web::prepare()?.with_browser())
+        .transpose()?;
     if wanted(Part::Lint) {
         run(&mut cargo("fmt --all --check"))?;
-        run(&mut cargo("clippy --locked --workspace --all-targets -- --deny warnings"))?;
+        run(&mut cargo(
+            "clippy --locked --workspace --all-targets -- --deny warnings",
+        ))?;
     }
     if only == Some(Part::Lint) {
         return Ok(());
@@ -108,7 +117,10 @@ fn test(only: Option<Part>) -> Outcome {
     let adapter = tools::adapter(&tools::arrc()?)?;
     if wanted(Part::Native) {
         let mut tests = cargo("test --locked --workspace --no-fail-fast");
-        run(tests.envs(adapter.clone()).env("ARRC_PYTHON", tools::python()?).env("INSTA_UPDATE", "no"))?;
+        run(tests
+            .envs(adapter.clone())
+            .env("ARRC_PYTHON", tools::python()?)
+            .env("INSTA_UPDATE", "no"))?;
     }
     web.map_or(Ok(()), |web| web.test(&adapter))?;
     eprintln!("All checks passed.");
@@ -125,12 +137,21 @@ fn fuzz(arguments: &[String]) -> Outcome {
 
 fn bench() -> Outcome {
     const PROGRAMS: &str = "benchmarks/programs";
-    run(&mut cargo("build --release --package arrc --package arrc-benchmarks"))?;
-    let built = |name| shell::target().join("release").join(name).with_extension(std::env::consts::EXE_EXTENSION);
+    run(&mut cargo(
+        "build --release --package arrc --package arrc-benchmarks",
+    ))?;
+    let built = |name| {
+        shell::target()
+            .join("release")
+            .join(name)
+            .with_extension(std::env::consts::EXE_EXTENSION)
+    };
     let adapter = tools::adapter(&built("arrc"))?;
     run(shell::command(built("arrc-benchmarks"), "").envs(adapter.clone()))?;
     for backend in ["cpu", "gpu"] {
-        run(shell::command(built("arrc"), "bench --backend").args([backend, PROGRAMS]).envs(adapter.clone()))?;
+        run(shell::command(built("arrc"), "bench --backend")
+            .args([backend, PROGRAMS])
+            .envs(adapter.clone()))?;
     }
     let Some(futhark) = shell::on_path("futhark") else {
         eprintln!("There is no `futhark` on the PATH to compare with.");

@@ -18,12 +18,16 @@ pub fn target() -> PathBuf {
 /// A command in the workspace's root, with arguments that hold no spaces.
 pub fn command(program: impl AsRef<std::ffi::OsStr>, arguments: &str) -> Command {
     let mut command = Command::new(program);
-    command.args(arguments.split_whitespace()).current_dir(root());
+    command
+        .args(arguments.split_whitespace())
+        .current_dir(root());
     // `cargo run` describes this package in the environment, and build scripts that see it run again.
     let inherited = std::env::vars_os().map(|(name, _)| name);
-    for name in inherited
-        .filter(|name| ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|own| name.to_string_lossy().starts_with(own)))
-    {
+    for name in inherited.filter(|name| {
+        ["CARGO_PKG_", "CARGO_MANIFEST_"]
+            .iter()
+            .any(|own| name.to_string_lossy().starts_with(own))
+    }) {
         command.env_remove(name);
     }
     command
@@ -34,31 +38,55 @@ pub fn cargo(arguments: &str) -> Command {
 }
 
 pub fn run(command: &mut Command) -> Outcome {
-    let words = [command.get_program()].into_iter().chain(command.get_args());
-    let line = words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
+    let words = [command.get_program()]
+        .into_iter()
+        .chain(command.get_args());
+    let line = words
+        .map(|word| word.to_string_lossy())
+        .collect::<Vec<_>>()
+        .join(" ");
     eprintln!("$ {line}");
     let started = Instant::now();
-    let status = command.status().map_err(|error| format!("cannot start `{line}`: {error}"))?;
+    let status = command
+        .status()
+        .map_err(|error| format!("cannot start `{line}`: {error}"))?;
     eprintln!("  ({:.0} s)", started.elapsed().as_secs_f64());
-    if status.success() { Ok(()) } else { Err(format!("`{line}` failed").into()) }
+    if status.success() {
+        Ok(())
+    } else {
+        Err(format!("`{line}` failed").into())
+    }
 }
 
 /// What a command prints, if it succeeds.
 pub fn output(command: &mut Command) -> Option<String> {
-    let output = command.stderr(Stdio::null()).output().ok().filter(|output| output.status.success())?;
+    let output = command
+        .stderr(Stdio::null())
+        .output()
+        .ok()
+        .filter(|output| output.status.success())?;
     Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
 
 pub fn on_path(program: &str) -> Option<PathBuf> {
     let folders: Vec<PathBuf> = std::env::split_paths(&std::env::var_os("PATH")?).collect();
-    let candidates =
-        folders.into_iter().map(|folder| folder.join(program).with_extension(std::env::consts::EXE_EXTENSION));
+    let candidates = folders.into_iter().map(|folder| {
+        folder
+            .join(program)
+            .with_extension(std::env::consts::EXE_EXTENSION)
+    });
     candidates.into_iter().find(|path| path.is_file())
 }
 
 /// Makes a command look in `folder` first, for itself and for what it runs.
 pub fn prefer<'a>(command: &'a mut Command, folder: Option<&Path>) -> &'a mut Command {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let folders = folder.map(Path::to_owned).into_iter().chain(std::env::split_paths(&path));
-    command.env("PATH", std::env::join_paths(folders).unwrap_or(path.clone()))
+    let folders = folder
+        .map(Path::to_owned)
+        .into_iter()
+        .chain(std::env::split_paths(&path));
+    command.env(
+        "PATH",
+        std::env::join_paths(folders).unwrap_or(path.clone()),
+    )
 }

@@ -12,15 +12,22 @@ pub type Environment = Vec<(&'static str, PathBuf)>;
 
 fn cache(name: &str) -> PathBuf {
     let home = std::env::home_dir().map_or_else(target, |home| home.join(".cache"));
-    std::env::var_os("XDG_CACHE_HOME").map_or(home, PathBuf::from).join("arrc").join(name)
+    std::env::var_os("XDG_CACHE_HOME")
+        .map_or(home, PathBuf::from)
+        .join("arrc")
+        .join(name)
 }
 
 /// Installs packages from conda-forge in a folder of their own, unless `proof` is there already.
 fn conda(name: &str, packages: &str, proof: &str) -> Option<PathBuf> {
     let folder = cache(name);
     if !folder.join(proof).exists() {
-        let program = ["micromamba", "mamba", "conda"].into_iter().find_map(on_path)?;
-        let arguments = format!("create --yes --quiet --override-channels --channel conda-forge {packages} --prefix");
+        let program = ["micromamba", "mamba", "conda"]
+            .into_iter()
+            .find_map(on_path)?;
+        let arguments = format!(
+            "create --yes --quiet --override-channels --channel conda-forge {packages} --prefix"
+        );
         run(command(program, &arguments).arg(&folder)).ok()?;
     }
     Some(folder)
@@ -32,8 +39,12 @@ fn apt(package: &str) -> Option<()> {
     let is_root = output(&mut command("id", "-u"))? == "0";
     let apt = |arguments: &str| {
         let arguments = format!("DEBIAN_FRONTEND=noninteractive apt-get -qq {arguments}");
-        run(&mut if is_root { command("env", &arguments) } else { command("sudo", &format!("-n env {arguments}")) })
-            .ok()
+        run(&mut if is_root {
+            command("env", &arguments)
+        } else {
+            command("sudo", &format!("-n env {arguments}"))
+        })
+        .ok()
     };
     apt("update");
     apt(&format!("install --yes --no-install-recommends {package}"))
@@ -42,44 +53,74 @@ fn apt(package: &str) -> Option<()> {
 /// Builds the `arrc` binary, as `cargo test --workspace` would.
 pub fn arrc() -> Outcome<PathBuf> {
     run(&mut cargo("build --workspace --tests --bins"))?;
-    Ok(target().join("debug/arrc").with_extension(std::env::consts::EXE_EXTENSION))
+    Ok(target()
+        .join("debug/arrc")
+        .with_extension(std::env::consts::EXE_EXTENSION))
 }
 
 /// The environment in which `arrc` finds an adapter, and one that runs long loops if that can be had.
 pub fn adapter(arrc: &Path) -> Outcome<Environment> {
-    let devices = |environment: &Environment| output(command(arrc, "devices").envs(environment.clone()));
-    let is_good = |listing: String| !listing.split("\n1: ").next().is_some_and(|default| default.contains("cut short"));
+    let devices =
+        |environment: &Environment| output(command(arrc, "devices").envs(environment.clone()));
+    let is_good = |listing: String| {
+        !listing
+            .split("\n1: ")
+            .next()
+            .is_some_and(|default| default.contains("cut short"))
+    };
     let installed = Environment::new();
     if devices(&installed).is_some_and(is_good) {
         return Ok(installed);
     }
     let manifest = format!("share/vulkan/icd.d/lvp_icd.{}.json", std::env::consts::ARCH);
     if let Some(folder) = conda("lavapipe", "mesa-lavapipe>=26", &manifest) {
-        let lavapipe = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].map(|name| (name, folder.join(&manifest))).to_vec();
-        if devices(&lavapipe).or_else(|| apt("libvulkan1").and_then(|()| devices(&lavapipe))).is_some() {
+        let lavapipe = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"]
+            .map(|name| (name, folder.join(&manifest)))
+            .to_vec();
+        if devices(&lavapipe)
+            .or_else(|| apt("libvulkan1").and_then(|()| devices(&lavapipe)))
+            .is_some()
+        {
             return Ok(lavapipe);
         }
     }
-    let found =
-        devices(&installed).or_else(|| apt("mesa-vulkan-drivers libvulkan1").and_then(|()| devices(&installed)));
-    found.map(|_| installed).ok_or("there is no Vulkan driver. Run: sudo apt-get install mesa-vulkan-drivers".into())
+    let found = devices(&installed)
+        .or_else(|| apt("mesa-vulkan-drivers libvulkan1").and_then(|()| devices(&installed)));
+    found
+        .map(|_| installed)
+        .ok_or("there is no Vulkan driver. Run: sudo apt-get install mesa-vulkan-drivers".into())
 }
 
 /// The environment in which Mesa's driver for AMD stands in for a chip, by default the RX 6800's.
 pub fn radeon() -> Outcome<Environment> {
-    let manifest = PathBuf::from(format!("/usr/share/vulkan/icd.d/radeon_icd.{}.json", std::env::consts::ARCH));
+    let manifest = PathBuf::from(format!(
+        "/usr/share/vulkan/icd.d/radeon_icd.{}.json",
+        std::env::consts::ARCH
+    ));
     if !manifest.exists() {
         apt("mesa-vulkan-drivers libvulkan1")
             .ok_or("RADV is missing. Run: sudo apt-get install mesa-vulkan-drivers")?;
     }
     let family = std::env::var_os("RADV_FORCE_FAMILY").unwrap_or("navi21".into());
     let drivers = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].map(|name| (name, manifest.clone()));
-    Ok([&drivers[..], &[("RADV_FORCE_FAMILY", family.into()), ("RADV_DEBUG", "nocache".into())]].concat())
+    Ok([
+        &drivers[..],
+        &[
+            ("RADV_FORCE_FAMILY", family.into()),
+            ("RADV_DEBUG", "nocache".into()),
+        ],
+    ]
+    .concat())
 }
 
 /// The folder of a Rust toolchain that builds WebAssembly, if the usual one does not.
 pub fn wasm_toolchain() -> Outcome<Option<PathBuf>> {
-    let library = || output(&mut command("rustc", &format!("--print target-libdir --target {WASM}")));
+    let library = || {
+        output(&mut command(
+            "rustc",
+            &format!("--print target-libdir --target {WASM}"),
+        ))
+    };
     let installed = || library().is_some_and(|folder| Path::new(&folder).exists());
     let proof = format!("lib/rustlib/{WASM}");
     if installed()
@@ -88,37 +129,74 @@ pub fn wasm_toolchain() -> Outcome<Option<PathBuf>> {
     {
         return Ok(None);
     }
-    let folder = conda("rust-wasm", &format!("rust={CONDA_RUST} rust-std-{WASM}={CONDA_RUST}"), &proof);
-    Ok(Some(folder.ok_or(format!("Rust cannot build WebAssembly. Run: rustup target add {WASM}"))?.join("bin")))
+    let folder = conda(
+        "rust-wasm",
+        &format!("rust={CONDA_RUST} rust-std-{WASM}={CONDA_RUST}"),
+        &proof,
+    );
+    Ok(Some(
+        folder
+            .ok_or(format!(
+                "Rust cannot build WebAssembly. Run: rustup target add {WASM}"
+            ))?
+            .join("bin"),
+    ))
 }
 
 /// The folder of a Node.js that is new enough, if the usual one is not.
 pub fn node() -> Outcome<Option<PathBuf>> {
     let version = output(&mut command("node", "--version"));
-    let major = version.and_then(|version| version.trim_start_matches('v').split('.').next()?.parse::<u32>().ok());
+    let major = version.and_then(|version| {
+        version
+            .trim_start_matches('v')
+            .split('.')
+            .next()?
+            .parse::<u32>()
+            .ok()
+    });
     if major.is_some_and(|major| major >= 20) {
         return Ok(None);
     }
     let folder = conda("node", "nodejs>=20", "bin/node");
-    Ok(Some(folder.ok_or("Node.js 20 or later is missing. Run: sudo apt-get install nodejs npm")?.join("bin")))
+    Ok(Some(
+        folder
+            .ok_or("Node.js 20 or later is missing. Run: sudo apt-get install nodejs npm")?
+            .join("bin"),
+    ))
 }
 
 pub fn chromium() -> Outcome<PathBuf> {
-    let find = || ["chromium", "google-chrome", "chromium-browser", "chrome"].into_iter().find_map(on_path);
-    let found =
-        std::env::var_os("CHROMIUM").map(PathBuf::from).or_else(find).or_else(|| apt("chromium").and_then(|()| find()));
-    found.ok_or("Chromium is missing. Set CHROMIUM to its path, or run: sudo apt-get install chromium".into())
+    let find = || {
+        ["chromium", "google-chrome", "chromium-browser", "chrome"]
+            .into_iter()
+            .find_map(on_path)
+    };
+    let found = std::env::var_os("CHROMIUM")
+        .map(PathBuf::from)
+        .or_else(find)
+        .or_else(|| apt("chromium").and_then(|()| find()));
+    found.ok_or(
+        "Chromium is missing. Set CHROMIUM to its path, or run: sudo apt-get install chromium"
+            .into(),
+    )
 }
 
 /// A Python that has Futhark's own client for the server protocol.
 pub fn python() -> Outcome<PathBuf> {
     let folder = cache("python");
-    let python = folder.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
+    let python = folder.join(if cfg!(windows) {
+        "Scripts/python.exe"
+    } else {
+        "bin/python"
+    });
     if output(command(&python, "-c").arg("import futhark_server, numpy")).is_none() {
         let create = || run(command("python3", "-m venv --clear").arg(&folder)).ok();
         let created = create().or_else(|| apt("python3-venv").and_then(|()| create()));
         created.ok_or("Python 3 is missing. Run: sudo apt-get install python3-venv")?;
-        run(&mut command(&python, "-m pip install --quiet futhark-server numpy"))?;
+        run(&mut command(
+            &python,
+            "-m pip install --quiet futhark-server numpy",
+        ))?;
     }
     Ok(python)
 }

@@ -14,8 +14,18 @@ pub struct Web {
 impl Web {
     /// Gets Node.js and the page's packages.
     pub fn prepare() -> Outcome<Self> {
-        let web = Self { folder: root().join("playground-web"), node: tools::node()?, chromium: None };
-        let modified = |path| web.folder.join(path).metadata().and_then(|metadata| metadata.modified()).ok();
+        let web = Self {
+            folder: root().join("playground-web"),
+            node: tools::node()?,
+            chromium: None,
+        };
+        let modified = |path| {
+            web.folder
+                .join(path)
+                .metadata()
+                .and_then(|metadata| metadata.modified())
+                .ok()
+        };
         if modified("node_modules/.package-lock.json") < modified("package-lock.json") {
             run(&mut web.npm("ci --no-audit --no-fund"))?;
         }
@@ -23,7 +33,10 @@ impl Web {
     }
 
     pub fn with_browser(self) -> Outcome<Self> {
-        Ok(Self { chromium: Some(tools::chromium()?), ..self })
+        Ok(Self {
+            chromium: Some(tools::chromium()?),
+            ..self
+        })
     }
 
     fn npm(&self, arguments: &str) -> Command {
@@ -35,8 +48,14 @@ impl Web {
 
     /// Builds the WebAssembly, and writes its glue into a folder of `playground-web`.
     fn build_module(&self, options: &str, folder: &str) -> Outcome {
-        run(&mut wasm_cargo("build", &format!("--profile web {options}"))?)?;
-        let module = target().join("web-build").join(WASM).join("web/arrc_playground.wasm");
+        run(&mut wasm_cargo(
+            "build",
+            &format!("--profile web {options}"),
+        )?)?;
+        let module = target()
+            .join("web-build")
+            .join(WASM)
+            .join("web/arrc_playground.wasm");
         let mut bindgen = cargo("run --quiet --package xtask --features bindgen --bin bindgen");
         run(bindgen.arg(module).arg(self.folder.join(folder)))
     }
@@ -52,14 +71,20 @@ impl Web {
         // Link-time optimisation keeps the package within its size, but takes too long for the compiler.
         let options = "--no-default-features --config profile.web.lto=true --config profile.web.codegen-units=1";
         self.build_module(options, "generated/runtime")?;
-        run(self.npm("run --silent package --").arg(&folder).arg(version))?;
+        run(self
+            .npm("run --silent package --")
+            .arg(&folder)
+            .arg(version))?;
         Ok(folder.join(format!("arrc-runtime-{version}.tgz")))
     }
 
     pub fn test(&self, adapter: &Environment) -> Outcome {
         let (site, arrc) = (target().join("playground"), tools::arrc()?);
         for features in ["--no-default-features", ""] {
-            run(&mut wasm_cargo("clippy", &format!("--profile web {features} -- --no-deps --deny warnings"))?)?;
+            run(&mut wasm_cargo(
+                "clippy",
+                &format!("--profile web {features} -- --no-deps --deny warnings"),
+            )?)?;
         }
         let package = self.package()?;
         self.build_site(&site)?;
@@ -74,20 +99,40 @@ impl Web {
     }
 
     fn check_shaders(&self, arrc: &Path, paths: &[PathBuf]) -> Outcome {
-        let paths = paths.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>()?;
-        run(self.npm("run --silent shaders --").args(paths).env("ARRC", arrc))
+        let paths = paths
+            .iter()
+            .map(std::path::absolute)
+            .collect::<Result<Vec<_>, _>>()?;
+        run(self
+            .npm("run --silent shaders --")
+            .args(paths)
+            .env("ARRC", arrc))
     }
 }
 
 /// Runs cargo on the playground's crate, with a toolchain that builds WebAssembly.
 fn wasm_cargo(task: &str, arguments: &str) -> Outcome<Command> {
     let toolchain = tools::wasm_toolchain()?;
-    let program = toolchain.as_ref().map_or("cargo".into(), |folder| folder.join("cargo"));
-    let mut cargo = command(program, &format!("{task} --package arrc-playground --target {WASM} {arguments}"));
+    let program = toolchain
+        .as_ref()
+        .map_or("cargo".into(), |folder| folder.join("cargo"));
+    let mut cargo = command(
+        program,
+        &format!("{task} --package arrc-playground --target {WASM} {arguments}"),
+    );
     prefer(&mut cargo, toolchain.as_deref()).env("CARGO_TARGET_DIR", target().join("web-build"));
     if toolchain.is_some() {
-        cargo.env(format!("CARGO_TARGET_{}_UNKNOWN_LINUX_GNU_LINKER", std::env::consts::ARCH.to_uppercase()), "cc");
-        cargo.env_remove("CARGO").env_remove("RUSTC").env_remove("LD_LIBRARY_PATH");
+        cargo.env(
+            format!(
+                "CARGO_TARGET_{}_UNKNOWN_LINUX_GNU_LINKER",
+                std::env::consts::ARCH.to_uppercase()
+            ),
+            "cc",
+        );
+        cargo
+            .env_remove("CARGO")
+            .env_remove("RUSTC")
+            .env_remove("LD_LIBRARY_PATH");
     }
     Ok(cargo)
 }
@@ -99,10 +144,14 @@ pub fn playground(out: Option<PathBuf>, port: u16) -> Outcome {
     }
     let site = target().join("playground");
     web.build_site(&site)?;
-    run(web.npm("run --silent serve --").arg(site).arg(port.to_string()))
+    run(web
+        .npm("run --silent serve --")
+        .arg(site)
+        .arg(port.to_string()))
 }
 
 pub fn shaders(paths: &[PathBuf]) -> Outcome {
-    let arrc = std::env::var_os("ARRC").map_or_else(tools::arrc, |arrc| Ok(std::path::absolute(arrc)?))?;
+    let arrc =
+        std::env::var_os("ARRC").map_or_else(tools::arrc, |arrc| Ok(std::path::absolute(arrc)?))?;
     Web::prepare()?.with_browser()?.check_shaders(&arrc, paths)
 }

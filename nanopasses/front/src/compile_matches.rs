@@ -32,12 +32,21 @@ impl Translate<Specialised, Branching> for CompileMatches {
         match operation {
             Operation::Simple(simple) => simple.into(),
             Operation::Nested(nested) => Self::nested(writer, *nested),
-            Operation::Fallible(gate, safety, fallible) => Operation::Fallible(gate, safety, fallible),
-            Operation::Match { subject, cases, ty, .. } => {
+            Operation::Fallible(gate, safety, fallible) => {
+                Operation::Fallible(gate, safety, fallible)
+            }
+            Operation::Match {
+                subject, cases, ty, ..
+            } => {
                 // The last case needs no test.
-                let tests: Vec<Operand> =
-                    cases[..cases.len() - 1].iter().map(|case| test(writer, &case.0, &subject)).collect();
-                let bodies = cases.into_iter().map(|case| Self::block(writer, case.1)).collect();
+                let tests: Vec<Operand> = cases[..cases.len() - 1]
+                    .iter()
+                    .map(|case| test(writer, &case.0, &subject))
+                    .collect();
+                let bodies = cases
+                    .into_iter()
+                    .map(|case| Self::block(writer, case.1))
+                    .collect();
                 first_case(writer, &tests, bodies, &ty).into()
             }
         }
@@ -47,7 +56,10 @@ impl Translate<Specialised, Branching> for CompileMatches {
 fn test(writer: &mut Writer<Branching>, pattern: &Pattern, subject: &Operand) -> Operand {
     let mut wanted = vec![];
     constants(pattern, subject, &mut wanted);
-    let equal: Vec<Operand> = wanted.into_iter().map(|pair| writer.scalar(Operator::Equal, pair)).collect();
+    let equal: Vec<Operand> = wanted
+        .into_iter()
+        .map(|pair| writer.scalar(Operator::Equal, pair))
+        .collect();
     writer.all(equal)
 }
 
@@ -56,7 +68,9 @@ fn constants(pattern: &Pattern, value: &Operand, wanted: &mut Vec<[Operand; 2]>)
     match pattern {
         Pattern::Any => {}
         Pattern::Constant(constant) => wanted.push([value.clone(), (*constant).into()]),
-        Pattern::Record(fields) => fields.iter().for_each(|(name, part)| constants(part, &value.field(name), wanted)),
+        Pattern::Record(fields) => fields
+            .iter()
+            .for_each(|(name, part)| constants(part, &value.field(name), wanted)),
         Pattern::Constructor(name, tag, payload) => {
             wanted.push([Operand::Tag(value.clone().into()), (*tag).into()]);
             constants(payload, &value.field(name), wanted);
@@ -72,10 +86,12 @@ fn first_case(
     ty: &Type,
 ) -> Nested<Block<Branching>> {
     let half = bodies.len() / 2;
-    let condition = tests[1..half].iter().fold(tests[0].clone(), |any, test| writer.binary(Operator::Or, any, test));
+    let condition = tests[1..half].iter().fold(tests[0].clone(), |any, test| {
+        writer.binary(Operator::Or, any, test)
+    });
     let later = bodies.split_off(half);
-    let arms =
-        [(&tests[..half], bodies), (&tests[half..], later)].map(|(tests, bodies)| match <[_; 1]>::try_from(bodies) {
+    let arms = [(&tests[..half], bodies), (&tests[half..], later)].map(|(tests, bodies)| {
+        match <[_; 1]>::try_from(bodies) {
             Ok([only]) => only,
             Err(bodies) => {
                 let start = writer.start();
@@ -83,6 +99,11 @@ fn first_case(
                 let result = writer.bind(branch);
                 writer.finish(start, vec![], result)
             }
-        });
-    Nested::If { condition, arms, ty: Some(ty.clone()) }
+        }
+    });
+    Nested::If {
+        condition,
+        arms,
+        ty: Some(ty.clone()),
+    }
 }

@@ -20,21 +20,37 @@ pub struct Faults {
 impl Faults {
     /// Comes before an item is inferred.
     pub fn spread_to(&mut self, item: &mut Item, modules: &Modules) {
-        let is_guessed = |id: &Id| self.guessed.contains(id) || self.guessed.contains(&modules.supplier(*id));
+        let is_guessed =
+            |id: &Id| self.guessed.contains(id) || self.guessed.contains(&modules.supplier(*id));
         item.faulty |= !self.guessed.is_empty() && item.mentions.iter().any(is_guessed);
         self.note_guess(item);
     }
 
     /// Reports an item's error unless it may follow from another. Says whether a head is left to infer.
-    pub fn blame(&mut self, item: &mut Item, error: Diagnostic, symbols: &Symbols, session: &Session) -> bool {
+    pub fn blame(
+        &mut self,
+        item: &mut Item,
+        error: Diagnostic,
+        symbols: &Symbols,
+        session: &Session,
+    ) -> bool {
         if !std::mem::replace(&mut item.faulty, true) {
             session.report(item.explain(error, symbols));
         }
         self.note_guess(item);
-        if let ItemKind::Definition(Definition { function, entry, recursive, .. }) = &mut item.kind
+        if let ItemKind::Definition(Definition {
+            function,
+            entry,
+            recursive,
+            ..
+        }) = &mut item.kind
             && !matches!(function.body.kind, Kind::Hole)
         {
-            function.body = Expression { kind: Kind::Hole, span: function.body.span, node: function.node };
+            function.body = Expression {
+                kind: Kind::Hole,
+                span: function.body.span,
+                node: function.node,
+            };
             (*entry, *recursive) = (false, false);
             return true;
         }
@@ -46,6 +62,7 @@ impl Faults {
     fn note_guess(&mut self, item: &Item) {
         let is_stated = matches!(&item.kind, ItemKind::Definition(Definition { function, .. })
             if function.result.is_some() && function.parameters.iter().all(|parameter| matches!(parameter.kind, PatternKind::Ascription(..))));
-        self.guessed.extend(item.id().filter(|_| item.faulty && !is_stated));
+        self.guessed
+            .extend(item.id().filter(|_| item.faulty && !is_stated));
     }
 }

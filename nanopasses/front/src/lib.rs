@@ -23,7 +23,9 @@ pub mod types;
 mod words;
 
 pub use add_checks::AddChecks;
-pub use check::{CheckCausality, CheckConsumption, CheckLiterals, CheckMatches, CheckRecursion, CheckSafety};
+pub use check::{
+    CheckCausality, CheckConsumption, CheckLiterals, CheckMatches, CheckRecursion, CheckSafety,
+};
 pub use compile_matches::CompileMatches;
 pub use flatten::Flatten;
 pub use infer_sizes::InferSizes;

@@ -17,7 +17,8 @@ macro_rules! prelude {
 /// Module types that list what the compiler provides: first for any program, then for the prelude alone.
 const BUILT_IN: [(&str, &str); 2] = prelude!("intrinsics", "primitive");
 /// Each file sees those before it.
-const PRELUDE: [(&str, &str); 6] = prelude!("functional", "zip", "array", "math", "soacs", "derivatives");
+const PRELUDE: [(&str, &str); 6] =
+    prelude!("functional", "zip", "array", "math", "soacs", "derivatives");
 
 /// How long a chain of imports may be. Links can make an endless one that is no cycle.
 const MAX_IMPORT_DEPTH: usize = 200;
@@ -49,19 +50,41 @@ impl Pass for Parse<'_> {
 
     fn run(&self, source: Source) -> Result<Parsed, PassError> {
         let (files, imports, done, open) = Default::default();
-        let mut reader = Reader { session: self.0, files, imports, done, open };
+        let mut reader = Reader {
+            session: self.0,
+            files,
+            imports,
+            done,
+            open,
+        };
         reader.read(&source.name, &source.text);
-        let built_in = BUILT_IN.map(|(name, text)| reader.parse(name, text, arrc_syntax::parse_module_type).1);
-        let [Some(intrinsics), Some(primitive)] = built_in else { return Err(PassError::Rejected) };
-        let prelude = PRELUDE.iter().map(|(name, text)| reader.parse(name, text, arrc_syntax::parse).1).collect();
-        self.0.unless_rejected(Parsed { intrinsics, primitive, prelude, files: reader.files, imports: reader.imports })
+        let built_in =
+            BUILT_IN.map(|(name, text)| reader.parse(name, text, arrc_syntax::parse_module_type).1);
+        let [Some(intrinsics), Some(primitive)] = built_in else {
+            return Err(PassError::Rejected);
+        };
+        let prelude = PRELUDE
+            .iter()
+            .map(|(name, text)| reader.parse(name, text, arrc_syntax::parse).1)
+            .collect();
+        self.0.unless_rejected(Parsed {
+            intrinsics,
+            primitive,
+            prelude,
+            files: reader.files,
+            imports: reader.imports,
+        })
     }
 }
 
 /// The prelude is left out.
 impl Display for Parsed {
     fn fmt(&self, formatter: &mut Formatter) -> fmt::Result {
-        formatter.write_str(&joined(&self.files, "\n-- The next file.\n\n", |(_, file)| file.to_string()))
+        formatter.write_str(&joined(
+            &self.files,
+            "\n-- The next file.\n\n",
+            |(_, file)| file.to_string(),
+        ))
     }
 }
 
@@ -75,10 +98,18 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn parse<T>(&self, name: &str, text: &str, parser: fn(FileId, &str) -> arrc_syntax::Parse<'_, T>) -> (FileId, T) {
+    fn parse<T>(
+        &self,
+        name: &str,
+        text: &str,
+        parser: fn(FileId, &str) -> arrc_syntax::Parse<'_, T>,
+    ) -> (FileId, T) {
         let id = self.session.sources.borrow_mut().add(name, text);
         let parsed = parser(id, text);
-        parsed.errors.into_iter().for_each(|error| self.session.report(error));
+        parsed
+            .errors
+            .into_iter()
+            .for_each(|error| self.session.report(error));
         (id, parsed.syntax)
     }
 
@@ -88,12 +119,21 @@ impl Reader<'_> {
         let (id, file) = self.parse(name, &text, arrc_syntax::parse);
         let path = normalise(name);
         self.open.push(path.clone());
-        for (import, span) in file.imports.iter().filter(|(import, _)| !import.starts_with("/prelude/")) {
+        for (import, span) in file
+            .imports
+            .iter()
+            .filter(|(import, _)| !import.starts_with("/prelude/"))
+        {
             match self.import(&path, import, *span) {
                 Ok(position) => {
                     self.imports.insert((id, import.clone()), position);
-                    let start = Span { file: self.files[position].0, start: 0, end: 0 };
-                    self.session.note(|index| _ = index.references.insert(*span, start));
+                    let start = Span {
+                        file: self.files[position].0,
+                        start: 0,
+                        end: 0,
+                    };
+                    self.session
+                        .note(|index| _ = index.references.insert(*span, start));
                 }
                 Err(error) => self.session.report(*error),
             }
@@ -115,9 +155,13 @@ impl Reader<'_> {
         }
         if let Some(first) = self.open.iter().position(|open| *open == path) {
             let cycle = format!("{} imports {path}", self.open[first..].join(" imports "));
-            return Err(Diagnostic::error(Class::Import, span, "these files import each other in a cycle")
-                .note(cycle)
-                .into());
+            return Err(Diagnostic::error(
+                Class::Import,
+                span,
+                "these files import each other in a cycle",
+            )
+            .note(cycle)
+            .into());
         }
         if self.open.len() > MAX_IMPORT_DEPTH {
             return Err(Diagnostic::error(
@@ -127,18 +171,27 @@ impl Reader<'_> {
             )
             .into());
         }
-        let text = self.session.loader.load(&path).and_then(|bytes| decode_text(&bytes)).map_err(|reason| {
-            let error = Diagnostic::error(Class::Import, span, format!("cannot import {path}: {reason}"));
-            match import.strip_suffix(".fut") {
-                Some(stem) => error
-                    .hint(format!("leave out the extension: `import \"{stem}\"`"))
-                    .edit(span, format!("\"{stem}\"")),
-                None if import.starts_with("lib/") => {
-                    error.hint("`arrc pkg sync` fetches a package's libraries into lib/")
+        let text = self
+            .session
+            .loader
+            .load(&path)
+            .and_then(|bytes| decode_text(&bytes))
+            .map_err(|reason| {
+                let error = Diagnostic::error(
+                    Class::Import,
+                    span,
+                    format!("cannot import {path}: {reason}"),
+                );
+                match import.strip_suffix(".fut") {
+                    Some(stem) => error
+                        .hint(format!("leave out the extension: `import \"{stem}\"`"))
+                        .edit(span, format!("\"{stem}\"")),
+                    None if import.starts_with("lib/") => {
+                        error.hint("`arrc pkg sync` fetches a package's libraries into lib/")
+                    }
+                    None => error,
                 }
-                None => error,
-            }
-        })?;
+            })?;
         Ok(self.read(&path, &text))
     }
 }
@@ -150,7 +203,9 @@ fn normalise(path: &str) -> String {
         match part {
             "." => {}
             "" if index > 0 => {}
-            ".." if parts.last().is_some_and(|last| !["..", ""].contains(last)) => drop(parts.pop()),
+            ".." if parts.last().is_some_and(|last| !["..", ""].contains(last)) => {
+                drop(parts.pop())
+            }
             _ => parts.push(part),
         }
     }

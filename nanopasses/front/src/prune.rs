@@ -25,15 +25,29 @@ impl Pass for DropUnusedValues {
     const NAME: &'static str = "drop-unused-values";
 
     fn run(&self, mut program: Program) -> Result<Program, PassError> {
-        let Program { items, modules, intrinsics, .. } = &mut program;
+        let Program {
+            items,
+            modules,
+            intrinsics,
+            ..
+        } = &mut program;
         let mut needs: DiGraph<(), ()> = DiGraph::with_capacity(items.len() + 1, items.len());
         let nodes: Vec<NodeIndex> = items.iter().map(|_| needs.add_node(())).collect();
-        let node: FxHashMap<_, _> = items.iter().zip(&nodes).filter_map(|(item, at)| Some((item.id()?, *at))).collect();
+        let node: FxHashMap<_, _> = items
+            .iter()
+            .zip(&nodes)
+            .filter_map(|(item, at)| Some((item.id()?, *at)))
+            .collect();
         let root = needs.add_node(());
         needs.extend_with_edges(SIZE_OPERATORS.map(|name| (root, node[&intrinsics[name]])));
         for (item, &at) in items.iter().zip(&nodes) {
             let supplier = item.id().and_then(|id| modules.suppliers.get(&id));
-            needs.extend_with_edges(item.mentions.iter().chain(supplier).map(|id| (at, node[id])));
+            needs.extend_with_edges(
+                item.mentions
+                    .iter()
+                    .chain(supplier)
+                    .map(|id| (at, node[id])),
+            );
             if !may_go(item) {
                 needs.add_edge(root, at, ());
             }
@@ -41,11 +55,19 @@ impl Pass for DropUnusedValues {
         let mut search = Dfs::new(&needs, root);
         while search.next(&needs).is_some() {}
         let mut nodes = nodes.iter();
-        items.retain(|_| nodes.next().is_some_and(|at| search.discovered.is_visited(at)));
+        items.retain(|_| {
+            nodes
+                .next()
+                .is_some_and(|at| search.discovered.is_visited(at))
+        });
         Ok(program)
     }
 }
 
 fn may_go(item: &Item) -> bool {
-    item.trusted && matches!(item.kind, ItemKind::Specification(_) | ItemKind::Definition(_))
+    item.trusted
+        && matches!(
+            item.kind,
+            ItemKind::Specification(_) | ItemKind::Definition(_)
+        )
 }

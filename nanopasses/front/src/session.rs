@@ -23,14 +23,21 @@ pub struct Session<'a> {
 impl Session<'_> {
     pub(crate) fn report(&self, diagnostic: Diagnostic) {
         let mut diagnostics = self.diagnostics.borrow_mut();
-        if !diagnostics.iter().any(|other| other.span() == diagnostic.span() && *other == diagnostic) {
+        if !diagnostics
+            .iter()
+            .any(|other| other.span() == diagnostic.span() && *other == diagnostic)
+        {
             diagnostics.push(diagnostic);
         }
     }
 
     /// Reporting this again says nothing, so it can stand for an error that follows from another.
     pub(crate) fn first_error(&self) -> Option<Diagnostic> {
-        self.diagnostics.borrow().iter().find(|diagnostic| diagnostic.is_error()).cloned()
+        self.diagnostics
+            .borrow()
+            .iter()
+            .find(|diagnostic| diagnostic.is_error())
+            .cloned()
     }
 
     /// Adds to the index, if there is one.
@@ -42,12 +49,28 @@ impl Session<'_> {
 
     /// What a message calls a function.
     pub(crate) fn describe(&self, function: &Expression) -> String {
-        let text = || format!("`{}`", self.sources.borrow().text(function.span).trim_matches(['(', ')']));
-        if matches!(function.kind, Kind::Variable(_)) { text() } else { "this function".into() }
+        let text = || {
+            format!(
+                "`{}`",
+                self.sources
+                    .borrow()
+                    .text(function.span)
+                    .trim_matches(['(', ')'])
+            )
+        };
+        if matches!(function.kind, Kind::Variable(_)) {
+            text()
+        } else {
+            "this function".into()
+        }
     }
 
     /// A pass's output, unless an error has been reported.
     pub(crate) fn unless_rejected<T>(&self, output: T) -> Result<T, PassError> {
-        if self.index.is_none() && self.first_error().is_some() { Err(PassError::Rejected) } else { Ok(output) }
+        if self.index.is_none() && self.first_error().is_some() {
+            Err(PassError::Rejected)
+        } else {
+            Ok(output)
+        }
     }
 }

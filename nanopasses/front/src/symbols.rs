@@ -41,7 +41,11 @@ pub struct Symbols(Vec<Symbol>);
 
 impl Symbols {
     pub fn add(&mut self, name: &Name, span: Span, role: Role) -> Id {
-        self.0.push(Symbol { name: name.clone(), span, role });
+        self.0.push(Symbol {
+            name: name.clone(),
+            span,
+            role,
+        });
         Id(self.0.len() as u32 - 1)
     }
 
@@ -50,7 +54,11 @@ impl Symbols {
     }
 
     pub fn lifting(&self, id: Id) -> Lifting {
-        if let Role::Type(lifting) = self[id].role { lifting } else { Lifting::Unlifted }
+        if let Role::Type(lifting) = self[id].role {
+            lifting
+        } else {
+            Lifting::Unlifted
+        }
     }
 }
 
@@ -81,11 +89,19 @@ impl Parameter {
     }
 
     pub fn size(self) -> Option<Id> {
-        if let Self::Size(id) = self { Some(id) } else { None }
+        if let Self::Size(id) = self {
+            Some(id)
+        } else {
+            None
+        }
     }
 
     pub fn ty(self) -> Option<Id> {
-        if let Self::Type(id) = self { Some(id) } else { None }
+        if let Self::Type(id) = self {
+            Some(id)
+        } else {
+            None
+        }
     }
 
     /// The parameter as it is declared, given its name.

@@ -64,7 +64,11 @@ impl<V: Copy> Skeleton<V> {
 
     /// A record's fields or a sum's constructors.
     pub fn fields(&self) -> &[(Name, Self)] {
-        if let Self::Record(fields) | Self::Sum(fields) = self { fields } else { &[] }
+        if let Self::Record(fields) | Self::Sum(fields) = self {
+            fields
+        } else {
+            &[]
+        }
     }
 
     /// The types directly inside this one.
@@ -75,7 +79,9 @@ impl<V: Copy> Skeleton<V> {
             Self::Named(_, arguments) => arguments,
             _ => &[],
         };
-        unnamed.iter().chain(self.fields().iter().map(|field| &field.1))
+        unnamed
+            .iter()
+            .chain(self.fields().iter().map(|field| &field.1))
     }
 
     /// Whether the test holds of this type or of any inside it.
@@ -106,7 +112,10 @@ impl<V: Copy> Skeleton<V> {
         if parameters.is_empty() {
             return self.clone();
         }
-        self.rebuild(&mut Self::Variable, &|id, own| match parameters.iter().position(|parameter| *parameter == id) {
+        self.rebuild(&mut Self::Variable, &|id, own| match parameters
+            .iter()
+            .position(|parameter| *parameter == id)
+        {
             Some(at) => arguments[at].clone(),
             None => Self::Named(id, own),
         })
@@ -119,16 +128,27 @@ impl<V: Copy> Skeleton<V> {
             Self::Array(row) => format!("[]{}", row.show_row(names)),
             Self::Record(fields) => show_record(map_fields(fields, |ty| ty.show(names)), ":"),
             Self::Sum(constructors) => joined(constructors.iter(), " | ", |(name, payload)| {
-                format!("#{name}{}", spaced(payload.parts(), |part| part.show_atom(names)))
+                format!(
+                    "#{name}{}",
+                    spaced(payload.parts(), |part| part.show_atom(names))
+                )
             }),
-            Self::Function(sides) => format!("{} -> {}", sides[0].show_row(names), sides[1].show(names)),
-            Self::Named(id, arguments) => names.named(*id) + &spaced(arguments.iter(), |ty| ty.show_atom(names)),
+            Self::Function(sides) => {
+                format!("{} -> {}", sides[0].show_row(names), sides[1].show(names))
+            }
+            Self::Named(id, arguments) => {
+                names.named(*id) + &spaced(arguments.iter(), |ty| ty.show_atom(names))
+            }
             Self::Variable(key) => names.variable(*key),
         }
     }
 
     fn show_row(&self, names: &mut impl Names<V>) -> String {
-        if matches!(self, Self::Array(_)) { self.show(names) } else { self.show_atom(names) }
+        if matches!(self, Self::Array(_)) {
+            self.show(names)
+        } else {
+            self.show_atom(names)
+        }
     }
 
     fn show_atom(&self, names: &mut impl Names<V>) -> String {

@@ -12,15 +12,26 @@ pub fn subscript(number: usize) -> String {
 
 /// The item's place among those seen so far, from 1, as a subscript.
 pub fn ordinal<T: PartialEq>(seen: &mut Vec<T>, item: T) -> String {
-    let index = seen.iter().position(|other| *other == item).unwrap_or_else(|| {
-        seen.push(item);
-        seen.len() - 1
-    });
+    let index = seen
+        .iter()
+        .position(|other| *other == item)
+        .unwrap_or_else(|| {
+            seen.push(item);
+            seen.len() - 1
+        });
     subscript(index + 1)
 }
 
-pub fn joined<T>(items: impl IntoIterator<Item = T>, separator: &str, show: impl FnMut(T) -> String) -> String {
-    items.into_iter().map(show).collect::<Vec<_>>().join(separator)
+pub fn joined<T>(
+    items: impl IntoIterator<Item = T>,
+    separator: &str,
+    show: impl FnMut(T) -> String,
+) -> String {
+    items
+        .into_iter()
+        .map(show)
+        .collect::<Vec<_>>()
+        .join(separator)
 }
 
 /// Each item after a space.

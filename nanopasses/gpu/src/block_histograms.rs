@@ -27,18 +27,33 @@ impl Pass for BlockHistograms {
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
         let shortest = self.0.threshold(SHORTEST_BLOCK);
         rewrite_program(&mut program, &mut |builder, statement| {
-            let Expression::Map(map) = &statement.expression else { return Kept(statement.into()) };
-            let is_short = map.width().integer().is_some_and(|width| width <= shortest.into());
-            let Some(targets) = sums(builder.names, map).filter(|_| !is_short) else { return Kept(statement.into()) };
+            let Expression::Map(map) = &statement.expression else {
+                return Kept(statement.into());
+            };
+            let is_short = map
+                .width()
+                .integer()
+                .is_some_and(|width| width <= shortest.into());
+            let Some(targets) = sums(builder.names, map).filter(|_| !is_short) else {
+                return Kept(statement.into());
+            };
             let bins = builder.names.shape(targets[0].arrays[0])[..targets[0].rank].to_vec();
             let bins = product(builder, &bins);
             let length = builder.binary(Operator::Max, bins, shortest);
             let length = builder.binary(Operator::Min, length, LONGEST_BLOCK);
             let is_long = builder.binary(Operator::Less, length, map.width());
             let whole = |builder: &mut Builder<Core>| {
-                atoms(&builder.bind_all("bins", builder.map_types(map), statement.expression.clone()))
+                atoms(&builder.bind_all(
+                    "bins",
+                    builder.map_types(map),
+                    statement.expression.clone(),
+                ))
             };
-            Replaced(builder.branch(is_long, |builder| atoms(&in_blocks(builder, map, &targets, length)), whole))
+            Replaced(builder.branch(
+                is_long,
+                |builder| atoms(&in_blocks(builder, map, &targets, length)),
+                whole,
+            ))
         });
         Ok(program)
     }
@@ -48,18 +63,32 @@ impl Pass for BlockHistograms {
 /// spare for as many terms as a launch may have.
 fn sums<'a>(names: &Names, map: &'a Map<Core>) -> Option<Vec<&'a Target<Core>>> {
     let sum = |output: &'a Output<Core>| {
-        let Output::Write(target) = output else { return None };
+        let Output::Write(target) = output else {
+            return None;
+        };
         let operators = primitives(&elementwise(names, &target.combine.as_ref()?.operator)?)?;
-        operators.iter().all(|operator| *operator == Operator::Add).then_some(target)
+        operators
+            .iter()
+            .all(|operator| *operator == Operator::Add)
+            .then_some(target)
     };
     let targets: Vec<_> = map.outputs.iter().map(sum).collect::<Option<_>>()?;
     let mut arrays = targets.iter().flat_map(|target| &target.arrays);
-    arrays.any(|array| names.ty(*array).element() == ScalarType::F32).then_some(targets)
+    arrays
+        .any(|array| names.ty(*array).element() == ScalarType::F32)
+        .then_some(targets)
 }
 
-fn in_blocks(builder: &mut Builder<Core>, map: &Map<Core>, targets: &[&Target<Core>], length: Atom) -> Vec<Name> {
-    let (blocks, before) =
-        (pieces(builder, map.width(), length), targets.iter().flat_map(|target| atoms(&target.arrays)));
+fn in_blocks(
+    builder: &mut Builder<Core>,
+    map: &Map<Core>,
+    targets: &[&Target<Core>],
+    length: Atom,
+) -> Vec<Name> {
+    let (blocks, before) = (
+        pieces(builder, map.width(), length),
+        targets.iter().flat_map(|target| atoms(&target.arrays)),
+    );
     let totals = builder.repeat(blocks, before.collect(), |builder, block, totals| {
         let start = builder.binary(Operator::Multiply, block, length);
         let left = builder.binary(Operator::Subtract, map.width(), start);
@@ -73,14 +102,25 @@ fn in_blocks(builder: &mut Builder<Core>, map: &Map<Core>, targets: &[&Target<Co
             let index = builder.binary(Operator::Add, start, offset);
             builder.inline(&map.body, &[index])
         });
-        totals.iter().zip(parts).map(|(total, part)| add(builder, [*total, part], &[])).collect()
+        totals
+            .iter()
+            .zip(parts)
+            .map(|(total, part)| add(builder, [*total, part], &[]))
+            .collect()
     });
     // A histogram's result is fresh, where a loop's may be its initial value.
-    totals.into_iter().filter_map(|total| builder.copy(total.into()).name()).collect()
+    totals
+        .into_iter()
+        .filter_map(|total| builder.copy(total.into()).name())
+        .collect()
 }
 
 fn written_arrays(output: &mut Output<Core>) -> &mut [Name] {
-    if let Output::Write(target) = output { &mut target.arrays } else { &mut [] }
+    if let Output::Write(target) = output {
+        &mut target.arrays
+    } else {
+        &mut []
+    }
 }
 
 /// The sum of two arrays' parts at these leading indices.
@@ -89,5 +129,8 @@ fn add(builder: &mut Builder<Core>, arrays: [Name; 2], indices: &[Atom]) -> Atom
         let terms = index_all(builder, &arrays, indices);
         return builder.scalar(Operator::Add, &terms);
     };
-    builder.tabulate(size, |builder, index| vec![add(builder, arrays, &[indices, &[index]].concat())])[0].into()
+    builder.tabulate(size, |builder, index| {
+        vec![add(builder, arrays, &[indices, &[index]].concat())]
+    })[0]
+        .into()
 }

@@ -26,29 +26,46 @@ impl Pass for CarryOnDevice {
 
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
         rewrite_program(&mut program, &mut |builder, mut statement| {
-            let Expression::Loop { form: LoopForm::For(_), initial, body } = &mut statement.expression else {
+            let Expression::Loop {
+                form: LoopForm::For(_),
+                initial,
+                body,
+            } = &mut statement.expression
+            else {
                 return Kept(statement.into());
             };
             let (positions, mut reads) = (running_floats(builder.names, body), Vec::new());
             for position in positions {
                 let ty = builder.names.type_of(initial[position]).within(&[1.into()]);
-                initial[position] =
-                    builder.bind("cell", ty.clone(), Expression::Literal(vec![initial[position]])).into();
+                initial[position] = builder
+                    .bind(
+                        "cell",
+                        ty.clone(),
+                        Expression::Literal(vec![initial[position]]),
+                    )
+                    .into();
                 let [carried, last] = [(); 2].map(|()| builder.names.fresh("cell", ty.clone()));
                 let value = std::mem::replace(&mut body.parameters[1 + position], carried);
                 builder.enter();
                 read(builder, value, carried);
                 builder.extend(std::mem::take(&mut body.statements));
-                let next = launch_over(builder, &[1.into()], Vec::new(), |_, _, _| vec![body.results[position]]);
+                let next = launch_over(builder, &[1.into()], Vec::new(), |_, _, _| {
+                    vec![body.results[position]]
+                });
                 body.results[position] = next[0].into();
                 body.statements = builder.leave(Vec::new(), Vec::new()).statements;
-                reads.push((std::mem::replace(&mut statement.names[position], last), last));
+                reads.push((
+                    std::mem::replace(&mut statement.names[position], last),
+                    last,
+                ));
             }
             if reads.is_empty() {
                 return Kept(statement.into());
             }
             builder.push(statement);
-            reads.into_iter().for_each(|(name, cell)| read(builder, name, cell));
+            reads
+                .into_iter()
+                .for_each(|(name, cell)| read(builder, name, cell));
             Replaced(Vec::new())
         });
         Ok(program)
@@ -56,7 +73,13 @@ impl Pass for CarryOnDevice {
 }
 
 fn read(builder: &mut Builder<Kernels>, name: Name, array: Name) {
-    builder.bind_to(vec![name], Expression::Index { array, slice: vec![Dimension::At(0.into())] });
+    builder.bind_to(
+        vec![name],
+        Expression::Index {
+            array,
+            slice: vec![Dimension::At(0.into())],
+        },
+    );
 }
 
 /// The carried floats that a few operations update from launches' results, and that the host has no other use for.
@@ -66,22 +89,45 @@ fn running_floats(names: &Names, body: &Block<Kernels>) -> Vec<usize> {
         return Vec::new();
     }
     let scopes = Scopes::of(names, body);
-    let launching = body.statements.iter().filter(|statement| statement.any(&mut is_launch));
-    let from_device = Variance::of_any(&scopes, body, launching.flat_map(|statement| statement.names.iter().copied()));
+    let launching = body
+        .statements
+        .iter()
+        .filter(|statement| statement.any(&mut is_launch));
+    let from_device = Variance::of_any(
+        &scopes,
+        body,
+        launching.flat_map(|statement| statement.names.iter().copied()),
+    );
     let is_running = |&position: &usize| {
-        let (carried, Some(next)) = (body.parameters[1 + position], body.results[position].name()) else {
+        let (carried, Some(next)) = (body.parameters[1 + position], body.results[position].name())
+        else {
             return false;
         };
-        let on_floats = body.statements.iter().filter(|statement| statement.names.iter().any(|&name| is_float(name)));
+        let on_floats = body
+            .statements
+            .iter()
+            .filter(|statement| statement.names.iter().any(|&name| is_float(name)));
         let is_simple = |statement: &&Statement<Kernels>| {
-            matches!(statement.expression, Expression::Scalar(..) | Expression::Atom(_) | Expression::Index { .. })
+            matches!(
+                statement.expression,
+                Expression::Scalar(..) | Expression::Atom(_) | Expression::Index { .. }
+            )
         };
         let update = scopes.needed_statements(on_floats, [next], &[]);
         let is_own = |name: &Name| {
-            *name == carried || from_device.varies(*name) && update.iter().any(|statement| statement.key() == *name)
+            *name == carried
+                || from_device.varies(*name)
+                    && update.iter().any(|statement| statement.key() == *name)
         };
-        let mut others = body.statements.iter().filter(|other| update.iter().all(|own| own.key() != other.key()));
-        let mut other_results = body.results.iter().enumerate().filter(|(other, _)| *other != position);
+        let mut others = body
+            .statements
+            .iter()
+            .filter(|other| update.iter().all(|own| own.key() != other.key()));
+        let mut other_results = body
+            .results
+            .iter()
+            .enumerate()
+            .filter(|(other, _)| *other != position);
         is_float(carried)
             && from_device.varies(next)
             && update.len() <= LONGEST_UPDATE

@@ -34,14 +34,19 @@ impl Pass for ChooseLayouts {
             match &mut statement.expression {
                 Expression::Transpose { .. } => transposed.extend(&statement.names),
                 Expression::Launch(_, Launch { map, .. })
-                    if self.0.for_gpu() && is_for_one_thread(&map.body) && !map.outputs.iter().any(combines) =>
+                    if self.0.for_gpu()
+                        && is_for_one_thread(&map.body)
+                        && !map.outputs.iter().any(combines) =>
                 {
-                    let walked =
-                        walked_rows(builder.names, map).into_iter().filter(|(array, _)| !transposed.contains(array));
+                    let walked = walked_rows(builder.names, map)
+                        .into_iter()
+                        .filter(|(array, _)| !transposed.contains(array));
                     let substitution: Substitution = walked
                         .collect::<Vec<_>>()
                         .into_iter()
-                        .map(|(array, dimension)| (array, relaid(builder, &self.0, array, dimension)))
+                        .map(|(array, dimension)| {
+                            (array, relaid(builder, &self.0, array, dimension))
+                        })
                         .collect();
                     substitution.apply_to_block(builder.names, &mut map.body);
                 }
@@ -66,21 +71,42 @@ fn is_for_one_thread(body: &Block<Kernels>) -> bool {
 fn walked_rows(names: &Names, map: &Map<Kernels>) -> Vec<(Name, usize)> {
     let scopes = Scopes::of(names, &map.body);
     let mut counters = Vec::new();
-    map.body.for_each_statement(&mut |statement| match &statement.expression {
-        Expression::Loop { form: LoopForm::For(_), body, .. } | Expression::Map(Map { body, .. }) => {
-            counters.push(body.parameters[0])
-        }
-        _ => {}
-    });
-    let variance = Variance::of(&scopes, &map.body, map.indices().iter().chain(&counters).copied());
+    map.body
+        .for_each_statement(&mut |statement| match &statement.expression {
+            Expression::Loop {
+                form: LoopForm::For(_),
+                body,
+                ..
+            }
+            | Expression::Map(Map { body, .. }) => counters.push(body.parameters[0]),
+            _ => {}
+        });
+    let variance = Variance::of(
+        &scopes,
+        &map.body,
+        map.indices().iter().chain(&counters).copied(),
+    );
     let mut reads: IndexMap<Name, Option<usize>> = IndexMap::new();
     map.body.for_each_statement(&mut |statement| {
-        let Expression::Index { array, slice } = &statement.expression else { return };
+        let Expression::Index { array, slice } = &statement.expression else {
+            return;
+        };
         let is = |dimension: &Dimension, index: &Name| *dimension == Dimension::At((*index).into());
-        let walks = slice.last().is_some_and(|last| counters.iter().any(|counter| is(last, counter)));
-        let shared = map.indices().iter().any(|index| !variance.varies_with(statement.key(), *index));
-        let dimension = slice.iter().position(|dimension| is(dimension, &map.index())).filter(|_| walks && !shared);
-        reads.entry(*array).and_modify(|agreed| *agreed = agreed.filter(|_| *agreed == dimension)).or_insert(dimension);
+        let walks = slice
+            .last()
+            .is_some_and(|last| counters.iter().any(|counter| is(last, counter)));
+        let shared = map
+            .indices()
+            .iter()
+            .any(|index| !variance.varies_with(statement.key(), *index));
+        let dimension = slice
+            .iter()
+            .position(|dimension| is(dimension, &map.index()))
+            .filter(|_| walks && !shared);
+        reads
+            .entry(*array)
+            .and_modify(|agreed| *agreed = agreed.filter(|_| *agreed == dimension))
+            .or_insert(dimension);
     });
     reads
         .into_iter()
@@ -93,8 +119,14 @@ fn walked_rows(names: &Names, map: &Map<Kernels>) -> Vec<(Name, usize)> {
 fn relaid(builder: &mut Builder<Kernels>, tuning: &Tuning, array: Name, dimension: usize) -> Name {
     let mut shape = builder.names.shape(array).to_vec();
     let last = shape.len() - 1;
-    let needs = [(tuning.threshold(FEWEST_THREADS), shape[dimension]), (tuning.threshold(SHORTEST_ROW), shape[last])];
-    if needs.iter().any(|(least, size)| size.integer().is_some_and(|size| size < (*least).into())) {
+    let needs = [
+        (tuning.threshold(FEWEST_THREADS), shape[dimension]),
+        (tuning.threshold(SHORTEST_ROW), shape[last]),
+    ];
+    if needs
+        .iter()
+        .any(|(least, size)| size.integer().is_some_and(|size| size < (*least).into()))
+    {
         return array;
     }
     let [many, long] = needs.map(|(least, size)| builder.binary(Operator::LessEqual, least, size));

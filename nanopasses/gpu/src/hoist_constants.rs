@@ -16,8 +16,11 @@ impl Pass for HoistConstants {
     const NAME: &'static str = "hoist-constants";
 
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
-        let constant: Vec<bool> =
-            program.functions.iter().map(|function| function.kind == FunctionKind::Constant).collect();
+        let constant: Vec<bool> = program
+            .functions
+            .iter()
+            .map(|function| function.kind == FunctionKind::Constant)
+            .collect();
         for function in &mut program.functions {
             let mut calls = Vec::new();
             let mut take_calls = |block: &mut Block<Core>| {

@@ -27,12 +27,19 @@ impl Pass for JamLoops {
     const NAME: &'static str = "jam-loops";
 
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
-        rewrite_everywhere(&mut program, &mut |builder, statement| match &statement.expression {
-            Expression::Loop { form: LoopForm::For(bound), initial, body } if shares_reads(builder.names, body) => {
-                Replaced(unroll(builder, *bound, initial, body))
-            }
-            _ => Kept(statement.into()),
-        });
+        rewrite_everywhere(
+            &mut program,
+            &mut |builder, statement| match &statement.expression {
+                Expression::Loop {
+                    form: LoopForm::For(bound),
+                    initial,
+                    body,
+                } if shares_reads(builder.names, body) => {
+                    Replaced(unroll(builder, *bound, initial, body))
+                }
+                _ => Kept(statement.into()),
+            },
+        );
         Ok(program)
     }
 }
@@ -40,21 +47,42 @@ impl Pass for JamLoops {
 /// Whether the body has a reduction that no earlier turn bears on, and that makes reads which all turns make.
 fn shares_reads(names: &Names, body: &Block<Kernels>) -> bool {
     let reductions = || {
-        let maps = body.statements.iter().filter_map(|statement| match &statement.expression {
-            Expression::Map(map) => Some((statement, map)),
-            _ => None,
-        });
+        let maps = body
+            .statements
+            .iter()
+            .filter_map(|statement| match &statement.expression {
+                Expression::Map(map) => Some((statement, map)),
+                _ => None,
+            });
         maps.filter(|(_, map)| {
-            map.outputs.iter().all(|output| matches!(output, Output::Reduce(_))) && !has_loops(&map.body)
+            map.outputs
+                .iter()
+                .all(|output| matches!(output, Output::Reduce(_)))
+                && !has_loops(&map.body)
         })
     };
-    let scalars = body.parameters.iter().all(|parameter| names.ty(*parameter).is_scalar());
-    if !scalars || reductions().next().is_none() || body.size() > LONGEST_BODY || allocates(names, body) {
+    let scalars = body
+        .parameters
+        .iter()
+        .all(|parameter| names.ty(*parameter).is_scalar());
+    if !scalars
+        || reductions().next().is_none()
+        || body.size() > LONGEST_BODY
+        || allocates(names, body)
+    {
         return false;
     }
-    let indices = body.parameters.iter().copied().chain(reductions().map(|(_, map)| map.index()));
+    let indices = body
+        .parameters
+        .iter()
+        .copied()
+        .chain(reductions().map(|(_, map)| map.index()));
     let variance = Variance::of(&Scopes::of(names, body), body, indices);
-    let varies = |name: Name, indices: &[Name]| indices.iter().any(|index| variance.varies_with(name, *index));
+    let varies = |name: Name, indices: &[Name]| {
+        indices
+            .iter()
+            .any(|index| variance.varies_with(name, *index))
+    };
     reductions().any(|(statement, map)| {
         let is_shared = |read: &Statement<Kernels>| {
             matches!(read.expression, Expression::Index { .. })
@@ -62,12 +90,20 @@ fn shares_reads(names: &Names, body: &Block<Kernels>) -> bool {
                 && !varies(read.key(), &body.parameters)
         };
         !varies(statement.key(), &body.parameters[1..])
-            && map.width().name().is_none_or(|width| !varies(width, &body.parameters))
+            && map
+                .width()
+                .name()
+                .is_none_or(|width| !varies(width, &body.parameters))
             && map.body.statements.iter().any(is_shared)
     })
 }
 
-fn unroll(builder: &mut Builder<Kernels>, bound: Atom, initial: &[Atom], body: &Block<Kernels>) -> Vec<Name> {
+fn unroll(
+    builder: &mut Builder<Kernels>,
+    bound: Atom,
+    initial: &[Atom],
+    body: &Block<Kernels>,
+) -> Vec<Name> {
     let ty = builder.names.element_of(bound);
     let constant = |value| Atom::from(Scalar::from_i64(ty, value));
     let bound = builder.binary(Operator::Max, bound, constant(0));

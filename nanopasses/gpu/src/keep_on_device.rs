@@ -37,7 +37,10 @@ impl Pass for KeepOnDevice {
             {
                 continue;
             }
-            let (scopes, aliases) = (Scopes::of(&program.names, &function.body), Aliases::of(&program, function));
+            let (scopes, aliases) = (
+                Scopes::of(&program.names, &function.body),
+                Aliases::of(&program, function),
+            );
             let mut survey = Survey {
                 takes: &takes,
                 names: &program.names,
@@ -49,20 +52,34 @@ impl Pass for KeepOnDevice {
             survey.block(&function.body);
             let movable = survey.movable();
             let builder = &mut Builder::new(&mut program.names, Origin::default());
-            rewrite_block(builder, &mut program.functions[position].body, &mut |builder, mut statement| {
-                let wanted = scopes.free_in_block(&statement, 0).iter().copied();
-                if let Expression::Launch(_, launch) = &mut statement.expression
-                    && wanted.clone().any(|name| movable.contains_key(&name))
-                {
-                    let chain = scopes.needed_statements(movable.values().map(|(moved, _)| moved), wanted, &[]);
-                    let mut substitution = Substitution::default();
-                    let copies: Vec<_> =
-                        chain.into_iter().map(|moved| substitution.copy_statement(builder.names, moved)).collect();
-                    substitution.apply_to_block(builder.names, &mut launch.map.body);
-                    launch.map.body.statements.splice(..0, copies);
-                }
-                if movable.contains_key(&statement.key()) { Replaced(Vec::new()) } else { Kept(statement.into()) }
-            });
+            rewrite_block(
+                builder,
+                &mut program.functions[position].body,
+                &mut |builder, mut statement| {
+                    let wanted = scopes.free_in_block(&statement, 0).iter().copied();
+                    if let Expression::Launch(_, launch) = &mut statement.expression
+                        && wanted.clone().any(|name| movable.contains_key(&name))
+                    {
+                        let chain = scopes.needed_statements(
+                            movable.values().map(|(moved, _)| moved),
+                            wanted,
+                            &[],
+                        );
+                        let mut substitution = Substitution::default();
+                        let copies: Vec<_> = chain
+                            .into_iter()
+                            .map(|moved| substitution.copy_statement(builder.names, moved))
+                            .collect();
+                        substitution.apply_to_block(builder.names, &mut launch.map.body);
+                        launch.map.body.statements.splice(..0, copies);
+                    }
+                    if movable.contains_key(&statement.key()) {
+                        Replaced(Vec::new())
+                    } else {
+                        Kept(statement.into())
+                    }
+                },
+            );
         }
         Ok(program)
     }
@@ -99,17 +116,21 @@ impl Survey<'_> {
                 _ => false,
             };
             if derives && before < LONGEST_CHAIN && self.names.ty(statement.key()).is_scalar() {
-                self.derived.insert(statement.key(), (statement.clone(), before + 1));
+                self.derived
+                    .insert(statement.key(), (statement.clone(), before + 1));
                 continue;
             }
             self.sizes_of(&statement.names);
-            statement.expression.for_each_operand(&mut |operand| self.on_host.push(operand));
+            statement
+                .expression
+                .for_each_operand(&mut |operand| self.on_host.push(operand));
             let blocks = statement.expression.blocks();
             let on_host = match &statement.expression {
                 Expression::Launch(_, launch) => {
                     self.kernel(&launch.map.body);
                     if !(self.takes)(&launch.map) {
-                        self.on_host.extend(atoms(self.scopes.free_in_block(statement, 0)));
+                        self.on_host
+                            .extend(atoms(self.scopes.free_in_block(statement, 0)));
                     }
                     0
                 }
@@ -118,8 +139,10 @@ impl Survey<'_> {
             };
             blocks[..on_host].iter().for_each(|block| self.block(block));
             // Nothing moves into an operator.
-            (on_host.max(1)..blocks.len())
-                .for_each(|operator| self.on_host.extend(atoms(self.scopes.free_in_block(statement, operator))));
+            (on_host.max(1)..blocks.len()).for_each(|operator| {
+                self.on_host
+                    .extend(atoms(self.scopes.free_in_block(statement, operator)))
+            });
         }
     }
 
@@ -133,9 +156,10 @@ impl Survey<'_> {
                     reads = true;
                     self.aliases.is_ever_consumed(*array) || self.names.ty(inner.key()).is_array()
                 }
-                Expression::If { .. } | Expression::Scalar(..) | Expression::Atom(_) | Expression::Check { .. } => {
-                    inner.names.len() > 1 || length > LONGEST_CHAIN
-                }
+                Expression::If { .. }
+                | Expression::Scalar(..)
+                | Expression::Atom(_)
+                | Expression::Check { .. } => inner.names.len() > 1 || length > LONGEST_CHAIN,
                 _ => true,
             }
         });
@@ -146,17 +170,27 @@ impl Survey<'_> {
     fn kernel(&mut self, body: &Block<Kernels>) {
         body.for_each_statement(&mut |statement| {
             self.sizes_of(&statement.names);
-            self.on_host.extend(statement.expression.as_map().map(Map::width));
+            self.on_host
+                .extend(statement.expression.as_map().map(Map::width));
         });
     }
 
     fn sizes_of(&mut self, names: &[Name]) {
-        names.iter().for_each(|name| self.names.ty(*name).for_each_size(&mut |size| self.on_host.push(size)));
+        names.iter().for_each(|name| {
+            self.names
+                .ty(*name)
+                .for_each_size(&mut |size| self.on_host.push(size))
+        });
     }
 
     fn movable(mut self) -> Derived {
-        let (statements, wanted) = (self.derived.values().map(|(statement, _)| statement), self.on_host.iter());
-        let needed = self.scopes.needed_statements(statements, wanted.filter_map(|atom| atom.name()), &[]);
+        let (statements, wanted) = (
+            self.derived.values().map(|(statement, _)| statement),
+            self.on_host.iter(),
+        );
+        let needed =
+            self.scopes
+                .needed_statements(statements, wanted.filter_map(|atom| atom.name()), &[]);
         let needed: FxHashSet<Name> = needed.into_iter().map(Statement::key).collect();
         self.derived.retain(|name, _| !needed.contains(name));
         self.derived

@@ -19,34 +19,57 @@ impl Pass for LaunchArrayOperations {
 
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
         let mut transposed = FxHashSet::default();
-        rewrite_program(&mut program, &mut |builder, statement| match &statement.expression {
-            Expression::Transpose { .. } => {
-                transposed.insert(statement.key());
-                Kept(statement.into())
-            }
-            Expression::Copy(array) | Expression::Reshape(array) if transposed.contains(array) => {
-                let (space, shape) =
-                    (builder.names.shape(*array).to_vec(), builder.names.shape(statement.key()).to_vec());
-                let copy = launch_over(builder, &space, Vec::new(), |builder, indices, _| {
-                    index_all(builder, &[*array], indices)
-                });
-                Replaced(vec![builder.reshape(copy[0], &shape)])
-            }
-            Expression::Iota { start, step } => {
-                let ty = builder.names.ty(statement.key()).clone();
-                Replaced(launch_over(builder, ty.shape(), Vec::new(), |builder, indices, _| {
-                    let position = builder.unary(Operator::Convert(ty.element()), indices[0]);
-                    vec![along(builder, *start, position, *step)]
-                }))
-            }
-            Expression::Accumulate { accumulator, slice, values } => Replaced(launch_over(
-                builder,
-                &[1.into()],
-                vec![Output::Accumulator(*accumulator)],
-                |builder, _, lent| vec![builder.accumulate(lent[0], slice.clone(), values.clone()).into()],
-            )),
-            _ => Kept(statement.into()),
-        });
+        rewrite_program(
+            &mut program,
+            &mut |builder, statement| match &statement.expression {
+                Expression::Transpose { .. } => {
+                    transposed.insert(statement.key());
+                    Kept(statement.into())
+                }
+                Expression::Copy(array) | Expression::Reshape(array)
+                    if transposed.contains(array) =>
+                {
+                    let (space, shape) = (
+                        builder.names.shape(*array).to_vec(),
+                        builder.names.shape(statement.key()).to_vec(),
+                    );
+                    let copy = launch_over(builder, &space, Vec::new(), |builder, indices, _| {
+                        index_all(builder, &[*array], indices)
+                    });
+                    Replaced(vec![builder.reshape(copy[0], &shape)])
+                }
+                Expression::Iota { start, step } => {
+                    let ty = builder.names.ty(statement.key()).clone();
+                    Replaced(launch_over(
+                        builder,
+                        ty.shape(),
+                        Vec::new(),
+                        |builder, indices, _| {
+                            let position =
+                                builder.unary(Operator::Convert(ty.element()), indices[0]);
+                            vec![along(builder, *start, position, *step)]
+                        },
+                    ))
+                }
+                Expression::Accumulate {
+                    accumulator,
+                    slice,
+                    values,
+                } => Replaced(launch_over(
+                    builder,
+                    &[1.into()],
+                    vec![Output::Accumulator(*accumulator)],
+                    |builder, _, lent| {
+                        vec![
+                            builder
+                                .accumulate(lent[0], slice.clone(), values.clone())
+                                .into(),
+                        ]
+                    },
+                )),
+                _ => Kept(statement.into()),
+            },
+        );
         Ok(program)
     }
 }

@@ -23,13 +23,35 @@ impl Pass for LayOutMemory {
     type To = Jobs<Room>;
     const NAME: &'static str = "lay-out-memory";
 
-    fn run(&self, Jobs { program, hardware, jobs }: Self::From) -> Result<Self::To, PassError> {
-        Ok(Jobs { program, hardware, jobs: jobs.into_iter().map(|(key, job)| (key, self.job(job))).collect() })
+    fn run(
+        &self,
+        Jobs {
+            program,
+            hardware,
+            jobs,
+        }: Self::From,
+    ) -> Result<Self::To, PassError> {
+        Ok(Jobs {
+            program,
+            hardware,
+            jobs: jobs
+                .into_iter()
+                .map(|(key, job)| (key, self.job(job)))
+                .collect(),
+        })
     }
 }
 
 impl LayOutMemory {
-    fn job(&self, Job { kernel, mut call, memory: needs, followers }: Job<Needs>) -> Job<Room> {
+    fn job(
+        &self,
+        Job {
+            kernel,
+            mut call,
+            memory: needs,
+            followers,
+        }: Job<Needs>,
+    ) -> Job<Room> {
         let room = Room {
             guesses: vec![0.into(); needs.scratch.demands],
             is_in_doubt: false.into(),
@@ -37,12 +59,22 @@ impl LayOutMemory {
             allocations: Vec::new(),
             workgroups: 0.into(),
         };
-        let mut planner = Planner { tuning: &self.0, needs: &needs, formulas: &mut call.formulas, room };
+        let mut planner = Planner {
+            tuning: &self.0,
+            needs: &needs,
+            formulas: &mut call.formulas,
+            room,
+        };
         planner.arenas(kernel.threads);
         planner.logs();
         planner.claims();
         let memory = planner.room;
-        Job { kernel, call, memory, followers: followers.into_iter().map(|job| self.job(job)).collect() }
+        Job {
+            kernel,
+            call,
+            memory,
+            followers: followers.into_iter().map(|job| self.job(job)).collect(),
+        }
     }
 }
 
@@ -64,8 +96,19 @@ impl Planner<'_> {
         Quantity::Capacity(demand)
     }
 
-    fn allocate(&mut self, scratch: Scratch, element: ScalarType, shape: Vec<Quantity>, is_zeroed: bool) {
-        self.room.allocations.push(Allocation { scratch, element, shape, is_zeroed });
+    fn allocate(
+        &mut self,
+        scratch: Scratch,
+        element: ScalarType,
+        shape: Vec<Quantity>,
+        is_zeroed: bool,
+    ) {
+        self.room.allocations.push(Allocation {
+            scratch,
+            element,
+            shape,
+            is_zeroed,
+        });
     }
 
     fn arenas(&mut self, workgroup: u32) {
@@ -73,7 +116,9 @@ impl Planner<'_> {
         let mut threads = self.needs.points;
         for length in slices.into_iter().flatten() {
             let affordable = self.formulas.binary(Quotient, BUDGET, length);
-            let most = self.formulas.binary(Min, affordable, self.tuning.resident_threads);
+            let most = self
+                .formulas
+                .binary(Min, affordable, self.tuning.resident_threads);
             let most = self.formulas.binary(Max, most, 1);
             threads = self.formulas.binary(Min, threads, most);
         }
@@ -83,9 +128,18 @@ impl Planner<'_> {
             Grid::Threads | Grid::FewThreads => self.formulas.pieces(threads, workgroup),
             Grid::Groups(groups) => groups,
         };
-        for (arena, length) in slices.into_iter().enumerate().filter_map(|(arena, length)| Some((arena, length?))) {
+        for (arena, length) in slices
+            .into_iter()
+            .enumerate()
+            .filter_map(|(arena, length)| Some((arena, length?)))
+        {
             let length = self.formulas.binary(Multiply, threads, length);
-            self.allocate(Scratch::Arena(arena), ARENA_WORDS[arena], vec![length], false);
+            self.allocate(
+                Scratch::Arena(arena),
+                ARENA_WORDS[arena],
+                vec![length],
+                false,
+            );
         }
     }
 
@@ -93,34 +147,56 @@ impl Planner<'_> {
     fn slice(&mut self, arena: usize) -> Option<Quantity> {
         let ScratchNeeds { places, stacks, .. } = &self.needs.scratch;
         let mut end = None;
-        for (number, place) in places.iter().enumerate().filter(|(_, place)| place.arena == arena) {
-            self.room.decisions.insert(Decision::PlaceStart(number), end.unwrap_or(0.into()));
+        for (number, place) in places
+            .iter()
+            .enumerate()
+            .filter(|(_, place)| place.arena == arena)
+        {
+            self.room
+                .decisions
+                .insert(Decision::PlaceStart(number), end.unwrap_or(0.into()));
             let length = self.place(number, place);
-            end = Some(end.map_or(length, |start: Quantity| self.formulas.binary(Add, start, length)));
+            end = Some(end.map_or(length, |start: Quantity| {
+                self.formulas.binary(Add, start, length)
+            }));
         }
-        let mut length = self.formulas.binary(Max, end.or(stacks[arena].map(|_| 0.into()))?, 1);
+        let mut length = self
+            .formulas
+            .binary(Max, end.or(stacks[arena].map(|_| 0.into()))?, 1);
         if let Some(demand) = stacks[arena] {
-            self.room.decisions.insert(Decision::StackStart(arena), length);
-            let threads = self.formulas.binary(Min, self.needs.points, self.tuning.resident_threads);
+            self.room
+                .decisions
+                .insert(Decision::StackStart(arena), length);
+            let threads =
+                self.formulas
+                    .binary(Min, self.needs.points, self.tuning.resident_threads);
             let threads = self.formulas.binary(Max, threads, 1);
             let share = self.formulas.binary(Quotient, BUDGET / 8, threads);
             let guess = self.formulas.binary(Max, share, 64);
             let capacity = self.guess(demand, guess, true.into());
             length = self.formulas.binary(Add, length, capacity);
         }
-        self.room.decisions.insert(Decision::SliceLength(arena), length);
+        self.room
+            .decisions
+            .insert(Decision::SliceLength(arena), length);
         Some(length)
     }
 
     /// The room that a place gets.
     fn place(&mut self, number: usize, place: &Place) -> Quantity {
         let length = self.formulas.binary(Min, place.length, SIZE_LIMIT);
-        let Some(demand) = place.demand else { return length };
-        let is_large = self.formulas.binary(Less, self.tuning.longest_unasked_place(), length);
+        let Some(demand) = place.demand else {
+            return length;
+        };
+        let is_large = self
+            .formulas
+            .binary(Less, self.tuning.longest_unasked_place(), length);
         let guess = self.formulas.select(is_large, 0, 1);
         let capacity = self.guess(demand, guess, is_large);
         let is_withheld = self.formulas.binary(Equal, capacity, 0);
-        self.room.decisions.insert(Decision::IsWithheld(number), is_withheld);
+        self.room
+            .decisions
+            .insert(Decision::IsWithheld(number), is_withheld);
         self.formulas.select(is_withheld, 0, length)
     }
 
@@ -129,13 +205,18 @@ impl Planner<'_> {
         if !self.tuning.takes_runs() && !matches!(self.needs.grid, Grid::FewThreads) {
             return most;
         }
-        let most = self.formulas.binary(Min, most, self.tuning.resident_threads);
+        let most = self
+            .formulas
+            .binary(Min, most, self.tuning.resident_threads);
         if !self.tuning.takes_runs() {
             return most;
         }
         // A run is shared by a whole workgroup, unless there are too few threads for one.
         let spare = self.formulas.binary(Remainder, most, workgroup);
-        let (whole, few) = (self.formulas.binary(Subtract, most, spare), self.formulas.binary(Min, most, workgroup));
+        let (whole, few) = (
+            self.formulas.binary(Subtract, most, spare),
+            self.formulas.binary(Min, most, workgroup),
+        );
         self.formulas.binary(Max, whole, few)
     }
 
@@ -150,10 +231,23 @@ impl Planner<'_> {
                 guess = self.formulas.binary(Min, guess, affordable);
             }
             let nodes = self.guess(log.demand, guess, true.into());
-            self.allocate(Scratch::LogHeads(number), ScalarType::U32, vec![log.bins], true);
-            self.allocate(Scratch::LogLinks(number), ScalarType::U32, vec![nodes], false);
+            self.allocate(
+                Scratch::LogHeads(number),
+                ScalarType::U32,
+                vec![log.bins],
+                true,
+            );
+            self.allocate(
+                Scratch::LogLinks(number),
+                ScalarType::U32,
+                vec![nodes],
+                false,
+            );
             for (field, ty) in log.fields.iter().enumerate() {
-                let shape = [nodes].into_iter().chain(ty.shape().iter().map(|&size| size.into())).collect();
+                let shape = [nodes]
+                    .into_iter()
+                    .chain(ty.shape().iter().map(|&size| size.into()))
+                    .collect();
                 self.allocate(Scratch::LogField(number, field), ty.element(), shape, false);
             }
         }

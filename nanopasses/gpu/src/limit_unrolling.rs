@@ -40,8 +40,11 @@ fn limit(code: &mut Writer, steps: Vec<Step>) -> i128 {
             size += limit(code, std::mem::take(list));
             *list = code.leave();
         }
-        if let Step::For { start, end, stride, .. } = &mut step
-            && let [Some(first), Some(last), Some(stride @ 1..)] = [*start, *end, *stride].map(Value::integer)
+        if let Step::For {
+            start, end, stride, ..
+        } = &mut step
+            && let [Some(first), Some(last), Some(stride @ 1..)] =
+                [*start, *end, *stride].map(Value::integer)
         {
             let turns = ((last - first + stride - 1) / stride).max(1);
             if turns == 1 || turns * size <= BUDGET {

@@ -31,7 +31,12 @@ impl Pass for NarrowIndices {
         for kernel in &mut program.kernels {
             let (ranges, body) = (ranges(kernel), std::mem::take(&mut kernel.body));
             let code = Writer::new(std::mem::take(kernel));
-            let mut narrower = Narrower { code, ranges, replaced: FxHashMap::default(), twins: FxHashMap::default() };
+            let mut narrower = Narrower {
+                code,
+                ranges,
+                replaced: FxHashMap::default(),
+                twins: FxHashMap::default(),
+            };
             narrower.steps(body);
             *kernel = narrower.code.finish();
         }
@@ -76,11 +81,25 @@ fn ranges(kernel: &Kernel) -> FxHashMap<Value, Interval> {
     let mut name = |value: Value| Name(values.insert_full(value).0 as u32);
     for_each_step(&kernel.body, &mut |step| {
         let (variable, computation) = match step {
-            Step::Define(variable, Source::Apply(operator, operands)) if !kernel.type_of(operands[0]).is_float() => (
-                *variable,
-                operation(*operator).map(|operation| (operation, [operands[0], operands[operands.len().min(2) - 1]])),
-            ),
-            Step::For { counter, start, end, .. } => (*counter, Some((Operation::Count, [*start, *end]))),
+            Step::Define(variable, Source::Apply(operator, operands))
+                if !kernel.type_of(operands[0]).is_float() =>
+            {
+                (
+                    *variable,
+                    operation(*operator).map(|operation| {
+                        (
+                            operation,
+                            [operands[0], operands[operands.len().min(2) - 1]],
+                        )
+                    }),
+                )
+            }
+            Step::For {
+                counter,
+                start,
+                end,
+                ..
+            } => (*counter, Some((Operation::Count, [*start, *end]))),
             Step::Define(variable, _) | Step::Exchange { old: variable, .. } => (*variable, None),
             _ => return,
         };
@@ -95,12 +114,15 @@ fn ranges(kernel: &Kernel) -> FxHashMap<Value, Interval> {
         }
     });
     for (number, value) in values.iter().enumerate() {
-        value
-            .integer()
-            .into_iter()
-            .for_each(|constant| facts.given(Name(number as u32), Interval::new(constant, constant)));
+        value.integer().into_iter().for_each(|constant| {
+            facts.given(Name(number as u32), Interval::new(constant, constant))
+        });
     }
-    facts.solve().into_iter().map(|(name, interval)| (values[name.0 as usize], interval)).collect()
+    facts
+        .solve()
+        .into_iter()
+        .map(|(name, interval)| (values[name.0 as usize], interval))
+        .collect()
 }
 
 struct Narrower {
@@ -113,8 +135,12 @@ struct Narrower {
 
 impl Narrower {
     fn range(&self, value: Value) -> Interval {
-        let constant = value.integer().map(|constant| Interval::new(constant, constant));
-        constant.or_else(|| self.ranges.get(&value).copied()).unwrap_or(whole(ScalarType::I64))
+        let constant = value
+            .integer()
+            .map(|constant| Interval::new(constant, constant));
+        constant
+            .or_else(|| self.ranges.get(&value).copied())
+            .unwrap_or(whole(ScalarType::I64))
     }
 
     fn fits(&self, value: Value) -> bool {
@@ -155,25 +181,51 @@ impl Narrower {
     fn steps(&mut self, steps: Vec<Step>) {
         for step in steps {
             match step {
-                Step::Define(variable, Source::Apply(operator, operands)) => self.apply(variable, operator, &operands),
-                Step::If { condition, then, otherwise } => {
+                Step::Define(variable, Source::Apply(operator, operands)) => {
+                    self.apply(variable, operator, &operands)
+                }
+                Step::If {
+                    condition,
+                    then,
+                    otherwise,
+                } => {
                     let (then, otherwise) = (self.list(then), self.list(otherwise));
                     self.code.branch(self.current(condition), then, otherwise);
                 }
-                Step::For { counter, start, end, stride, body }
-                    if self.is_wide(end) && self.fits(start) && self.fits(end) && stride.integer() == Some(1) =>
+                Step::For {
+                    counter,
+                    start,
+                    end,
+                    stride,
+                    body,
+                } if self.is_wide(end)
+                    && self.fits(start)
+                    && self.fits(end)
+                    && stride.integer() == Some(1) =>
                 {
-                    let ([start, end, stride], narrow) =
-                        ([start, end, stride].map(|value| self.low(value)), self.code.variable(ScalarType::I32));
+                    let ([start, end, stride], narrow) = (
+                        [start, end, stride].map(|value| self.low(value)),
+                        self.code.variable(ScalarType::I32),
+                    );
                     self.code.enter();
                     self.set_twin(counter, narrow.into());
                     self.steps(body);
                     let body = self.code.leave();
-                    self.code.push(Step::For { counter: narrow, start, end, stride, body });
+                    self.code.push(Step::For {
+                        counter: narrow,
+                        start,
+                        end,
+                        stride,
+                        body,
+                    });
                 }
                 mut step => {
-                    step.lists_mut().into_iter().for_each(|list| *list = self.list(std::mem::take(list)));
-                    step.operands_mut().into_iter().for_each(|operand| *operand = self.current(*operand));
+                    step.lists_mut()
+                        .into_iter()
+                        .for_each(|list| *list = self.list(std::mem::take(list)));
+                    step.operands_mut()
+                        .into_iter()
+                        .for_each(|operand| *operand = self.current(*operand));
                     let wide = if let Step::Define(variable, _) = step {
                         Some(variable).filter(|wide| self.is_wide((*wide).into()))
                     } else {
@@ -193,12 +245,21 @@ impl Narrower {
         use Operator::*;
         let (result, ty) = (Value::from(variable), self.code.kernel.type_of(operands[0]));
         let result_type = self.code.kernel.type_of(result);
-        let (a, b, range) =
-            (self.range(operands[0]), self.range(operands[operands.len().min(2) - 1]), self.range(result));
+        let (a, b, range) = (
+            self.range(operands[0]),
+            self.range(operands[operands.len().min(2) - 1]),
+            self.range(result),
+        );
         let same_as = match operator {
-            _ if range.low == range.high => Some(Scalar::from_bits(result_type, range.low as u64).into()),
-            Min | Max if !ty.is_float() && a.high <= b.low => Some(operands[usize::from(operator == Max)]),
-            Min | Max if !ty.is_float() && b.high <= a.low => Some(operands[usize::from(operator == Min)]),
+            _ if range.low == range.high => {
+                Some(Scalar::from_bits(result_type, range.low as u64).into())
+            }
+            Min | Max if !ty.is_float() && a.high <= b.low => {
+                Some(operands[usize::from(operator == Max)])
+            }
+            Min | Max if !ty.is_float() && b.high <= a.low => {
+                Some(operands[usize::from(operator == Min)])
+            }
             _ => None,
         };
         if let Some(value) = same_as {
@@ -207,20 +268,30 @@ impl Narrower {
             self.twins.insert(result, twin);
             return;
         }
-        let all_fit = operands.iter().all(|operand| !self.is_wide(*operand) || self.fits(*operand));
-        let lows = |narrower: &mut Self| operands.iter().map(|operand| narrower.low(*operand)).collect::<Vec<_>>();
+        let all_fit = operands
+            .iter()
+            .all(|operand| !self.is_wide(*operand) || self.fits(*operand));
+        let lows = |narrower: &mut Self| {
+            operands
+                .iter()
+                .map(|operand| narrower.low(*operand))
+                .collect::<Vec<_>>()
+        };
         let narrow = match operator {
             Divide | Modulo | Quotient | Remainder
                 if ty.is_signed() && ty.bytes() >= 4 && all_fit && a.low >= 0 && b.low >= 0 =>
             {
-                let unsigned: Vec<Value> =
-                    lows(self).into_iter().map(|low| self.code.convert(ScalarType::U32, low)).collect();
+                let unsigned: Vec<Value> = lows(self)
+                    .into_iter()
+                    .map(|low| self.code.convert(ScalarType::U32, low))
+                    .collect();
                 let value = self.code.apply(operator, &unsigned);
                 Some(self.code.convert(ScalarType::I32, value))
             }
-            Convert(ScalarType::I64) if !ty.is_float() => {
-                Some(self.code.convert(ScalarType::I32, self.current(operands[0])))
-            }
+            Convert(ScalarType::I64) if !ty.is_float() => Some(
+                self.code
+                    .convert(ScalarType::I32, self.current(operands[0])),
+            ),
             _ if ty != ScalarType::I64 => None,
             _ => {
                 let exact = match operator {
@@ -231,12 +302,18 @@ impl Narrower {
                     ShiftRight => all_fit && b.low >= 0 && b.high < 32,
                     _ => false,
                 };
-                exact.then(|| lows(self)).map(|lows| self.code.apply(operator, &lows))
+                exact
+                    .then(|| lows(self))
+                    .map(|lows| self.code.apply(operator, &lows))
             }
         };
-        let current: Vec<Value> = operands.iter().map(|operand| self.current(*operand)).collect();
-        let value =
-            narrow.filter(|_| result_type != ScalarType::I64).unwrap_or_else(|| self.code.apply(operator, &current));
+        let current: Vec<Value> = operands
+            .iter()
+            .map(|operand| self.current(*operand))
+            .collect();
+        let value = narrow
+            .filter(|_| result_type != ScalarType::I64)
+            .unwrap_or_else(|| self.code.apply(operator, &current));
         self.replaced.insert(result, value);
         if result_type == ScalarType::I64 {
             let twin = narrow.unwrap_or_else(|| self.low(result));

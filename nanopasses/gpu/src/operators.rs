@@ -38,7 +38,11 @@ pub enum Strategy<L: Language> {
 
 impl<L: Language> Strategy<L> {
     pub fn of(names: &Names, target: &Target<L>) -> Self {
-        let types: Vec<ScalarType> = target.arrays.iter().map(|array| names.ty(*array).element()).collect();
+        let types: Vec<ScalarType> = target
+            .arrays
+            .iter()
+            .map(|array| names.ty(*array).element())
+            .collect();
         let Some(monoid) = &target.combine else {
             return match (&types[..], names.ty(target.arrays[0]).rank() == target.rank) {
                 ([ty], true) if ty.bytes() == 4 || *ty == ScalarType::Bool => Self::Overwrite,
@@ -49,9 +53,13 @@ impl<L: Language> Strategy<L> {
         let Some(operator) = elementwise(names, &monoid.operator) else {
             return Self::Log;
         };
-        let fits = |(primitive, ty): (&Operator, &ScalarType)| ty.bytes() <= 4 || is_native_atomic(*primitive, *ty);
+        let fits = |(primitive, ty): (&Operator, &ScalarType)| {
+            ty.bytes() <= 4 || is_native_atomic(*primitive, *ty)
+        };
         match (primitives(&operator), &types[..]) {
-            (Some(primitives), _) if primitives.iter().zip(&types).all(fits) => Self::Primitives(primitives),
+            (Some(primitives), _) if primitives.iter().zip(&types).all(fits) => {
+                Self::Primitives(primitives)
+            }
             (_, [ty]) if ty.bytes() <= 4 => Self::Exchange(operator),
             _ => Self::Log,
         }

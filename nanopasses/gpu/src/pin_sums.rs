@@ -22,8 +22,16 @@ impl Pass for PinSums {
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
         for kernel in &mut program.kernels {
             let body = std::mem::take(&mut kernel.body);
-            let (code, native_f64) = (Writer::new(std::mem::take(kernel)), self.0.hardware.native_f64);
-            let mut pinner = Pinner { code, native_f64, sums: FxHashSet::default(), positive: FxHashSet::default() };
+            let (code, native_f64) = (
+                Writer::new(std::mem::take(kernel)),
+                self.0.hardware.native_f64,
+            );
+            let mut pinner = Pinner {
+                code,
+                native_f64,
+                sums: FxHashSet::default(),
+                positive: FxHashSet::default(),
+            };
             pinner.steps(body);
             *kernel = pinner.code.finish();
         }
@@ -64,9 +72,12 @@ impl Pinner {
                     Subtract => 1,
                     _ => 0,
                 };
-                operands[..exposed].iter_mut().for_each(|operand| *operand = self.pinned(*operand, bits));
+                operands[..exposed]
+                    .iter_mut()
+                    .for_each(|operand| *operand = self.pinned(*operand, bits));
                 self.sums.extend(is_sum.then_some(Value::from(*variable)));
-                self.positive.extend(is_positive.then_some(Value::from(*variable)));
+                self.positive
+                    .extend(is_positive.then_some(Value::from(*variable)));
             }
             self.code.push(step);
         }
@@ -82,7 +93,11 @@ impl Pinner {
     }
 
     fn is_positive(&self, value: Value) -> bool {
-        self.positive.contains(&value) || value.constant().and_then(Scalar::float).is_some_and(|value| value >= 0.0)
+        self.positive.contains(&value)
+            || value
+                .constant()
+                .and_then(Scalar::float)
+                .is_some_and(|value| value >= 0.0)
     }
 
     fn pinned(&mut self, value: Value, bits: ScalarType) -> Value {
@@ -91,7 +106,10 @@ impl Pinner {
         }
         let code = &mut self.code;
         let zero = code.define(ScalarType::U32, Source::Zero);
-        let (word, zero) = (code.apply(Bitcast(bits), &[value]), code.convert(bits, zero));
+        let (word, zero) = (
+            code.apply(Bitcast(bits), &[value]),
+            code.convert(bits, zero),
+        );
         let hidden = code.binary(Xor, word, zero);
         code.apply(Bitcast(code.kernel.type_of(value)), &[hidden])
     }

@@ -32,9 +32,13 @@ impl Pass for PrivatiseHistograms {
             let Expression::Launch(_, Launch { map, .. }) = &statement.expression else {
                 return Kept(statement.into());
             };
-            let Some(targets) = histograms(map) else { return Kept(statement.into()) };
+            let Some(targets) = histograms(map) else {
+                return Kept(statement.into());
+            };
             // A GPU's atomics are fast, and it needs many threads; its logs are slow when bins are few.
-            let logged = targets.iter().any(|(target, _)| matches!(Strategy::of(builder.names, target), Strategy::Log));
+            let logged = targets
+                .iter()
+                .any(|(target, _)| matches!(Strategy::of(builder.names, target), Strategy::Log));
             let (fewest, most) = match (self.0.for_gpu(), logged) {
                 (true, false) => return Kept(statement.into()),
                 (true, true) => (64, 4096),
@@ -50,7 +54,11 @@ impl Pass for PrivatiseHistograms {
             let affordable = builder.binary(Operator::Quotient, budget, bins);
             let threads = builder.binary(Operator::Min, affordable, most);
             let enough = builder.binary(Operator::LessEqual, self.0.threshold(fewest), threads);
-            let large = builder.binary(Operator::LessEqual, self.0.threshold(FEWEST_UPDATES), map.width());
+            let large = builder.binary(
+                Operator::LessEqual,
+                self.0.threshold(FEWEST_UPDATES),
+                map.width(),
+            );
             let fits = builder.binary(Operator::Less, map.width(), SIZE_LIMIT - (1 << 16));
             let large = builder.binary(Operator::And, large, fits);
             let pays = builder.binary(Operator::And, enough, large);
@@ -86,8 +94,16 @@ fn privately(
     let private = launch_over(builder, &[threads], Vec::new(), |builder, thread, _| {
         let empty = |(target, monoid): &Histogram| {
             let bins = builder.names.shape(target.arrays[0])[..target.rank].to_vec();
-            let arrays = monoid.neutral.iter().map(|neutral| builder.replicate(&bins, *neutral)).collect();
-            Output::Write(Target { arrays, rank: target.rank, combine: Some(monoid.renamed(builder.names)) })
+            let arrays = monoid
+                .neutral
+                .iter()
+                .map(|neutral| builder.replicate(&bins, *neutral))
+                .collect();
+            Output::Write(Target {
+                arrays,
+                rank: target.rank,
+                combine: Some(monoid.renamed(builder.names)),
+            })
         };
         let outputs = histograms.iter().map(empty).collect();
         let share = Share::interleaved(builder, tuning, thread[0], (threads, chunk), map.width());
@@ -100,14 +116,26 @@ fn privately(
     for ((target, monoid), (_, _, given)) in histograms.iter().zip(map.shares()) {
         let scalar = elementwise(builder.names, &monoid.operator);
         let shape = builder.names.shape(target.arrays[0]).to_vec();
-        let space = &shape[..if scalar.is_some() { shape.len() } else { target.rank }];
-        merged.extend(launch_over(builder, space, Vec::new(), |builder, bin, _| {
-            let before = index_all(builder, &target.arrays, bin);
-            atoms(&builder.repeat(threads, before, |builder, thread, total| {
-                let theirs = index_all(builder, &private[given], &[&[thread], bin].concat());
-                builder.inline(scalar.as_ref().unwrap_or(&monoid.operator), &[atoms(total), theirs].concat())
-            }))
-        }));
+        let space = &shape[..if scalar.is_some() {
+            shape.len()
+        } else {
+            target.rank
+        }];
+        merged.extend(launch_over(
+            builder,
+            space,
+            Vec::new(),
+            |builder, bin, _| {
+                let before = index_all(builder, &target.arrays, bin);
+                atoms(&builder.repeat(threads, before, |builder, thread, total| {
+                    let theirs = index_all(builder, &private[given], &[&[thread], bin].concat());
+                    builder.inline(
+                        scalar.as_ref().unwrap_or(&monoid.operator),
+                        &[atoms(total), theirs].concat(),
+                    )
+                }))
+            },
+        ));
     }
     merged
 }

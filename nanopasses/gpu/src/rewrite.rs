@@ -5,8 +5,7 @@ use arrc_ir::*;
 /// Arrays and launches have fewer elements than this, which is what lets kernels index with 32 bits.
 pub const SIZE_LIMIT: i64 = 1 << 31;
 /// How the message of a check on that limit begins.
-pub const TOO_WIDE: &str =
-    "a GPU runs fewer than 2^31 iterations of one parallel operation (the processor runs more), and this has ";
+pub const TOO_WIDE: &str = "a GPU runs fewer than 2^31 iterations of one parallel operation (the processor runs more), and this has ";
 
 /// A value is stored for each point of a nest only up to this many points. More would not fit.
 pub const MOST_STORED_POINTS: i64 = 1 << 24;
@@ -39,12 +38,20 @@ pub fn rewrite_everywhere<L: Language>(program: &mut Program<L>, rule: &mut Rule
 /// Applies the rule to the host statements of every function.
 pub fn rewrite_program<L: Language>(program: &mut Program<L>, rule: &mut Rule<L>) {
     for function in &mut program.functions {
-        rewrite_block(&mut Builder::new(&mut program.names, function.origin), &mut function.body, rule);
+        rewrite_block(
+            &mut Builder::new(&mut program.names, function.origin),
+            &mut function.body,
+            rule,
+        );
     }
 }
 
 /// Applies the rule to each statement that is not inside a map or an operator.
-pub fn rewrite_block<L: Language>(builder: &mut Builder<L>, block: &mut Block<L>, rule: &mut Rule<L>) {
+pub fn rewrite_block<L: Language>(
+    builder: &mut Builder<L>,
+    block: &mut Block<L>,
+    rule: &mut Rule<L>,
+) {
     builder.enter();
     for statement in std::mem::take(&mut block.statements) {
         rewrite_statement(builder, statement, rule);
@@ -52,18 +59,30 @@ pub fn rewrite_block<L: Language>(builder: &mut Builder<L>, block: &mut Block<L>
     block.statements = builder.leave(Vec::new(), Vec::new()).statements;
 }
 
-pub fn rewrite_statement<L: Language>(builder: &mut Builder<L>, mut statement: Statement<L>, rule: &mut Rule<L>) {
+pub fn rewrite_statement<L: Language>(
+    builder: &mut Builder<L>,
+    mut statement: Statement<L>,
+    rule: &mut Rule<L>,
+) {
     match &mut statement.expression {
-        Expression::If { then, otherwise, .. } => {
-            [then, otherwise].into_iter().for_each(|block| rewrite_block(builder, block, rule))
+        Expression::If {
+            then, otherwise, ..
+        } => [then, otherwise]
+            .into_iter()
+            .for_each(|block| rewrite_block(builder, block, rule)),
+        Expression::Loop { body, .. } | Expression::WithAccumulators { body, .. } => {
+            rewrite_block(builder, body, rule)
         }
-        Expression::Loop { body, .. } | Expression::WithAccumulators { body, .. } => rewrite_block(builder, body, rule),
         _ => {}
     }
     apply_rule(builder, statement, rule);
 }
 
-pub fn apply_rule<L: Language>(builder: &mut Builder<L>, statement: Statement<L>, rule: &mut Rule<L>) {
+pub fn apply_rule<L: Language>(
+    builder: &mut Builder<L>,
+    statement: Statement<L>,
+    rule: &mut Rule<L>,
+) {
     builder.origin = statement.origin;
     let (names, guards) = (statement.names.clone(), statement.guards.clone());
     match builder.guarded(&guards, |builder| rule(builder, statement)) {
@@ -76,12 +95,20 @@ pub fn apply_rule<L: Language>(builder: &mut Builder<L>, statement: Statement<L>
 }
 
 pub fn product<L: Language>(builder: &mut Builder<L>, sizes: &[Atom]) -> Atom {
-    sizes.iter().copied().reduce(|left, right| builder.binary(Operator::Multiply, left, right)).unwrap_or(1.into())
+    sizes
+        .iter()
+        .copied()
+        .reduce(|left, right| builder.binary(Operator::Multiply, left, right))
+        .unwrap_or(1.into())
 }
 
 /// How many pieces of a positive size it takes to cover `whole`.
 pub fn pieces<L: Language>(builder: &mut Builder<L>, whole: Atom, piece: Atom) -> Atom {
-    let spare = builder.binary(Operator::Subtract, piece, Scalar::from_i64(builder.names.element_of(piece), 1));
+    let spare = builder.binary(
+        Operator::Subtract,
+        piece,
+        Scalar::from_i64(builder.names.element_of(piece), 1),
+    );
     let padded = builder.binary(Operator::Add, whole, spare);
     builder.binary(Operator::Quotient, padded, piece)
 }
@@ -94,7 +121,11 @@ pub fn between_one_and<L: Language>(builder: &mut Builder<L>, value: Atom, most:
 
 /// Any value of the type, for a place that nothing reads.
 pub fn blank<L: Language>(builder: &mut Builder<L>, ty: Type) -> Atom {
-    if ty.is_array() { builder.bind("blank", ty, Expression::Blank).into() } else { Scalar::zero(ty.element()).into() }
+    if ty.is_array() {
+        builder.bind("blank", ty, Expression::Blank).into()
+    } else {
+        Scalar::zero(ty.element()).into()
+    }
 }
 
 /// The same output, with fresh names in its operator.
@@ -113,20 +144,41 @@ pub fn map_over<L: Language>(
     mut outputs: Vec<Output<L>>,
     body: impl FnOnce(&mut Builder<L>, &[Atom], &[Name]) -> Vec<Atom>,
 ) -> Map<L> {
-    let indices: Vec<Name> = space.iter().map(|_| builder.names.fresh("i", Type::SIZE)).collect();
-    let lent =
-        |output: &Output<L>| if let Output::Accumulator(accumulator) = output { Some(*accumulator) } else { None };
-    let accumulators: Vec<Name> =
-        outputs.iter().filter_map(lent).map(|outer| builder.names.fresh_like(outer)).collect();
-    let body =
-        builder.block([&indices[..], &accumulators].concat(), |builder| body(builder, &atoms(&indices), &accumulators));
+    let indices: Vec<Name> = space
+        .iter()
+        .map(|_| builder.names.fresh("i", Type::SIZE))
+        .collect();
+    let lent = |output: &Output<L>| {
+        if let Output::Accumulator(accumulator) = output {
+            Some(*accumulator)
+        } else {
+            None
+        }
+    };
+    let accumulators: Vec<Name> = outputs
+        .iter()
+        .filter_map(lent)
+        .map(|outer| builder.names.fresh_like(outer))
+        .collect();
+    let body = builder.block([&indices[..], &accumulators].concat(), |builder| {
+        body(builder, &atoms(&indices), &accumulators)
+    });
     let taken = outputs.iter().map(Output::takes).sum();
     outputs.extend((taken..body.results.len()).map(|_| Output::Collect));
-    Map { space: space.to_vec(), body, outputs, parallelism: Parallelism::Any }
+    Map {
+        space: space.to_vec(),
+        body,
+        outputs,
+        parallelism: Parallelism::Any,
+    }
 }
 
 pub fn launch(builder: &mut Builder<Kernels>, map: Map<Kernels>) -> Vec<Name> {
-    builder.bind_all("launched", builder.map_types(&map), Expression::Launch(Present, Launch { map, tiling: None }))
+    builder.bind_all(
+        "launched",
+        builder.map_types(&map),
+        Expression::Launch(Present, Launch { map, tiling: None }),
+    )
 }
 
 /// Builds a launch, in the manner of [`Builder::map`].
@@ -141,13 +193,25 @@ pub fn launch_over(
 }
 
 /// The element of each array at the indices.
-pub fn index_all<L: Language>(builder: &mut Builder<L>, arrays: &[Name], indices: &[Atom]) -> Vec<Atom> {
-    arrays.iter().map(|array| builder.index(*array, indices).into()).collect()
+pub fn index_all<L: Language>(
+    builder: &mut Builder<L>,
+    arrays: &[Name],
+    indices: &[Atom],
+) -> Vec<Atom> {
+    arrays
+        .iter()
+        .map(|array| builder.index(*array, indices).into())
+        .collect()
 }
 
 /// Whether a block repeats anything, so that one evaluation of it may be much work.
 pub fn has_loops<L: Language>(block: &Block<L>) -> bool {
-    block.any(&mut |statement| matches!(statement.expression, Expression::Loop { .. } | Expression::Map(_)))
+    block.any(&mut |statement| {
+        matches!(
+            statement.expression,
+            Expression::Loop { .. } | Expression::Map(_)
+        )
+    })
 }
 
 pub fn has_launches(block: &Block<Kernels>) -> bool {
@@ -159,9 +223,19 @@ pub fn is_launch(statement: &Statement<Kernels>) -> bool {
 }
 
 /// Gives the accumulators in `block` that are `chosen` the type of `new`.
-pub fn retarget(names: &mut Names, block: &mut Block<Kernels>, new: Name, chosen: impl Fn(&Names, Name) -> bool) {
+pub fn retarget(
+    names: &mut Names,
+    block: &mut Block<Kernels>,
+    new: Name,
+    chosen: impl Fn(&Names, Name) -> bool,
+) {
     block.for_each_block_mut(&mut |block| {
-        for name in block.parameters.iter().chain(block.statements.iter().flat_map(|statement| &statement.names)) {
+        for name in block.parameters.iter().chain(
+            block
+                .statements
+                .iter()
+                .flat_map(|statement| &statement.names),
+        ) {
             if chosen(names, *name) {
                 *names.ty_mut(*name) = names.ty(new).clone();
             }
@@ -172,9 +246,15 @@ pub fn retarget(names: &mut Names, block: &mut Block<Kernels>, new: Name, chosen
 /// Whether a statement builds an array, for which a thread may need memory of its own.
 pub fn builds_array<L: Language>(names: &Names, statement: &Statement<L>) -> bool {
     use Expression::*;
-    let view =
-        matches!(statement.expression, Atom(_) | Opaque(_) | Index { .. } | Transpose { .. } | Reshape(_) | Coerce(_));
-    !view && statement.names.iter().any(|name| names.ty(*name).is_array())
+    let view = matches!(
+        statement.expression,
+        Atom(_) | Opaque(_) | Index { .. } | Transpose { .. } | Reshape(_) | Coerce(_)
+    );
+    !view
+        && statement
+            .names
+            .iter()
+            .any(|name| names.ty(*name).is_array())
 }
 
 pub fn allocates<L: Language>(names: &Names, block: &Block<L>) -> bool {
@@ -183,16 +263,30 @@ pub fn allocates<L: Language>(names: &Names, block: &Block<L>) -> bool {
 
 /// The same flat map, with a leading dimension of size 1.
 pub fn with_unit_dimension<L: Language>(builder: &mut Builder<L>, map: &Map<L>) -> Map<L> {
-    let mut map = Map { space: vec![1.into(), map.width()], ..map.clone() };
-    map.body.parameters.insert(0, builder.names.fresh("only", Type::SIZE));
+    let mut map = Map {
+        space: vec![1.into(), map.width()],
+        ..map.clone()
+    };
+    map.body
+        .parameters
+        .insert(0, builder.names.fresh("only", Type::SIZE));
     map
 }
 
 /// The flat map's results, given those of [`with_unit_dimension`].
-pub fn without_unit_dimension<L: Language>(builder: &mut Builder<L>, results: Vec<Name>) -> Vec<Name> {
+pub fn without_unit_dimension<L: Language>(
+    builder: &mut Builder<L>,
+    results: Vec<Name>,
+) -> Vec<Name> {
     results
         .into_iter()
-        .map(|result| if builder.names.ty(result).is_array() { builder.index(result, &[0.into()]) } else { result })
+        .map(|result| {
+            if builder.names.ty(result).is_array() {
+                builder.index(result, &[0.into()])
+            } else {
+                result
+            }
+        })
         .collect()
 }
 
@@ -207,7 +301,12 @@ pub fn outputs_with<L: Language>(names: &mut Names, map: &Map<L>, lent: &[Name])
 }
 
 /// `start + position * step`.
-pub fn along<L: Language>(builder: &mut Builder<L>, start: Atom, position: Atom, step: Atom) -> Atom {
+pub fn along<L: Language>(
+    builder: &mut Builder<L>,
+    start: Atom,
+    position: Atom,
+    step: Atom,
+) -> Atom {
     let distance = builder.binary(Operator::Multiply, position, step);
     builder.binary(Operator::Add, start, distance)
 }

@@ -24,16 +24,30 @@ impl Pass for SequentialiseRecursion {
     const NAME: &'static str = "sequentialise-recursion";
 
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
-        let mut calls = |statement: &Statement<Core>| matches!(statement.expression, Expression::Call { .. });
+        let mut calls =
+            |statement: &Statement<Core>| matches!(statement.expression, Expression::Call { .. });
         let mut origins = Vec::new();
-        rewrite_everywhere(&mut program, &mut |builder, statement| match &statement.expression {
-            Expression::Map(map) if statement.any(&mut calls) => {
-                origins.push(statement.origin);
-                Replaced(builder.map_as_loop(map).into_iter().filter_map(Atom::name).collect())
-            }
-            _ => Kept(statement.into()),
-        });
-        self.loops.borrow_mut().extend(origins.into_iter().filter_map(|origin| program.origins.location(origin)));
+        rewrite_everywhere(
+            &mut program,
+            &mut |builder, statement| match &statement.expression {
+                Expression::Map(map) if statement.any(&mut calls) => {
+                    origins.push(statement.origin);
+                    Replaced(
+                        builder
+                            .map_as_loop(map)
+                            .into_iter()
+                            .filter_map(Atom::name)
+                            .collect(),
+                    )
+                }
+                _ => Kept(statement.into()),
+            },
+        );
+        self.loops.borrow_mut().extend(
+            origins
+                .into_iter()
+                .filter_map(|origin| program.origins.location(origin)),
+        );
         Ok(program)
     }
 }

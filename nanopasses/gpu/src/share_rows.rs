@@ -29,11 +29,13 @@ impl Pass for ShareRows {
             let Expression::Launch(_, Launch { map, tiling: None }) = &statement.expression else {
                 return Kept(statement.into());
             };
-            let Some(widths) = shared_widths(builder.names, map).filter(|_| self.0.for_gpu()) else {
+            let Some(widths) = shared_widths(builder.names, map).filter(|_| self.0.for_gpu())
+            else {
                 return Kept(statement.into());
             };
-            let widest =
-                widths.into_iter().fold(0.into(), |widest: Atom, width| builder.binary(Operator::Max, widest, width));
+            let widest = widths.into_iter().fold(0.into(), |widest: Atom, width| {
+                builder.binary(Operator::Max, widest, width)
+            });
             let wide = builder.binary(Operator::LessEqual, self.0.threshold(NARROWEST), widest);
             Replaced(tiled_if(builder, wide, map, Tiling::Workgroups))
         });
@@ -47,27 +49,53 @@ pub fn shared_widths<L: Language>(names: &Names, outer: &Map<L>) -> Option<Vec<A
     let (mut widths, mut combined) = (Vec::new(), 0);
     for statement in &outer.body.statements {
         let Expression::Map(map) = &statement.expression else {
-            let repeats =
-                statement.any(&mut |inner| matches!(inner.expression, Expression::Loop { .. } | Expression::Map(_)));
+            let repeats = statement.any(&mut |inner| {
+                matches!(
+                    inner.expression,
+                    Expression::Loop { .. } | Expression::Map(_)
+                )
+            });
             if repeats || statement.any(&mut |inner| builds_array(names, inner)) {
                 return None;
             }
             continue;
         };
-        let plain =
-            map.outputs.iter().all(|output| matches!(output, Output::Collect | Output::Reduce(_) | Output::Scan(_)));
-        let scalars = map.body.results.iter().all(|result| names.type_of(*result).is_scalar());
-        let flat = statement.expression.blocks().into_iter().all(|block| !allocates(names, block) && !has_loops(block));
+        let plain = map.outputs.iter().all(|output| {
+            matches!(
+                output,
+                Output::Collect | Output::Reduce(_) | Output::Scan(_)
+            )
+        });
+        let scalars = map
+            .body
+            .results
+            .iter()
+            .all(|result| names.type_of(*result).is_scalar());
+        let flat = statement
+            .expression
+            .blocks()
+            .into_iter()
+            .all(|block| !allocates(names, block) && !has_loops(block));
         if !(plain && scalars && flat) {
             return None;
         }
-        combined += map.outputs.iter().filter_map(Output::monoid).map(|monoid| monoid.neutral.len()).sum::<usize>();
+        combined += map
+            .outputs
+            .iter()
+            .filter_map(Output::monoid)
+            .map(|monoid| monoid.neutral.len())
+            .sum::<usize>();
         widths.push(map.width());
     }
-    let collects = outer.outputs.iter().all(|output| *output == Output::Collect);
+    let collects = outer
+        .outputs
+        .iter()
+        .all(|output| *output == Output::Collect);
     let are_known = |widths: &Vec<Atom>| {
         let scopes = Scopes::of(names, &outer.body);
         !widths.iter().any(|width| scopes.binds(*width))
     };
-    (collects && widths.len() > 1 && combined <= MOST_SHARED_SCALARS / 2).then_some(widths).filter(are_known)
+    (collects && widths.len() > 1 && combined <= MOST_SHARED_SCALARS / 2)
+        .then_some(widths)
+        .filter(are_known)
 }

@@ -24,17 +24,25 @@ impl Pass for SinkReads {
             }
             let aliases = Aliases::of(&program, function);
             let builder = &mut Builder::new(&mut program.names, Origin::default());
-            rewrite_block(builder, &mut program.functions[position].body, &mut |builder, statement| {
-                sink(builder, &aliases, statement)
-            });
+            rewrite_block(
+                builder,
+                &mut program.functions[position].body,
+                &mut |builder, statement| sink(builder, &aliases, statement),
+            );
         }
         Ok(program)
     }
 }
 
-fn sink(builder: &mut Builder<Kernels>, aliases: &Aliases, mut statement: Statement<Kernels>) -> Rewritten<Kernels> {
+fn sink(
+    builder: &mut Builder<Kernels>,
+    aliases: &Aliases,
+    mut statement: Statement<Kernels>,
+) -> Rewritten<Kernels> {
     let mut reads = Vec::new();
-    if let Expression::If { then, otherwise, .. } = &mut statement.expression
+    if let Expression::If {
+        then, otherwise, ..
+    } = &mut statement.expression
         && (has_launches(then) || has_launches(otherwise))
     {
         for (position, name) in statement.names.iter_mut().enumerate() {
@@ -42,7 +50,8 @@ fn sink(builder: &mut Builder<Kernels>, aliases: &Aliases, mut statement: Statem
             let ty = builder.names.ty(*name).clone();
             if ty.is_scalar()
                 && ty.element().is_float()
-                && let [Some(one), Some(other)] = [&*then, &*otherwise].map(|arm| as_cell(aliases, arm, position))
+                && let [Some(one), Some(other)] =
+                    [&*then, &*otherwise].map(|arm| as_cell(aliases, arm, position))
             {
                 let ty = ty.within(&[1.into()]);
                 for (arm, mut cell) in [(&mut *then, one), (&mut *otherwise, other)] {
@@ -60,7 +69,13 @@ fn sink(builder: &mut Builder<Kernels>, aliases: &Aliases, mut statement: Statem
     }
     builder.push(statement);
     for (name, array) in reads {
-        builder.bind_to(vec![name], Expression::Index { array, slice: vec![Dimension::At(0.into())] });
+        builder.bind_to(
+            vec![name],
+            Expression::Index {
+                array,
+                slice: vec![Dimension::At(0.into())],
+            },
+        );
     }
     Replaced(Vec::new())
 }
@@ -68,10 +83,22 @@ fn sink(builder: &mut Builder<Kernels>, aliases: &Aliases, mut statement: Statem
 /// If a result is read from an array that nothing overwrites, that read as a slice of one element.
 fn as_cell(aliases: &Aliases, arm: &Block<Kernels>, position: usize) -> Option<Statement<Kernels>> {
     let result = arm.results[position].name()?;
-    let mut read = arm.statements.iter().rfind(|statement| statement.key() == result)?.clone();
-    let Expression::Index { array, slice } = &mut read.expression else { return None };
+    let mut read = arm
+        .statements
+        .iter()
+        .rfind(|statement| statement.key() == result)?
+        .clone();
+    let Expression::Index { array, slice } = &mut read.expression else {
+        return None;
+    };
     let last = slice.last_mut()?;
-    let Dimension::At(start) = *last else { return None };
-    *last = Dimension::Range { start, count: 1.into(), step: 1.into() };
+    let Dimension::At(start) = *last else {
+        return None;
+    };
+    *last = Dimension::Range {
+        start,
+        count: 1.into(),
+        step: 1.into(),
+    };
     (!aliases.is_ever_consumed(*array)).then_some(read)
 }

@@ -20,11 +20,18 @@ impl Pass for SpeculateProducts {
 
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
         rewrite_program(&mut program, &mut |builder, mut statement| {
-            if let Expression::Launch(_, Launch { map, tiling: Some((_, Tiling::Tiles(_))) }) =
-                &mut statement.expression
+            if let Expression::Launch(
+                _,
+                Launch {
+                    map,
+                    tiling: Some((_, Tiling::Tiles(_))),
+                },
+            ) = &mut statement.expression
             {
                 builder.enter();
-                std::mem::take(&mut map.body.statements).into_iter().for_each(|inner| speculate(builder, inner));
+                std::mem::take(&mut map.body.statements)
+                    .into_iter()
+                    .for_each(|inner| speculate(builder, inner));
                 map.body.statements = builder.leave(Vec::new(), Vec::new()).statements;
             }
             Kept(statement.into())
@@ -41,9 +48,10 @@ fn make_plain(body: &mut Block<Tiled>) -> bool {
         let is_exposed = exposed.contains(&statement.key().into());
         match &mut statement.expression {
             Expression::Atom(value) if is_exposed => exposed.push(*value),
-            Expression::Scalar(operator @ (Add | Subtract | Negate | Multiply | ChainMultiply), operands)
-                if is_exposed =>
-            {
+            Expression::Scalar(
+                operator @ (Add | Subtract | Negate | Multiply | ChainMultiply),
+                operands,
+            ) if is_exposed => {
                 if *operator == ChainMultiply {
                     (*operator, changed) = (Multiply, true);
                 }
@@ -64,20 +72,44 @@ fn speculate(builder: &mut Builder<Tiled>, statement: Statement<Tiled>) {
         return builder.push(statement);
     }
     let mut plain = Substitution::default().copy_statement(builder.names, &statement);
-    if !plain.expression.as_map_mut().is_some_and(|map| make_plain(&mut map.body)) {
+    if !plain
+        .expression
+        .as_map_mut()
+        .is_some_and(|map| make_plain(&mut map.body))
+    {
         return builder.push(statement);
     }
-    let (totals, careful) = (atoms(&plain.names), Substitution::default().copy_statement(builder.names, &statement));
+    let (totals, careful) = (
+        atoms(&plain.names),
+        Substitution::default().copy_statement(builder.names, &statement),
+    );
     builder.push(plain);
     let mut is_spoilt = Atom::from(false);
     for &total in &totals {
         if builder.names.element_of(total).is_float() {
             let is_nan = builder.unary(Operator::IsNan, total);
-            is_spoilt =
-                if is_spoilt == false.into() { is_nan } else { builder.binary(Operator::Or, is_spoilt, is_nan) };
+            is_spoilt = if is_spoilt == false.into() {
+                is_nan
+            } else {
+                builder.binary(Operator::Or, is_spoilt, is_nan)
+            };
         }
     }
-    let then = Block { parameters: Vec::new(), results: atoms(&careful.names), statements: vec![careful] };
-    let otherwise = Block { results: totals, ..Block::default() };
-    builder.bind_to(statement.names, Expression::If { condition: is_spoilt, then, otherwise });
+    let then = Block {
+        parameters: Vec::new(),
+        results: atoms(&careful.names),
+        statements: vec![careful],
+    };
+    let otherwise = Block {
+        results: totals,
+        ..Block::default()
+    };
+    builder.bind_to(
+        statement.names,
+        Expression::If {
+            condition: is_spoilt,
+            then,
+            otherwise,
+        },
+    );
 }

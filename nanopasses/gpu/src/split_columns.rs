@@ -27,23 +27,37 @@ impl Pass for SplitColumns {
     const NAME: &'static str = "split-columns";
 
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
-        rewrite_program(&mut program, &mut |builder, statement| match &statement.expression {
-            Expression::Launch(_, Launch { map, .. }) if self.0.for_gpu() && crosses_rows(builder.names, map) => {
-                Replaced(self.split(builder, map))
-            }
-            _ => Kept(statement.into()),
-        });
+        rewrite_program(
+            &mut program,
+            &mut |builder, statement| match &statement.expression {
+                Expression::Launch(_, Launch { map, .. })
+                    if self.0.for_gpu() && crosses_rows(builder.names, map) =>
+                {
+                    Replaced(self.split(builder, map))
+                }
+                _ => Kept(statement.into()),
+            },
+        );
         Ok(program)
     }
 }
 
 /// Whether a launch only reduces scalars, and has a read whose last index follows the segment, not the reduction.
 fn crosses_rows(names: &Names, map: &Map<Kernels>) -> bool {
-    let [.., column, step] = *map.indices() else { return false };
-    let reduces = map.outputs.iter().all(|output| matches!(output, Output::Reduce(_)));
+    let [.., column, step] = *map.indices() else {
+        return false;
+    };
+    let reduces = map
+        .outputs
+        .iter()
+        .all(|output| matches!(output, Output::Reduce(_)));
     if !reduces
         || allocates(names, &map.body)
-        || map.body.results.iter().any(|result| names.type_of(*result).is_array())
+        || map
+            .body
+            .results
+            .iter()
+            .any(|result| names.type_of(*result).is_array())
     {
         return false;
     }
@@ -61,7 +75,12 @@ fn crosses_rows(names: &Names, map: &Map<Kernels>) -> bool {
 impl SplitColumns {
     fn split(&self, builder: &mut Builder<Kernels>, map: &Map<Kernels>) -> Vec<Name> {
         let (segments, width) = (&map.space[..map.space.len() - 1], map.width());
-        let outputs = |names: &mut Names| map.outputs.iter().map(|output| renamed_output(names, output)).collect();
+        let outputs = |names: &mut Names| {
+            map.outputs
+                .iter()
+                .map(|output| renamed_output(names, output))
+                .collect()
+        };
         let sharing = product(builder, segments);
         let sharing = builder.binary(Operator::Max, sharing, 1);
         let (wanted, most) = (
@@ -70,26 +89,45 @@ impl SplitColumns {
         );
         let count = between_one_and(builder, wanted, most);
         let (count, length) = cut(builder, &self.0, width, count);
-        let parts = launch_over(builder, &[&[count], segments].concat(), Vec::new(), |builder, indices, _| {
-            let (share, outputs) = (Share::chunk(builder, indices[0], length, width), outputs(builder.names));
-            // Tiling needs chunks of one length, and reads under no branch, so the last chunk repeats an element.
-            atoms(&builder.map(length, outputs, |builder, offset, _| {
-                let index = share.at(builder, offset);
-                let (inside, index) =
-                    (builder.binary(Operator::Less, offset, share.length), clamped(builder, index, width));
-                let values = builder.inline(&map.body, &[&indices[1..], &[index]].concat());
-                let neutrals = map.outputs.iter().filter_map(Output::monoid).flat_map(|monoid| &monoid.neutral);
-                values
-                    .into_iter()
-                    .zip(neutrals)
-                    .map(|(value, neutral)| builder.select(inside, value, *neutral))
-                    .collect()
-            }))
-        });
+        let parts = launch_over(
+            builder,
+            &[&[count], segments].concat(),
+            Vec::new(),
+            |builder, indices, _| {
+                let (share, outputs) = (
+                    Share::chunk(builder, indices[0], length, width),
+                    outputs(builder.names),
+                );
+                // Tiling needs chunks of one length, and reads under no branch, so the last chunk repeats an element.
+                atoms(&builder.map(length, outputs, |builder, offset, _| {
+                    let index = share.at(builder, offset);
+                    let (inside, index) = (
+                        builder.binary(Operator::Less, offset, share.length),
+                        clamped(builder, index, width),
+                    );
+                    let values = builder.inline(&map.body, &[&indices[1..], &[index]].concat());
+                    let neutrals = map
+                        .outputs
+                        .iter()
+                        .filter_map(Output::monoid)
+                        .flat_map(|monoid| &monoid.neutral);
+                    values
+                        .into_iter()
+                        .zip(neutrals)
+                        .map(|(value, neutral)| builder.select(inside, value, *neutral))
+                        .collect()
+                }))
+            },
+        );
         let outputs = outputs(builder.names);
-        launch_over(builder, &[segments, &[count]].concat(), outputs, |builder, indices, _| {
-            let (segment, chunk) = indices.split_at(segments.len());
-            index_all(builder, &parts, &[chunk, segment].concat())
-        })
+        launch_over(
+            builder,
+            &[segments, &[count]].concat(),
+            outputs,
+            |builder, indices, _| {
+                let (segment, chunk) = indices.split_at(segments.len());
+                index_all(builder, &parts, &[chunk, segment].concat())
+            },
+        )
     }
 }

@@ -24,10 +24,17 @@ impl Pass for SpreadCounters {
 
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
         let loops = |step: &Step| matches!(step, Step::For { .. } | Step::Loop(_));
-        for kernel in program.kernels.iter_mut().filter(|kernel| !self.0.for_gpu() && any_step(&kernel.body, loops)) {
+        for kernel in program
+            .kernels
+            .iter_mut()
+            .filter(|kernel| !self.0.for_gpu() && any_step(&kernel.body, loops))
+        {
             let (varies, body) = (variance(kernel), std::mem::take(&mut kernel.body));
             let mut code = Writer::new(std::mem::take(kernel));
-            let (lane, zero) = (code.define(ScalarType::U32, Source::Lane), code.define(ScalarType::U32, Source::Zero));
+            let (lane, zero) = (
+                code.define(ScalarType::U32, Source::Lane),
+                code.define(ScalarType::U32, Source::Zero),
+            );
             let zero = code.binary(Operator::And, lane, zero);
             let mut spreader = Spreader { code, varies, zero };
             spreader.steps(body);
@@ -39,18 +46,32 @@ impl Pass for SpreadCounters {
 
 /// Which values vary with the lane, and with each loop's counter.
 fn variance(kernel: &Kernel) -> Table<Name, Name> {
-    let mut facts = variance::Facts { index: vec![(LANE,)], ..Default::default() };
+    let mut facts = variance::Facts {
+        index: vec![(LANE,)],
+        ..Default::default()
+    };
     for_each_step(&kernel.body, &mut |step| {
-        let (Step::Define(to, _) | Step::For { counter: to, .. } | Step::Exchange { old: to, .. }) = step else {
+        let (Step::Define(to, _) | Step::For { counter: to, .. } | Step::Exchange { old: to, .. }) =
+            step
+        else {
             return;
         };
         let sources: Vec<Name> = match step {
-            Step::Define(_, Source::Lane | Source::Get(_) | Source::Fetch { .. }) | Step::Exchange { .. } => vec![LANE],
+            Step::Define(_, Source::Lane | Source::Get(_) | Source::Fetch { .. })
+            | Step::Exchange { .. } => vec![LANE],
             Step::For { start, .. } => start.name().into_iter().collect(),
-            _ => step.operands().into_iter().filter_map(|value| value.name()).collect(),
+            _ => step
+                .operands()
+                .into_iter()
+                .filter_map(|value| value.name())
+                .collect(),
         };
-        facts.flows.extend(sources.into_iter().map(|from| (from, to.name())));
-        facts.index.extend(matches!(step, Step::For { .. }).then_some((to.name(),)));
+        facts
+            .flows
+            .extend(sources.into_iter().map(|from| (from, to.name())));
+        facts
+            .index
+            .extend(matches!(step, Step::For { .. }).then_some((to.name(),)));
     });
     facts.solve().varies
 }
@@ -64,19 +85,25 @@ struct Spreader {
 
 impl Spreader {
     fn varies_with(&self, value: Value, index: Name) -> bool {
-        value.name().is_some_and(|name| self.varies.get(name).contains(&index))
+        value
+            .name()
+            .is_some_and(|name| self.varies.get(name).contains(&index))
     }
 
     fn spread(&mut self, value: Value) -> Value {
-        let zero = self.code.convert(self.code.kernel.type_of(value), self.zero);
+        let zero = self
+            .code
+            .convert(self.code.kernel.type_of(value), self.zero);
         self.code.binary(Operator::Or, value, zero)
     }
 
     fn steps(&mut self, steps: Vec<Step>) {
         let last_while = steps.iter().rposition(|step| matches!(step, Step::Loop(_)));
         for (position, mut step) in steps.into_iter().enumerate() {
-            let has_barrier =
-                step.lists().into_iter().any(|list| any_step(list, |inner| matches!(inner, Step::Barrier)));
+            let has_barrier = step
+                .lists()
+                .into_iter()
+                .any(|list| any_step(list, |inner| matches!(inner, Step::Barrier)));
             for list in step.lists_mut() {
                 self.code.enter();
                 self.steps(std::mem::take(list));
@@ -93,11 +120,19 @@ impl Spreader {
                 }
                 // The driver unrolls a short loop of known length, which is better still.
                 Step::For { end, .. } if end.integer().is_some_and(|end| end <= 16) => {}
-                Step::For { counter, start, stride, body, .. } if !has_barrier && !self.varies_with(*start, LANE) => {
+                Step::For {
+                    counter,
+                    start,
+                    stride,
+                    body,
+                    ..
+                } if !has_barrier && !self.varies_with(*start, LANE) => {
                     let scalar_load = |step: &Step| matches!(step, Step::Define(_, Source::Load(_, at)) if self.varies_with(*at, counter.name()) && !self.varies_with(*at, LANE));
                     if any_step(body, scalar_load) {
-                        let (cell, control) =
-                            (self.code.cell_with(*start), self.code.variable(self.code.kernel.type_of(*start)));
+                        let (cell, control) = (
+                            self.code.cell_with(*start),
+                            self.code.variable(self.code.kernel.type_of(*start)),
+                        );
                         self.code.enter();
                         self.code.push(Step::Define(*counter, Source::Get(cell)));
                         let next = self.code.binary(Operator::Add, *counter, *stride);

@@ -26,10 +26,18 @@ impl Pass for StripIrregularMaps {
 
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
         rewrite_program(&mut program, &mut |builder, mut statement| {
-            let Expression::Map(outer) = &mut statement.expression else { return Kept(statement.into()) };
+            let Expression::Map(outer) = &mut statement.expression else {
+                return Kept(statement.into());
+            };
             let scopes = LazyCell::new(|| Scopes::of(builder.names, &outer.body));
             let is_irregular = |inner: &&Statement<Core>| matches!(&inner.expression, Expression::Map(map) if can_be_stripped(map) && scopes.binds(map.width()));
-            let irregular: Vec<Name> = outer.body.statements.iter().filter(is_irregular).map(Statement::key).collect();
+            let irregular: Vec<Name> = outer
+                .body
+                .statements
+                .iter()
+                .filter(is_irregular)
+                .map(Statement::key)
+                .collect();
             if outer.parallelism != Parallelism::Any || irregular.is_empty() {
                 return Kept(statement.into());
             }
@@ -44,12 +52,16 @@ impl Pass for StripIrregularMaps {
             };
             builder.enter();
             for inner in std::mem::take(&mut outer.body.statements) {
-                apply_rule(builder, inner, &mut |builder, inner| match &inner.expression {
-                    Expression::Map(map) if irregular.contains(&inner.key()) => {
-                        Replaced(in_strips(builder, map, strips))
-                    }
-                    _ => Kept(inner.into()),
-                });
+                apply_rule(
+                    builder,
+                    inner,
+                    &mut |builder, inner| match &inner.expression {
+                        Expression::Map(map) if irregular.contains(&inner.key()) => {
+                            Replaced(in_strips(builder, map, strips))
+                        }
+                        _ => Kept(inner.into()),
+                    },
+                );
             }
             outer.body.statements = builder.leave(Vec::new(), Vec::new()).statements;
             let version = |builder: &mut Builder<Core>, map: Map<Core>| {
@@ -67,11 +79,18 @@ impl Pass for StripIrregularMaps {
 
 fn can_be_stripped(map: &Map<Core>) -> bool {
     map.parallelism == Parallelism::Any
-        && map.outputs.iter().all(|output| matches!(output, Output::Reduce(_) | Output::Accumulator(_)))
+        && map
+            .outputs
+            .iter()
+            .all(|output| matches!(output, Output::Reduce(_) | Output::Accumulator(_)))
 }
 
 fn in_strips(builder: &mut Builder<Core>, map: &Map<Core>, strips: Atom) -> Vec<Name> {
-    let in_any_order = map.outputs.iter().filter_map(Output::monoid).all(|monoid| monoid.commutative);
+    let in_any_order = map
+        .outputs
+        .iter()
+        .filter_map(Output::monoid)
+        .all(|monoid| monoid.commutative);
     builder.map(strips, map.outputs.clone(), |builder, strip, lent| {
         // Strips that interleave let neighbouring threads read neighbouring elements.
         let (start, step, length) = if in_any_order {
@@ -83,7 +102,10 @@ fn in_strips(builder: &mut Builder<Core>, map: &Map<Core>, strips: Atom) -> Vec<
             let left = builder.binary(Operator::Subtract, map.width(), start);
             (start, 1.into(), builder.binary(Operator::Min, left, most))
         };
-        let (length, outputs) = (builder.binary(Operator::Max, length, 0), outputs_with(builder.names, map, lent));
+        let (length, outputs) = (
+            builder.binary(Operator::Max, length, 0),
+            outputs_with(builder.names, map, lent),
+        );
         atoms(&builder.map(length, outputs, |builder, offset, lent| {
             let index = along(builder, start, offset, step);
             builder.inline(&map.body, &[&[index], &atoms(lent)[..]].concat())

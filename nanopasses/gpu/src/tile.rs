@@ -40,23 +40,36 @@ impl Pass for Tile {
             let Expression::Launch(_, Launch { map, tiling: None }) = &statement.expression else {
                 return Kept(statement.into());
             };
-            self.tile(builder, map).map_or_else(|| Kept(statement.into()), Replaced)
+            self.tile(builder, map)
+                .map_or_else(|| Kept(statement.into()), Replaced)
         });
         Ok(program)
     }
 }
 
 /// Two versions of a launch, of which the first is tiled.
-pub fn tiled_if(builder: &mut Builder<Tiled>, condition: Atom, map: &Map<Tiled>, tiling: Tiling) -> Vec<Name> {
+pub fn tiled_if(
+    builder: &mut Builder<Tiled>,
+    condition: Atom,
+    map: &Map<Tiled>,
+    tiling: Tiling,
+) -> Vec<Name> {
     let version = |builder: &mut Builder<Tiled>, tiling| {
-        let map = Map { body: map.body.renamed(builder.names), ..map.clone() };
+        let map = Map {
+            body: map.body.renamed(builder.names),
+            ..map.clone()
+        };
         atoms(&builder.bind_all(
             "launched",
             builder.map_types(&map),
             Expression::Launch(Present, Launch { map, tiling }),
         ))
     };
-    builder.branch(condition, |builder| version(builder, Some((Present, tiling))), |builder| version(builder, None))
+    builder.branch(
+        condition,
+        |builder| version(builder, Some((Present, tiling))),
+        |builder| version(builder, None),
+    )
 }
 
 impl Tile {
@@ -66,14 +79,23 @@ impl Tile {
         }
         if map.space.len() == 1 {
             // All the points of a flat launch are one row, and share whatever does not vary between them.
-            let row = (self.0.for_gpu() && has_loops(&map.body)).then(|| with_unit_dimension(builder, map))?;
-            return self.tile(builder, &row).map(|results| without_unit_dimension(builder, results));
+            let row = (self.0.for_gpu() && has_loops(&map.body))
+                .then(|| with_unit_dimension(builder, map))?;
+            return self
+                .tile(builder, &row)
+                .map(|results| without_unit_dimension(builder, results));
         }
         let shape = self.choose(builder.names, &Products::of(builder.names, map)?)?;
         // A tile costs as much however little of it the space covers, so it must cover a quarter.
-        let extents = [ROW, COLUMN].map(|side| i64::from(shape.threads[side] * shape.registers[side]));
-        let [rows, columns] = [ROW, COLUMN]
-            .map(|side| builder.binary(Operator::Min, map.space[map.space.len() - 2 + side], extents[side]));
+        let extents =
+            [ROW, COLUMN].map(|side| i64::from(shape.threads[side] * shape.registers[side]));
+        let [rows, columns] = [ROW, COLUMN].map(|side| {
+            builder.binary(
+                Operator::Min,
+                map.space[map.space.len() - 2 + side],
+                extents[side],
+            )
+        });
         let covered = builder.binary(Operator::Multiply, rows, columns);
         let least = self.0.threshold(extents[ROW] * extents[COLUMN] / 4);
         let fills = builder.binary(Operator::LessEqual, least, covered);
@@ -85,9 +107,17 @@ impl Tile {
         if products.reductions.is_empty() {
             if !self.0.for_gpu() {
                 // A cache does the turning, if a thread reads on along the lines that it has fetched.
-                return Some(TileShape { threads: [1, 8], registers: [64, 4], staged: 0 });
+                return Some(TileShape {
+                    threads: [1, 8],
+                    registers: [64, 4],
+                    staged: 0,
+                });
             }
-            let bytes: usize = products.turned.iter().map(|read| names.ty(read.key()).element().bytes().max(4)).sum();
+            let bytes: usize = products
+                .turned
+                .iter()
+                .map(|read| names.ty(read.key()).element().bytes().max(4))
+                .sum();
             return (bytes as u32 * 32 * 33 <= room).then_some(TileShape {
                 threads: [8, 32],
                 registers: [4, 1],
@@ -95,9 +125,18 @@ impl Tile {
             });
         }
         let words = |name: &Name| names.ty(*name).element().bytes().div_ceil(4) as u32;
-        let running: u32 = products.reductions.iter().flat_map(|(statement, _)| &statement.names).map(words).sum();
+        let running: u32 = products
+            .reductions
+            .iter()
+            .flat_map(|(statement, _)| &statement.names)
+            .map(words)
+            .sum();
         // Unrolling multiplies the code, and a driver's compile time with it.
-        let work: usize = products.reductions.iter().map(|(_, map)| products.shared_work(map)).sum();
+        let work: usize = products
+            .reductions
+            .iter()
+            .map(|(_, map)| products.shared_work(map))
+            .sum();
         let emulated = !self.0.hardware.native_f64
             && products
                 .reductions
@@ -115,7 +154,11 @@ impl Tile {
             } else {
                 [16, 3]
             };
-            return (!products.is_one_row).then_some(TileShape { threads: [1, 8], registers, staged: 0 });
+            return (!products.is_one_row).then_some(TileShape {
+                threads: [1, 8],
+                registers,
+                staged: 0,
+            });
         }
         let side = if heavy { 2 } else { 4 };
         let staged_words: u32 = products
@@ -125,10 +168,19 @@ impl Tile {
             .flatten()
             .map(|name| words(&name))
             .sum();
-        let (threads, registers, most) =
-            if products.is_one_row { ([1, 128], [1, 1], 128) } else { ([16, 16], [side, side], 16) };
+        let (threads, registers, most) = if products.is_one_row {
+            ([1, 128], [1, 1], 128)
+        } else {
+            ([16, 16], [side, side], 16)
+        };
         let bytes_per_step = staged_words * 4 * (threads[ROW] + 1) * registers[ROW];
-        let staged = [most, most / 2, most / 4].into_iter().find(|steps| steps * bytes_per_step <= room)?;
-        Some(TileShape { threads, registers, staged })
+        let staged = [most, most / 2, most / 4]
+            .into_iter()
+            .find(|steps| steps * bytes_per_step <= room)?;
+        Some(TileShape {
+            threads,
+            registers,
+            staged,
+        })
     }
 }

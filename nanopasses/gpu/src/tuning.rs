@@ -28,10 +28,11 @@ pub struct Tuning {
 
 impl Tuning {
     pub fn new(hardware: Hardware) -> Self {
-        let (saturating_threads, resident_threads, workgroup, looping_workgroup) = match hardware.schedule {
-            Schedule::Gpu => (1 << 15, 1 << 16, 256, 64),
-            Schedule::Cpu => (1 << 7, 1 << 10, 64, 8),
-        };
+        let (saturating_threads, resident_threads, workgroup, looping_workgroup) =
+            match hardware.schedule {
+                Schedule::Gpu => (1 << 15, 1 << 16, 256, 64),
+                Schedule::Cpu => (1 << 7, 1 << 10, 64, 8),
+            };
         Self {
             hardware,
             saturating_threads,

@@ -23,9 +23,14 @@ impl Pass for UnrollLoops {
         for kernel in program.kernels.iter_mut().filter(|_| !self.0.for_gpu()) {
             kernel.unroll(|code, repeated| {
                 let known = repeated.end.constant().is_some();
-                if let Some(copies) = copies(&code.kernel, repeated.counter, repeated.body).filter(|_| !known) {
+                if let Some(copies) =
+                    copies(&code.kernel, repeated.counter, repeated.body).filter(|_| !known)
+                {
                     repeated.in_rounds(code, copies, |code, bodies| {
-                        bodies.into_iter().flatten().for_each(|step| code.push(step))
+                        bodies
+                            .into_iter()
+                            .flatten()
+                            .for_each(|step| code.push(step))
                     });
                 }
             });
@@ -36,7 +41,8 @@ impl Pass for UnrollLoops {
 
 /// How many copies a loop's body gets, if it is short, touches memory, and has nothing slow in it.
 fn copies(kernel: &Kernel, counter: Variable, body: &[Step]) -> Option<i64> {
-    let (mut length, mut touches, mut slow) = (0, false, kernel.type_of(counter.into()).bytes() != 4);
+    let (mut length, mut touches, mut slow) =
+        (0, false, kernel.type_of(counter.into()).bytes() != 4);
     for_each_step(body, &mut |step| {
         length += 1;
         touches |= matches!(step, Step::Define(_, Source::Load(..)) | Step::Store { .. });
@@ -69,5 +75,8 @@ fn copies(kernel: &Kernel, counter: Variable, body: &[Step]) -> Option<i64> {
         };
     });
 
-    COPIES.into_iter().find(|(longest, _)| touches && !slow && length <= *longest).map(|(_, copies)| copies)
+    COPIES
+        .into_iter()
+        .find(|(longest, _)| touches && !slow && length <= *longest)
+        .map(|(_, copies)| copies)
 }

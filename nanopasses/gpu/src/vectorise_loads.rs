@@ -31,7 +31,10 @@ impl Pass for VectoriseLoads {
         for kernel in program.kernels.iter_mut().filter(|_| self.0.for_gpu()) {
             let (uses, coalesced) = (kernel.uses(), kernel.rising_with_lane());
             kernel.unroll(|code, walk| {
-                if walk.stride == 1 && walk.end.integer().is_none_or(|end| end >= 4) && is_short(walk.body) {
+                if walk.stride == 1
+                    && walk.end.integer().is_none_or(|end| end >= 4)
+                    && is_short(walk.body)
+                {
                     let roles = roles(&code.kernel, &walk, &uses, &coalesced);
                     if roles.contains(&Role::Load) {
                         walk.in_rounds(code, 4, |code, bodies| write_round(code, &roles, bodies));
@@ -53,14 +56,28 @@ enum Role {
 }
 
 /// A load whose position is `coalesced` is left alone, since neighbouring threads already share its accesses.
-fn roles(kernel: &Kernel, walk: &CountedLoop, uses: &[Use], coalesced: &FxHashSet<Value>) -> Vec<Role> {
-    let (stateful, rising) = (stateful(walk.body), kernel.rising_with_counter(walk.counter, walk.body));
+fn roles(
+    kernel: &Kernel,
+    walk: &CountedLoop,
+    uses: &[Use],
+    coalesced: &FxHashSet<Value>,
+) -> Vec<Role> {
+    let (stateful, rising) = (
+        stateful(walk.body),
+        kernel.rising_with_counter(walk.counter, walk.body),
+    );
     let is_known = |value: Value| value.name().is_none_or(|name| !stateful.contains(&name));
-    let walks = |position| is_known(position) && rising.contains(&position) && !coalesced.contains(&position);
-    let suits = |memory: MemoryId| uses[memory.0 as usize] == Use::Read && holds_words(kernel.memory(memory));
+    let walks = |position| {
+        is_known(position) && rising.contains(&position) && !coalesced.contains(&position)
+    };
+    let suits = |memory: MemoryId| {
+        uses[memory.0 as usize] == Use::Read && holds_words(kernel.memory(memory))
+    };
     let role = |step: &Step| match *step {
         Step::Define(variable, Source::Apply(..)) if is_known(variable.into()) => Role::Ahead,
-        Step::Define(_, Source::Load(memory, position)) if suits(memory) && walks(position) => Role::Load,
+        Step::Define(_, Source::Load(memory, position)) if suits(memory) && walks(position) => {
+            Role::Load
+        }
         _ => Role::InTurn,
     };
     walk.body.iter().map(role).collect()
@@ -73,17 +90,29 @@ fn holds_words(memory: Memory) -> bool {
 fn is_short(body: &[Step]) -> bool {
     let mut length = 0;
     for_each_step(body, &mut |_| length += 1);
-    let loops = |step: &Step| matches!(step, Step::For { .. } | Step::Loop(_) | Step::Exchange { .. });
+    let loops = |step: &Step| {
+        matches!(
+            step,
+            Step::For { .. } | Step::Loop(_) | Step::Exchange { .. }
+        )
+    };
     length <= LONGEST_BODY && !any_step(body, loops)
 }
 
 /// The variables of a body that cannot be computed before their iteration begins.
 fn stateful(body: &[Step]) -> FxHashSet<Name> {
-    let mut facts = variance::Facts { index: vec![(STATE,)], ..Default::default() };
+    let mut facts = variance::Facts {
+        index: vec![(STATE,)],
+        ..Default::default()
+    };
     for step in body {
         match step {
             Step::Define(to, Source::Apply(_, operands)) => {
-                facts.flows.extend(operands.iter().filter_map(|from| Some((from.name()?, to.name()))));
+                facts.flows.extend(
+                    operands
+                        .iter()
+                        .filter_map(|from| Some((from.name()?, to.name()))),
+                );
             }
             Step::Define(to, _) => facts.flows.push((STATE, to.name())),
             _ => {}
@@ -91,7 +120,10 @@ fn stateful(body: &[Step]) -> FxHashSet<Name> {
     }
     let defined: Vec<Name> = facts.flows.iter().map(|(_, to)| *to).collect();
     let varies = facts.solve().varies;
-    defined.into_iter().filter(|name| varies.get(*name).contains(&STATE)).collect()
+    defined
+        .into_iter()
+        .filter(|name| varies.get(*name).contains(&STATE))
+        .collect()
 }
 
 fn write_round(code: &mut Writer, roles: &[Role], bodies: Vec<Vec<Step>>) {
@@ -101,7 +133,10 @@ fn write_round(code: &mut Writer, roles: &[Role], bodies: Vec<Vec<Step>>) {
         // A copy may start with the step that gives its counter.
         let mut steps = body.into_iter();
         let counter = steps.len() - roles.len();
-        steps.by_ref().take(counter).for_each(|step| code.push(step));
+        steps
+            .by_ref()
+            .take(counter)
+            .for_each(|step| code.push(step));
         for ((step, role), load) in steps.zip(roles).zip(&mut loads) {
             match (role, step) {
                 (Role::Ahead, step) => code.push(step),
@@ -115,8 +150,15 @@ fn write_round(code: &mut Writer, roles: &[Role], bodies: Vec<Vec<Step>>) {
         }
     }
     for four in loads.iter().filter_map(|load| load.first_chunk::<4>()) {
-        let (positions, cells) = (four.map(|(_, position, _)| position), four.map(|(_, _, cell)| cell));
-        code.push(Step::LoadFour { memory: four[0].0, positions, cells });
+        let (positions, cells) = (
+            four.map(|(_, position, _)| position),
+            four.map(|(_, _, cell)| cell),
+        );
+        code.push(Step::LoadFour {
+            memory: four[0].0,
+            positions,
+            cells,
+        });
     }
     later.into_iter().for_each(|step| code.push(step));
 }

@@ -41,15 +41,21 @@ impl Origins {
 
     /// The place `location`, reached through the call at `caller` (the default for none).
     pub fn add(&mut self, location: Location, caller: Origin) -> Origin {
-        *self.known.entry((location, caller)).or_insert_with_key(|entry| {
-            self.entries.push(entry.clone());
-            Origin(self.entries.len() as u32)
-        })
+        *self
+            .known
+            .entry((location, caller))
+            .or_insert_with_key(|entry| {
+                self.entries.push(entry.clone());
+                Origin(self.entries.len() as u32)
+            })
     }
 
     /// The origin of a statement from `inner` once its function is inlined at `call`.
     pub fn inlined(&mut self, inner: Origin, call: Origin) -> Origin {
-        self.chain(inner).into_iter().rev().fold(call, |caller, location| self.add(location, caller))
+        self.chain(inner)
+            .into_iter()
+            .rev()
+            .fold(call, |caller, location| self.add(location, caller))
     }
 
     /// The place itself, then each call that led to it.
@@ -68,11 +74,14 @@ impl Origins {
 
     /// The origin's [place](Self::location), if that is watched.
     pub fn watched(&self, origin: Origin) -> Option<Location> {
-        self.location(origin).filter(|location| self.watched.contains(location))
+        self.location(origin)
+            .filter(|location| self.watched.contains(location))
     }
 
     /// The innermost place that is in the user's own code.
     pub fn location(&self, origin: Origin) -> Option<Location> {
-        self.chain(origin).into_iter().find(|location| !location.in_prelude())
+        self.chain(origin)
+            .into_iter()
+            .find(|location| !location.in_prelude())
     }
 }

@@ -35,11 +35,17 @@ pub enum PassError {
 
 impl PassError {
     pub fn unsupported(message: impl Into<String>) -> Self {
-        Self::Unsupported { message: message.into(), origin: Origin::default() }
+        Self::Unsupported {
+            message: message.into(),
+            origin: Origin::default(),
+        }
     }
 
     pub fn internal(message: impl Into<String>) -> Self {
-        Self::Internal { message: message.into(), origin: Origin::default() }
+        Self::Internal {
+            message: message.into(),
+            origin: Origin::default(),
+        }
     }
 
     /// Places the error at `place`, unless it has a place already.

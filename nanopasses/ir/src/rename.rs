@@ -14,7 +14,12 @@ pub struct Substitution {
 
 impl<A: Into<Atom>> FromIterator<(Name, A)> for Substitution {
     fn from_iter<I: IntoIterator<Item = (Name, A)>>(pairs: I) -> Self {
-        Self { replacements: pairs.into_iter().map(|(name, atom)| (name, atom.into())).collect() }
+        Self {
+            replacements: pairs
+                .into_iter()
+                .map(|(name, atom)| (name, atom.into()))
+                .collect(),
+        }
     }
 }
 
@@ -53,8 +58,15 @@ impl Substitution {
     /// Substitutes in the statement's own operands, guards and types, but not inside its blocks.
     /// A guard whose token is replaced by a constant is dropped.
     pub fn apply_shallow<L: Language>(&self, names: &mut Names, statement: &mut Statement<L>) {
-        statement.expression.replace_operands(&mut |atom| self.atom(atom));
-        statement.guards.retain_mut(|guard| self.atom((*guard).into()).name().map(|token| *guard = token).is_some());
+        statement
+            .expression
+            .replace_operands(&mut |atom| self.atom(atom));
+        statement.guards.retain_mut(|guard| {
+            self.atom((*guard).into())
+                .name()
+                .map(|token| *guard = token)
+                .is_some()
+        });
         self.apply_to_types(names, &statement.names);
     }
 
@@ -62,17 +74,29 @@ impl Substitution {
     /// applied to a plain clone of code that is still in use: [`Self::copy_statement`] is for that.
     pub fn apply_to_statement<L: Language>(&self, names: &mut Names, statement: &mut Statement<L>) {
         self.apply_shallow(names, statement);
-        statement.expression.blocks_mut().into_iter().for_each(|block| self.apply_to_block(names, block));
+        statement
+            .expression
+            .blocks_mut()
+            .into_iter()
+            .for_each(|block| self.apply_to_block(names, block));
     }
 
     pub fn apply_to_block<L: Language>(&self, names: &mut Names, block: &mut Block<L>) {
         self.apply_to_types(names, &block.parameters);
-        block.statements.iter_mut().for_each(|statement| self.apply_to_statement(names, statement));
-        block.results.iter_mut().for_each(|result| *result = self.atom(*result));
+        block
+            .statements
+            .iter_mut()
+            .for_each(|statement| self.apply_to_statement(names, statement));
+        block
+            .results
+            .iter_mut()
+            .for_each(|result| *result = self.atom(*result));
     }
 
     pub fn apply_to_types(&self, names: &mut Names, binders: &[Name]) {
-        binders.iter().for_each(|name| names.ty_mut(*name).substitute(&mut |size| self.atom(size)));
+        binders
+            .iter()
+            .for_each(|name| names.ty_mut(*name).substitute(&mut |size| self.atom(size)));
     }
 
     /// Fresh variables for a list of binders, which from now on replace them.
@@ -84,7 +108,11 @@ impl Substitution {
     }
 
     /// A substituted copy that binds fresh variables, which from now on replace the original's.
-    pub fn copy_statement<L: Language>(&mut self, names: &mut Names, statement: &Statement<L>) -> Statement<L> {
+    pub fn copy_statement<L: Language>(
+        &mut self,
+        names: &mut Names,
+        statement: &Statement<L>,
+    ) -> Statement<L> {
         let mut copy = statement.clone();
         self.refresh_statement(names, &mut copy);
         copy
@@ -104,7 +132,11 @@ impl Substitution {
     }
 
     fn refresh_statement<L: Language>(&mut self, names: &mut Names, statement: &mut Statement<L>) {
-        statement.expression.blocks_mut().into_iter().for_each(|block| self.refresh_block(names, block));
+        statement
+            .expression
+            .blocks_mut()
+            .into_iter()
+            .for_each(|block| self.refresh_block(names, block));
         self.refresh(names, &mut statement.names);
         self.apply_shallow(names, statement);
     }
@@ -112,8 +144,14 @@ impl Substitution {
     fn refresh_block<L: Language>(&mut self, names: &mut Names, block: &mut Block<L>) {
         self.refresh(names, &mut block.parameters);
         self.apply_to_types(names, &block.parameters);
-        block.statements.iter_mut().for_each(|statement| self.refresh_statement(names, statement));
-        block.results.iter_mut().for_each(|result| *result = self.atom(*result));
+        block
+            .statements
+            .iter_mut()
+            .for_each(|statement| self.refresh_statement(names, statement));
+        block
+            .results
+            .iter_mut()
+            .for_each(|result| *result = self.atom(*result));
     }
 }
 
@@ -127,6 +165,10 @@ impl<L: Language> Block<L> {
 impl<L: Language> Monoid<L> {
     /// A copy that binds fresh variables.
     pub fn renamed(&self, names: &mut Names) -> Self {
-        Self { operator: self.operator.renamed(names), neutral: self.neutral.clone(), commutative: self.commutative }
+        Self {
+            operator: self.operator.renamed(names),
+            neutral: self.neutral.clone(),
+            commutative: self.commutative,
+        }
     }
 }

@@ -42,7 +42,11 @@ impl<L: Language> Builder<'_, L> {
     pub fn strips(&mut self, total: Atom, length: Atom) -> Strips {
         let last = self.binary(Subtract, total, 1);
         let last = self.binary(Divide, last, length);
-        Strips { total, length, count: self.binary(Add, last, 1) }
+        Strips {
+            total,
+            length,
+            count: self.binary(Add, last, 1),
+        }
     }
 
     /// The first iteration of a strip, and how many it has.
@@ -58,8 +62,12 @@ impl<L: Language> Builder<'_, L> {
         let counter = std::mem::replace(&mut body.parameters[0], step);
         self.enter();
         let position = self.binary(Add, start, step);
-        self.bind_to(vec![counter], Expression::Scalar(Convert(self.names.ty(counter).element()), vec![position]));
-        body.statements.splice(0..0, self.leave(Vec::new(), Vec::new()).statements);
+        self.bind_to(
+            vec![counter],
+            Expression::Scalar(Convert(self.names.ty(counter).element()), vec![position]),
+        );
+        body.statements
+            .splice(0..0, self.leave(Vec::new(), Vec::new()).statements);
     }
 
     /// Makes a `for` loop the last statement of another, which carries the same values `count` times. `prepare`
@@ -70,14 +78,28 @@ impl<L: Language> Builder<'_, L> {
         count: Atom,
         prepare: impl FnOnce(&mut Self, Atom, &mut Block<L>) -> Atom,
     ) {
-        let Expression::Loop { form: LoopForm::For(bound), body, .. } = &mut statement.expression else { return };
+        let Expression::Loop {
+            form: LoopForm::For(bound),
+            body,
+            ..
+        } = &mut statement.expression
+        else {
+            return;
+        };
         let counter = self.names.fresh("strip", Type::SIZE);
-        let [carried, results]: [Vec<Name>; 2] =
-            [(); 2].map(|()| Substitution::default().copy_binders(self.names, &body.parameters[1..]));
+        let [carried, results]: [Vec<Name>; 2] = [(); 2]
+            .map(|()| Substitution::default().copy_binders(self.names, &body.parameters[1..]));
         let mut inner = std::mem::take(body);
         *body = self.block([&[counter], &carried[..]].concat(), |builder| {
             let form = LoopForm::For(prepare(builder, counter.into(), &mut inner));
-            builder.bind_to(results.clone(), Expression::Loop { form, initial: atoms(&carried), body: inner });
+            builder.bind_to(
+                results.clone(),
+                Expression::Loop {
+                    form,
+                    initial: atoms(&carried),
+                    body: inner,
+                },
+            );
             atoms(&results)
         });
         *bound = count;
@@ -95,7 +117,13 @@ impl<L: Language> Builder<'_, L> {
     /// Turns a `for` loop into a nest of this many, with about equal bounds. Any other statement stays as it is.
     pub fn stripmine(&mut self, statement: &mut Statement<L>, levels: u8) {
         for left in (2..=i64::from(levels)).rev() {
-            let Expression::Loop { form: LoopForm::For(bound), .. } = statement.expression else { return };
+            let Expression::Loop {
+                form: LoopForm::For(bound),
+                ..
+            } = statement.expression
+            else {
+                return;
+            };
             let total = self.iterations(bound);
             let digits = self.digits(total);
             let share = self.binary(Quotient, digits, left);

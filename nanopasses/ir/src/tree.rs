@@ -250,7 +250,11 @@ pub enum MessagePart {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Dimension {
     At(Atom),
-    Range { start: Atom, count: Atom, step: Atom },
+    Range {
+        start: Atom,
+        count: Atom,
+        step: Atom,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -362,14 +366,22 @@ impl<L: Language> Program<L> {
 
 impl<L: Language> Default for Block<L> {
     fn default() -> Self {
-        Self { parameters: Vec::new(), statements: Vec::new(), results: Vec::new() }
+        Self {
+            parameters: Vec::new(),
+            statements: Vec::new(),
+            results: Vec::new(),
+        }
     }
 }
 
 impl Dimension {
     /// The whole of a dimension of this size.
     pub fn all(count: Atom) -> Self {
-        Self::Range { start: 0.into(), count, step: 1.into() }
+        Self::Range {
+            start: 0.into(),
+            count,
+            step: 1.into(),
+        }
     }
 
     /// Fixes the leading dimensions of `shape` at `indices`, and takes the rest whole.
@@ -416,9 +428,15 @@ impl<L: Language> Map<L> {
     }
 
     /// Each output with the positions of its share of the body's results, and of the statement's names.
-    pub fn shares(&self) -> impl Iterator<Item = (&Output<L>, std::ops::Range<usize>, std::ops::Range<usize>)> {
+    pub fn shares(
+        &self,
+    ) -> impl Iterator<Item = (&Output<L>, std::ops::Range<usize>, std::ops::Range<usize>)> {
         self.outputs.iter().scan((0, 0), |(taken, given), output| {
-            let share = (output, *taken..*taken + output.takes(), *given..*given + output.gives());
+            let share = (
+                output,
+                *taken..*taken + output.takes(),
+                *given..*given + output.gives(),
+            );
             (*taken, *given) = (share.1.end, share.2.end);
             Some(share)
         })

@@ -73,7 +73,10 @@ impl From<bool> for Atom {
 pub enum Type {
     /// A regular array, or with an empty shape a scalar. A size is negative at run time only under a
     /// size that is 0, and then counts as 0.
-    Value { element: ScalarType, shape: Vec<Atom> },
+    Value {
+        element: ScalarType,
+        shape: Vec<Atom>,
+    },
     /// A linear, write-only handle on arrays. Every use consumes it.
     Accumulator(Box<AccumulatorType>),
     /// Evidence that a check passed. It appears only among a statement's guards.
@@ -96,11 +99,17 @@ impl Type {
     pub const BOOL: Self = Self::scalar(ScalarType::Bool);
 
     pub const fn scalar(element: ScalarType) -> Self {
-        Self::Value { element, shape: Vec::new() }
+        Self::Value {
+            element,
+            shape: Vec::new(),
+        }
     }
 
     pub fn array(element: ScalarType, shape: impl Into<Vec<Atom>>) -> Self {
-        Self::Value { element, shape: shape.into() }
+        Self::Value {
+            element,
+            shape: shape.into(),
+        }
     }
 
     /// The element type of a value. Tokens and accumulators carry no data, and give `bool`.
@@ -151,7 +160,10 @@ impl Type {
     pub fn for_each_size(&self, visit: &mut dyn FnMut(Atom)) {
         match self {
             Self::Value { shape, .. } => shape.iter().copied().for_each(visit),
-            Self::Accumulator(accumulator) => accumulator.arrays.iter().for_each(|ty| ty.for_each_size(visit)),
+            Self::Accumulator(accumulator) => accumulator
+                .arrays
+                .iter()
+                .for_each(|ty| ty.for_each_size(visit)),
             Self::Token => {}
         }
     }
@@ -161,8 +173,13 @@ impl Type {
         match self {
             Self::Value { shape, .. } => shape.iter_mut().for_each(|size| *size = replace(*size)),
             Self::Accumulator(accumulator) => {
-                accumulator.root = replace(accumulator.root.into()).name().unwrap_or(accumulator.root);
-                accumulator.arrays.iter_mut().for_each(|ty| ty.substitute(replace));
+                accumulator.root = replace(accumulator.root.into())
+                    .name()
+                    .unwrap_or(accumulator.root);
+                accumulator
+                    .arrays
+                    .iter_mut()
+                    .for_each(|ty| ty.substitute(replace));
             }
             Self::Token => {}
         }

@@ -152,7 +152,12 @@ impl<L: Language> Statement<L> {
 
     /// Whether the test holds for this statement or for one inside it.
     pub fn any(&self, test: &mut dyn FnMut(&Statement<L>) -> bool) -> bool {
-        test(self) || self.expression.blocks().into_iter().any(|block| block.any(test))
+        test(self)
+            || self
+                .expression
+                .blocks()
+                .into_iter()
+                .any(|block| block.any(test))
     }
 }
 
@@ -166,21 +171,33 @@ impl<L: Language> Block<L> {
     pub fn for_each_statement<'a>(&'a self, visit: &mut dyn FnMut(&'a Statement<L>)) {
         for statement in &self.statements {
             visit(statement);
-            statement.expression.blocks().into_iter().for_each(|block| block.for_each_statement(visit));
+            statement
+                .expression
+                .blocks()
+                .into_iter()
+                .for_each(|block| block.for_each_statement(visit));
         }
     }
 
     pub fn for_each_statement_mut(&mut self, visit: &mut dyn FnMut(&mut Statement<L>)) {
         for statement in &mut self.statements {
             visit(statement);
-            statement.expression.blocks_mut().into_iter().for_each(|block| block.for_each_statement_mut(visit));
+            statement
+                .expression
+                .blocks_mut()
+                .into_iter()
+                .for_each(|block| block.for_each_statement_mut(visit));
         }
     }
 
     /// Visits the blocks at every depth, each after those inside it, and this one last.
     pub fn for_each_block_mut(&mut self, visit: &mut dyn FnMut(&mut Block<L>)) {
         for statement in &mut self.statements {
-            statement.expression.blocks_mut().into_iter().for_each(|block| block.for_each_block_mut(visit));
+            statement
+                .expression
+                .blocks_mut()
+                .into_iter()
+                .for_each(|block| block.for_each_block_mut(visit));
         }
         visit(self);
     }

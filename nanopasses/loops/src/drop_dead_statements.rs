@@ -37,19 +37,33 @@ fn node(variable: &Variable) -> Name {
 
 impl Facts {
     fn need_all(&mut self, user: Name, operands: &[Operand]) {
-        self.requires.extend(operands.iter().filter_map(|operand| Some((user, node(&operand.variable()?)))));
+        self.requires.extend(
+            operands
+                .iter()
+                .filter_map(|operand| Some((user, node(&operand.variable()?)))),
+        );
     }
 
     /// `owner` is the statement that the block belongs to.
     fn block(&mut self, block: &Block, owner: Name) {
-        for Statement { results, expression } in &block.statements {
+        for Statement {
+            results,
+            expression,
+        } in &block.statements
+        {
             self.last += 1;
             let own = Name(self.last);
             self.requires.push((own, owner));
-            self.requires.extend(results.iter().map(|result| (node(result), own)));
+            self.requires
+                .extend(results.iter().map(|result| (node(result), own)));
             match expression {
-                Expression::Store { buffer, .. } if self.private.contains(buffer) => self.requires.push((node(buffer), own)),
-                Expression::Routine { routine: Routine::Allocate(_) | Routine::Constants(_) | Routine::Volume, .. } => {}
+                Expression::Store { buffer, .. } if self.private.contains(buffer) => {
+                    self.requires.push((node(buffer), own))
+                }
+                Expression::Routine {
+                    routine: Routine::Allocate(_) | Routine::Constants(_) | Routine::Volume,
+                    ..
+                } => {}
                 Expression::Seldom => self.requires.push((owner, own)),
                 Expression::Store { .. }
                 | Expression::Check { .. }
@@ -67,23 +81,44 @@ impl Facts {
 
     fn operands(&mut self, own: Name, results: &[Variable], expression: &Expression) {
         match expression {
-            Expression::If { condition, then, otherwise } => {
+            Expression::If {
+                condition,
+                then,
+                otherwise,
+            } => {
                 self.need_all(own, &[*condition]);
-                (0..results.len()).for_each(|at| self.need_all(node(&results[at]), &[then.results[at], otherwise.results[at]]));
+                (0..results.len()).for_each(|at| {
+                    self.need_all(
+                        node(&results[at]),
+                        &[then.results[at], otherwise.results[at]],
+                    )
+                });
             }
-            Expression::For { start, end, .. } | Expression::Sweep { start, end, .. } => self.need_all(own, &[*start, *end]),
+            Expression::For { start, end, .. } | Expression::Sweep { start, end, .. } => {
+                self.need_all(own, &[*start, *end])
+            }
             Expression::While { body, .. } => self.need_all(own, &[body.parameters[0].into()]),
             other => other.for_each_operand(&mut |operand| self.need_all(own, &[operand])),
         }
-        let Some((initial, parameters, body)) = expression.carried() else { return };
-        for (at, (parameter, result)) in parameters.iter().zip(&results[results.len() - parameters.len()..]).enumerate() {
+        let Some((initial, parameters, body)) = expression.carried() else {
+            return;
+        };
+        for (at, (parameter, result)) in parameters
+            .iter()
+            .zip(&results[results.len() - parameters.len()..])
+            .enumerate()
+        {
             self.need_all(node(result), &[(*parameter).into()]);
             self.need_all(node(parameter), &[initial[at], body.results[at]]);
-            if let Expression::For { combine: Some(combine), .. } = expression
+            if let Expression::For {
+                combine: Some(combine),
+                ..
+            } = expression
                 && !combine.results.is_empty()
             {
                 self.need_all(node(parameter), &[combine.results[at]]);
-                let sides = [at, at + parameters.len()].map(|side| (node(&combine.parameters[side]), node(parameter)));
+                let sides = [at, at + parameters.len()]
+                    .map(|side| (node(&combine.parameters[side]), node(parameter)));
                 self.requires.extend(sides);
             }
         }
@@ -97,35 +132,56 @@ struct Sweeper {
 
 /// Keeps the items whose flags are set. The flags are for the last ones, and any before those stay.
 fn keep<T>(items: &mut Vec<T>, flags: &[bool]) {
-    let mut flags = std::iter::repeat_n(&true, items.len().saturating_sub(flags.len())).chain(flags);
+    let mut flags =
+        std::iter::repeat_n(&true, items.len().saturating_sub(flags.len())).chain(flags);
     items.retain(|_| flags.next().is_some_and(|flag| *flag));
 }
 
 impl Sweeper {
     fn flags(&self, variables: &[Variable]) -> Vec<bool> {
-        variables.iter().map(|variable| self.needed.contains(&node(variable))).collect()
+        variables
+            .iter()
+            .map(|variable| self.needed.contains(&node(variable)))
+            .collect()
     }
 
     fn block(&mut self, block: &mut Block) {
-        block.statements.retain_mut(|Statement { results, expression }| {
-            self.last += 1;
-            let is_needed = self.needed.contains(&Name(self.last));
-            expression.blocks_mut().for_each(|inner| self.block(inner));
-            let flags = self.flags(expression.carried().map_or(results, |(_, parameters, _)| parameters));
-            match expression {
-                Expression::For { initial, body, .. } | Expression::Sweep { initial, body, .. } | Expression::While { initial, body } => {
-                    keep(initial, &flags);
-                    keep(&mut body.parameters, &flags);
+        block.statements.retain_mut(
+            |Statement {
+                 results,
+                 expression,
+             }| {
+                self.last += 1;
+                let is_needed = self.needed.contains(&Name(self.last));
+                expression.blocks_mut().for_each(|inner| self.block(inner));
+                let flags = self.flags(
+                    expression
+                        .carried()
+                        .map_or(results, |(_, parameters, _)| parameters),
+                );
+                match expression {
+                    Expression::For { initial, body, .. }
+                    | Expression::Sweep { initial, body, .. }
+                    | Expression::While { initial, body } => {
+                        keep(initial, &flags);
+                        keep(&mut body.parameters, &flags);
+                    }
+                    Expression::If { .. } => {}
+                    _ => return is_needed,
                 }
-                Expression::If { .. } => {}
-                _ => return is_needed,
-            }
-            if let Expression::For { combine: Some(combine), .. } = expression {
-                keep(&mut combine.parameters, &flags.repeat(2));
-            }
-            expression.blocks_mut().for_each(|inner| keep(&mut inner.results, &flags));
-            keep(results, &flags);
-            is_needed
-        });
+                if let Expression::For {
+                    combine: Some(combine),
+                    ..
+                } = expression
+                {
+                    keep(&mut combine.parameters, &flags.repeat(2));
+                }
+                expression
+                    .blocks_mut()
+                    .for_each(|inner| keep(&mut inner.results, &flags));
+                keep(results, &flags);
+                is_needed
+            },
+        );
     }
 }

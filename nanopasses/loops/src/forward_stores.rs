@@ -23,18 +23,40 @@ struct Forward {
 impl Rule for Forward {
     fn replace(rewriter: &mut Rewriter<Self>, statement: &Statement) -> Option<Vec<Operand>> {
         match statement.expression {
-            Expression::Load { buffer, index } if rewriter.old_types(&statement.results)[0].lanes().is_none() => {
-                Some(vec![*rewriter.rule.known.get(&buffer)?.get(&rewriter.get(index).integer()?)?])
+            Expression::Load { buffer, index }
+                if rewriter.old_types(&statement.results)[0].lanes().is_none() =>
+            {
+                Some(vec![
+                    *rewriter
+                        .rule
+                        .known
+                        .get(&buffer)?
+                        .get(&rewriter.get(index).integer()?)?,
+                ])
             }
-            Expression::Store { buffer, index, value, combine } => {
-                let (place, value, new) = (rewriter.get(index), rewriter.get(value), rewriter.get(buffer).variable()?);
+            Expression::Store {
+                buffer,
+                index,
+                value,
+                combine,
+            } => {
+                let (place, value, new) = (
+                    rewriter.get(index),
+                    rewriter.get(value),
+                    rewriter.get(buffer).variable()?,
+                );
                 let known = rewriter.rule.known.get_mut(&buffer)?;
-                let Some(position) = place.integer().filter(|_| rewriter.code.ty(value).lanes().is_none()) else {
+                let Some(position) = place
+                    .integer()
+                    .filter(|_| rewriter.code.ty(value).lanes().is_none())
+                else {
                     known.clear();
                     return None;
                 };
                 let old = known.remove(&position);
-                let value = combine.map_or(Some(value), |operator| Some(rewriter.code.binary(operator, old?, value)))?;
+                let value = combine.map_or(Some(value), |operator| {
+                    Some(rewriter.code.binary(operator, old?, value))
+                })?;
                 known.insert(position, value);
                 rewriter.code.store(new, place, value, None);
                 Some(Vec::new())
@@ -47,7 +69,12 @@ impl Rule for Forward {
     fn at_edge(rewriter: &mut Rewriter<Self>, block: &Block) {
         block.for_each_statement(&mut |statement| {
             if let Expression::Store { buffer, .. } = statement.expression {
-                rewriter.rule.known.get_mut(&buffer).into_iter().for_each(FxHashMap::clear);
+                rewriter
+                    .rule
+                    .known
+                    .get_mut(&buffer)
+                    .into_iter()
+                    .for_each(FxHashMap::clear);
             }
         });
     }

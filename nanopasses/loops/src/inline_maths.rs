@@ -23,10 +23,17 @@ struct Inline;
 
 impl Rule for Inline {
     fn replace(rewriter: &mut Rewriter<Self>, statement: &Statement) -> Option<Vec<Operand>> {
-        let Expression::Apply(operator, operands) = &statement.expression else { return None };
+        let Expression::Apply(operator, operands) = &statement.expression else {
+            return None;
+        };
         let operands = rewriter.all(operands);
-        let (x, Type::Scalar(ty)) = (operands[0], rewriter.code.ty(operands[0])) else { return None };
-        let mut maths = Maths { code: &mut rewriter.code, ty };
+        let (x, Type::Scalar(ty)) = (operands[0], rewriter.code.ty(operands[0])) else {
+            return None;
+        };
+        let mut maths = Maths {
+            code: &mut rewriter.code,
+            ty,
+        };
         Some(vec![match operator {
             _ if ty == ScalarType::F16 || x.constant().is_some() => return None,
             Power => maths.small_power(x, operands[1].constant()?)?,
@@ -55,7 +62,11 @@ struct Maths<'a> {
 
 impl Maths<'_> {
     fn pick<T>(&self, single: T, double: T) -> T {
-        if self.ty == ScalarType::F32 { single } else { double }
+        if self.ty == ScalarType::F32 {
+            single
+        } else {
+            double
+        }
     }
 
     fn number(&self, value: f64) -> Operand {
@@ -73,7 +84,8 @@ impl Maths<'_> {
     }
 
     fn bits(&mut self, value: Operand) -> Operand {
-        self.code.unary(Bitcast(self.pick(ScalarType::U32, ScalarType::U64)), value)
+        self.code
+            .unary(Bitcast(self.pick(ScalarType::U32, ScalarType::U64)), value)
     }
 
     fn float(&mut self, bits: Operand) -> Operand {
@@ -85,17 +97,27 @@ impl Maths<'_> {
     }
 
     /// `then` where `left < right`, which a NaN never is.
-    fn if_less(&mut self, [left, right]: [Operand; 2], then: Operand, otherwise: Operand) -> Operand {
+    fn if_less(
+        &mut self,
+        [left, right]: [Operand; 2],
+        then: Operand,
+        otherwise: Operand,
+    ) -> Operand {
         let less = self.code.binary(Less, left, right);
         self.code.select(less, then, otherwise)
     }
 
     /// From the constant term up. The odd and even terms are summed apart, so that they overlap in time.
     fn polynomial(&mut self, x: Operand, coefficients: impl Iterator<Item = f64>) -> Operand {
-        let (coefficients, square) = (coefficients.map(|own| self.number(own)).collect::<Vec<_>>(), self.code.multiply(x, x));
+        let (coefficients, square) = (
+            coefficients.map(|own| self.number(own)).collect::<Vec<_>>(),
+            self.code.multiply(x, x),
+        );
         let [even, odd] = [0, 1].map(|first| {
             let terms = coefficients[first..].iter().copied().step_by(2).rev();
-            terms.reduce(|sum, next| self.fma(sum, square, next)).unwrap_or(self.number(0.0))
+            terms
+                .reduce(|sum, next| self.fma(sum, square, next))
+                .unwrap_or(self.number(0.0))
         });
         self.fma(odd, x, even)
     }
@@ -116,26 +138,39 @@ impl Maths<'_> {
         // A float this large has no fraction, and holds a small integer in its low bits.
         let large = self.number(1.5 * (1u64 << self.format().0) as f64);
         let shifted = self.fma(x, self.number(inverse), large);
-        let (count, [own, base]) = (self.code.binary(Subtract, shifted, large), [shifted, large].map(|value| self.bits(value)));
-        let rest = self.pieces(period).into_iter().fold(x, |rest, piece| self.fma(count, self.number(-piece), rest));
+        let (count, [own, base]) = (
+            self.code.binary(Subtract, shifted, large),
+            [shifted, large].map(|value| self.bits(value)),
+        );
+        let rest = self
+            .pieces(period)
+            .into_iter()
+            .fold(x, |rest, piece| self.fma(count, self.number(-piece), rest));
         (self.code.binary(Subtract, own, base), rest)
     }
 
     /// `k` and `q`, such that `exp x` is `2^k (1 + q)`.
     fn exp_parts(&mut self, x: Operand) -> (Operand, Operand) {
         let (k, rest) = self.reduce(x, LOG2_E, &[LN_2, LN_2_REST]);
-        let (tail, square) = (self.polynomial(rest, (2..=self.pick(7, 13)).map(inverse_factorial)), self.code.multiply(rest, rest));
+        let (tail, square) = (
+            self.polynomial(rest, (2..=self.pick(7, 13)).map(inverse_factorial)),
+            self.code.multiply(rest, rest),
+        );
         (k, self.fma(tail, square, rest))
     }
 
     /// 2 to the power of an exponent that has its bias.
     fn power_of_two(&mut self, biased: Operand) -> Operand {
-        let bits = self.code.binary(ShiftLeft, biased, self.word(self.format().0));
+        let bits = self
+            .code
+            .binary(ShiftLeft, biased, self.word(self.format().0));
         self.float(bits)
     }
 
     fn exp(&mut self, x: Operand) -> Operand {
-        let [low, high] = self.pick([-104.5, 89.0], [-746.0, 710.0]).map(|bound| self.number(bound));
+        let [low, high] = self
+            .pick([-104.5, 89.0], [-746.0, 710.0])
+            .map(|bound| self.number(bound));
         let x = self.if_less([x, low], low, x);
         let x = self.if_less([high, x], high, x);
         let (k, q) = self.exp_parts(x);
@@ -166,25 +201,43 @@ impl Maths<'_> {
     /// With `x = 2^e (1 + f)` and `s = f / (2 + f)`, `log (1 + f)` is `2s + 2s³/3 + 2s⁵/5 + ...`.
     fn log(&mut self, x: Operand) -> Operand {
         let ((fraction, bias), zero, one) = (self.format(), self.number(0.0), self.number(1.0));
-        let (least, unit) = (self.number(self.pick(f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE)), (1u64 << fraction) as f64);
+        let (least, unit) = (
+            self.number(self.pick(f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE)),
+            (1u64 << fraction) as f64,
+        );
         let raised = self.code.multiply(x, self.number(unit));
         let normal = self.if_less([x, least], raised, x);
-        let offset = self.if_less([x, least], self.number(unit + (bias + fraction) as f64), self.number(unit + bias as f64));
+        let offset = self.if_less(
+            [x, least],
+            self.number(unit + (bias + fraction) as f64),
+            self.number(unit + bias as f64),
+        );
 
         // The exponent is chosen so that `1 + f` lies between √½ and √2.
-        let [bits, low, whole, large] = [normal, self.number(FRAC_1_SQRT_2), one, self.number(unit)].map(|own| self.bits(own));
+        let [bits, low, whole, large] =
+            [normal, self.number(FRAC_1_SQRT_2), one, self.number(unit)].map(|own| self.bits(own));
         let gap = self.code.binary(Subtract, whole, low);
         let shifted = self.code.add(bits, gap);
         let field = self.code.binary(ShiftRight, shifted, self.word(fraction));
-        let (field, digits) = (self.code.binary(Or, field, large), self.code.binary(And, shifted, self.word((1 << fraction) - 1)));
+        let (field, digits) = (
+            self.code.binary(Or, field, large),
+            self.code
+                .binary(And, shifted, self.word((1 << fraction) - 1)),
+        );
         let digits = self.code.add(digits, low);
         let [field, mantissa] = [field, digits].map(|bits| self.float(bits));
-        let (e, f) = (self.code.binary(Subtract, field, offset), self.code.binary(Subtract, mantissa, one));
+        let (e, f) = (
+            self.code.binary(Subtract, field, offset),
+            self.code.binary(Subtract, mantissa, one),
+        );
 
         let sum = self.code.add(mantissa, one);
         let s = self.code.binary(Divide, f, sum);
         let square = self.code.multiply(s, s);
-        let series = self.polynomial(square, (1..=self.pick(4, 10)).map(|n| 2.0 / f64::from(2 * n + 1)));
+        let series = self.polynomial(
+            square,
+            (1..=self.pick(4, 10)).map(|n| 2.0 / f64::from(2 * n + 1)),
+        );
         // Since 2s is `f - s f`, the exact `f` leads, and all the rounding is in a small correction.
         let minus = self.code.unary(Negate, f);
         let correction = self.fma(series, square, minus);
@@ -196,25 +249,43 @@ impl Maths<'_> {
 
         let result = self.if_less([x, self.number(f64::INFINITY)], result, x);
         let is_zero = self.code.binary(Equal, x, zero);
-        let special = self.code.select(is_zero, self.number(f64::NEG_INFINITY), self.number(f64::NAN));
+        let special = self.code.select(
+            is_zero,
+            self.number(f64::NEG_INFINITY),
+            self.number(f64::NAN),
+        );
         self.if_less([zero, x], result, special)
     }
 
     /// Past a bound, three pieces of π/2 are too few, and the library takes over.
     fn sine(&mut self, operator: Operator, x: Operand) -> Operand {
-        let (k, rest) = self.reduce(x, FRAC_2_PI, &[FRAC_PI_2, FRAC_PI_2_REST[0], FRAC_PI_2_REST[1]]);
+        let (k, rest) = self.reduce(
+            x,
+            FRAC_2_PI,
+            &[FRAC_PI_2, FRAC_PI_2_REST[0], FRAC_PI_2_REST[1]],
+        );
         let quadrant = self.code.add(k, self.word((operator == Cos).into()));
         let (square, terms) = (self.code.multiply(rest, rest), self.pick(5, 9));
         let term = |n: u32| inverse_factorial(n) * if n & 2 == 0 { 1.0 } else { -1.0 };
         let odd = self.polynomial(square, (1..terms).map(|n| term(2 * n + 1)));
         let even = self.polynomial(square, (1..=terms).map(|n| term(2 * n)));
         let cube = self.code.multiply(rest, square);
-        let (sine, cosine) = (self.fma(odd, cube, rest), self.fma(even, square, self.number(1.0)));
+        let (sine, cosine) = (
+            self.fma(odd, cube, rest),
+            self.fma(even, square, self.number(1.0)),
+        );
 
         let parity = self.code.binary(And, quadrant, self.word(1));
         let is_even = self.code.binary(Equal, parity, self.word(0));
-        let (size, half) = (self.code.select(is_even, sine, cosine), self.code.binary(And, quadrant, self.word(2)));
-        let (size, sign) = (self.bits(size), self.code.binary(ShiftLeft, half, self.word(u64::from(self.ty.bits()) - 2)));
+        let (size, half) = (
+            self.code.select(is_even, sine, cosine),
+            self.code.binary(And, quadrant, self.word(2)),
+        );
+        let (size, sign) = (
+            self.bits(size),
+            self.code
+                .binary(ShiftLeft, half, self.word(u64::from(self.ty.bits()) - 2)),
+        );
         let signed = self.code.binary(Xor, size, sign);
         let mut result = self.float(signed);
         if operator == Sin {
@@ -223,12 +294,16 @@ impl Maths<'_> {
             result = self.code.select(is_zero, x, result);
         }
         let size = self.code.unary(Abs, x);
-        let is_large = self.code.binary(Less, self.number(self.pick(3e4, 1e9)), size);
+        let is_large = self
+            .code
+            .binary(Less, self.number(self.pick(3e4, 1e9)), size);
         let by_library = |code: &mut Builder| {
             code.push(&[], Expression::Seldom);
             code.unary(operator, x)
         };
-        self.code.branch(is_large, |code, is_large| vec![if is_large { by_library(code) } else { result }])[0]
+        self.code.branch(is_large, |code, is_large| {
+            vec![if is_large { by_library(code) } else { result }]
+        })[0]
     }
 
     fn small_power(&mut self, x: Operand, exponent: Scalar) -> Option<Operand> {

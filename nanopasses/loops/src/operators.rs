@@ -7,8 +7,19 @@ use arrc_ir::{query::Scopes, *};
 pub fn elementwise<L: Language>(names: &Names, operator: &Block<L>) -> Option<Block<L>> {
     let mut indices = Vec::new();
     let mut inner = operator;
-    while inner.results.iter().any(|result| names.type_of(*result).is_array()) {
-        let [Statement { names: mapped, expression: Expression::Map(map), .. }] = &inner.statements[..] else {
+    while inner
+        .results
+        .iter()
+        .any(|result| names.type_of(*result).is_array())
+    {
+        let [
+            Statement {
+                names: mapped,
+                expression: Expression::Map(map),
+                ..
+            },
+        ] = &inner.statements[..]
+        else {
             return None;
         };
         let collects = map.outputs.iter().all(|output| *output == Output::Collect);
@@ -21,15 +32,37 @@ pub fn elementwise<L: Language>(names: &Names, operator: &Block<L>) -> Option<Bl
     if indices.is_empty() {
         return Some(operator.clone());
     }
-    let own: Vec<Dimension> = indices.iter().map(|index| Dimension::At((*index).into())).collect();
+    let own: Vec<Dimension> = indices
+        .iter()
+        .map(|index| Dimension::At((*index).into()))
+        .collect();
     let reads = |operand: &Name| {
-        let read = Expression::Index { array: *operand, slice: own.clone() };
-        inner.statements.iter().find(|statement| statement.expression == read).map(Statement::key)
+        let read = Expression::Index {
+            array: *operand,
+            slice: own.clone(),
+        };
+        inner
+            .statements
+            .iter()
+            .find(|statement| statement.expression == read)
+            .map(Statement::key)
     };
-    let parameters: Vec<Name> = operator.parameters.iter().map(reads).collect::<Option<_>>()?;
-    let statements =
-        inner.statements.iter().filter(|statement| !parameters.contains(&statement.key())).cloned().collect();
-    let scalar = Block { parameters, statements, results: inner.results.clone() };
+    let parameters: Vec<Name> = operator
+        .parameters
+        .iter()
+        .map(reads)
+        .collect::<Option<_>>()?;
+    let statements = inner
+        .statements
+        .iter()
+        .filter(|statement| !parameters.contains(&statement.key()))
+        .cloned()
+        .collect();
+    let scalar = Block {
+        parameters,
+        statements,
+        results: inner.results.clone(),
+    };
     let escapes = |name: &Name| indices.contains(name) || operator.parameters.contains(name);
     (!Scopes::of(names, &scalar).free().iter().any(escapes)).then_some(scalar)
 }
@@ -38,10 +71,24 @@ pub fn elementwise<L: Language>(names: &Names, operator: &Block<L>) -> Option<Bl
 pub fn primitives<L: Language>(operator: &Block<L>) -> Option<Vec<Operator>> {
     let (left, right) = operator.parameters.split_at(operator.results.len());
     let primitive = |((result, left), right): ((&Atom, &Name), &Name)| {
-        let statement = operator.statements.iter().find(|statement| result.name() == Some(statement.key()))?;
-        let Expression::Scalar(primitive, operands) = &statement.expression else { return None };
-        let both = operands.len() == 2 && [left, right].iter().all(|name| operands.contains(&Atom::Name(**name)));
+        let statement = operator
+            .statements
+            .iter()
+            .find(|statement| result.name() == Some(statement.key()))?;
+        let Expression::Scalar(primitive, operands) = &statement.expression else {
+            return None;
+        };
+        let both = operands.len() == 2
+            && [left, right]
+                .iter()
+                .all(|name| operands.contains(&Atom::Name(**name)));
         (both && primitive.is_commutative() && statement.guards.is_empty()).then_some(*primitive)
     };
-    operator.results.iter().zip(left).zip(right).map(primitive).collect()
+    operator
+        .results
+        .iter()
+        .zip(left)
+        .zip(right)
+        .map(primitive)
+        .collect()
 }

@@ -44,31 +44,77 @@ impl Pass for Place {
 
     fn run(&self, program: Self::From) -> Result<Self::To, PassError> {
         if !self.has_device {
-            return Ok(Placed { program, nests: Vec::new(), device: None });
+            return Ok(Placed {
+                program,
+                nests: Vec::new(),
+                device: None,
+            });
         }
-        let (mut device, mut nests) = (Program { entries: Vec::new(), ..program.clone() }, Vec::new());
+        let (mut device, mut nests) = (
+            Program {
+                entries: Vec::new(),
+                ..program.clone()
+            },
+            Vec::new(),
+        );
         let obstacles = obstacles(&program);
-        for function in program.functions.iter().filter(|function| function.kind != FunctionKind::Constant) {
-            let (scopes, aliases) = (Scopes::of(&program.names, &function.body), Aliases::of(&program, function));
+        for function in program
+            .functions
+            .iter()
+            .filter(|function| function.kind != FunctionKind::Constant)
+        {
+            let (scopes, aliases) = (
+                Scopes::of(&program.names, &function.body),
+                Aliases::of(&program, function),
+            );
             let mut found = Vec::new();
-            Finder { scopes: &scopes, obstacles: &obstacles }.block(&function.body, &mut found);
+            Finder {
+                scopes: &scopes,
+                obstacles: &obstacles,
+            }
+            .block(&function.body, &mut found);
             for statement in found {
                 let arguments = arguments(&program.names, scopes.free_in_statement(statement));
-                outline(&mut device, statement, &arguments, |array| aliases.consumes(statement, array));
-                let summary = if matches!(statement.expression, Expression::Loop { .. }) { "loop" } else { "map" }.to_owned();
-                let description = arrc_plan::Nest { location: program.origins.location(statement.origin), summary };
-                nests.push(Nest { key: statement.key(), arguments, description });
+                outline(&mut device, statement, &arguments, |array| {
+                    aliases.consumes(statement, array)
+                });
+                let summary = if matches!(statement.expression, Expression::Loop { .. }) {
+                    "loop"
+                } else {
+                    "map"
+                }
+                .to_owned();
+                let description = arrc_plan::Nest {
+                    location: program.origins.location(statement.origin),
+                    summary,
+                };
+                nests.push(Nest {
+                    key: statement.key(),
+                    arguments,
+                    description,
+                });
             }
         }
-        Ok(Placed { program, device: (!nests.is_empty()).then_some(device), nests })
+        Ok(Placed {
+            program,
+            device: (!nests.is_empty()).then_some(device),
+            nests,
+        })
     }
 }
 
 /// The functions that a nest cannot call: all but those whose calls come to an end without a trace.
 fn obstacles(program: &Program<Core>) -> FxHashSet<FunctionId> {
-    let mut obstacles: FxHashSet<FunctionId> = (0..program.functions.len() as u32).map(FunctionId).collect();
+    let mut obstacles: FxHashSet<FunctionId> = (0..program.functions.len() as u32)
+        .map(FunctionId)
+        .collect();
     loop {
-        let is_clear = |id: &FunctionId| !program.function(*id).body.any(&mut |statement| is_obstacle(statement, &obstacles));
+        let is_clear = |id: &FunctionId| {
+            !program
+                .function(*id)
+                .body
+                .any(&mut |statement| is_obstacle(statement, &obstacles))
+        };
         let cleared: Vec<FunctionId> = obstacles.iter().copied().filter(is_clear).collect();
         if cleared.is_empty() {
             return obstacles;
@@ -97,10 +143,20 @@ impl Finder<'_> {
                     && !statement.any(&mut |inner| is_obstacle(inner, self.obstacles))
             };
             match &statement.expression {
-                Expression::Map(_) | Expression::WithAccumulators { .. } if is_possible() => found.push(statement),
-                Expression::Loop { body, .. } if is_possible() && self.is_regular(statement, body) => found.push(statement),
+                Expression::Map(_) | Expression::WithAccumulators { .. } if is_possible() => {
+                    found.push(statement)
+                }
+                Expression::Loop { body, .. }
+                    if is_possible() && self.is_regular(statement, body) =>
+                {
+                    found.push(statement)
+                }
                 Expression::Loop { body, .. } => self.block(body, found),
-                Expression::If { then, otherwise, .. } => [then, otherwise].into_iter().for_each(|arm| self.block(arm, found)),
+                Expression::If {
+                    then, otherwise, ..
+                } => [then, otherwise]
+                    .into_iter()
+                    .for_each(|arm| self.block(arm, found)),
                 _ => {}
             }
         }
@@ -108,28 +164,61 @@ impl Finder<'_> {
 
     /// Whether the sizes of the outermost maps in a part of a loop are bound outside that loop.
     fn is_regular(&self, whole: &Statement<Core>, part: &Block<Core>) -> bool {
-        part.statements.iter().all(|statement| match &statement.expression {
-            Expression::Map(map) => !self.scopes.is_bound_within(whole, map.width()),
-            Expression::Call { arguments, .. } => arguments.is_empty(),
-            other => other.blocks().into_iter().all(|block| self.is_regular(whole, block)),
-        })
+        part.statements
+            .iter()
+            .all(|statement| match &statement.expression {
+                Expression::Map(map) => !self.scopes.is_bound_within(whole, map.width()),
+                Expression::Call { arguments, .. } => arguments.is_empty(),
+                other => other
+                    .blocks()
+                    .into_iter()
+                    .all(|block| self.is_regular(whole, block)),
+            })
     }
 }
 
 /// The values among some free variables, with their sizes, and the scalars first.
 fn arguments(names: &Names, free: &[Name]) -> Vec<Name> {
-    let values = free.iter().copied().filter(|name| matches!(names.ty(*name), Type::Value { .. }));
-    let with_sizes = values.flat_map(|name| names.shape(name).iter().filter_map(|size| size.name()).chain([name]));
-    with_sizes.map(|name| (names.ty(name).is_array(), name)).collect::<BTreeSet<_>>().into_iter().map(|(_, name)| name).collect()
+    let values = free
+        .iter()
+        .copied()
+        .filter(|name| matches!(names.ty(*name), Type::Value { .. }));
+    let with_sizes = values.flat_map(|name| {
+        names
+            .shape(name)
+            .iter()
+            .filter_map(|size| size.name())
+            .chain([name])
+    });
+    with_sizes
+        .map(|name| (names.ty(name).is_array(), name))
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .map(|(_, name)| name)
+        .collect()
 }
 
 /// Adds an entry point that runs the statement.
-fn outline(device: &mut Program<Core>, statement: &Statement<Core>, arguments: &[Name], consumes: impl Fn(Name) -> bool) {
+fn outline(
+    device: &mut Program<Core>,
+    statement: &Statement<Core>,
+    arguments: &[Name],
+    consumes: impl Fn(Name) -> bool,
+) {
     let names = &mut device.names;
-    let value_type = |names: &Names, name: Name| ValueType::array(names.ty(name).element(), names.ty(name).rank());
-    let parameter = |&name: &Name| Parameter { name: "_".into(), ty: value_type(names, name), consumed: consumes(name) };
+    let value_type = |names: &Names, name: Name| {
+        ValueType::array(names.ty(name).element(), names.ty(name).rank())
+    };
+    let parameter = |&name: &Name| Parameter {
+        name: "_".into(),
+        ty: value_type(names, name),
+        consumed: consumes(name),
+    };
     let result = ValueType::tuple(statement.names.iter().map(|name| value_type(names, *name)));
-    let signature = Signature { parameters: arguments.iter().map(parameter).collect(), result };
+    let signature = Signature {
+        parameters: arguments.iter().map(parameter).collect(),
+        result,
+    };
 
     // An entry point takes each array's sizes before it. Those are among the scalars already.
     let (mut parameters, mut consumed) = (Vec::new(), Vec::new());
@@ -138,8 +227,16 @@ fn outline(device: &mut Program<Core>, statement: &Statement<Core>, arguments: &
         consumed.extend(consumes(argument).then_some(parameters.len()));
         parameters.push(argument);
     }
-    let results = statement.names.iter().flat_map(|&name| names.shape(name).iter().copied().chain([name.into()])).collect();
-    let mut body = Block { parameters, statements: vec![statement.clone()], results };
+    let results = statement
+        .names
+        .iter()
+        .flat_map(|&name| names.shape(name).iter().copied().chain([name.into()]))
+        .collect();
+    let mut body = Block {
+        parameters,
+        statements: vec![statement.clone()],
+        results,
+    };
     // The checks outside have passed by the time that it runs.
     let outside = Scopes::of(names, &body).free().to_vec();
     body.for_each_statement_mut(&mut |inner| inner.guards.retain(|guard| !outside.contains(guard)));
@@ -147,11 +244,36 @@ fn outline(device: &mut Program<Core>, statement: &Statement<Core>, arguments: &
 
     let mut declared = Vec::new();
     for copy in Substitution::default().copy_binders(names, &body.statements[0].names) {
-        declared.extend((0..names.ty(copy).rank()).map(|_| names.fresh("size", Type::SIZE)).chain([copy]));
+        declared.extend(
+            (0..names.ty(copy).rank())
+                .map(|_| names.fresh("size", Type::SIZE))
+                .chain([copy]),
+        );
     }
-    let results = declared.into_iter().map(|name| FunctionResult { name, aliases: Vec::new(), shares: Vec::new() }).collect();
-    let (name, function) = (format!("nest{}", device.entries.len()), FunctionId(device.functions.len() as u32));
+    let results = declared
+        .into_iter()
+        .map(|name| FunctionResult {
+            name,
+            aliases: Vec::new(),
+            shares: Vec::new(),
+        })
+        .collect();
+    let (name, function) = (
+        format!("nest{}", device.entries.len()),
+        FunctionId(device.functions.len() as u32),
+    );
     let (kind, origin) = (FunctionKind::NoInline, statement.origin);
-    device.functions.push(Function { name: name.as_str().into(), kind, body, consumes: consumed, results, origin });
-    device.entries.push(Entry { name, signature, function });
+    device.functions.push(Function {
+        name: name.as_str().into(),
+        kind,
+        body,
+        consumes: consumed,
+        results,
+        origin,
+    });
+    device.entries.push(Entry {
+        name,
+        signature,
+        function,
+    });
 }

@@ -45,16 +45,27 @@ impl<R> Structure for Rewriter<'_, R> {
 }
 
 pub fn rewrite<R: Rule>(old: &Function, rule: R) -> Function {
-    let mut rewriter = Rewriter { old, code: Builder::default(), rule, new: vec![false.into(); old.types.len()] };
-    let parameters = rewriter.code.fresh_all(&rewriter.old_types(&old.body.parameters));
+    let mut rewriter = Rewriter {
+        old,
+        code: Builder::default(),
+        rule,
+        new: vec![false.into(); old.types.len()],
+    };
+    let parameters = rewriter
+        .code
+        .fresh_all(&rewriter.old_types(&old.body.parameters));
     let results = rewriter.inline(&old.body, &operands(&parameters));
-    rewriter.code.finish(old.name.clone(), old.constant, parameters, results)
+    rewriter
+        .code
+        .finish(old.name.clone(), old.constant, parameters, results)
 }
 
 impl<R: Rule> Rewriter<'_, R> {
     pub fn get(&self, operand: impl Into<Operand>) -> Operand {
         let operand = operand.into();
-        operand.variable().map_or(operand, |variable| self.new[variable.index()])
+        operand
+            .variable()
+            .map_or(operand, |variable| self.new[variable.index()])
     }
 
     pub fn all(&self, operands: &[Operand]) -> Vec<Operand> {
@@ -62,11 +73,17 @@ impl<R: Rule> Rewriter<'_, R> {
     }
 
     pub fn old_types(&self, variables: &[Variable]) -> Vec<Type> {
-        variables.iter().map(|variable| self.old.types[variable.index()]).collect()
+        variables
+            .iter()
+            .map(|variable| self.old.types[variable.index()])
+            .collect()
     }
 
     fn bind(&mut self, variables: &[Variable], values: &[Operand]) {
-        variables.iter().zip(values).for_each(|(variable, value)| self.new[variable.index()] = *value);
+        variables
+            .iter()
+            .zip(values)
+            .for_each(|(variable, value)| self.new[variable.index()] = *value);
     }
 
     /// Writes a block's statements where the builder is, and gives its results.
@@ -86,54 +103,117 @@ impl<R: Rule> Rewriter<'_, R> {
 
     fn block(&mut self, frame: Frame, block: &Block) -> Block {
         R::at_edge(self, block);
-        let copy = self.nested(frame, &self.old_types(&block.parameters), |this, parameters| this.inline(block, parameters));
+        let copy = self.nested(
+            frame,
+            &self.old_types(&block.parameters),
+            |this, parameters| this.inline(block, parameters),
+        );
         R::at_edge(self, block);
         copy
     }
 
-    pub fn copy(&mut self, Statement { results, expression }: &Statement) -> Vec<Operand> {
+    pub fn copy(
+        &mut self,
+        Statement {
+            results,
+            expression,
+        }: &Statement,
+    ) -> Vec<Operand> {
         let mut copy = match expression {
-            Expression::Apply(operator, operands) => return vec![self.code.apply(*operator, &self.all(operands))],
-            Expression::If { condition, then, otherwise } => match self.get(*condition).integer() {
+            Expression::Apply(operator, operands) => {
+                return vec![self.code.apply(*operator, &self.all(operands))];
+            }
+            Expression::If {
+                condition,
+                then,
+                otherwise,
+            } => match self.get(*condition).integer() {
                 Some(known) => return self.inline(if known == 0 { otherwise } else { then }, &[]),
                 None => {
-                    let [then, otherwise] = [then, otherwise].map(|arm| self.block(Frame::Branch, arm));
-                    Expression::If { condition: *condition, then, otherwise }
+                    let [then, otherwise] =
+                        [then, otherwise].map(|arm| self.block(Frame::Branch, arm));
+                    Expression::If {
+                        condition: *condition,
+                        then,
+                        otherwise,
+                    }
                 }
             },
-            Expression::Check { condition, .. } if self.get(*condition) == true.into() => return Vec::new(),
-            Expression::For { start, end, initial, body, combine, site } => Expression::For {
+            Expression::Check { condition, .. } if self.get(*condition) == true.into() => {
+                return Vec::new();
+            }
+            Expression::For {
+                start,
+                end,
+                initial,
+                body,
+                combine,
+                site,
+            } => Expression::For {
                 site: *site,
                 start: *start,
                 end: *end,
                 initial: initial.clone(),
                 body: self.block(Frame::Repeated, body),
-                combine: combine.as_ref().map(|combine| self.block(Frame::Branch, combine)),
+                combine: combine
+                    .as_ref()
+                    .map(|combine| self.block(Frame::Branch, combine)),
             },
-            Expression::While { initial, body } => Expression::While { initial: initial.clone(), body: self.block(Frame::Repeated, body) },
-            Expression::Sweep { start, end, lanes, initial, body, site } => {
-                Expression::Sweep { start: *start, end: *end, lanes: *lanes, initial: initial.clone(), body: self.block(Frame::Repeated, body), site: *site }
-            }
-            Expression::Parallel { tasks, body, site } => Expression::Parallel { tasks: *tasks, site: *site, body: self.block(Frame::Branch, body) },
+            Expression::While { initial, body } => Expression::While {
+                initial: initial.clone(),
+                body: self.block(Frame::Repeated, body),
+            },
+            Expression::Sweep {
+                start,
+                end,
+                lanes,
+                initial,
+                body,
+                site,
+            } => Expression::Sweep {
+                start: *start,
+                end: *end,
+                lanes: *lanes,
+                initial: initial.clone(),
+                body: self.block(Frame::Repeated, body),
+                site: *site,
+            },
+            Expression::Parallel { tasks, body, site } => Expression::Parallel {
+                tasks: *tasks,
+                site: *site,
+                body: self.block(Frame::Branch, body),
+            },
             simple => simple.clone(),
         };
         copy.replace_operands(&mut |operand| self.get(operand));
         let types = self.old_types(results);
-        if copy.is_pure() { vec![self.code.pure(types[0], copy).into()] } else { operands(&self.code.push(&types, copy)) }
+        if copy.is_pure() {
+            vec![self.code.pure(types[0], copy).into()]
+        } else {
+            operands(&self.code.push(&types, copy))
+        }
     }
 }
 
 /// The buffers that a function allocates and then only loads from and stores to. Nothing else can refer to them.
 pub fn private_buffers(function: &Function) -> rustc_hash::FxHashSet<Variable> {
-    let (mut allocated, mut shared) = (rustc_hash::FxHashSet::default(), function.body.results.clone());
-    function.body.for_each_statement(&mut |statement| match &statement.expression {
-        Expression::Routine { routine: Routine::Allocate(_), .. } => allocated.extend(&statement.results),
-        Expression::Load { .. } | Expression::Store { .. } | Expression::Apply(..) => {}
-        other => {
-            other.for_each_operand(&mut |operand| shared.push(operand));
-            shared.extend(other.blocks().flat_map(|block| &block.results));
-        }
-    });
+    let (mut allocated, mut shared) = (
+        rustc_hash::FxHashSet::default(),
+        function.body.results.clone(),
+    );
+    function
+        .body
+        .for_each_statement(&mut |statement| match &statement.expression {
+            Expression::Routine {
+                routine: Routine::Allocate(_),
+                ..
+            } => allocated.extend(&statement.results),
+            Expression::Load { .. } | Expression::Store { .. } | Expression::Apply(..) => {}
+            other => {
+                other.for_each_operand(&mut |operand| shared.push(operand));
+                shared.extend(other.blocks().flat_map(|block| &block.results));
+            }
+        });
     for variable in shared.into_iter().filter_map(Operand::variable) {
         allocated.remove(&variable);
     }

@@ -41,25 +41,54 @@ struct Finder {
 }
 
 impl Finder {
-    fn note_sources(&mut self, Statement { results, expression }: &Statement) {
-        if let Expression::If { then, otherwise, .. } = expression {
-            self.sources.extend(results.iter().zip(then.results.iter().zip(&otherwise.results)).map(|(own, (a, b))| (*own, [*a, *b])));
+    fn note_sources(
+        &mut self,
+        Statement {
+            results,
+            expression,
+        }: &Statement,
+    ) {
+        if let Expression::If {
+            then, otherwise, ..
+        } = expression
+        {
+            self.sources.extend(
+                results
+                    .iter()
+                    .zip(then.results.iter().zip(&otherwise.results))
+                    .map(|(own, (a, b))| (*own, [*a, *b])),
+            );
         } else if let Some((initial, parameters, body)) = expression.carried() {
             let carried = parameters.iter().zip(initial.iter().zip(&body.results));
-            self.sources.extend(carried.map(|(own, (first, next))| (*own, [*first, *next])));
-            self.sources.extend(results.iter().rev().zip(parameters.iter().rev()).map(|(own, last)| (*own, [(*last).into(); 2])));
+            self.sources
+                .extend(carried.map(|(own, (first, next))| (*own, [*first, *next])));
+            self.sources.extend(
+                results
+                    .iter()
+                    .rev()
+                    .zip(parameters.iter().rev())
+                    .map(|(own, last)| (*own, [(*last).into(); 2])),
+            );
         }
     }
 
     fn resolve(&self, operand: Operand) -> Operand {
-        operand.variable().and_then(|variable| self.same.get(&variable)).copied().unwrap_or(operand)
+        operand
+            .variable()
+            .and_then(|variable| self.same.get(&variable))
+            .copied()
+            .unwrap_or(operand)
     }
 
     /// The one value from outside the statement that a meeting within it can take, if there is only one.
     fn only_source(&self, start: Variable, inside: &FxHashSet<Variable>) -> Option<Operand> {
-        let (mut pending, mut seen, mut only) = (vec![Operand::from(start)], FxHashSet::default(), None);
+        let (mut pending, mut seen, mut only) =
+            (vec![Operand::from(start)], FxHashSet::default(), None);
         while let Some(value) = pending.pop().map(|value| self.resolve(value)) {
-            match value.variable().filter(|variable| inside.contains(variable)) {
+            match value
+                .variable()
+                .filter(|variable| inside.contains(variable))
+            {
                 _ if !seen.insert(value) => {}
                 Some(_) if seen.len() > PATIENCE => return None,
                 Some(variable) => pending.extend(self.sources.get(&variable)?),
@@ -71,7 +100,13 @@ impl Finder {
     }
 
     fn decide(&mut self, statement: &Statement) {
-        let (parameters, results) = (statement.expression.carried().map_or(&[][..], |(_, own, _)| own), &statement.results);
+        let (parameters, results) = (
+            statement
+                .expression
+                .carried()
+                .map_or(&[][..], |(_, own, _)| own),
+            &statement.results,
+        );
         if results.is_empty() || statement.expression.blocks().next().is_none() {
             return;
         }
@@ -79,7 +114,14 @@ impl Finder {
         for block in statement.expression.blocks() {
             inside.extend(&block.parameters);
             block.for_each_statement(&mut |inner| {
-                inside.extend(inner.results.iter().chain(inner.expression.blocks().flat_map(|block| &block.parameters)))
+                inside.extend(
+                    inner.results.iter().chain(
+                        inner
+                            .expression
+                            .blocks()
+                            .flat_map(|block| &block.parameters),
+                    ),
+                )
             });
         }
         for &variable in parameters.iter().chain(results) {
@@ -90,9 +132,17 @@ impl Finder {
 
     fn substitute(&self, block: &mut Block) {
         for statement in &mut block.statements {
-            statement.expression.replace_operands(&mut |operand| self.resolve(operand));
-            statement.expression.blocks_mut().for_each(|inner| self.substitute(inner));
+            statement
+                .expression
+                .replace_operands(&mut |operand| self.resolve(operand));
+            statement
+                .expression
+                .blocks_mut()
+                .for_each(|inner| self.substitute(inner));
         }
-        block.results.iter_mut().for_each(|result| *result = self.resolve(*result));
+        block
+            .results
+            .iter_mut()
+            .for_each(|result| *result = self.resolve(*result));
     }
 }

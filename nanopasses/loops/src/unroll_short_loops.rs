@@ -21,16 +21,27 @@ struct Unroll;
 
 /// The steps of a loop that is to be unrolled.
 fn steps(expression: &Expression) -> Option<std::ops::Range<i128>> {
-    let Expression::For { start, end, body, .. } = expression else { return None };
+    let Expression::For {
+        start, end, body, ..
+    } = expression
+    else {
+        return None;
+    };
     let steps = start.integer()?..end.integer()?;
     let count = (steps.end - steps.start).max(0);
-    (count <= 1 || count <= MOST_STEPS && !body.any(&is_long) && count as usize * unrolled_size(body) <= BUDGET).then_some(steps)
+    (count <= 1
+        || count <= MOST_STEPS
+            && !body.any(&is_long)
+            && count as usize * unrolled_size(body) <= BUDGET)
+        .then_some(steps)
 }
 
 /// Beside one of these, the cost of a loop's own steps is nothing.
 fn is_long(expression: &Expression) -> bool {
     match expression {
-        Expression::For { start, end, .. } => count(*start, *end).is_none_or(|count| count > MOST_STEPS),
+        Expression::For { start, end, .. } => {
+            count(*start, *end).is_none_or(|count| count > MOST_STEPS)
+        }
         other => other.is_loop(),
     }
 }
@@ -41,18 +52,39 @@ fn count(start: Operand, end: Operand) -> Option<i128> {
 
 fn unrolled_size(block: &Block) -> usize {
     let size = |statement: &Statement| match &statement.expression {
-        Expression::For { start, end, body, .. } => unrolled_size(body).saturating_mul(count(*start, *end).unwrap_or(1) as usize),
+        Expression::For {
+            start, end, body, ..
+        } => unrolled_size(body).saturating_mul(count(*start, *end).unwrap_or(1) as usize),
         other => 1 + other.blocks().map(unrolled_size).sum::<usize>(),
     };
-    block.statements.iter().map(size).fold(0, usize::saturating_add).min(BUDGET + 1)
+    block
+        .statements
+        .iter()
+        .map(size)
+        .fold(0, usize::saturating_add)
+        .min(BUDGET + 1)
 }
 
 impl Rule for Unroll {
     fn replace(rewriter: &mut Rewriter<Self>, statement: &Statement) -> Option<Vec<Operand>> {
-        let (steps, Expression::For { start, initial, body, .. }) = (steps(&statement.expression)?, &statement.expression) else { return None };
+        let (
+            steps,
+            Expression::For {
+                start,
+                initial,
+                body,
+                ..
+            },
+        ) = (steps(&statement.expression)?, &statement.expression)
+        else {
+            return None;
+        };
         let ty = start.constant()?.ty();
         Some(steps.fold(rewriter.all(initial), |carried, step| {
-            rewriter.inline(body, &[vec![Scalar::from_bits(ty, step as u64).into()], carried].concat())
+            rewriter.inline(
+                body,
+                &[vec![Scalar::from_bits(ty, step as u64).into()], carried].concat(),
+            )
         }))
     }
 }

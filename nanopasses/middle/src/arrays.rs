@@ -7,7 +7,11 @@ pub(crate) type Elements<'a, B> = &'a mut dyn FnMut(&mut B, &[Atom]) -> Atom;
 
 /// How derivatives of a type are summed.
 fn addition(ty: ScalarType) -> Operator {
-    if ty == ScalarType::Bool { Operator::Or } else { Operator::Add }
+    if ty == ScalarType::Bool {
+        Operator::Or
+    } else {
+        Operator::Add
+    }
 }
 
 pub(crate) trait Arrays<L: Language>: Sized {
@@ -41,7 +45,11 @@ impl<L: Language> Arrays<L> for Builder<'_, L> {
     }
 
     fn filled(&mut self, shape: &[Atom], value: Scalar) -> Atom {
-        if shape.is_empty() { value.into() } else { self.replicate(shape, value.into()).into() }
+        if shape.is_empty() {
+            value.into()
+        } else {
+            self.replicate(shape, value.into()).into()
+        }
     }
 
     fn zeros(&mut self, ty: &Type) -> Atom {
@@ -50,9 +58,13 @@ impl<L: Language> Arrays<L> for Builder<'_, L> {
 
     fn fit(&mut self, value: Atom, ty: &Type) -> Atom {
         match value {
-            Atom::Name(array) if ty.is_array() && self.names.ty(array) != ty => {
-                self.bind(self.names.hint(array).clone(), ty.clone(), Expression::Coerce(array)).into()
-            }
+            Atom::Name(array) if ty.is_array() && self.names.ty(array) != ty => self
+                .bind(
+                    self.names.hint(array).clone(),
+                    ty.clone(),
+                    Expression::Coerce(array),
+                )
+                .into(),
             _ => value,
         }
     }
@@ -65,9 +77,13 @@ impl<L: Language> Arrays<L> for Builder<'_, L> {
     }
 
     fn nest(&mut self, shape: &[Atom], element: Elements<Self>) -> Atom {
-        let Some((&width, inner)) = shape.split_first() else { return element(self, &[]) };
+        let Some((&width, inner)) = shape.split_first() else {
+            return element(self, &[]);
+        };
         self.tabulate(width, |builder, index| {
-            vec![builder.nest(inner, &mut |builder, rest| element(builder, &[&[index], rest].concat()))]
+            vec![builder.nest(inner, &mut |builder, rest| {
+                element(builder, &[&[index], rest].concat())
+            })]
         })[0]
             .into()
     }
@@ -75,19 +91,29 @@ impl<L: Language> Arrays<L> for Builder<'_, L> {
     fn elementwise(&mut self, values: &[Atom], function: Elements<Self>) -> Atom {
         let ty = self.names.type_of(values[0]);
         self.nest(ty.shape(), &mut |builder, indices| {
-            let elements: Vec<Atom> = values.iter().map(|&value| builder.at(value, indices)).collect();
+            let elements: Vec<Atom> = values
+                .iter()
+                .map(|&value| builder.at(value, indices))
+                .collect();
             function(builder, &elements)
         })
     }
 
     fn add(&mut self, a: Atom, b: Atom) -> Atom {
-        self.elementwise(&[a, b], &mut |builder, terms| builder.scalar(addition(builder.names.element_of(a)), terms))
+        self.elementwise(&[a, b], &mut |builder, terms| {
+            builder.scalar(addition(builder.names.element_of(a)), terms)
+        })
     }
 
     fn row_monoid(&mut self, operator: Operator, neutral: Scalar, shape: &[Atom]) -> Monoid<L> {
-        let operands = ["x", "y"].map(|hint| self.names.fresh(hint, Type::array(neutral.ty(), shape)));
+        let operands =
+            ["x", "y"].map(|hint| self.names.fresh(hint, Type::array(neutral.ty(), shape)));
         let apply = |builder: &mut Self| {
-            vec![builder.elementwise(&atoms(&operands), &mut |builder, pair| builder.scalar(operator, pair))]
+            vec![
+                builder.elementwise(&atoms(&operands), &mut |builder, pair| {
+                    builder.scalar(operator, pair)
+                }),
+            ]
         };
         Monoid {
             operator: self.block(operands.to_vec(), apply),
@@ -106,8 +132,12 @@ impl<L: Language> Arrays<L> for Builder<'_, L> {
         // The branch is around each element, so that reading a row builds no array.
         self.nest(&ty.shape()[indices.len()..], &mut |builder, rest| {
             let zero = Scalar::zero(ty.element()).into();
-            builder.branch(inside, |builder| vec![builder.at(array, &[indices, rest].concat())], |_| vec![zero])[0]
-                .into()
+            builder.branch(
+                inside,
+                |builder| vec![builder.at(array, &[indices, rest].concat())],
+                |_| vec![zero],
+            )[0]
+            .into()
         })
     }
 
@@ -121,7 +151,9 @@ impl<L: Language> Arrays<L> for Builder<'_, L> {
         let mut all = Atom::from(0);
         for ty in types {
             let element = Atom::from(ty.element().bytes() as i64);
-            let own = ty.shape().iter().fold(element, |product, &size| self.binary(Operator::Multiply, product, size));
+            let own = ty.shape().iter().fold(element, |product, &size| {
+                self.binary(Operator::Multiply, product, size)
+            });
             all = self.binary(Operator::Add, all, own);
         }
         self.binary(Operator::Max, all, 1)
@@ -138,15 +170,24 @@ pub(crate) struct Combiner {
 
 /// The scalar operator that a monoid applies to each element of each component, if that is all it does.
 pub(crate) fn elementwise_operators<L: Language>(monoid: &Monoid<L>) -> Option<Vec<Operator>> {
-    Some(combiners(monoid)?.iter().map(|combiner| combiner.operator).collect())
+    Some(
+        combiners(monoid)?
+            .iter()
+            .map(|combiner| combiner.operator)
+            .collect(),
+    )
 }
 
 pub(crate) fn combiners<L: Language>(monoid: &Monoid<L>) -> Option<Vec<Combiner>> {
-    let Block { parameters, results, .. } = &monoid.operator;
+    let Block {
+        parameters,
+        results,
+        ..
+    } = &monoid.operator;
     let mut definitions = rustc_hash::FxHashMap::default();
-    monoid
-        .operator
-        .for_each_statement(&mut |statement| definitions.extend(statement.names.iter().map(|&name| (name, statement))));
+    monoid.operator.for_each_statement(&mut |statement| {
+        definitions.extend(statement.names.iter().map(|&name| (name, statement)))
+    });
     let component = |position: usize| {
         let (mut value, mut path) = (results[position], Vec::new());
         loop {
@@ -154,21 +195,30 @@ pub(crate) fn combiners<L: Language>(monoid: &Monoid<L>) -> Option<Vec<Combiner>
             match &statement.expression {
                 Expression::Map(map) => {
                     let (_, taken, _) = map.shares().find(|(output, _, given)| {
-                        matches!(output, Output::Collect) && value == statement.names[given.start].into()
+                        matches!(output, Output::Collect)
+                            && value == statement.names[given.start].into()
                     })?;
                     path.push(Dimension::At(map.index().into()));
                     value = map.body.results[taken.start];
                 }
                 Expression::Atom(same) => value = *same,
                 Expression::Scalar(operator, operands) if operator.is_commutative() => {
-                    let source = |operand: &Atom| match definitions.get(&operand.name()?).map(|read| &read.expression) {
+                    let source = |operand: &Atom| match definitions
+                        .get(&operand.name()?)
+                        .map(|read| &read.expression)
+                    {
                         Some(Expression::Index { array, slice }) if *slice == path => Some(*array),
                         _ => operand.name().filter(|_| path.is_empty()),
                     };
                     let sources: Vec<Name> = operands.iter().map(source).collect::<Option<_>>()?;
-                    let (left, right) = (parameters[position], parameters[results.len() + position]);
+                    let (left, right) =
+                        (parameters[position], parameters[results.len() + position]);
                     let is_flipped = sources == [right, left];
-                    let combiner = Combiner { key: statement.key(), operator: *operator, is_flipped };
+                    let combiner = Combiner {
+                        key: statement.key(),
+                        operator: *operator,
+                        is_flipped,
+                    };
                     return (is_flipped || sources == [left, right]).then_some(combiner);
                 }
                 _ => return None,
@@ -182,5 +232,6 @@ pub(crate) fn is_sum<L: Language>(monoid: &Monoid<L>) -> bool {
     let adds = |(&operator, neutral): (&Operator, &Atom)| {
         operator == Operator::Add || operator == Operator::Or && *neutral == false.into()
     };
-    elementwise_operators(monoid).is_some_and(|operators| operators.iter().zip(&monoid.neutral).all(adds))
+    elementwise_operators(monoid)
+        .is_some_and(|operators| operators.iter().zip(&monoid.neutral).all(adds))
 }

@@ -42,12 +42,27 @@ impl CallGraph {
         // One more node stands for the outside, which calls the entry points.
         let (mut calls, outside) = (DiGraph::<(), ()>::default(), NodeIndex::new(count));
         (0..=count).for_each(|_| _ = calls.add_node(()));
-        let entries = program.entries.iter().map(|entry| entry.function.index()).collect();
-        let bodies = program.functions.iter().map(|function| callees(&function.body));
+        let entries = program
+            .entries
+            .iter()
+            .map(|entry| entry.function.index())
+            .collect();
+        let bodies = program
+            .functions
+            .iter()
+            .map(|function| callees(&function.body));
         for (caller, callees) in bodies.chain([entries]).enumerate() {
-            calls.extend_with_edges(callees.into_iter().map(|callee| (NodeIndex::new(caller), NodeIndex::new(callee))));
+            calls.extend_with_edges(
+                callees
+                    .into_iter()
+                    .map(|callee| (NodeIndex::new(caller), NodeIndex::new(callee))),
+            );
         }
-        let mut graph = Self { order: Vec::new(), callers: vec![0; count], closes_cycle: vec![false; count] };
+        let mut graph = Self {
+            order: Vec::new(),
+            callers: vec![0; count],
+            closes_cycle: vec![false; count],
+        };
         let mut is_finished = vec![false; count + 1];
         for caller in DfsPostOrder::new(&calls, outside).iter(&calls) {
             for callee in calls.neighbors(caller).map(NodeIndex::index) {
@@ -55,7 +70,9 @@ impl CallGraph {
                 graph.closes_cycle[callee] |= !is_finished[callee];
             }
             is_finished[caller.index()] = true;
-            graph.order.extend((caller != outside).then_some(caller.index()));
+            graph
+                .order
+                .extend((caller != outside).then_some(caller.index()));
         }
         graph
     }
@@ -74,7 +91,11 @@ impl GivenRules {
         }
         let mut pending = reachable(&program.functions, &program.functions[function].body);
         loop {
-            let calls_one = |index: &mut usize| program.functions[*index].body.any(&mut |inner| rules.is_call(inner));
+            let calls_one = |index: &mut usize| {
+                program.functions[*index]
+                    .body
+                    .any(&mut |inner| rules.is_call(inner))
+            };
             let found: Vec<usize> = pending.extract_if(.., calls_one).collect();
             if found.is_empty() {
                 return rules;

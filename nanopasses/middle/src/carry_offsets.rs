@@ -45,37 +45,75 @@ fn window<L: Language>(statement: &Statement<L>) -> Option<Window> {
     };
     let (source, starts) = match &statement.expression {
         Expression::Atom(Atom::Name(source)) | Expression::Coerce(source) => (*source, Vec::new()),
-        Expression::Index { array, slice } => (*array, slice.iter().map(start).collect::<Option<_>>()?),
+        Expression::Index { array, slice } => {
+            (*array, slice.iter().map(start).collect::<Option<_>>()?)
+        }
         _ => return None,
     };
-    Some(Window { source, starts, guards: statement.guards.clone() })
+    Some(Window {
+        source,
+        starts,
+        guards: statement.guards.clone(),
+    })
 }
 
 fn carry_offsets<L: Language>(program: &mut Program<L>, function: usize) {
-    let mut slices = |statement: &Statement<L>| window(statement).is_some_and(|window| !window.starts.is_empty());
+    let mut slices = |statement: &Statement<L>| {
+        window(statement).is_some_and(|window| !window.starts.is_empty())
+    };
     if program.functions[function].body.any(&mut slices) {
         let aliases = Aliases::of(program, &program.functions[function]);
         let builder = Builder::new(&mut program.names, Origin::default());
-        Carrier { builder, aliases, windows: FxHashMap::default() }.block(&mut program.functions[function].body);
+        Carrier {
+            builder,
+            aliases,
+            windows: FxHashMap::default(),
+        }
+        .block(&mut program.functions[function].body);
     }
 }
 
 /// The slice of `source` that has these starts and the shape of `view`.
-fn slice<L: Language>(names: &Names, view: Name, source: Name, starts: &[Name], origin: Origin) -> Statement<L> {
-    let range = |(&start, &count): (&Name, &Atom)| Dimension::Range { start: start.into(), count, step: 1.into() };
+fn slice<L: Language>(
+    names: &Names,
+    view: Name,
+    source: Name,
+    starts: &[Name],
+    origin: Origin,
+) -> Statement<L> {
+    let range = |(&start, &count): (&Name, &Atom)| Dimension::Range {
+        start: start.into(),
+        count,
+        step: 1.into(),
+    };
     let slice = starts.iter().zip(names.shape(view)).map(range).collect();
-    Statement { names: vec![view], expression: Expression::Index { array: source, slice }, guards: Vec::new(), origin }
+    Statement {
+        names: vec![view],
+        expression: Expression::Index {
+            array: source,
+            slice,
+        },
+        guards: Vec::new(),
+        origin,
+    }
 }
 
 impl<L: Language> Carrier<'_, L> {
     fn block(&mut self, block: &mut Block<L>) {
         for mut statement in std::mem::take(&mut block.statements) {
-            statement.expression.blocks_mut().into_iter().for_each(|inner| self.block(inner));
+            statement
+                .expression
+                .blocks_mut()
+                .into_iter()
+                .for_each(|inner| self.block(inner));
             self.builder.origin = statement.origin;
-            let views: Vec<_> =
-                (0..statement.names.len()).rev().filter_map(|at| self.replace(&mut statement, at)).collect();
+            let views: Vec<_> = (0..statement.names.len())
+                .rev()
+                .filter_map(|at| self.replace(&mut statement, at))
+                .collect();
             for statement in [statement].into_iter().chain(views) {
-                self.windows.extend(window(&statement).map(|window| (statement.key(), window)));
+                self.windows
+                    .extend(window(&statement).map(|window| (statement.key(), window)));
                 block.statements.push(statement);
             }
         }
@@ -83,29 +121,46 @@ impl<L: Language> Carrier<'_, L> {
 
     /// The array that a value is a window of, which may be itself, and the steps that lead there.
     fn path(&self, value: Atom) -> Option<(Name, Vec<Window>)> {
-        let view = value.name().filter(|&name| self.builder.names.ty(name).is_array())?;
-        let steps = std::iter::successors(self.windows.get(&view), |step| self.windows.get(&step.source));
+        let view = value
+            .name()
+            .filter(|&name| self.builder.names.ty(name).is_array())?;
+        let steps = std::iter::successors(self.windows.get(&view), |step| {
+            self.windows.get(&step.source)
+        });
         let steps: Vec<Window> = steps.take(CHAIN).cloned().collect();
         Some((steps.last().map_or(view, |step| step.source), steps))
     }
 
     fn fresh_offsets(&mut self, view: Name) -> Vec<Name> {
-        (0..self.builder.names.ty(view).rank()).map(|_| self.builder.names.fresh("offset", Type::SIZE)).collect()
+        (0..self.builder.names.ty(view).rank())
+            .map(|_| self.builder.names.fresh("offset", Type::SIZE))
+            .collect()
     }
 
     /// Has a block give `from` plus the starts of some steps, after their checks, in place of a result.
-    fn give_offsets(&mut self, block: &mut Block<L>, position: usize, steps: &[Window], from: Vec<Atom>) {
+    fn give_offsets(
+        &mut self,
+        block: &mut Block<L>,
+        position: usize,
+        steps: &[Window],
+        from: Vec<Atom>,
+    ) {
         let guards: Vec<Name> = steps.iter().flat_map(|step| step.guards.clone()).collect();
         self.builder.enter();
         for (dimension, from) in from.into_iter().enumerate() {
             let starts = steps.iter().filter_map(|step| step.starts.get(dimension));
-            let sum = starts.fold(from, |sum, &start| self.builder.binary(Operator::Add, sum, start));
-            let offset =
-                self.builder.guarded(&guards, |builder| builder.bind("offset", Type::SIZE, Expression::Atom(sum)));
+            let sum = starts.fold(from, |sum, &start| {
+                self.builder.binary(Operator::Add, sum, start)
+            });
+            let offset = self.builder.guarded(&guards, |builder| {
+                builder.bind("offset", Type::SIZE, Expression::Atom(sum))
+            });
             block.results.push(offset.into());
         }
         block.results.remove(position);
-        block.statements.extend(self.builder.leave(Vec::new(), Vec::new()).statements);
+        block
+            .statements
+            .extend(self.builder.leave(Vec::new(), Vec::new()).statements);
     }
 
     /// Replaces a result of a loop or a branch by its offsets, if it can, and gives the statement that binds it again.
@@ -114,8 +169,13 @@ impl<L: Language> Carrier<'_, L> {
         let zeros = vec![Atom::from(0); self.builder.names.ty(view).rank()];
         let narrows = |steps: &[Window]| steps.iter().any(|step| !step.starts.is_empty());
         let source = match &mut statement.expression {
-            Expression::If { then, otherwise, .. } => {
-                let (first, second) = (self.path(then.results[position])?, self.path(otherwise.results[position])?);
+            Expression::If {
+                then, otherwise, ..
+            } => {
+                let (first, second) = (
+                    self.path(then.results[position])?,
+                    self.path(otherwise.results[position])?,
+                );
                 if first.0 != second.0 || !narrows(&first.1) && !narrows(&second.1) {
                     return None;
                 }
@@ -123,15 +183,25 @@ impl<L: Language> Carrier<'_, L> {
                 self.give_offsets(otherwise, position, &second.1, zeros);
                 first.0
             }
-            Expression::Loop { form, initial, body } => {
-                let ((root, steps), source) = (self.path(body.results[position])?, initial[position].name()?);
+            Expression::Loop {
+                form,
+                initial,
+                body,
+            } => {
+                let ((root, steps), source) = (
+                    self.path(body.results[position])?,
+                    initial[position].name()?,
+                );
                 let parameter = body.parameters[form.counters() + position];
                 if root != parameter || !narrows(&steps) || self.aliases.loop_consumes(parameter) {
                     return None;
                 }
                 let offsets = self.fresh_offsets(view);
                 self.give_offsets(body, position, &steps, atoms(&offsets));
-                body.statements.insert(0, slice(self.builder.names, parameter, source, &offsets, origin));
+                body.statements.insert(
+                    0,
+                    slice(self.builder.names, parameter, source, &offsets, origin),
+                );
                 body.parameters.remove(form.counters() + position);
                 body.parameters.extend(offsets);
                 initial.remove(position);

@@ -14,13 +14,19 @@ program_pass! {
 pub(crate) fn drop_dead_functions<L: Language>(program: &mut Program<L>) {
     let callers = CallGraph::of(program).callers;
     let mut renumbered = Vec::new();
-    for (function, callers) in std::mem::take(&mut program.functions).into_iter().zip(callers) {
+    for (function, callers) in std::mem::take(&mut program.functions)
+        .into_iter()
+        .zip(callers)
+    {
         renumbered.push(FunctionId(program.functions.len() as u32));
         if callers > 0 {
             program.functions.push(function);
         }
     }
-    program.entries.iter_mut().for_each(|entry| entry.function = renumbered[entry.function.index()]);
+    program
+        .entries
+        .iter_mut()
+        .for_each(|entry| entry.function = renumbered[entry.function.index()]);
     for function in &mut program.functions {
         function.body.for_each_statement_mut(&mut |statement| {
             if let Expression::Call { function, .. } = &mut statement.expression {

@@ -41,7 +41,11 @@ fn inline<L: Language>(
     let graph = CallGraph::of(program);
     let mut chosen = vec![false; program.functions.len()];
     let (mut sizes, mut budget) = (vec![0usize; program.functions.len()], LIMIT);
-    let entries: FxHashSet<usize> = program.entries.iter().map(|entry| entry.function.index()).collect();
+    let entries: FxHashSet<usize> = program
+        .entries
+        .iter()
+        .map(|entry| entry.function.index())
+        .collect();
     for &index in &graph.order {
         let (function, mut size) = (&program.functions[index], 0usize);
         function.body.for_each_statement(&mut |statement| {
@@ -52,15 +56,30 @@ fn inline<L: Language>(
                 _ => 1,
             })
         });
-        let (is_constant, may_inline) = (function.kind == FunctionKind::Constant, !graph.closes_cycle[index]);
-        let is_chosen = may_inline && !is_constant && is_worthwhile(function, size, graph.callers[index]);
+        let (is_constant, may_inline) = (
+            function.kind == FunctionKind::Constant,
+            !graph.closes_cycle[index],
+        );
+        let is_chosen =
+            may_inline && !is_constant && is_worthwhile(function, size, graph.callers[index]);
         if !is_chosen || entries.contains(&index) {
             let mut body = std::mem::take(&mut program.functions[index].body);
-            inline_calls(program, &mut body, &|callee| chosen[callee.index()], &mut budget)?;
+            inline_calls(
+                program,
+                &mut body,
+                &|callee| chosen[callee.index()],
+                &mut budget,
+            )?;
             program.functions[index].body = body;
         }
-        let is_trivial = size <= TRIVIAL && program.functions[index].body.statements.iter().all(is_scalar_work);
-        (sizes[index], chosen[index]) = (size, is_chosen || may_inline && is_constant && is_trivial);
+        let is_trivial = size <= TRIVIAL
+            && program.functions[index]
+                .body
+                .statements
+                .iter()
+                .all(is_scalar_work);
+        (sizes[index], chosen[index]) =
+            (size, is_chosen || may_inline && is_constant && is_trivial);
     }
     drop_dead_functions(program);
     for index in CallGraph::of(program).order {
@@ -70,7 +89,10 @@ fn inline<L: Language>(
 }
 
 fn is_scalar_work<L: Language>(statement: &Statement<L>) -> bool {
-    matches!(statement.expression, Expression::Atom(_) | Expression::Scalar(..) | Expression::Check { .. })
+    matches!(
+        statement.expression,
+        Expression::Atom(_) | Expression::Scalar(..) | Expression::Check { .. }
+    )
 }
 
 /// Inlines the calls of the chosen functions at any depth of a block, and in their bodies. They do not recurse.
@@ -83,22 +105,37 @@ pub(crate) fn inline_calls<L: Language>(
     let mut pending: Vec<Statement<L>> = block.statements.drain(..).rev().collect();
     while let Some(mut statement) = pending.pop() {
         match &statement.expression {
-            Expression::Call { function, arguments } if is_chosen(*function) => {
+            Expression::Call {
+                function,
+                arguments,
+            } if is_chosen(*function) => {
                 let callee = &program.functions[function.index()].body;
                 *budget = budget.checked_sub(callee.size()).ok_or_else(|| {
-                    PassError::unsupported(format!("inlining makes this program longer than {LIMIT} statements"))
-                        .or_at(statement.origin)
+                    PassError::unsupported(format!(
+                        "inlining makes this program longer than {LIMIT} statements"
+                    ))
+                    .or_at(statement.origin)
                 })?;
                 let mut builder = Builder::new(&mut program.names, statement.origin);
-                let results = builder.guarded(&statement.guards, |builder| builder.inline(callee, arguments));
-                let mut inlined = Block { parameters: Vec::new(), statements: builder.finish(), results };
+                let results = builder.guarded(&statement.guards, |builder| {
+                    builder.inline(callee, arguments)
+                });
+                let mut inlined = Block {
+                    parameters: Vec::new(),
+                    statements: builder.finish(),
+                    results,
+                };
                 let mut origins = FxHashMap::default();
                 inlined.for_each_statement_mut(&mut |inner| {
                     inner.origin = *origins
                         .entry(inner.origin)
                         .or_insert_with(|| program.origins.inlined(inner.origin, statement.origin));
                 });
-                inlined.statements.extend(bind_results(&program.names, &statement, &inlined.results));
+                inlined.statements.extend(bind_results(
+                    &program.names,
+                    &statement,
+                    &inlined.results,
+                ));
                 pending.extend(inlined.statements.into_iter().rev());
             }
             _ => {
@@ -131,14 +168,26 @@ pub(crate) fn bind_results<L: Language, M: Language>(
 
 fn narrow_aliases<L: Language>(program: &mut Program<L>, index: usize) {
     let function = &program.functions[index];
-    if function.results.iter().all(|result| result.aliases.is_empty() && result.shares.is_empty()) {
+    if function
+        .results
+        .iter()
+        .all(|result| result.aliases.is_empty() && result.shares.is_empty())
+    {
         return;
     }
     let aliases = Aliases::of(program, function);
     let Function { body, results, .. } = &mut program.functions[index];
-    let may_alias = |a: Atom, b: Atom| a.name().zip(b.name()).is_some_and(|(a, b)| aliases.may_alias(a, b));
+    let may_alias = |a: Atom, b: Atom| {
+        a.name()
+            .zip(b.name())
+            .is_some_and(|(a, b)| aliases.may_alias(a, b))
+    };
     for (result, &value) in results.iter_mut().zip(&body.results) {
-        result.aliases.retain(|&position| may_alias(value, body.parameters[position].into()));
-        result.shares.retain(|&position| may_alias(value, body.results[position]));
+        result
+            .aliases
+            .retain(|&position| may_alias(value, body.parameters[position].into()));
+        result
+            .shares
+            .retain(|&position| may_alias(value, body.results[position]));
     }
 }

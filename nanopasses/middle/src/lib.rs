@@ -67,5 +67,6 @@ pub use fuse::{FuseHorizontally, FuseUpdates, FuseVertically};
 pub use inline::{InlineAll, InlineFunctions};
 pub use shorten_scans::ShortenScans;
 pub use simplify::{
-    DropDeadCode, FoldConstants, HoistInvariants, RemoveCopies, ShareExpressions, Simplify, SimplifyIndexing,
+    DropDeadCode, FoldConstants, HoistInvariants, RemoveCopies, ShareExpressions, Simplify,
+    SimplifyIndexing,
 };

@@ -35,7 +35,12 @@ pub(crate) trait Rule<L: Language> {
     /// Hears why a pair that it accepted stays apart.
     fn refused(&mut self, _first: Name, _second: Name, _barrier: Barrier) {}
     /// The result binds the names of both, other than those that the second consumed. It needs no guards.
-    fn merge(&mut self, names: &mut Names, first: Statement<L>, second: Statement<L>) -> Statement<L>;
+    fn merge(
+        &mut self,
+        names: &mut Names,
+        first: Statement<L>,
+        second: Statement<L>,
+    ) -> Statement<L>;
 }
 
 struct Merger<'a, L: Language> {
@@ -47,17 +52,30 @@ struct Merger<'a, L: Language> {
 }
 
 /// Merges the outermost pairs that it can, and tells whether there were any.
-pub(crate) fn merge_pairs<L: Language>(program: &mut Program<L>, function: usize, rule: &mut dyn Rule<L>) -> bool {
+pub(crate) fn merge_pairs<L: Language>(
+    program: &mut Program<L>,
+    function: usize,
+    rule: &mut dyn Rule<L>,
+) -> bool {
     let aliases = Aliases::of(program, &program.functions[function]);
     let (names, body) = (&mut program.names, &mut program.functions[function].body);
-    let mut merger = Merger { scopes: Scopes::of(names, body), names, aliases, rule, changed: false };
+    let mut merger = Merger {
+        scopes: Scopes::of(names, body),
+        names,
+        aliases,
+        rule,
+        changed: false,
+    };
     merger.block(body);
     merger.changed
 }
 
 impl<L: Language> Item<L> {
     pub fn feeds(&self, other: &Self) -> bool {
-        self.statement.names.iter().any(|name| other.free.contains(name))
+        self.statement
+            .names
+            .iter()
+            .any(|name| other.free.contains(name))
     }
 }
 
@@ -65,12 +83,25 @@ impl<L: Language> Merger<'_, L> {
     fn block(&mut self, block: &mut Block<L>) {
         let mut items: Vec<Item<L>> = Vec::new();
         for statement in std::mem::take(&mut block.statements) {
-            let free = self.scopes.free_in_statement(&statement).iter().copied().collect();
-            let mut item = Item { free, consumes: self.aliases.consumed_in(&statement), statement, is_merged: false };
+            let free = self
+                .scopes
+                .free_in_statement(&statement)
+                .iter()
+                .copied()
+                .collect();
+            let mut item = Item {
+                free,
+                consumes: self.aliases.consumed_in(&statement),
+                statement,
+                is_merged: false,
+            };
             let mut postponed = Vec::new();
             while let Some((position, dependants)) = self.find_partner(&items, &item) {
-                let mut behind: Vec<_> =
-                    dependants.into_iter().rev().map(|dependant| items.remove(dependant)).collect();
+                let mut behind: Vec<_> = dependants
+                    .into_iter()
+                    .rev()
+                    .map(|dependant| items.remove(dependant))
+                    .collect();
                 behind.reverse();
                 behind.append(&mut postponed);
                 postponed = behind;
@@ -79,10 +110,19 @@ impl<L: Language> Merger<'_, L> {
             items.push(item);
             items.append(&mut postponed);
         }
-        for Item { mut statement, is_merged, .. } in items {
+        for Item {
+            mut statement,
+            is_merged,
+            ..
+        } in items
+        {
             // What the analyses say of the inside of a merged statement is stale, so that waits for the next round.
             if !is_merged {
-                statement.expression.blocks_mut().into_iter().for_each(|inner| self.block(inner));
+                statement
+                    .expression
+                    .blocks_mut()
+                    .into_iter()
+                    .for_each(|inner| self.block(inner));
             }
             block.statements.push(statement);
         }
@@ -97,7 +137,11 @@ impl<L: Language> Merger<'_, L> {
             if self.rule.accepts(self.names, &items[position], last) {
                 match self.dependants(items, position, last) {
                     Ok(dependants) => return Some((position, dependants)),
-                    Err(barrier) => self.rule.refused(items[position].statement.key(), last.statement.key(), barrier),
+                    Err(barrier) => self.rule.refused(
+                        items[position].statement.key(),
+                        last.statement.key(),
+                        barrier,
+                    ),
                 }
             }
         }
@@ -110,31 +154,64 @@ impl<L: Language> Merger<'_, L> {
             return None;
         }
         let lost = |&array: &Name| {
-            let root = self.aliases.roots(array).into_iter().find(|root| consumer.consumes.contains(root))?;
+            let root = self
+                .aliases
+                .roots(array)
+                .into_iter()
+                .find(|root| consumer.consumes.contains(root))?;
             Some((array, root))
         };
         let (array, root) = reader.free.iter().filter_map(lost).min()?;
-        Some(Barrier::Consumed { array, root, by: consumer.statement.key() })
+        Some(Barrier::Consumed {
+            array,
+            root,
+            by: consumer.statement.key(),
+        })
     }
 
     /// The statements after `position` that depend on it, if they and it can all move behind the others.
-    fn dependants(&self, items: &[Item<L>], position: usize, last: &Item<L>) -> Result<Vec<usize>, Barrier> {
+    fn dependants(
+        &self,
+        items: &[Item<L>],
+        position: usize,
+        last: &Item<L>,
+    ) -> Result<Vec<usize>, Barrier> {
         let (first, mut moving, mut pending) = (&items[position], Vec::new(), FxHashMap::default());
         let needs = |item: &Item<L>, pending: &FxHashMap<Name, Barrier>| {
-            item.free.iter().filter(|name| pending.contains_key(name)).min().map(|name| pending[name])
+            item.free
+                .iter()
+                .filter(|name| pending.contains_key(name))
+                .min()
+                .map(|name| pending[name])
         };
         for (later, item) in items.iter().enumerate().skip(position + 1) {
-            let uses_first = first.feeds(item).then_some(Barrier::Between(item.statement.key()));
+            let uses_first = first
+                .feeds(item)
+                .then_some(Barrier::Between(item.statement.key()));
             // A statement that consumes what a moving one reads has to move too, to stay behind it.
-            let overwrites = || [position].iter().chain(&moving).find_map(|&moved| self.destroys(item, &items[moved]));
-            if let Some(reason) = uses_first.or_else(|| needs(item, &pending)).or_else(overwrites) {
+            let overwrites = || {
+                [position]
+                    .iter()
+                    .chain(&moving)
+                    .find_map(|&moved| self.destroys(item, &items[moved]))
+            };
+            if let Some(reason) = uses_first
+                .or_else(|| needs(item, &pending))
+                .or_else(overwrites)
+            {
                 moving.push(later);
                 pending.extend(item.statement.names.iter().map(|&name| (name, reason)));
             }
         }
-        let clashes =
-            |&moved: &usize| self.destroys(last, &items[moved]).or_else(|| self.destroys(&items[moved], last));
-        match self.destroys(last, first).or_else(|| needs(last, &pending)).or_else(|| moving.iter().find_map(clashes)) {
+        let clashes = |&moved: &usize| {
+            self.destroys(last, &items[moved])
+                .or_else(|| self.destroys(&items[moved], last))
+        };
+        match self
+            .destroys(last, first)
+            .or_else(|| needs(last, &pending))
+            .or_else(|| moving.iter().find_map(clashes))
+        {
             Some(barrier) => Err(barrier),
             None => Ok(moving),
         }
@@ -142,11 +219,26 @@ impl<L: Language> Merger<'_, L> {
 
     fn merge(&mut self, first: Item<L>, second: Item<L>) -> Item<L> {
         let (mut free, mut consumes) = (first.free, first.consumes);
-        free.extend(second.free.into_iter().filter(|name| !first.statement.names.contains(name)));
+        free.extend(
+            second
+                .free
+                .into_iter()
+                .filter(|name| !first.statement.names.contains(name)),
+        );
         consumes.extend(second.consumes);
         let guards = [&first.statement.guards[..], &second.statement.guards].concat();
-        let statement = Statement { guards, ..self.rule.merge(self.names, first.statement, second.statement) };
+        let statement = Statement {
+            guards,
+            ..self
+                .rule
+                .merge(self.names, first.statement, second.statement)
+        };
         self.changed = true;
-        Item { statement, free, consumes, is_merged: true }
+        Item {
+            statement,
+            free,
+            consumes,
+            is_merged: true,
+        }
     }
 }

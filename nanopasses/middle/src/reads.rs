@@ -34,7 +34,11 @@ struct Uses {
 pub(crate) struct Reads(FxHashMap<Name, Uses>);
 
 impl Reads {
-    pub fn in_statements<L: Language>(names: &Names, statements: &[Statement<L>], results: &[Atom]) -> Self {
+    pub fn in_statements<L: Language>(
+        names: &Names,
+        statements: &[Statement<L>],
+        results: &[Atom],
+    ) -> Self {
         let mut reads = Self::default();
         reads.visit(names, statements, results, &mut Vec::new());
         reads
@@ -42,11 +46,15 @@ impl Reads {
 
     /// The reads of an array, if it has no other uses.
     pub fn of(&self, array: Name) -> Option<&[Read]> {
-        self.0.get(&array).map_or(Some(&[]), |uses| (uses.others == 0).then_some(&uses.reads))
+        self.0
+            .get(&array)
+            .map_or(Some(&[]), |uses| (uses.others == 0).then_some(&uses.reads))
     }
 
     pub fn has_one_use(&self, array: Name) -> bool {
-        self.0.get(&array).is_some_and(|uses| uses.others + uses.reads.len() == 1)
+        self.0
+            .get(&array)
+            .is_some_and(|uses| uses.others + uses.reads.len() == 1)
     }
 
     fn escapes(&mut self, names: &Names, operand: Atom) {
@@ -62,23 +70,42 @@ impl Reads {
         results: &[Atom],
         levels: &mut Vec<Level>,
     ) {
-        results.iter().for_each(|&result| self.escapes(names, result));
+        results
+            .iter()
+            .for_each(|&result| self.escapes(names, result));
         for statement in statements {
             if let Expression::Index { array, slice } = &statement.expression
                 && names.ty(statement.key()).is_scalar()
             {
                 let indices = slice
                     .iter()
-                    .filter_map(|dimension| if let Dimension::At(at) = dimension { Some(*at) } else { None })
+                    .filter_map(|dimension| {
+                        if let Dimension::At(at) = dimension {
+                            Some(*at)
+                        } else {
+                            None
+                        }
+                    })
                     .collect();
-                let read = Read { key: statement.key(), indices, levels: levels.clone() };
+                let read = Read {
+                    key: statement.key(),
+                    indices,
+                    levels: levels.clone(),
+                };
                 self.0.entry(*array).or_default().reads.push(read);
                 continue;
             }
-            statement.expression.for_each_operand(&mut |operand| self.escapes(names, operand));
+            statement
+                .expression
+                .for_each_operand(&mut |operand| self.escapes(names, operand));
             for (position, block) in statement.expression.blocks().into_iter().enumerate() {
                 let outer = levels.len();
-                let sequential = |index, width| Level { index, width, is_map: false, collects: false };
+                let sequential = |index, width| Level {
+                    index,
+                    width,
+                    is_map: false,
+                    collects: false,
+                };
                 levels.extend(match &statement.expression {
                     Expression::If { .. } => None,
                     Expression::WithAccumulators { .. } if position == 0 => None,
@@ -88,9 +115,10 @@ impl Reads {
                         is_map: true,
                         collects: only_collects(map),
                     }),
-                    Expression::Loop { form: LoopForm::For(count), .. } => {
-                        Some(sequential(Some(block.parameters[0]), Some(*count)))
-                    }
+                    Expression::Loop {
+                        form: LoopForm::For(count),
+                        ..
+                    } => Some(sequential(Some(block.parameters[0]), Some(*count))),
                     _ => Some(sequential(None, None)),
                 });
                 self.visit(names, &block.statements, &block.results, levels);
@@ -101,5 +129,7 @@ impl Reads {
 }
 
 pub(crate) fn only_collects<L: Language>(map: &Map<L>) -> bool {
-    map.outputs.iter().all(|output| matches!(output, Output::Collect))
+    map.outputs
+        .iter()
+        .all(|output| matches!(output, Output::Collect))
 }

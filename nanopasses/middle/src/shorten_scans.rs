@@ -16,7 +16,11 @@ function_pass! {
 }
 
 fn scans<L: Language>(statement: &Statement<L>) -> bool {
-    statement.expression.as_map().is_some_and(|map| map.outputs.iter().any(|output| matches!(output, Output::Scan(_))))
+    statement.expression.as_map().is_some_and(|map| {
+        map.outputs
+            .iter()
+            .any(|output| matches!(output, Output::Scan(_)))
+    })
 }
 
 fn shorten_scans<L: Language>(program: &mut Program<L>, function: usize) {
@@ -35,33 +39,51 @@ fn shorten_scans<L: Language>(program: &mut Program<L>, function: usize) {
         }
     });
     let is_last = |at: Atom, width: Atom| {
-        successors.get(&at) == Some(&width) || at.integer().is_some_and(|at| width.integer() == Some(at + 1))
+        successors.get(&at) == Some(&width)
+            || at
+                .integer()
+                .is_some_and(|at| width.integer() == Some(at + 1))
     };
     let mut totals = FxHashMap::default();
     body.for_each_statement_mut(&mut |statement| {
         if let Some(&total) = totals.get(&statement.key()) {
             statement.expression = Expression::Atom(total);
         }
-        let Expression::Map(map) = &mut statement.expression else { return };
+        let Expression::Map(map) = &mut statement.expression else {
+            return;
+        };
         let (width, mut rest) = (map.width(), &mut statement.names[..]);
         for output in &mut map.outputs {
             let arrays;
             (arrays, rest) = rest.split_at_mut(output.gives());
-            let Output::Scan(monoid) = output else { continue };
+            let Output::Scan(monoid) = output else {
+                continue;
+            };
             let only_last = |&array: &Name| {
                 names.ty(array).rank() == 1
-                    && reads.of(array).is_some_and(|reads| reads.iter().all(|read| is_last(read.indices[0], width)))
+                    && reads.of(array).is_some_and(|reads| {
+                        reads.iter().all(|read| is_last(read.indices[0], width))
+                    })
             };
             if !arrays.iter().all(only_last) {
                 continue;
             }
             for array in arrays {
                 let total = names.fresh("total", names.ty(*array).peel(1));
-                totals.extend(reads.of(*array).into_iter().flatten().map(|read| (read.key, Atom::from(total))));
+                totals.extend(
+                    reads
+                        .of(*array)
+                        .into_iter()
+                        .flatten()
+                        .map(|read| (read.key, Atom::from(total))),
+                );
                 *array = total;
             }
             let commutative = monoid.commutative || elementwise_operators(monoid).is_some();
-            *output = Output::Reduce(Monoid { commutative, ..monoid.clone() });
+            *output = Output::Reduce(Monoid {
+                commutative,
+                ..monoid.clone()
+            });
         }
     });
 }

@@ -23,8 +23,12 @@ impl Compiler<'_> {
     /// Checks types, sizes and consumption.
     pub fn check(self, source: &Source) -> Compilation<()> {
         self.drive(|driver| match textual::is_ir(source) {
-            true => textual::read(driver.start(Some(source.clone()))).finish().map(drop),
-            false => passes::check(driver.start(Some(source.clone()))).finish().map(drop),
+            true => textual::read(driver.start(Some(source.clone())))
+                .finish()
+                .map(drop),
+            false => passes::check(driver.start(Some(source.clone())))
+                .finish()
+                .map(drop),
         })
     }
 
@@ -56,26 +60,48 @@ fn core<'a>(driver: Driver<'a>, source: &Source) -> Flow<'a, arrc_ir::Program<ar
     passes::middle_end(lowered(driver, source))
 }
 
-fn lowered<'a>(driver: Driver<'a>, source: &Source) -> Flow<'a, arrc_ir::Program<arrc_ir::Differentiable>> {
+fn lowered<'a>(
+    driver: Driver<'a>,
+    source: &Source,
+) -> Flow<'a, arrc_ir::Program<arrc_ir::Differentiable>> {
     let start = driver.start(Some(source.clone()));
-    let lowered = if textual::is_ir(source) { textual::read(start) } else { passes::front_end(start) };
+    let lowered = if textual::is_ir(source) {
+        textual::read(start)
+    } else {
+        passes::front_end(start)
+    };
     let lowered = lowered.keep_entry();
-    if lowered.context().options.probes { lowered.then(arrc_middle::AddProbes) } else { lowered }
+    if lowered.context().options.probes {
+        lowered.then(arrc_middle::AddProbes)
+    } else {
+        lowered
+    }
 }
 
-fn back_end(core: Flow<arrc_ir::Program<arrc_ir::Core>>, route: Route) -> (Flow<Plan>, Option<Nests>) {
+fn back_end(
+    core: Flow<arrc_ir::Program<arrc_ir::Core>>,
+    route: Route,
+) -> (Flow<Plan>, Option<Nests>) {
     if route == Route::Device {
         return (passes::device(core), None);
     }
     let mut placed = passes::placement(core, route);
-    let nests = placed.program_mut().and_then(|placed| placed.device.take()).map(Nests);
-    (passes::processor(placed, route != Route::Interpreter), nests)
+    let nests = placed
+        .program_mut()
+        .and_then(|placed| placed.device.take())
+        .map(Nests);
+    (
+        passes::processor(placed, route != Route::Interpreter),
+        nests,
+    )
 }
 
 /// Every pass of a route, in order.
 pub fn steps(route: Route) -> Vec<Step> {
     let (options, loader, mut observer) = (Options::default(), BTreeMap::new(), ());
     let context = Context::new(&options, &loader);
-    let core = passes::middle_end(passes::front_end(Driver::new(&context, &mut observer).start(None)));
+    let core = passes::middle_end(passes::front_end(
+        Driver::new(&context, &mut observer).start(None),
+    ));
     back_end(core, route).0.steps().to_vec()
 }

@@ -67,7 +67,13 @@ impl<'a> Context<'a> {
 
     /// What the front end's passes share.
     pub fn session(&self) -> arrc_front::Session<'_> {
-        let Self { loader, sources, diagnostics, options, .. } = self;
+        let Self {
+            loader,
+            sources,
+            diagnostics,
+            options,
+            ..
+        } = self;
         arrc_front::Session {
             loader: *loader,
             sources,
@@ -82,11 +88,19 @@ impl<'a> Context<'a> {
         self.diagnostics.borrow_mut().push(diagnostic);
     }
 
-    pub fn report_at(&self, severity: Severity, place: Option<&Location>, mut diagnostic: Diagnostic) {
+    pub fn report_at(
+        &self,
+        severity: Severity,
+        place: Option<&Location>,
+        mut diagnostic: Diagnostic,
+    ) {
         if let Some(span) = place.and_then(|place| self.sources.borrow().span(place)) {
             diagnostic = diagnostic.label(span, "");
         }
-        self.report(Diagnostic { severity, ..diagnostic });
+        self.report(Diagnostic {
+            severity,
+            ..diagnostic
+        });
     }
 
     pub(crate) fn warn_of_host_loops(&self, mut places: Vec<Location>) {
@@ -107,7 +121,11 @@ impl<'a> Context<'a> {
 
     pub fn into_compilation<T>(self, output: Option<T>) -> Compilation<T> {
         let output = output.ok_or(self.refusal.into_inner().unwrap_or(Refusal::Stopped));
-        Compilation { output, diagnostics: self.diagnostics.into_inner(), sources: self.sources.into_inner() }
+        Compilation {
+            output,
+            diagnostics: self.diagnostics.into_inner(),
+            sources: self.sources.into_inner(),
+        }
     }
 }
 
@@ -126,11 +144,19 @@ pub struct Flow<'a, T> {
 
 impl<'a> Driver<'a> {
     pub fn new(context: &'a Context<'a>, observer: &'a mut dyn Observer) -> Self {
-        Self { context, observer, steps: Vec::new(), origins: Origins::default() }
+        Self {
+            context,
+            observer,
+            steps: Vec::new(),
+            origins: Origins::default(),
+        }
     }
 
     pub fn start<T>(self, program: Option<T>) -> Flow<'a, T> {
-        Flow { driver: self, program }
+        Flow {
+            driver: self,
+            program,
+        }
     }
 
     fn begin(&mut self, pass: &'static str, language: &'static str, optional: bool) -> usize {
@@ -138,7 +164,14 @@ impl<'a> Driver<'a> {
             0 => pass.to_owned(),
             earlier => format!("{pass}.{}", earlier + 1),
         };
-        self.steps.push(Step { pass, name, language, optional, seconds: 0.0, verify_seconds: 0.0 });
+        self.steps.push(Step {
+            pass,
+            name,
+            language,
+            optional,
+            seconds: 0.0,
+            verify_seconds: 0.0,
+        });
         self.steps.len() - 1
     }
 
@@ -152,42 +185,65 @@ impl<'a> Driver<'a> {
         let started = self.observer.now();
         let output = without_panics(run)?;
         let finished = self.observer.now();
-        output.origins().into_iter().for_each(|origins| self.origins.clone_from(origins));
+        output
+            .origins()
+            .into_iter()
+            .for_each(|origins| self.origins.clone_from(origins));
         let step = &mut self.steps[step];
         if input.is_some_and(|input| !output.is_still(input)) || self.context.options.verify_each {
-            without_panics(|| output.verify()).inspect_err(|_| self.observer.rejected(step, &output))?;
+            without_panics(|| output.verify())
+                .inspect_err(|_| self.observer.rejected(step, &output))?;
         }
         (step.seconds, step.verify_seconds) = (finished - started, self.observer.now() - finished);
         Ok(output)
     }
 
     fn observe<T: Stage>(&mut self, step: usize, program: T) -> Option<T> {
-        self.observer.after(&self.steps[step], &program).is_continue().then_some(program)
+        self.observer
+            .after(&self.steps[step], &program)
+            .is_continue()
+            .then_some(program)
     }
 
     fn report(&self, severity: Severity, culprit: &str, error: PassError) {
         let (diagnostic, origin) = match error {
             PassError::Rejected => return,
-            PassError::Unsupported { message, origin } => (Diagnostic::new(Class::Unsupported, message), origin),
+            PassError::Unsupported { message, origin } => {
+                (Diagnostic::new(Class::Unsupported, message), origin)
+            }
             PassError::Internal { message, origin } => {
-                let diagnostic = Diagnostic::new(Class::Internal, format!("{culprit} went wrong: {message}"));
-                (diagnostic.note("This is a bug in arrc. Please report it, with the program."), origin)
+                let diagnostic =
+                    Diagnostic::new(Class::Internal, format!("{culprit} went wrong: {message}"));
+                (
+                    diagnostic.note("This is a bug in arrc. Please report it, with the program."),
+                    origin,
+                )
             }
         };
         let diagnostic = match severity {
-            Severity::Warning => diagnostic.note(format!("{culprit} was left out, so the program may be slower.")),
+            Severity::Warning => diagnostic.note(format!(
+                "{culprit} was left out, so the program may be slower."
+            )),
             Severity::Error => diagnostic,
         };
-        self.context.report_at(severity, self.origins.location(origin).as_ref(), diagnostic);
+        self.context
+            .report_at(severity, self.origins.location(origin).as_ref(), diagnostic);
     }
 
     fn refuse<T>(&self, culprit: &str, error: PassError) -> Option<T> {
         let diagnostics = self.context.diagnostics.borrow();
-        let first = diagnostics.iter().find(|diagnostic| diagnostic.is_error()).map(|diagnostic| diagnostic.class);
+        let first = diagnostics
+            .iter()
+            .find(|diagnostic| diagnostic.is_error())
+            .map(|diagnostic| diagnostic.class);
         drop(diagnostics);
         self.context.refusal.replace(Some(match (&error, first) {
-            (PassError::Internal { .. }, _) | (PassError::Rejected, Some(Class::Internal)) => Refusal::Internal,
-            (PassError::Unsupported { .. }, _) | (_, Some(Class::Limit | Class::Unsupported)) => Refusal::Unsupported,
+            (PassError::Internal { .. }, _) | (PassError::Rejected, Some(Class::Internal)) => {
+                Refusal::Internal
+            }
+            (PassError::Unsupported { .. }, _) | (_, Some(Class::Limit | Class::Unsupported)) => {
+                Refusal::Unsupported
+            }
             (PassError::Rejected, _) => Refusal::Invalid,
         }));
         self.report(Severity::Error, culprit, error);
@@ -201,10 +257,12 @@ impl<'a> Driver<'a> {
 
 fn within_budget<T: Stage>(pass: &impl Pass, input: &T, output: T) -> Result<T, PassError> {
     match input.statements().zip(output.statements()) {
-        Some((before, after)) if after > pass.budget(before) => Err(PassError::unsupported(format!(
-            "optimising would make {after} statements of {before}, and the budget is {}",
-            pass.budget(before)
-        ))),
+        Some((before, after)) if after > pass.budget(before) => {
+            Err(PassError::unsupported(format!(
+                "optimising would make {after} statements of {before}, and the budget is {}",
+                pass.budget(before)
+            )))
+        }
         _ => Ok(output),
     }
 }
@@ -212,7 +270,10 @@ fn within_budget<T: Stage>(pass: &impl Pass, input: &T, output: T) -> Result<T, 
 /// Natively, a panic becomes an error that can be rolled back. WebAssembly aborts instead.
 fn without_panics<T>(run: impl FnOnce() -> Result<T, PassError>) -> Result<T, PassError> {
     catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|payload| {
-        let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        let message = payload
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(payload.downcast_ref::<&str>().copied());
         Err(PassError::internal(message.unwrap_or("it panicked")))
     })
 }
@@ -229,12 +290,18 @@ impl<'a, T: Stage> Flow<'a, T> {
 
     /// As [`Self::then`], for a pass that has something to tell afterwards.
     pub fn then_borrowed<P: Pass<From = T, To: Stage>>(self, pass: &P) -> Flow<'a, P::To> {
-        let Self { mut driver, program } = self;
+        let Self {
+            mut driver,
+            program,
+        } = self;
         let step = driver.begin(P::NAME, P::To::language(), false);
-        let program = program.and_then(|input| match driver.attempt(step, None, || pass.run(input)) {
-            Ok(output) => driver.observe(step, output),
-            Err(error) => driver.refuse(&driver.culprit(step), error),
-        });
+        let program =
+            program.and_then(
+                |input| match driver.attempt(step, None, || pass.run(input)) {
+                    Ok(output) => driver.observe(step, output),
+                    Err(error) => driver.refuse(&driver.culprit(step), error),
+                },
+            );
         Flow { driver, program }
     }
 
@@ -243,8 +310,14 @@ impl<'a, T: Stage> Flow<'a, T> {
     where
         T: Clone,
     {
-        let Self { mut driver, program } = self;
-        let (step, options) = (driver.begin(P::NAME, T::language(), true), driver.context.options);
+        let Self {
+            mut driver,
+            program,
+        } = self;
+        let (step, options) = (
+            driver.begin(P::NAME, T::language(), true),
+            driver.context.options,
+        );
         let program = program.and_then(|input| {
             if !options.optimise {
                 return Some(input);
@@ -260,7 +333,10 @@ impl<'a, T: Stage> Flow<'a, T> {
                 Err(error) => error,
             };
             match without_panics(|| input.verify()) {
-                Err(earlier) => driver.refuse(&format!("A pass before `{}`", driver.steps[step].name), earlier),
+                Err(earlier) => driver.refuse(
+                    &format!("A pass before `{}`", driver.steps[step].name),
+                    earlier,
+                ),
                 Ok(()) if options.strict => driver.refuse(&driver.culprit(step), error),
                 Ok(()) => {
                     driver.report(Severity::Warning, &driver.culprit(step), error);
@@ -288,11 +364,20 @@ impl<'a, T: Stage> Flow<'a, T> {
 impl<L: Language> Flow<'_, Program<L>> {
     /// Forgets the entry points other than [`Options::entry`].
     pub fn keep_entry(mut self) -> Self {
-        if let (Some(wanted), Some(program)) = (&self.driver.context.options.entry, &mut self.program) {
-            let names = program.entries.iter().map(|entry| entry.name.clone()).collect();
+        if let (Some(wanted), Some(program)) =
+            (&self.driver.context.options.entry, &mut self.program)
+        {
+            let names = program
+                .entries
+                .iter()
+                .map(|entry| entry.name.clone())
+                .collect();
             program.entries.retain(|entry| entry.name == *wanted);
             if program.entries.is_empty() {
-                self.driver.context.refusal.replace(Some(Refusal::NoSuchEntry(names)));
+                self.driver
+                    .context
+                    .refusal
+                    .replace(Some(Refusal::NoSuchEntry(names)));
                 self.program = None;
             }
         }

@@ -17,5 +17,9 @@ pub fn examine(source: &Source, loader: &dyn Loader) -> Examination {
     context.index = Some(Default::default());
     passes::check(Driver::new(&context, &mut ()).start(Some(source.clone()))).finish();
     let index = context.index.expect("it was put there above").into_inner();
-    Examination { diagnostics: context.diagnostics.into_inner(), sources: context.sources.into_inner(), index }
+    Examination {
+        diagnostics: context.diagnostics.into_inner(),
+        sources: context.sources.into_inner(),
+        index,
+    }
 }

@@ -39,8 +39,17 @@ impl Observer for Explainer {
             _ => {}
         }
         keep(&mut self.launches, program);
-        let has_device = (program as &dyn Any).downcast_ref().is_some_and(|plan: &Plan| plan.hardware.is_some());
-        keep(if has_device { &mut self.plan } else { &mut self.on_processor }, program);
+        let has_device = (program as &dyn Any)
+            .downcast_ref()
+            .is_some_and(|plan: &Plan| plan.hardware.is_some());
+        keep(
+            if has_device {
+                &mut self.plan
+            } else {
+                &mut self.on_processor
+            },
+            program,
+        );
         ControlFlow::Continue(())
     }
 }
@@ -50,20 +59,51 @@ impl Explainer {
     pub fn notes(&self) -> Vec<Note> {
         let mut notes = Vec::new();
         let mut place = |remarks: Vec<Remark>, origins: &arrc_ir::Origins| {
-            notes.extend(remarks.into_iter().filter_map(|Remark { origin, topic, text }| {
-                Some(Note { location: origins.location(origin)?, topic, text })
-            }));
+            notes.extend(remarks.into_iter().filter_map(
+                |Remark {
+                     origin,
+                     topic,
+                     text,
+                 }| {
+                    Some(Note {
+                        location: origins.location(origin)?,
+                        topic,
+                        text,
+                    })
+                },
+            ));
         };
         if let Some(fused) = &self.fused {
-            place(remarks(self.unfused.as_ref().unwrap_or(fused), fused), &fused.origins);
+            place(
+                remarks(self.unfused.as_ref().unwrap_or(fused), fused),
+                &fused.origins,
+            );
         }
-        if let (Some(program), Some(hardware)) = (&self.launches, self.plan.as_ref().and_then(|plan| plan.hardware)) {
-            let mut costs = Costs { program, hardware, on_device: BTreeSet::new(), remarks: Vec::new() };
-            program.functions.iter().for_each(|function| costs.host_block(&function.body, false));
+        if let (Some(program), Some(hardware)) = (
+            &self.launches,
+            self.plan.as_ref().and_then(|plan| plan.hardware),
+        ) {
+            let mut costs = Costs {
+                program,
+                hardware,
+                on_device: BTreeSet::new(),
+                remarks: Vec::new(),
+            };
+            program
+                .functions
+                .iter()
+                .for_each(|function| costs.host_block(&function.body, false));
             place(costs.remarks, &program.origins);
         }
-        let on_processor = self.on_processor.iter().flat_map(arrc_loops::explain::remarks);
-        notes.extend(on_processor.map(|(location, topic, text)| Note { location, topic, text }));
+        let on_processor = self
+            .on_processor
+            .iter()
+            .flat_map(arrc_loops::explain::remarks);
+        notes.extend(on_processor.map(|(location, topic, text)| Note {
+            location,
+            topic,
+            text,
+        }));
         let mut alike: BTreeMap<_, (&Location, Vec<&str>)> = BTreeMap::new();
         for (kernel, location) in self
             .plan
@@ -84,9 +124,17 @@ impl Explainer {
                 text: format!("{}: {summary}.", names.join(", ")),
             });
         }
-        notes.sort_by(|a, b| (&a.location.file, a.location.line).cmp(&(&b.location.file, b.location.line)));
+        notes.sort_by(|a, b| {
+            (&a.location.file, a.location.line).cmp(&(&b.location.file, b.location.line))
+        });
         let mut seen = BTreeSet::new();
-        notes.retain(|note| seen.insert((note.location.file.clone(), note.location.line, note.text.clone())));
+        notes.retain(|note| {
+            seen.insert((
+                note.location.file.clone(),
+                note.location.line,
+                note.text.clone(),
+            ))
+        });
         notes
     }
 }
@@ -106,7 +154,10 @@ impl Costs<'_> {
             let waits = match &statement.expression {
                 Expression::Launch(..) => {
                     self.emulation(statement);
-                    statement.names.iter().any(|&name| names.ty(name).is_scalar())
+                    statement
+                        .names
+                        .iter()
+                        .any(|&name| names.ty(name).is_scalar())
                 }
                 Expression::Index { array, .. } => {
                     self.on_device.contains(array) && names.ty(statement.key()).is_scalar()
@@ -114,7 +165,9 @@ impl Costs<'_> {
                 other => {
                     let repeats = matches!(other, Expression::Loop { .. } | Expression::Map(_));
                     // What a loop of launches carries, it leaves on the device.
-                    if statement.any(&mut |inner| matches!(inner.expression, Expression::Launch(..))) {
+                    if statement
+                        .any(&mut |inner| matches!(inner.expression, Expression::Launch(..)))
+                    {
                         self.on_device.extend(
                             other
                                 .blocks()
@@ -123,19 +176,34 @@ impl Costs<'_> {
                                 .filter(|&&name| names.ty(name).is_array()),
                         );
                     }
-                    other.blocks().into_iter().for_each(|inner| self.host_block(inner, in_loop || repeats));
+                    other
+                        .blocks()
+                        .into_iter()
+                        .for_each(|inner| self.host_block(inner, in_loop || repeats));
                     false
                 }
             };
-            let mut derives = statement.any(&mut |inner| matches!(inner.expression, Expression::Launch(..)));
+            let mut derives =
+                statement.any(&mut |inner| matches!(inner.expression, Expression::Launch(..)));
             statement.expression.for_each_operand(&mut |operand| {
-                derives |= operand.name().is_some_and(|name| self.on_device.contains(&name))
+                derives |= operand
+                    .name()
+                    .is_some_and(|name| self.on_device.contains(&name))
             });
-            self.on_device.extend(statement.names.iter().filter(|&&name| derives && names.ty(name).is_array()));
+            self.on_device.extend(
+                statement
+                    .names
+                    .iter()
+                    .filter(|&&name| derives && names.ty(name).is_array()),
+            );
             if waits && in_loop {
                 let text =
                     "In each iteration of a loop, the host waits for the device to give it this value.".to_owned();
-                self.remarks.push(Remark { origin: statement.origin, topic: "read-back", text });
+                self.remarks.push(Remark {
+                    origin: statement.origin,
+                    topic: "read-back",
+                    text,
+                });
             }
         }
     }
@@ -144,9 +212,16 @@ impl Costs<'_> {
     fn emulation(&mut self, launch: &Statement<Tiled>) {
         let mut emulated = BTreeSet::new();
         launch.any(&mut |inner| {
-            match (self.program.names.ty(inner.key()).element(), &inner.expression) {
-                (ty @ ScalarType::F64, Expression::Scalar(..)) if !self.hardware.native_f64 => emulated.extend([ty]),
-                (ty @ (ScalarType::I64 | ScalarType::U64), Expression::Index { .. }) if !self.hardware.native_i64 => {
+            match (
+                self.program.names.ty(inner.key()).element(),
+                &inner.expression,
+            ) {
+                (ty @ ScalarType::F64, Expression::Scalar(..)) if !self.hardware.native_f64 => {
+                    emulated.extend([ty])
+                }
+                (ty @ (ScalarType::I64 | ScalarType::U64), Expression::Index { .. })
+                    if !self.hardware.native_i64 =>
+                {
                     emulated.extend([ty])
                 }
                 _ => {}

@@ -39,7 +39,10 @@ impl Default for Options {
 
 impl Options {
     pub(crate) fn target_hardware(&self) -> Hardware {
-        Hardware { schedule: self.schedule.unwrap_or(self.hardware.schedule), ..self.hardware }
+        Hardware {
+            schedule: self.schedule.unwrap_or(self.hardware.schedule),
+            ..self.hardware
+        }
     }
 }
 

@@ -41,7 +41,14 @@ pub fn diagnose(failure: &Failure, sources: &SourceMap) -> Diagnostic {
             None => diagnostic.note(format!("at {place}")),
         };
     }
-    diagnostic.notes.extend(places.by_ref().take(SHOWN).map(|place| format!("called from {place}")));
-    diagnostic.notes.extend(places.next().map(|_| "and so on".to_owned()));
+    diagnostic.notes.extend(
+        places
+            .by_ref()
+            .take(SHOWN)
+            .map(|place| format!("called from {place}")),
+    );
+    diagnostic
+        .notes
+        .extend(places.next().map(|_| "and so on".to_owned()));
     diagnostic
 }

@@ -41,7 +41,11 @@ pub fn front_end(source: Flow<Source>) -> Flow<Program<Differentiable>> {
 pub fn middle_end(program: Flow<Program<Differentiable>>) -> Flow<Program<Core>> {
     let session = &program.context().session();
     let setting = |name: &str| program.context().options.parameters.get(name).copied();
-    let usual = if setting("arrc.eager").is_some_and(|eager| eager != 0) { 32 } else { 64 << 20 };
+    let usual = if setting("arrc.eager").is_some_and(|eager| eager != 0) {
+        32
+    } else {
+        64 << 20
+    };
     let tape_bytes = setting("arrc.tape_bytes").unwrap_or(usual).max(1);
     program
         .optional(middle::InlineFunctions::default())
@@ -58,7 +62,9 @@ pub fn middle_end(program: Flow<Program<Differentiable>>) -> Flow<Program<Core>>
         .optional(middle::DropDeadFunctions::default())
         .then(front::CheckSafety(session))
         .optional(middle::ShortenScans::default())
-        .optional(middle::ReduceAccumulations { batch_bytes: tape_bytes / 2 })
+        .optional(middle::ReduceAccumulations {
+            batch_bytes: tape_bytes / 2,
+        })
         .optional(middle::FuseVertically::default())
         .optional(middle::FuseHorizontally::default())
         .optional(middle::FuseUpdates::default())
@@ -66,16 +72,33 @@ pub fn middle_end(program: Flow<Program<Differentiable>>) -> Flow<Program<Core>>
 
 /// Gives a device its nests. With none in prospect, scans are fused as suits the processor.
 pub fn placement(program: Flow<Program<Core>>, route: Route) -> Flow<loops::Placed> {
-    let program = if route == Route::Processor { program.optional(gpu::FuseScans(None)) } else { program };
-    program.then(loops::Place { has_device: route == Route::Placed })
+    let program = if route == Route::Processor {
+        program.optional(gpu::FuseScans(None))
+    } else {
+        program
+    };
+    program.then(loops::Place {
+        has_device: route == Route::Placed,
+    })
 }
 
 /// From array programs to code for the processor. `place` has set the device's versions aside.
 pub fn processor(program: Flow<loops::Placed>, generates_code: bool) -> Flow<Plan> {
-    let settings = program.context().options.parameters.iter().map(|(name, value)| (name.as_str(), *value));
-    let lower = loops::LowerToLoops { costs: Costs::default().with_settings(settings), for_machine_code: generates_code };
+    let settings = program
+        .context()
+        .options
+        .parameters
+        .iter()
+        .map(|(name, value)| (name.as_str(), *value));
+    let lower = loops::LowerToLoops {
+        costs: Costs::default().with_settings(settings),
+        for_machine_code: generates_code,
+    };
     if !generates_code {
-        return program.then(lower).optional(loops::UncarryInvariants).optional(loops::DropDeadStatements);
+        return program
+            .then(lower)
+            .optional(loops::UncarryInvariants)
+            .optional(loops::DropDeadStatements);
     }
     program
         .optional(loops::SeparateProducts)
@@ -95,7 +118,11 @@ pub fn processor(program: Flow<loops::Placed>, generates_code: bool) -> Flow<Pla
 /// From array programs to kernels, and the host code that launches them.
 pub fn device(program: Flow<Program<Core>>) -> Flow<Plan> {
     let context = program.context();
-    let settings = context.options.parameters.iter().map(|(name, value)| (name.as_str(), *value));
+    let settings = context
+        .options
+        .parameters
+        .iter()
+        .map(|(name, value)| (name.as_str(), *value));
     let tuning = gpu::Tuning::new(context.options.target_hardware()).with_settings(settings);
     let recursion = gpu::SequentialiseRecursion::default();
     let plan = program

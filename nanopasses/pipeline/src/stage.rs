@@ -16,7 +16,10 @@ pub struct Listing {
 
 impl From<String> for Listing {
     fn from(text: String) -> Self {
-        Self { text, locations: Vec::new() }
+        Self {
+            text,
+            locations: Vec::new(),
+        }
     }
 }
 
@@ -109,12 +112,19 @@ impl Stage for arrc_loops::Placed {
 
     fn listing(&self) -> Listing {
         let mut listing = self.program.listing();
-        listing.text.extend(self.device.iter().map(|device| format!("\n-- for the device\n{}", device.listing().text)));
+        listing.text.extend(
+            self.device
+                .iter()
+                .map(|device| format!("\n-- for the device\n{}", device.listing().text)),
+        );
         listing
     }
 
     fn verify(&self) -> Result<(), PassError> {
-        self.device.iter().chain([&self.program]).try_for_each(Stage::verify)
+        self.device
+            .iter()
+            .chain([&self.program])
+            .try_for_each(Stage::verify)
     }
 
     fn is_still(&self, earlier: &Self) -> bool {
@@ -165,7 +175,13 @@ impl<L: Language> Stage for Program<L> {
 
     fn listing(&self) -> Listing {
         let arrc_ir::Listing { text, origins } = arrc_ir::listing(self);
-        Listing { text, locations: origins.into_iter().map(|origin| self.origins.location(origin)).collect() }
+        Listing {
+            text,
+            locations: origins
+                .into_iter()
+                .map(|origin| self.origins.location(origin))
+                .collect(),
+        }
     }
 
     fn verify(&self) -> Result<(), PassError> {
@@ -177,7 +193,12 @@ impl<L: Language> Stage for Program<L> {
     }
 
     fn statements(&self) -> Option<usize> {
-        Some(self.functions.iter().map(|function| function.body.size()).sum())
+        Some(
+            self.functions
+                .iter()
+                .map(|function| function.body.size())
+                .sum(),
+        )
     }
 
     fn origins(&self) -> Option<&Origins> {
@@ -189,8 +210,13 @@ impl<L: Language> Stage for Program<L> {
     }
 
     fn evaluable(&self) -> Option<Box<dyn Evaluate>> {
-        let is_derivative = &mut |own: &arrc_ir::Statement<L>| matches!(own.expression, Expression::Derivative { .. });
-        let is_expanded = !self.functions.iter().any(|function| function.body.any(is_derivative));
+        let is_derivative = &mut |own: &arrc_ir::Statement<L>| {
+            matches!(own.expression, Expression::Derivative { .. })
+        };
+        let is_expanded = !self
+            .functions
+            .iter()
+            .any(|function| function.body.any(is_derivative));
         is_expanded.then(|| Box::new(self.clone()) as _)
     }
 }

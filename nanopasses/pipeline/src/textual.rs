@@ -21,11 +21,15 @@ impl Pass for ReadIr<'_> {
 
     fn run(&self, source: Source) -> Result<Self::To, PassError> {
         let reject = |class, message: String| {
-            self.0.report(Diagnostic::new(class, format!("{}: {message}", source.name)));
+            self.0.report(Diagnostic::new(
+                class,
+                format!("{}: {message}", source.name),
+            ));
             PassError::Rejected
         };
         self.0.sources.borrow_mut().add("ir", &source.text);
-        let program: Self::To = parse(&source.text).map_err(|error| reject(Class::Syntax, error.to_string()))?;
+        let program: Self::To =
+            parse(&source.text).map_err(|error| reject(Class::Syntax, error.to_string()))?;
         verify(&program).map_err(|error| reject(Class::Type, error.message))?;
         Ok(program)
     }

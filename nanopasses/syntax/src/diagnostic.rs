@@ -78,7 +78,15 @@ impl Diagnostic {
     /// An error with no place.
     pub fn new(class: Class, message: impl Into<String>) -> Self {
         let (labels, notes, hint, edits) = Default::default();
-        Self { severity: Severity::Error, class, message: message.into(), labels, notes, hint, edits }
+        Self {
+            severity: Severity::Error,
+            class,
+            message: message.into(),
+            labels,
+            notes,
+            hint,
+            edits,
+        }
     }
 
     pub fn error(class: Class, span: Span, message: impl Into<String>) -> Self {
@@ -86,14 +94,24 @@ impl Diagnostic {
     }
 
     pub fn warning(class: Class, span: Span, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Warning, ..Self::error(class, span, message) }
+        Self {
+            severity: Severity::Warning,
+            ..Self::error(class, span, message)
+        }
     }
 
     /// Marks another place, or gives words to a place that is marked without any.
     pub fn label(mut self, span: Span, message: impl Into<String>) -> Self {
-        match self.labels.iter_mut().find(|label| label.span == span && label.message.is_empty()) {
+        match self
+            .labels
+            .iter_mut()
+            .find(|label| label.span == span && label.message.is_empty())
+        {
             Some(label) => label.message = message.into(),
-            None => self.labels.push(Label { span, message: message.into() }),
+            None => self.labels.push(Label {
+                span,
+                message: message.into(),
+            }),
         }
         self
     }
@@ -117,19 +135,38 @@ impl Diagnostic {
     pub fn edit_to_apply(self, function: &str, span: Span, file: &str) -> Self {
         let (start, end) = (span.start as usize, span.end as usize);
         let text = &file[start..end];
-        let is_atom = text.chars().all(|c| c.is_alphanumeric() || "_'.".contains(c));
-        let call = if is_atom { format!("{function} {text}") } else { format!("{function} ({text})") };
+        let is_atom = text
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_'.".contains(c));
+        let call = if is_atom {
+            format!("{function} {text}")
+        } else {
+            format!("{function} ({text})")
+        };
         self.edit(
             span,
-            if file[..start].ends_with('(') && file[end..].starts_with(')') { call } else { format!("({call})") },
+            if file[..start].ends_with('(') && file[end..].starts_with(')') {
+                call
+            } else {
+                format!("({call})")
+            },
         )
     }
 
     /// Proposes the candidate that the name at `span` is most likely a misspelling of, if there is one.
-    pub fn suggest<'a>(self, name: &str, span: Span, candidates: impl IntoIterator<Item = &'a str>) -> Self {
+    pub fn suggest<'a>(
+        self,
+        name: &str,
+        span: Span,
+        candidates: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
         closest(name, candidates)
             .into_iter()
-            .fold(self, |error, near| error.hint(format!("did you mean `{near}`?")).edit(span, near))
+            .fold(self, |error, near| {
+                error
+                    .hint(format!("did you mean `{near}`?"))
+                    .edit(span, near)
+            })
     }
 
     pub fn span(&self) -> Option<Span> {
@@ -145,8 +182,15 @@ impl Diagnostic {
 pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let (wanted, length) = (name.to_lowercase(), name.chars().count());
     let allowed = length / 3;
-    let near = |candidate: &&str| *candidate != name && candidate.chars().count().abs_diff(length) <= allowed;
-    let score = |candidate: &'a str| (strsim::osa_distance(&wanted, &candidate.to_lowercase()), candidate);
+    let near = |candidate: &&str| {
+        *candidate != name && candidate.chars().count().abs_diff(length) <= allowed
+    };
+    let score = |candidate: &'a str| {
+        (
+            strsim::osa_distance(&wanted, &candidate.to_lowercase()),
+            candidate,
+        )
+    };
     let (distance, best) = candidates.into_iter().filter(near).map(score).min()?;
     (distance <= allowed).then_some(best)
 }

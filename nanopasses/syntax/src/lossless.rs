@@ -72,19 +72,35 @@ pub struct Tree<'t, 'a> {
 impl<'t, 'a> Tree<'t, 'a> {
     /// Each mark comes after those inside it.
     pub(crate) fn new(tokens: &'t [Token<'a>], marks: &[Mark]) -> Self {
-        let leaf = |at| Node { shape: None, tokens: at..at + 1, children: vec![] };
+        let leaf = |at| Node {
+            shape: None,
+            tokens: at..at + 1,
+            children: vec![],
+        };
         let (mut nodes, mut taken): (Vec<Node>, _) = (vec![], 0);
         for mark in marks {
             nodes.extend((taken..mark.end).map(leaf));
             taken = taken.max(mark.end);
-            let children =
-                nodes.split_off(nodes.partition_point(|node| tokens[node.tokens.start].span.start < mark.start));
+            let children = nodes.split_off(
+                nodes.partition_point(|node| tokens[node.tokens.start].span.start < mark.start),
+            );
             if let Some(first) = children.first() {
-                nodes.push(Node { shape: Some(mark.shape), tokens: first.tokens.start..taken, children });
+                nodes.push(Node {
+                    shape: Some(mark.shape),
+                    tokens: first.tokens.start..taken,
+                    children,
+                });
             }
         }
         nodes.extend((taken..tokens.len()).map(leaf));
-        Self { tokens, root: Node { shape: Some(Shape::File), tokens: 0..tokens.len(), children: nodes } }
+        Self {
+            tokens,
+            root: Node {
+                shape: Some(Shape::File),
+                tokens: 0..tokens.len(),
+                children: nodes,
+            },
+        }
     }
 
     pub fn first_token(&self, node: &Node) -> &'t Token<'a> {
@@ -94,15 +110,26 @@ impl<'t, 'a> Tree<'t, 'a> {
     /// The nodes that hold a token, outermost first.
     pub fn around(&self, token: usize) -> impl Iterator<Item = &Node> {
         let inside = std::iter::successors(Some(&self.root), move |node| {
-            node.children.get(node.children.partition_point(|child| child.tokens.end <= token))
+            node.children.get(
+                node.children
+                    .partition_point(|child| child.tokens.end <= token),
+            )
         });
         inside.filter(|node| node.shape.is_some())
     }
 
     fn write(&self, node: &Node, formatter: &mut Formatter) -> fmt::Result {
         match node.shape {
-            None => write!(formatter, "{}{}", self.first_token(node).before, self.first_token(node).text),
-            Some(_) => node.children.iter().try_for_each(|child| self.write(child, formatter)),
+            None => write!(
+                formatter,
+                "{}{}",
+                self.first_token(node).before,
+                self.first_token(node).text
+            ),
+            Some(_) => node
+                .children
+                .iter()
+                .try_for_each(|child| self.write(child, formatter)),
         }
     }
 }

@@ -4,7 +4,11 @@ use crate::tree::*;
 use std::fmt::{self, Display, Formatter};
 
 fn joined<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(separator)
 }
 
 /// Each item after a space.
@@ -13,7 +17,8 @@ fn spaced<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 }
 
 fn optional<T: Display>(prefix: &str, item: &Option<T>) -> String {
-    item.as_ref().map_or(String::new(), |item| format!("{prefix}{item}"))
+    item.as_ref()
+        .map_or(String::new(), |item| format!("{prefix}{item}"))
 }
 
 /// Text on a new line, one step further in.
@@ -24,34 +29,63 @@ pub fn indented(text: impl Display) -> String {
 /// Text after a space if it is one line, else indented below.
 pub fn hanging(text: impl Display) -> String {
     let text = text.to_string();
-    if text.contains('\n') { indented(text) } else { format!(" {text}") }
+    if text.contains('\n') {
+        indented(text)
+    } else {
+        format!(" {text}")
+    }
 }
 
 fn record<T: Display>(fields: &[(Identifier, T)], sign: &str) -> String {
-    if fields.len() != 1 && fields.iter().enumerate().all(|(index, field)| *field.0.name == index.to_string()) {
+    if fields.len() != 1
+        && fields
+            .iter()
+            .enumerate()
+            .all(|(index, field)| *field.0.name == index.to_string())
+    {
         return format!("({})", joined(fields.iter().map(|field| &field.1), ", "));
     }
-    format!("{{{}}}", joined(fields.iter().map(|(name, item)| format!("{name}{sign} {item}")), ", "))
+    format!(
+        "{{{}}}",
+        joined(
+            fields
+                .iter()
+                .map(|(name, item)| format!("{name}{sign} {item}")),
+            ", "
+        )
+    )
 }
 
 fn is_symbol(path: &[Identifier]) -> bool {
-    path.last().is_some_and(|last| !last.name.starts_with(|c: char| c.is_alphabetic() || c == '_'))
+    path.last().is_some_and(|last| {
+        !last
+            .name
+            .starts_with(|c: char| c.is_alphabetic() || c == '_')
+    })
 }
 
 fn prefix(path: &[Identifier]) -> String {
-    if is_symbol(path) { format!("({})", joined(path, ".")) } else { joined(path, ".") }
+    if is_symbol(path) {
+        format!("({})", joined(path, "."))
+    } else {
+        joined(path, ".")
+    }
 }
 
 fn infix(path: &[Identifier]) -> String {
-    if is_symbol(path) { joined(path, ".") } else { format!("`{}`", joined(path, ".")) }
+    if is_symbol(path) {
+        joined(path, ".")
+    } else {
+        format!("`{}`", joined(path, "."))
+    }
 }
 
 fn atom(expression: &Expression) -> String {
     use ExpressionKind::*;
     match &expression.kind {
         Literal(literal) if !literal.to_string().starts_with('-') => literal.to_string(),
-        Text(_) | Hole | Name(_) | Record(_) | Array(_) | Access(..) | Open(..) | LeftSection(..)
-        | RightSection(..) | AccessSection(_) => expression.to_string(),
+        Text(_) | Hole | Name(_) | Record(_) | Array(_) | Access(..) | Open(..)
+        | LeftSection(..) | RightSection(..) | AccessSection(_) => expression.to_string(),
         _ => format!("({expression})"),
     }
 }
@@ -65,7 +99,11 @@ fn type_atom(ty: &Type) -> String {
 }
 
 fn type_term(ty: &Type) -> String {
-    if matches!(ty.kind, TypeKind::Array(..) | TypeKind::Unique(_)) { ty.to_string() } else { type_atom(ty) }
+    if matches!(ty.kind, TypeKind::Array(..) | TypeKind::Unique(_)) {
+        ty.to_string()
+    } else {
+        type_atom(ty)
+    }
 }
 
 impl Expression {
@@ -80,8 +118,17 @@ impl<E> Subscript<E> {
         match self {
             Self::At(index) => part(index),
             Self::Slice(parts) => {
-                let shown = if parts[2].is_some() { &parts[..] } else { &parts[..2] };
-                joined(shown.iter().map(|each| each.as_ref().map_or(String::new(), &mut part)), ":")
+                let shown = if parts[2].is_some() {
+                    &parts[..]
+                } else {
+                    &parts[..2]
+                };
+                joined(
+                    shown
+                        .iter()
+                        .map(|each| each.as_ref().map_or(String::new(), &mut part)),
+                    ":",
+                )
             }
         }
     }
@@ -92,14 +139,19 @@ impl<E> Step<E> {
         match self {
             Self::Field(name) => format!(".{name}"),
             Self::Index(subscripts) => {
-                format!("[{}]", joined(subscripts.iter().map(|each| each.show(&mut part)), ", "))
+                format!(
+                    "[{}]",
+                    joined(subscripts.iter().map(|each| each.show(&mut part)), ", ")
+                )
             }
         }
     }
 }
 
 fn steps(steps: &[Step<Expression>]) -> String {
-    joined(steps.iter().map(|step| step.show(atom)), "").trim_start_matches('.').into()
+    joined(steps.iter().map(|step| step.show(atom)), "")
+        .trim_start_matches('.')
+        .into()
 }
 
 /// Implements `Display` by an expression that gives the text.
@@ -134,7 +186,9 @@ display! {
 
 fn literal(Literal { number, ty }: &Literal) -> String {
     match number {
-        Number::Integer(value) if *ty == Some(arrc_values::ScalarType::Bool) => (*value != 0).to_string(),
+        Number::Integer(value) if *ty == Some(arrc_values::ScalarType::Bool) => {
+            (*value != 0).to_string()
+        }
         Number::Integer(value) => format!("{value}{}", optional("", ty)),
         Number::Float(value) => format!("{value:?}{}", optional("", ty)),
     }
@@ -153,14 +207,22 @@ fn ty(kind: &TypeKind) -> String {
         TypeArgument::Type(ty) => type_atom(ty),
     };
     match kind {
-        TypeKind::Named(path, arguments) => joined(path, ".") + &spaced(arguments.iter().map(argument)),
+        TypeKind::Named(path, arguments) => {
+            joined(path, ".") + &spaced(arguments.iter().map(argument))
+        }
         TypeKind::Array(size, row) => format!("[{}]{}", optional("", size), type_term(row)),
         TypeKind::Record(fields) => record(fields, ":"),
-        TypeKind::Sum(all) => {
-            joined(all.iter().map(|(name, payload)| format!("#{name}{}", spaced(payload.iter().map(type_atom)))), " | ")
+        TypeKind::Sum(all) => joined(
+            all.iter()
+                .map(|(name, payload)| format!("#{name}{}", spaced(payload.iter().map(type_atom)))),
+            " | ",
+        ),
+        TypeKind::Function(Some(name), parameter, result) => {
+            format!("({name}: {parameter}) -> {result}")
         }
-        TypeKind::Function(Some(name), parameter, result) => format!("({name}: {parameter}) -> {result}"),
-        TypeKind::Function(None, parameter, result) => format!("{} -> {result}", type_term(parameter)),
+        TypeKind::Function(None, parameter, result) => {
+            format!("{} -> {result}", type_term(parameter))
+        }
         TypeKind::Unique(inner) => format!("*{}", type_term(inner)),
         TypeKind::Exists(sizes, body) => format!("?[{}].{}", joined(sizes, "]["), type_term(body)),
     }
@@ -169,7 +231,10 @@ fn ty(kind: &TypeKind) -> String {
 fn pattern(kind: &PatternKind) -> String {
     match kind {
         PatternKind::Wildcard => "_".into(),
-        PatternKind::Name(name) => prefix(&[Identifier { name: name.clone(), span: Default::default() }]),
+        PatternKind::Name(name) => prefix(&[Identifier {
+            name: name.clone(),
+            span: Default::default(),
+        }]),
         PatternKind::Literal(literal) => literal.to_string(),
         PatternKind::Record(fields) => record(fields, " ="),
         PatternKind::Constructor(name, payload) => format!("(#{name}{})", spaced(payload)),
@@ -180,10 +245,20 @@ fn pattern(kind: &PatternKind) -> String {
 fn expression(kind: &ExpressionKind) -> String {
     use ExpressionKind as E;
     let binding = |binding: &Binding| match binding {
-        Binding::Value { sizes, pattern, value } => {
-            format!("let{} {pattern} ={}\n", spaced(sizes.iter().map(|size| format!("[{size}]"))), hanging(value))
+        Binding::Value {
+            sizes,
+            pattern,
+            value,
+        } => {
+            format!(
+                "let{} {pattern} ={}\n",
+                spaced(sizes.iter().map(|size| format!("[{size}]"))),
+                hanging(value)
+            )
         }
-        Binding::Function(name, function) => format!("let {}{function}\n", prefix(std::slice::from_ref(name))),
+        Binding::Function(name, function) => {
+            format!("let {}{function}\n", prefix(std::slice::from_ref(name)))
+        }
     };
     match kind {
         E::Literal(literal) => literal.to_string(),
@@ -202,9 +277,13 @@ fn expression(kind: &ExpressionKind) -> String {
         E::Constructor(name, payload) if payload.is_empty() => format!("#{name}"),
         E::Constructor(name, payload) => format!("#{name}{}", spaced(payload.iter().map(atom))),
         E::Access(target, step) => atom(target) + &step.show(atom),
-        E::Update(target, path, value) => format!("{} with {} = {}", atom(target), steps(path), atom(value)),
+        E::Update(target, path, value) => {
+            format!("{} with {} = {}", atom(target), steps(path), atom(value))
+        }
         E::Apply(function, arguments) => atom(function) + &spaced(arguments.iter().map(atom)),
-        E::Infix(operator, left, right) => format!("{} {} {}", atom(left), infix(operator), atom(right)),
+        E::Infix(operator, left, right) => {
+            format!("{} {} {}", atom(left), infix(operator), atom(right))
+        }
         E::Negate(operand) => format!("-{}", atom(operand)),
         E::Not(operand) => format!("!{}", atom(operand)),
         E::LeftSection(left, operator) => format!("({} {})", atom(left), infix(operator)),
@@ -212,15 +291,31 @@ fn expression(kind: &ExpressionKind) -> String {
         E::AccessSection(path) => format!("(.{})", steps(path)),
         E::Lambda(function) => {
             let result = optional(" : ", &function.result.as_ref().map(type_term));
-            format!("\\{}{result} ->{}", joined(&function.parameters, " "), hanging(&function.body))
+            format!(
+                "\\{}{result} ->{}",
+                joined(&function.parameters, " "),
+                hanging(&function.body)
+            )
         }
-        E::Let(bindings, body) => format!("{}in{}", joined(bindings.iter().map(binding), ""), hanging(body)),
-        E::If(condition, yes, no) => format!("if {condition}\nthen{}\nelse{}", hanging(yes), hanging(no)),
+        E::Let(bindings, body) => format!(
+            "{}in{}",
+            joined(bindings.iter().map(binding), ""),
+            hanging(body)
+        ),
+        E::If(condition, yes, no) => {
+            format!("if {condition}\nthen{}\nelse{}", hanging(yes), hanging(no))
+        }
         E::Match(subject, cases) => {
             format!(
                 "match {}{}",
                 atom(subject),
-                joined(cases.iter().map(|(pattern, body)| format!("\ncase {pattern} ->{}", hanging(atom(body)))), "")
+                joined(
+                    cases.iter().map(|(pattern, body)| format!(
+                        "\ncase {pattern} ->{}",
+                        hanging(atom(body))
+                    )),
+                    ""
+                )
             )
         }
         E::Loop(parts) => {
@@ -229,7 +324,12 @@ fn expression(kind: &ExpressionKind) -> String {
                 LoopForm::Each(variable, source) => format!("for {variable} in {source}"),
                 LoopForm::While(condition) => format!("while {condition}"),
             };
-            format!("loop {}{} {form} do{}", parts.pattern, optional(" = ", &parts.initial), indented(&parts.body))
+            format!(
+                "loop {}{} {form} do{}",
+                parts.pattern,
+                optional(" = ", &parts.initial),
+                indented(&parts.body)
+            )
         }
         E::Ascription(inner, ty) => format!("{} : {ty}", atom(inner)),
         E::Coercion(inner, ty) => format!("{} :> {ty}", atom(inner)),
@@ -240,10 +340,24 @@ fn expression(kind: &ExpressionKind) -> String {
 }
 
 fn declaration(declaration: &Declaration) -> String {
-    let attributes = joined(declaration.attributes.iter().map(|attribute| format!("#[{attribute}] ")), "");
+    let attributes = joined(
+        declaration
+            .attributes
+            .iter()
+            .map(|attribute| format!("#[{attribute}] ")),
+        "",
+    );
     let text = match &declaration.kind {
-        DeclarationKind::Value { name, entry, function } => {
-            format!("{} {}{function}", if *entry { "entry" } else { "def" }, prefix(std::slice::from_ref(name)))
+        DeclarationKind::Value {
+            name,
+            entry,
+            function,
+        } => {
+            format!(
+                "{} {}{function}",
+                if *entry { "entry" } else { "def" },
+                prefix(std::slice::from_ref(name))
+            )
         }
         DeclarationKind::Type(binding) => binding.to_string(),
         DeclarationKind::Module(name, module) => format!("module {name} = {module}"),
@@ -251,14 +365,19 @@ fn declaration(declaration: &Declaration) -> String {
         DeclarationKind::Open(module) => format!("open {module}"),
         DeclarationKind::Lost(name) => format!("def {name} = ???"),
     };
-    format!("{attributes}{}{text}", if declaration.local { "local " } else { "" })
+    format!(
+        "{attributes}{}{text}",
+        if declaration.local { "local " } else { "" }
+    )
 }
 
 fn module(kind: &ModuleKind) -> String {
     match kind {
         ModuleKind::Name(path) => joined(path, "."),
         ModuleKind::Import(path) => format!("import {path:?}"),
-        ModuleKind::Structure(declarations) => format!("{{{}\n}}", joined(declarations.iter().map(indented), "")),
+        ModuleKind::Structure(declarations) => {
+            format!("{{{}\n}}", joined(declarations.iter().map(indented), ""))
+        }
         ModuleKind::Ascription(inner, signature) => format!("({inner} : {signature})"),
         ModuleKind::Lambda(name, signature, body) => format!("(\\({name}: {signature}) -> {body})"),
         ModuleKind::Apply(function, argument) => format!("{function} ({argument})"),
@@ -267,18 +386,30 @@ fn module(kind: &ModuleKind) -> String {
 
 fn module_type(kind: &ModuleTypeKind) -> String {
     let specification = |specification: &Specification| match specification {
-        Specification::Value(name, parameters, ty) => format!("val {name}{} : {ty}", spaced(parameters)),
+        Specification::Value(name, parameters, ty) => {
+            format!("val {name}{} : {ty}", spaced(parameters))
+        }
         Specification::Type(binding) => binding.to_string(),
         Specification::Module(name, signature) => format!("module {name} : {signature}"),
         Specification::Include(signature) => format!("include {signature}"),
     };
     match kind {
         ModuleTypeKind::Name(path) => joined(path, "."),
-        ModuleTypeKind::Signature(all) => format!("{{{}\n}}", joined(all.iter().map(specification).map(indented), "")),
+        ModuleTypeKind::Signature(all) => format!(
+            "{{{}\n}}",
+            joined(all.iter().map(specification).map(indented), "")
+        ),
         ModuleTypeKind::With(inner, path, parameters, ty) => {
-            format!("{inner} with {}{} = {}", joined(path, "."), spaced(parameters), type_term(ty))
+            format!(
+                "{inner} with {}{} = {}",
+                joined(path, "."),
+                spaced(parameters),
+                type_term(ty)
+            )
         }
-        ModuleTypeKind::Function(Some(name), parameter, result) => format!("(({name}: {parameter}) -> {result})"),
+        ModuleTypeKind::Function(Some(name), parameter, result) => {
+            format!("(({name}: {parameter}) -> {result})")
+        }
         ModuleTypeKind::Function(None, parameter, result) => format!("({parameter} -> {result})"),
     }
 }

@@ -20,7 +20,11 @@ pub struct Span {
 impl Span {
     /// The smallest span that covers both.
     pub fn to(self, other: Span) -> Span {
-        Span { file: self.file, start: self.start.min(other.start), end: self.end.max(other.end) }
+        Span {
+            file: self.file,
+            start: self.start.min(other.start),
+            end: self.end.max(other.end),
+        }
     }
 
     pub fn contains(self, file: FileId, offset: u32) -> bool {
@@ -38,7 +42,9 @@ pub trait Loader {
 /// Files in memory, by path.
 impl Loader for BTreeMap<String, String> {
     fn load(&self, path: &str) -> Result<Vec<u8>, String> {
-        self.get(path).map(|text| text.clone().into_bytes()).ok_or_else(|| "there is no such file".into())
+        self.get(path)
+            .map(|text| text.clone().into_bytes())
+            .ok_or_else(|| "there is no such file".into())
     }
 }
 
@@ -55,7 +61,11 @@ impl SourceFile {
     pub fn position(&self, offset: u32) -> (u32, u32) {
         let line = self.line_starts.partition_point(|&start| start <= offset);
         let before = &self.text[self.line_starts[line - 1] as usize..offset as usize];
-        let column = if self.ascii { before.len() } else { before.chars().count() };
+        let column = if self.ascii {
+            before.len()
+        } else {
+            before.chars().count()
+        };
         (line as u32, column as u32 + 1)
     }
 
@@ -63,23 +73,36 @@ impl SourceFile {
     pub fn offset(&self, line: u32, column: u32) -> Option<u32> {
         let start = *self.line_starts.get(line.checked_sub(1)? as usize)?;
         let text = self.line(line);
-        let within = text.char_indices().nth(column.checked_sub(1)? as usize).map_or(text.len(), |(at, _)| at);
+        let within = text
+            .char_indices()
+            .nth(column.checked_sub(1)? as usize)
+            .map_or(text.len(), |(at, _)| at);
         Some(start + within as u32)
     }
 
     /// The whole lines from the least of these byte offsets to the greatest: the first one's number, and their bytes.
-    pub(crate) fn lines_around(&self, offsets: impl Iterator<Item = u32>) -> (usize, std::ops::Range<usize>) {
-        let lines = offsets.map(|offset| self.line_starts.partition_point(|&start| start <= offset));
-        let (first, last) =
-            lines.fold((self.line_starts.len(), 1), |(first, last), line| (first.min(line), last.max(line)));
-        let end = self.line_starts.get(last).map_or(self.text.len(), |&start| start as usize);
+    pub(crate) fn lines_around(
+        &self,
+        offsets: impl Iterator<Item = u32>,
+    ) -> (usize, std::ops::Range<usize>) {
+        let lines =
+            offsets.map(|offset| self.line_starts.partition_point(|&start| start <= offset));
+        let (first, last) = lines.fold((self.line_starts.len(), 1), |(first, last), line| {
+            (first.min(line), last.max(line))
+        });
+        let end = self
+            .line_starts
+            .get(last)
+            .map_or(self.text.len(), |&start| start as usize);
         (first, self.line_starts[first - 1] as usize..end)
     }
 
     /// The text of a line, without its ending. Lines count from 1.
     pub fn line(&self, line: u32) -> &str {
         let start = self.line_starts.get((line as usize).wrapping_sub(1));
-        start.and_then(|&start| self.text[start as usize..].lines().next()).unwrap_or_default()
+        start
+            .and_then(|&start| self.text[start as usize..].lines().next())
+            .unwrap_or_default()
     }
 }
 
@@ -91,9 +114,17 @@ pub struct SourceMap {
 
 impl SourceMap {
     pub fn add(&mut self, name: &str, text: &str) -> FileId {
-        let breaks = text.bytes().zip(1..).filter_map(|(byte, after)| (byte == b'\n').then_some(after));
+        let breaks = text
+            .bytes()
+            .zip(1..)
+            .filter_map(|(byte, after)| (byte == b'\n').then_some(after));
         let line_starts = std::iter::once(0).chain(breaks).collect();
-        self.files.push(SourceFile { name: name.into(), text: text.into(), line_starts, ascii: text.is_ascii() });
+        self.files.push(SourceFile {
+            name: name.into(),
+            text: text.into(),
+            line_starts,
+            ascii: text.is_ascii(),
+        });
         FileId(self.files.len() as u32 - 1)
     }
 
@@ -106,7 +137,10 @@ impl SourceMap {
     }
 
     pub fn find(&self, name: &str) -> Option<FileId> {
-        self.files.iter().position(|file| &*file.name == name).map(|index| FileId(index as u32))
+        self.files
+            .iter()
+            .position(|file| &*file.name == name)
+            .map(|index| FileId(index as u32))
     }
 
     pub fn text(&self, span: Span) -> &str {
@@ -115,8 +149,15 @@ impl SourceMap {
 
     pub fn location(&self, span: Span) -> Location {
         let file = self.file(span.file);
-        let ((line, column), (end_line, end_column)) = (file.position(span.start), file.position(span.end));
-        Location { file: file.name.clone(), line, column, end_line, end_column }
+        let ((line, column), (end_line, end_column)) =
+            (file.position(span.start), file.position(span.end));
+        Location {
+            file: file.name.clone(),
+            line,
+            column,
+            end_line,
+            end_column,
+        }
     }
 
     /// The inverse of `location`.
@@ -124,7 +165,11 @@ impl SourceMap {
         let id = self.find(&location.file)?;
         let file = self.file(id);
         let start = file.offset(location.line, location.column)?;
-        Some(Span { file: id, start, end: file.offset(location.end_line, location.end_column)? })
+        Some(Span {
+            file: id,
+            start,
+            end: file.offset(location.end_line, location.end_column)?,
+        })
     }
 
     pub fn in_prelude(&self, span: Span) -> bool {

@@ -4,8 +4,8 @@ use crate::source::Span;
 use crate::tree::Literal;
 
 pub const KEYWORDS: [&str; 22] = [
-    "if", "then", "else", "def", "let", "loop", "in", "val", "for", "do", "with", "local", "open", "include", "import",
-    "type", "entry", "module", "while", "assert", "match", "case",
+    "if", "then", "else", "def", "let", "loop", "in", "val", "for", "do", "with", "local", "open",
+    "include", "import", "type", "entry", "module", "while", "assert", "match", "case",
 ];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -43,7 +43,10 @@ impl Token<'_> {
 
     /// How far it is indented, in bytes, if it is the first on its line and not in its file.
     pub fn indentation(&self) -> Option<usize> {
-        self.before.bytes().rev().position(|byte| byte == b'\n' || byte == b'\r')
+        self.before
+            .bytes()
+            .rev()
+            .position(|byte| byte == b'\n' || byte == b'\r')
     }
 
     /// Whether this is the given keyword, punctuation or operator.

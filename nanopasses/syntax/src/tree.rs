@@ -169,25 +169,44 @@ pub enum Subscript<E> {
 }
 
 impl<E> Range<E> {
-    pub fn try_map<'a, T, X>(&'a self, mut change: impl FnMut(&'a E) -> Result<T, X>) -> Result<Range<T>, X> {
-        let (start, second) = (change(&self.start)?, self.second.as_ref().map(&mut change).transpose()?);
-        Ok(Range { start, second, end: change(&self.end)?, kind: self.kind })
+    pub fn try_map<'a, T, X>(
+        &'a self,
+        mut change: impl FnMut(&'a E) -> Result<T, X>,
+    ) -> Result<Range<T>, X> {
+        let (start, second) = (
+            change(&self.start)?,
+            self.second.as_ref().map(&mut change).transpose()?,
+        );
+        Ok(Range {
+            start,
+            second,
+            end: change(&self.end)?,
+            kind: self.kind,
+        })
     }
 }
 
 impl<E> Step<E> {
-    pub fn try_map<'a, T, X>(&'a self, mut change: impl FnMut(&'a E) -> Result<T, X>) -> Result<Step<T>, X> {
+    pub fn try_map<'a, T, X>(
+        &'a self,
+        mut change: impl FnMut(&'a E) -> Result<T, X>,
+    ) -> Result<Step<T>, X> {
         match self {
             Self::Field(field) => Ok(Step::Field(field.clone())),
-            Self::Index(all) => {
-                all.iter().map(|each| each.try_map(&mut change)).collect::<Result<_, _>>().map(Step::Index)
-            }
+            Self::Index(all) => all
+                .iter()
+                .map(|each| each.try_map(&mut change))
+                .collect::<Result<_, _>>()
+                .map(Step::Index),
         }
     }
 }
 
 impl<E> Subscript<E> {
-    pub fn try_map<'a, T, X>(&'a self, mut change: impl FnMut(&'a E) -> Result<T, X>) -> Result<Subscript<T>, X> {
+    pub fn try_map<'a, T, X>(
+        &'a self,
+        mut change: impl FnMut(&'a E) -> Result<T, X>,
+    ) -> Result<Subscript<T>, X> {
         Ok(match self {
             Self::At(index) => Subscript::At(change(index)?),
             Self::Slice([start, end, stride]) => {

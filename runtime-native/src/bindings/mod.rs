@@ -24,7 +24,11 @@ pub enum Target {
 impl Target {
     /// A Rust application can generate machine code, so its plan has a choice of sides.
     pub(crate) fn route(self) -> Route {
-        if self == Self::Rust { Route::Placed } else { Route::Device }
+        if self == Self::Rust {
+            Route::Placed
+        } else {
+            Route::Device
+        }
     }
 }
 
@@ -53,18 +57,34 @@ pub(crate) fn write(file: &Path, plan: &Plan, target: Target, folder: &Path) -> 
     let stem = file.file_stem().unwrap_or_default().to_string_lossy();
     let files: Vec<(String, String)> = match target {
         Target::Wgsl => {
-            let kernels = plan.kernels.iter().map(|kernel| (format!("{}.wgsl", kernel.name), kernel.source.clone()));
-            kernels.chain([("plan.json".into(), plan.to_json()), ("plan.txt".into(), plan.to_string())]).collect()
+            let kernels = plan
+                .kernels
+                .iter()
+                .map(|kernel| (format!("{}.wgsl", kernel.name), kernel.source.clone()));
+            kernels
+                .chain([
+                    ("plan.json".into(), plan.to_json()),
+                    ("plan.txt".into(), plan.to_string()),
+                ])
+                .collect()
         }
         Target::Rust => {
-            vec![(format!("{stem}.rs"), rust::module(&stem, plan)), (format!("{stem}.plan.json"), plan.to_json())]
+            vec![
+                (format!("{stem}.rs"), rust::module(&stem, plan)),
+                (format!("{stem}.plan.json"), plan.to_json()),
+            ]
         }
         Target::Web => {
-            vec![(format!("{stem}.js"), web::module(plan)), (format!("{stem}.d.ts"), web::declarations(plan))]
+            vec![
+                (format!("{stem}.js"), web::module(plan)),
+                (format!("{stem}.d.ts"), web::declarations(plan)),
+            ]
         }
     };
     std::fs::create_dir_all(folder).map_err(|reason| Error::file("create", folder, reason))?;
-    files.into_iter().try_for_each(|(name, text)| write_whole(&folder.join(name), text))
+    files
+        .into_iter()
+        .try_for_each(|(name, text)| write_whole(&folder.join(name), text))
 }
 
 /// Turns Futhark's names, which may hold primes or be another language's keywords, into distinct identifiers.

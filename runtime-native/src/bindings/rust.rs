@@ -7,7 +7,8 @@ use arrc_values::{ScalarType, ValueType};
 const KEYWORDS: &str = "abstract as async await become box break const continue crate do dyn else enum extern false final fn for gen \
     if impl in let loop macro match mod move mut override priv pub ref return self Self static struct super trait true try type \
     typeof unsafe unsized use virtual where while yield";
-const DERIVE: &str = "#[derive(Clone, Debug, PartialEq)]\n#[allow(dead_code, non_camel_case_types, non_snake_case)]";
+const DERIVE: &str =
+    "#[derive(Clone, Debug, PartialEq)]\n#[allow(dead_code, non_camel_case_types, non_snake_case)]";
 
 struct Types {
     scope: Scope,
@@ -18,7 +19,10 @@ struct Types {
 
 fn camel_case(name: &str) -> String {
     let words = name.split(|character: char| !character.is_ascii_alphanumeric());
-    words.flat_map(|word| word.split_at_checked(1)).map(|(first, rest)| first.to_uppercase() + rest).collect()
+    words
+        .flat_map(|word| word.split_at_checked(1))
+        .map(|(first, rest)| first.to_uppercase() + rest)
+        .collect()
 }
 
 impl Types {
@@ -26,17 +30,30 @@ impl Types {
     fn name(&mut self, ty: &ValueType, hint: &str) -> String {
         match (ty, ty.primitive(), ty.components()) {
             (_, Some((element, rank)), _) => {
-                let element = if element == ScalarType::F16 { "typed::f16" } else { element.name() };
+                let element = if element == ScalarType::F16 {
+                    "typed::f16"
+                } else {
+                    element.name()
+                };
                 match rank {
                     0 => element.to_owned(),
                     1 => format!("Vec<{element}>"),
                     _ => format!("typed::Tensor<{element}, {rank}>"),
                 }
             }
-            (ValueType::Opaque(name, inner), ..) => self.name(inner, name.split([' ', '[']).next().unwrap_or(hint)),
+            (ValueType::Opaque(name, inner), ..) => {
+                self.name(inner, name.split([' ', '[']).next().unwrap_or(hint))
+            }
             (ValueType::Array(_, row), ..) => format!("Vec<{}>", self.name(row, hint)),
             (_, _, Some(components)) if components.len() <= LONGEST_TUPLE => {
-                format!("({})", components.iter().map(|ty| self.name(ty, hint)).collect::<Vec<_>>().join(", "))
+                format!(
+                    "({})",
+                    components
+                        .iter()
+                        .map(|ty| self.name(ty, hint))
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                )
             }
             _ => {
                 let spelling = ty.without_sizes().to_string();
@@ -53,28 +70,56 @@ impl Types {
 
     fn define(&mut self, name: &str, ty: &ValueType) {
         const NEXT: &str = "typed::Data::from_tree(parts.next()?)?";
-        let (mut members, mut taken_apart, mut put_together) = (String::new(), String::new(), String::new());
+        let (mut members, mut taken_apart, mut put_together) =
+            (String::new(), String::new(), String::new());
         let mut scope = Scope::new(KEYWORDS);
         let (kind, to_tree, from_tree) = if let ValueType::Sum(constructors) = ty {
             for (tag, (constructor, payload)) in constructors.iter().enumerate() {
                 let variant = scope.name(&camel_case(constructor));
                 let list = |items: Vec<String>| {
-                    if items.is_empty() { String::new() } else { format!("({})", items.join(", ")) }
+                    if items.is_empty() {
+                        String::new()
+                    } else {
+                        format!("({})", items.join(", "))
+                    }
                 };
-                let each = |item: &dyn Fn(usize) -> String| (0..payload.len()).map(item).collect::<Vec<_>>();
-                members +=
-                    &format!("    {variant}{},\n", list(payload.iter().map(|ty| self.name(ty, constructor)).collect()));
-                let (binders, trees) =
-                    (list(each(&|at| format!("x{at}"))), each(&|at| format!("x{at}.to_tree()?")).join(", "));
+                let each = |item: &dyn Fn(usize) -> String| {
+                    (0..payload.len()).map(item).collect::<Vec<_>>()
+                };
+                members += &format!(
+                    "    {variant}{},\n",
+                    list(
+                        payload
+                            .iter()
+                            .map(|ty| self.name(ty, constructor))
+                            .collect()
+                    )
+                );
+                let (binders, trees) = (
+                    list(each(&|at| format!("x{at}"))),
+                    each(&|at| format!("x{at}.to_tree()?")).join(", "),
+                );
                 taken_apart += &format!(
                     "            Self::{variant}{binders} => typed::Tree::Constructor({tag}, vec![{trees}]),\n"
                 );
-                put_together += &format!("            {tag} => Self::{variant}{},\n", list(each(&|_| NEXT.to_owned())));
+                put_together += &format!(
+                    "            {tag} => Self::{variant}{},\n",
+                    list(each(&|_| NEXT.to_owned()))
+                );
             }
-            let from_tree = format!("match _tag? {{\n{put_together}            _ => return None,\n        }}");
-            ("enum", format!("match self {{\n{taken_apart}        }}"), from_tree)
+            let from_tree =
+                format!("match _tag? {{\n{put_together}            _ => return None,\n        }}");
+            (
+                "enum",
+                format!("match self {{\n{taken_apart}        }}"),
+                from_tree,
+            )
         } else {
-            for (field, ty) in if let ValueType::Record(fields) = ty { &fields[..] } else { &[] } {
+            for (field, ty) in if let ValueType::Record(fields) = ty {
+                &fields[..]
+            } else {
+                &[]
+            } {
                 let own = scope.name(field);
                 members += &format!("    pub {own}: {},\n", self.name(ty, field));
                 taken_apart += &format!("            self.{own}.to_tree()?,\n");
@@ -111,14 +156,28 @@ impl typed::Data for {name} {{
 
 pub fn module(stem: &str, plan: &Plan) -> String {
     let scope = Scope::new("Self Program Failure Option Result Vec Some None");
-    let mut types = Types { scope, known: Vec::new(), definitions: String::new() };
+    let mut types = Types {
+        scope,
+        known: Vec::new(),
+        definitions: String::new(),
+    };
     let (mut methods, mut method_names) = (String::new(), Scope::new(&format!("{KEYWORDS} new")));
     for entry in &plan.entries {
-        let (mut parameters, mut trees, mut scope) = (String::new(), Vec::new(), Scope::new(KEYWORDS));
+        let (mut parameters, mut trees, mut scope) =
+            (String::new(), Vec::new(), Scope::new(KEYWORDS));
         for parameter in &entry.signature.parameters {
-            let (name, ty) = (scope.name(&parameter.name), types.name(&parameter.ty, &parameter.name));
-            let (ty, tree) = match ty.strip_prefix("Vec<").and_then(|rest| rest.strip_suffix('>')) {
-                Some(row) => (format!("&[{row}]"), format!("typed::Data::rows_to_tree({name})")),
+            let (name, ty) = (
+                scope.name(&parameter.name),
+                types.name(&parameter.ty, &parameter.name),
+            );
+            let (ty, tree) = match ty
+                .strip_prefix("Vec<")
+                .and_then(|rest| rest.strip_suffix('>'))
+            {
+                Some(row) => (
+                    format!("&[{row}]"),
+                    format!("typed::Data::rows_to_tree({name})"),
+                ),
                 None if matches!(parameter.ty.primitive(), Some((_, 0))) => {
                     (ty, format!("typed::Data::to_tree(&{name})"))
                 }

@@ -37,15 +37,24 @@ impl Bench {
             let source = Source::read(&file)?;
             let specification = Specification::parse(&file, source.text())?;
             let wanted = |case: &&Case| {
-                !(case.has("nobench") || case.has("disable") || matches!(case.expected, Expected::Failure(_)))
+                !(case.has("nobench")
+                    || case.has("disable")
+                    || matches!(case.expected, Expected::Failure(_)))
                     && self.entry.as_ref().is_none_or(|entry| *entry == case.entry)
             };
             let cases: Vec<&Case> = specification.cases.iter().filter(wanted).collect();
             if cases.is_empty() || specification.is_disabled(&["nobench".to_owned()]) {
                 continue;
             }
-            let compiled = Program::observed(&source, &backend, &self.flags.options_for_many_calls(), &mut self.flags.timings());
-            let Ok(mut program) = compiled.map_err(&mut fail) else { continue };
+            let compiled = Program::observed(
+                &source,
+                &backend,
+                &self.flags.options_for_many_calls(),
+                &mut self.flags.timings(),
+            );
+            let Ok(mut program) = compiled.map_err(&mut fail) else {
+                continue;
+            };
             tell(program.warnings());
             for case in cases {
                 let name = format!("{}:{}", file.display(), case.entry);
@@ -53,8 +62,12 @@ impl Bench {
                     Ok(times) => {
                         let mut sorted = times.clone();
                         sorted.sort_unstable();
-                        let [median, least] = [sorted.len() / 2, 0].map(|position| sorted[position] as f64 / 1e3);
-                        emit(format!("{name:44} {median:10.3} ms (least {least:.3})  {}\n", case.name))?;
+                        let [median, least] =
+                            [sorted.len() / 2, 0].map(|position| sorted[position] as f64 / 1e3);
+                        emit(format!(
+                            "{name:44} {median:10.3} ms (least {least:.3})  {}\n",
+                            case.name
+                        ))?;
                         json!({ "runtimes": times })
                     }
                     Err(error) => {
@@ -73,7 +86,10 @@ impl Bench {
 
     fn time(&self, program: &mut Program, case: &Case) -> Result<Vec<u64>, Error> {
         let arguments = case.arguments(program.signature(&case.entry)?)?;
-        let values = arguments.into_iter().map(|array| program.upload(array)).collect::<Result<Vec<_>, _>>()?;
+        let values = arguments
+            .into_iter()
+            .map(|array| program.upload(array))
+            .collect::<Result<Vec<_>, _>>()?;
         program.on_trace(|_, _| ());
         self.repeat(|| program.call(&case.entry, &values).map(drop))
     }
@@ -81,7 +97,16 @@ impl Bench {
     fn repeat(&self, mut run: impl FnMut() -> Result<(), Error>) -> Result<Vec<u64>, Error> {
         run()?;
         let (first, mut times) = (now(), Vec::new());
-        while times.len() < self.runs.map_or(if now() - first < PATIENCE_SECONDS { 10 } else { 3 }, usize::from) {
+        while times.len()
+            < self.runs.map_or(
+                if now() - first < PATIENCE_SECONDS {
+                    10
+                } else {
+                    3
+                },
+                usize::from,
+            )
+        {
             let started = now();
             run()?;
             times.push(((now() - started) * 1e6).ceil() as u64);

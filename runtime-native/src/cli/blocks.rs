@@ -79,14 +79,28 @@ impl Specification {
         let mut specification = Self::default();
         let lines: Vec<&str> = source.lines().collect();
         let mut first_line = 1;
-        for run in lines.chunk_by(|first, second| first.starts_with("--") && second.starts_with("--")) {
-            let comment: Vec<&str> = run.iter().filter_map(|line| line.strip_prefix("--")).collect();
+        for run in
+            lines.chunk_by(|first, second| first.starts_with("--") && second.starts_with("--"))
+        {
+            let comment: Vec<&str> = run
+                .iter()
+                .filter_map(|line| line.strip_prefix("--"))
+                .collect();
             if let Some(marker) = comment.iter().position(|line| line.trim() == "==") {
                 let text = comment[marker + 1..].join("\n");
-                let mut parser = Parser { rest: &text, folder: path.parent().unwrap_or(path) };
+                let mut parser = Parser {
+                    rest: &text,
+                    folder: path.parent().unwrap_or(path),
+                };
                 parser.block(&mut specification).map_err(|problem| {
-                    let line = first_line + marker + 1 + text[..text.len() - parser.rest.len()].matches('\n').count();
-                    Error::usage(format!("{}:{line}: The test block is malformed: {problem}.", path.display()))
+                    let line = first_line
+                        + marker
+                        + 1
+                        + text[..text.len() - parser.rest.len()].matches('\n').count();
+                    Error::usage(format!(
+                        "{}:{line}: The test block is malformed: {problem}.",
+                        path.display()
+                    ))
                 })?;
             }
             first_line += run.len();
@@ -95,7 +109,9 @@ impl Specification {
     }
 
     pub fn is_disabled(&self, excluded: &[String]) -> bool {
-        self.tags.iter().any(|tag| tag == "disable" || excluded.contains(tag))
+        self.tags
+            .iter()
+            .any(|tag| tag == "disable" || excluded.contains(tag))
     }
 }
 
@@ -107,11 +123,16 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn eat(&mut self, text: &str) -> bool {
         self.rest = self.rest.trim_start();
-        self.rest.strip_prefix(text).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(text)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn until(&mut self, end: impl Fn(char) -> bool) -> &'a str {
-        let (taken, rest) = self.rest.split_at(self.rest.find(end).unwrap_or(self.rest.len()));
+        let (taken, rest) = self
+            .rest
+            .split_at(self.rest.find(end).unwrap_or(self.rest.len()));
         self.rest = rest;
         taken
     }
@@ -157,12 +178,19 @@ impl<'a> Parser<'a> {
         }
         let text = self.braces()?;
         let name = text.split_whitespace().collect::<Vec<_>>().join(" ");
-        let name = name.char_indices().nth(50).map_or(name.clone(), |(end, _)| format!("{}...", &name[..end]));
+        let name = name
+            .char_indices()
+            .nth(50)
+            .map_or(name.clone(), |(end, _)| format!("{}...", &name[..end]));
         Ok((Data::Inline(text.to_owned()), name))
     }
 
     fn block(&mut self, specification: &mut Specification) -> Result<(), String> {
-        let words = |text: &str| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
+        let words = |text: &str| {
+            text.split_whitespace()
+                .map(str::to_owned)
+                .collect::<Vec<_>>()
+        };
         let mut entries = words("main");
         while !self.rest.trim().is_empty() {
             if self.eat("entry:") {
@@ -186,9 +214,10 @@ impl<'a> Parser<'a> {
                 if case.has("script") {
                     specification.unsupported += entries.len();
                 } else {
-                    specification
-                        .cases
-                        .extend(entries.iter().map(|entry| Case { entry: entry.clone(), ..case.clone() }));
+                    specification.cases.extend(entries.iter().map(|entry| Case {
+                        entry: entry.clone(),
+                        ..case.clone()
+                    }));
                 }
             }
         }
@@ -196,7 +225,9 @@ impl<'a> Parser<'a> {
     }
 
     fn case(&mut self, number: usize) -> Result<Case, String> {
-        let given_name = self.eat("\"").then(|| self.until(|character| character == '"').to_owned());
+        let given_name = self
+            .eat("\"")
+            .then(|| self.until(|character| character == '"').to_owned());
         self.eat("\"");
         let mut tags = Vec::new();
         loop {
@@ -207,18 +238,31 @@ impl<'a> Parser<'a> {
             }
         }
         let (input, name) = self.data()?;
-        let is_literal = matches!(input, Data::Inline(_)) && !tags.iter().any(|tag| tag == "random");
-        let name = given_name.unwrap_or(if is_literal { format!("#{number} (\"{name}\")") } else { name });
+        let is_literal =
+            matches!(input, Data::Inline(_)) && !tags.iter().any(|tag| tag == "random");
+        let name = given_name.unwrap_or(if is_literal {
+            format!("#{number} (\"{name}\")")
+        } else {
+            name
+        });
         let expected = if self.eat("output") {
             Expected::Values(self.data()?.0)
         } else if self.eat("auto") {
-            self.eat("output").then_some(Expected::Auto).ok_or("expected `output` after `auto`")?
+            self.eat("output")
+                .then_some(Expected::Auto)
+                .ok_or("expected `output` after `auto`")?
         } else if self.eat("error:") {
             Expected::Failure(self.line())
         } else {
             Expected::Success
         };
-        Ok(Case { entry: String::new(), name, tags, input, expected })
+        Ok(Case {
+            entry: String::new(),
+            name,
+            tags,
+            input,
+            expected,
+        })
     }
 }
 
@@ -226,14 +270,24 @@ impl<'a> Parser<'a> {
 pub fn programs(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     let mut found = Vec::new();
     for path in paths {
-        if !path.metadata().map_err(|reason| Error::file("read", path, reason))?.is_dir() {
+        if !path
+            .metadata()
+            .map_err(|reason| Error::file("read", path, reason))?
+            .is_dir()
+        {
             found.push(path.clone());
             continue;
         }
-        let entries = path.read_dir().map_err(|reason| Error::file("read", path, reason))?.flatten();
+        let entries = path
+            .read_dir()
+            .map_err(|reason| Error::file("read", path, reason))?
+            .flatten();
         let wanted = |entry: &std::fs::DirEntry| match entry.file_type() {
             Ok(kind) if kind.is_dir() => !entry.file_name().to_string_lossy().starts_with('.'),
-            _ => entry.path().extension().is_some_and(|extension| extension == "fut" || extension == "ir"),
+            _ => entry
+                .path()
+                .extension()
+                .is_some_and(|extension| extension == "fut" || extension == "ir"),
         };
         let mut children: Vec<PathBuf> = entries.filter(wanted).map(|entry| entry.path()).collect();
         children.sort();

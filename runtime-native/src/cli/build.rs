@@ -23,15 +23,25 @@ pub struct Build {
 impl Build {
     pub fn run(self) -> Outcome {
         let source = Source::read(&self.file)?;
-        let hardware = if self.flags.names_device() { self.flags.hardware()? } else { Hardware::PORTABLE };
+        let hardware = if self.flags.names_device() {
+            self.flags.hardware()?
+        } else {
+            Hardware::PORTABLE
+        };
         let route = match (self.flags.backend, self.target) {
             (BackendChoice::Auto, target) => target.route(),
             (BackendChoice::Cpu, Target::Rust) => Route::Processor,
-            (BackendChoice::Cpu, _) => return Err(Error::usage("Only `--target rust` has code for the processor.")),
+            (BackendChoice::Cpu, _) => {
+                return Err(Error::usage(
+                    "Only `--target rust` has code for the processor.",
+                ));
+            }
             (BackendChoice::Gpu | BackendChoice::Interp, _) => Route::Device,
         };
         let (options, mut timings) = (self.flags.options(), self.flags.timings());
-        let compiled = source.compile(hardware, &options, &mut timings, |compiler, file| arrc_api::build(compiler, file, route))?;
+        let compiled = source.compile(hardware, &options, &mut timings, |compiler, file| {
+            arrc_api::build(compiler, file, route)
+        })?;
         tell(&compiled.warnings);
         crate::bindings::write(&self.file, &compiled.output, self.target, &self.output)
     }

@@ -70,7 +70,11 @@ impl Flags {
         // Whoever asks for a device does not mind the time that it takes to open.
         let is_told = self.tune_for == Some(TuneFor::Gpu) || self.device.is_some();
         Options {
-            parameters: is_told.then(free_start).into_iter().chain(self.parameters.iter().cloned()).collect(),
+            parameters: is_told
+                .then(free_start)
+                .into_iter()
+                .chain(self.parameters.iter().cloned())
+                .collect(),
             threads: self.threads,
             probes: false,
             entry: None,
@@ -87,7 +91,13 @@ impl Flags {
     /// For a program that will be called many times, so that opening a device costs next to nothing.
     pub fn options_for_many_calls(&self) -> Options {
         let options = self.options();
-        Options { parameters: [free_start()].into_iter().chain(options.parameters).collect(), ..options }
+        Options {
+            parameters: [free_start()]
+                .into_iter()
+                .chain(options.parameters)
+                .collect(),
+            ..options
+        }
     }
 
     pub fn backend(&self) -> Result<Backend, Error> {
@@ -97,7 +107,14 @@ impl Flags {
             BackendChoice::Cpu => Ok(Backend::Cpu),
             BackendChoice::Gpu => self.open().map(Backend::from),
             BackendChoice::Auto if self.device.is_some() => self.open().map(Backend::placed_with),
-            BackendChoice::Auto => Ok(Backend::Auto(Search { portable, takes_software, ..Search::default() }.into())),
+            BackendChoice::Auto => Ok(Backend::Auto(
+                Search {
+                    portable,
+                    takes_software,
+                    ..Search::default()
+                }
+                .into(),
+            )),
         }
     }
 
@@ -110,7 +127,11 @@ impl Flags {
         Ok(match self.backend {
             BackendChoice::Interp => Route::Interpreter,
             BackendChoice::Gpu => Route::Device,
-            BackendChoice::Auto if matches!(self.backend()?.target(), arrc_api::Target::Placed(_)) => Route::Placed,
+            BackendChoice::Auto
+                if matches!(self.backend()?.target(), arrc_api::Target::Placed(_)) =>
+            {
+                Route::Placed
+            }
             BackendChoice::Auto | BackendChoice::Cpu => Route::Processor,
         })
     }
@@ -119,8 +140,13 @@ impl Flags {
     pub fn hardware(&self) -> Result<Hardware, Error> {
         match (self.portable, &self.device) {
             (true, None) => Ok(Hardware::PORTABLE),
-            (_, None) => Ok(adapter::open(None, false).map_or(Hardware::PORTABLE, |device| device.hardware())),
-            (portable, wanted) => adapter::open(wanted.as_deref(), portable).map(|device| device.hardware()),
+            (_, None) => {
+                Ok(adapter::open(None, false)
+                    .map_or(Hardware::PORTABLE, |device| device.hardware()))
+            }
+            (portable, wanted) => {
+                adapter::open(wanted.as_deref(), portable).map(|device| device.hardware())
+            }
         }
     }
 
@@ -129,7 +155,9 @@ impl Flags {
     }
 
     pub fn timings(&self) -> Timings {
-        Timings { print: self.timings }
+        Timings {
+            print: self.timings,
+        }
     }
 }
 
@@ -155,7 +183,10 @@ impl Observer for Timings {
     fn after(&mut self, step: &Step, _: &dyn Stage) -> ControlFlow<()> {
         if self.print {
             let (own, verify) = (step.seconds * 1e3, step.verify_seconds * 1e3);
-            tell(format!("{:32} {own:9.2} ms, and {verify:7.2} to verify", step.name));
+            tell(format!(
+                "{:32} {own:9.2} ms, and {verify:7.2} to verify",
+                step.name
+            ));
         }
         ControlFlow::Continue(())
     }

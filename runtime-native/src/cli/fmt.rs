@@ -24,11 +24,22 @@ impl Fmt {
             return self.standard_input();
         }
         let mut failed = None;
-        for entry in self.paths.iter().flat_map(|path| walkdir::WalkDir::new(path).sort_by_file_name()) {
+        for entry in self
+            .paths
+            .iter()
+            .flat_map(|path| walkdir::WalkDir::new(path).sort_by_file_name())
+        {
             let outcome = entry.map_err(Error::usage).and_then(|entry| {
-                let is_wanted =
-                    entry.depth() == 0 || entry.path().extension().is_some_and(|extension| extension == "fut");
-                if is_wanted && !entry.path().is_dir() { self.file(entry.path()) } else { Ok(()) }
+                let is_wanted = entry.depth() == 0
+                    || entry
+                        .path()
+                        .extension()
+                        .is_some_and(|extension| extension == "fut");
+                if is_wanted && !entry.path().is_dir() {
+                    self.file(entry.path())
+                } else {
+                    Ok(())
+                }
             });
             if let Err(error) = outcome {
                 failed.replace(error).into_iter().for_each(tell);
@@ -39,8 +50,11 @@ impl Fmt {
 
     fn standard_input(&self) -> Outcome {
         let (name, mut bytes) = (Path::new("standard input"), vec![]);
-        std::io::stdin().read_to_end(&mut bytes).map_err(|reason| Error::file("read", name, reason))?;
-        let text = arrc_values::format::decode_text(&bytes).map_err(|reason| Error::file("read", name, reason))?;
+        std::io::stdin()
+            .read_to_end(&mut bytes)
+            .map_err(|reason| Error::file("read", name, reason))?;
+        let text = arrc_values::format::decode_text(&bytes)
+            .map_err(|reason| Error::file("read", name, reason))?;
         let formatted = self.formatted(name, &text)?;
         if self.check { Ok(()) } else { emit(formatted) }
     }
@@ -68,10 +82,18 @@ impl Fmt {
             Error::rendered(status, &rendered.join("\n"))
         })?;
         if self.check && formatted != text {
-            let same = text.split('\n').zip(formatted.split('\n')).take_while(|(old, new)| old == new).count();
+            let same = text
+                .split('\n')
+                .zip(formatted.split('\n'))
+                .take_while(|(old, new)| old == new)
+                .count();
             return Err(Error::new(
                 Status::Invalid,
-                format!("{} is not formatted, from line {}.", path.display(), same + 1),
+                format!(
+                    "{} is not formatted, from line {}.",
+                    path.display(),
+                    same + 1
+                ),
             ));
         }
         Ok(formatted)
@@ -88,5 +110,8 @@ fn replace(path: &Path, text: &str) -> std::io::Result<()> {
     let mut draft = tempfile::NamedTempFile::new_in(path.with_file_name(""))?;
     draft.write_all(text.as_bytes())?;
     draft.as_file().set_permissions(permissions)?;
-    draft.persist(path).map(drop).map_err(|failure| failure.error)
+    draft
+        .persist(path)
+        .map(drop)
+        .map_err(|failure| failure.error)
 }

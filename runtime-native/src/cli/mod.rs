@@ -94,7 +94,10 @@ enum Command {
 pub fn main() -> ExitCode {
     std::panic::set_hook(Box::new(|panic| {
         // That is how wgpu tells of a lost device, which the runtime catches and reports.
-        if panic.payload_as_str().is_some_and(|text| text.starts_with("Error in Device::poll")) {
+        if panic
+            .payload_as_str()
+            .is_some_and(|text| text.starts_with("Error in Device::poll"))
+        {
             return;
         }
         tell(format!("arrc {} {panic}", env!("CARGO_PKG_VERSION")));
@@ -106,7 +109,9 @@ pub fn main() -> ExitCode {
     let mut grammar = watch::with_flag(Arguments::command());
     let matches = grammar.try_get_matches_from_mut(std::env::args_os().map(shield_negative_number));
     let matches = matches.unwrap_or_else(|error| error.exit());
-    let command = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command;
+    let command = Arguments::from_arg_matches(&matches)
+        .unwrap_or_else(|error| error.exit())
+        .command;
     let watch = watch::Watch::asked(&grammar, &matches);
     let outcome = std::panic::catch_unwind(|| match command {
         _ if let Some(watch) = &watch => watch.run(),
@@ -121,17 +126,30 @@ pub fn main() -> ExitCode {
         Command::Server(server) => server.run(),
         Command::Fmt(fmt) => fmt.run(),
         Command::Repl(repl) => repl.run(),
-        Command::Lsp { .. } => with_deep_stack(arrc_language_server::serve)?.map_err(|reason| Error::new(Status::Invalid, reason + ".")),
+        Command::Lsp { .. } => with_deep_stack(arrc_language_server::serve)?
+            .map_err(|reason| Error::new(Status::Invalid, reason + ".")),
         Command::Pkg(pkg) => pkg.run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut watch::with_flag(Arguments::command()), "arrc", &mut script);
+            clap_complete::generate(
+                shell,
+                &mut watch::with_flag(Arguments::command()),
+                "arrc",
+                &mut script,
+            );
             emit(script)
         }
         Command::Passes => inspect::passes(),
-        Command::Devices { check } => inspect::devices().and_then(|()| check.then(self_test::check).unwrap_or(Ok(()))),
+        Command::Devices { check } => {
+            inspect::devices().and_then(|()| check.then(self_test::check).unwrap_or(Ok(())))
+        }
     });
-    let bug = |_| Err(Error::new(Status::Internal, "This is a bug in arrc. Please report it, with the program."));
+    let bug = |_| {
+        Err(Error::new(
+            Status::Internal,
+            "This is a bug in arrc. Please report it, with the program.",
+        ))
+    };
     outcome.unwrap_or_else(bug).map_or_else(
         |error| {
             tell(&error);
@@ -143,8 +161,10 @@ pub fn main() -> ExitCode {
 
 /// A leading space keeps a value such as `-1i64` or `-f32.inf` from being taken for an option.
 fn shield_negative_number(argument: OsString) -> OsString {
-    let is_number =
-        |rest: &str| rest.starts_with(|first: char| first.is_ascii_digit() || first == '.') || rest.ends_with("inf");
+    let is_number = |rest: &str| {
+        rest.starts_with(|first: char| first.is_ascii_digit() || first == '.')
+            || rest.ends_with("inf")
+    };
     match argument.to_str() {
         Some(text) if text.strip_prefix('-').is_some_and(is_number) => format!(" {text}").into(),
         _ => argument,

@@ -18,7 +18,10 @@ enum Action {
     /// Start a package of your own
     Init { path: PackagePath },
     /// Require a package, at this version or else the newest
-    Add { path: PackagePath, version: Option<Version> },
+    Add {
+        path: PackagePath,
+        version: Option<Version>,
+    },
     /// Stop requiring a package
     Remove { path: PackagePath },
     /// Require the newest version of each package, within its major version
@@ -35,7 +38,14 @@ enum Action {
 
 impl Pkg {
     pub fn run(self) -> Outcome {
-        let mut project = Project::new("".as_ref(), if self.verbose { |line| tell(line) } else { |_| () });
+        let mut project = Project::new(
+            "".as_ref(),
+            if self.verbose {
+                |line| tell(line)
+            } else {
+                |_| ()
+            },
+        );
         let told = match &self.action {
             Action::Init { path } => project.init(path),
             Action::Add { path, version } => project.add(path, version.as_ref()),
@@ -46,6 +56,11 @@ impl Pkg {
             Action::Fmt => project.format(),
             Action::Versions { path } => project.versions(path),
         };
-        emit(told.map_err(|reason| Error::usage(reason + "."))?.into_iter().map(|line| line + "\n").collect::<String>())
+        emit(
+            told.map_err(|reason| Error::usage(reason + "."))?
+                .into_iter()
+                .map(|line| line + "\n")
+                .collect::<String>(),
+        )
     }
 }

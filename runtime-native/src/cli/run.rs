@@ -1,8 +1,8 @@
 //! `arrc run`.
 
+use super::data;
 use super::flags::{Flags, now};
 use super::profile::Report;
-use super::data;
 use super::terminal::{Outcome, emit, tell};
 use crate::program::print_trace;
 use crate::{Options, Program, Source};
@@ -43,8 +43,16 @@ enum ProfileFormat {
 impl Run {
     pub fn run(self) -> Outcome {
         let source = Source::read(&self.file)?;
-        let options = Options { entry: Some(self.entry.clone()), ..self.flags.options() };
-        let mut program = Program::observed(&source, &self.flags.backend()?, &options, &mut self.flags.timings())?;
+        let options = Options {
+            entry: Some(self.entry.clone()),
+            ..self.flags.options()
+        };
+        let mut program = Program::observed(
+            &source,
+            &self.flags.backend()?,
+            &options,
+            &mut self.flags.timings(),
+        )?;
         tell(program.warnings());
         let signature = program.signature(&self.entry)?.clone();
         let arguments = data::read_arguments(&signature, &self.arguments, self.lossy)?;
@@ -58,13 +66,21 @@ impl Run {
         }
         let started = now();
         let results = program.run(&self.entry, arguments)?;
-        let report = Report { seconds: now() - started, threads: program.runtime.threads(), profile: program.take_profile() };
+        let report = Report {
+            seconds: now() - started,
+            threads: program.runtime.threads(),
+            profile: program.take_profile(),
+        };
         match self.profile {
             None => {}
             Some(ProfileFormat::Table) => tell(report.table()),
             Some(ProfileFormat::Json) => tell(report.json()),
         }
-        let style = if self.binary_output { Style::Binary } else { Style::Text };
+        let style = if self.binary_output {
+            Style::Binary
+        } else {
+            Style::Text
+        };
         match &self.output {
             Some(path) => crate::files::write(path, &signature, &results, style, self.lossy),
             None => emit(write_results(&signature, &results, style)),

@@ -30,7 +30,10 @@ pub fn check() -> Outcome {
     let (mut reference, mut is_sound) = (compile(&Backend::Interpreter)?, true);
     for (number, adapter) in adapter::adapters().iter().enumerate() {
         let (name, version) = (adapter.get_info().name, env!("CARGO_PKG_VERSION"));
-        emit(format!("\nChecking {number}: {name}, with arrc {version} on {}\n", std::env::consts::OS))?;
+        emit(format!(
+            "\nChecking {number}: {name}, with arrc {version} on {}\n",
+            std::env::consts::OS
+        ))?;
         let opened = pollster::block_on(Device::open(adapter, false)).map_err(Error::from);
         let mut program = opened.and_then(|device| compile(&device.into()));
         let mut report = |name: &str, outcome: Result<String, Error>| {
@@ -48,13 +51,25 @@ pub fn check() -> Outcome {
                 Some(difference) => Err(Error::rendered(Status::Invalid, &difference.to_string())),
                 None => Ok("ok".to_owned()),
             };
-            report(entry, program.run(entry, vec![integer(size).into()]).and_then(judge))?;
+            report(
+                entry,
+                program
+                    .run(entry, vec![integer(size).into()])
+                    .and_then(judge),
+            )?;
         }
         report("launch", launch(program))?;
         report("transfer", transfer(program))?;
         report("arithmetic", arithmetic(program))?;
     }
-    if is_sound { Ok(()) } else { Err(Error::new(Status::Invalid, "An adapter failed a check. Please report it.")) }
+    if is_sound {
+        Ok(())
+    } else {
+        Err(Error::new(
+            Status::Invalid,
+            "An adapter failed a check. Please report it.",
+        ))
+    }
 }
 
 fn integer(value: i64) -> Scalar {
@@ -74,8 +89,10 @@ fn time_call(program: &mut Program, entry: &str, size: i64) -> Result<f64, Error
 }
 
 fn launch(program: &mut Program) -> Result<String, Error> {
-    let (each, round_trip) =
-        (time_call(program, "launches", LAUNCHES)? / LAUNCHES as f64, time_call(program, "launches", 1)?);
+    let (each, round_trip) = (
+        time_call(program, "launches", LAUNCHES)? / LAUNCHES as f64,
+        time_call(program, "launches", 1)?,
+    );
     Ok(format!(
         "{each:.1} µs, or {round_trip:.0} µs with a wait (arrc.launch_microseconds={each:.0}, \
          arrc.read_back_microseconds={round_trip:.0})"
@@ -84,9 +101,17 @@ fn launch(program: &mut Program) -> Result<String, Error> {
 
 fn transfer(program: &mut Program) -> Result<String, Error> {
     let mut arrays = vec![Array::from_fn(ScalarType::U64, vec![TRANSFER_BYTES / 8], |_| 1); 3];
-    let time = microseconds(|| arrays.pop().into_iter().try_for_each(|array| program.upload(array).map(drop)))?;
+    let time = microseconds(|| {
+        arrays
+            .pop()
+            .into_iter()
+            .try_for_each(|array| program.upload(array).map(drop))
+    })?;
     let rate = TRANSFER_BYTES as f64 / time;
-    Ok(format!("{:.1} GB/s to the device (arrc.transfer_rate={rate:.0})", rate / 1e3))
+    Ok(format!(
+        "{:.1} GB/s to the device (arrc.transfer_rate={rate:.0})",
+        rate / 1e3
+    ))
 }
 
 /// The product grows until it takes long enough to hide the launch.
@@ -97,7 +122,9 @@ fn arithmetic(program: &mut Program) -> Result<String, Error> {
         if time > 20_000.0 || side == 4096 {
             let terms = (side as f64).powi(3) / time;
             let (flops, rate) = (2.0 * terms / 1e3, OPERATIONS_PER_TERM * terms);
-            return Ok(format!("{flops:.1} GFLOP/s in a product of side {side} (arrc.device_rate={rate:.0})"));
+            return Ok(format!(
+                "{flops:.1} GFLOP/s in a product of side {side} (arrc.device_rate={rate:.0})"
+            ));
         }
         side *= 2;
     }

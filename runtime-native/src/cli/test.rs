@@ -59,7 +59,11 @@ struct EachPass(Vec<(String, Box<dyn Evaluate>)>);
 
 impl Observer for EachPass {
     fn after(&mut self, step: &Step, program: &dyn Stage) -> ControlFlow<()> {
-        self.0.extend(program.evaluable().map(|program| (step.name.clone(), program)));
+        self.0.extend(
+            program
+                .evaluable()
+                .map(|program| (step.name.clone(), program)),
+        );
         ControlFlow::Continue(())
     }
 }
@@ -71,36 +75,64 @@ impl Test {
             return Err(Error::usage("There are no programs to test."));
         }
         let backends = match self.flags.backend()? {
-            auto @ Backend::Auto(_) if !self.only => [Backend::Interpreter, auto].into_iter().chain(self.flags.open().map(Backend::from)).collect(),
+            auto @ Backend::Auto(_) if !self.only => [Backend::Interpreter, auto]
+                .into_iter()
+                .chain(self.flags.open().map(Backend::from))
+                .collect(),
             only => vec![only],
         };
         let style = ProgressStyle::with_template("{bar:40} {pos}/{len} {wide_msg}");
-        let progress = ProgressBar::new(files.len() as u64).with_style(style.unwrap_or(ProgressStyle::default_bar()));
+        let progress = ProgressBar::new(files.len() as u64)
+            .with_style(style.unwrap_or(ProgressStyle::default_bar()));
         let tally = Tally::default();
         let work = || {
             while let Some(file) = files.get(tally.next.fetch_add(1, Relaxed)) {
                 progress.set_message(file.display().to_string());
                 if let Err(error) = self.program(file, &backends, &tally) {
                     tally.failed.fetch_add(1, Relaxed);
-                    let _ = progress.suspend(|| emit(format!("FAILED {}\n{error}\n\n", file.display())));
+                    let _ = progress
+                        .suspend(|| emit(format!("FAILED {}\n{error}\n\n", file.display())));
                 }
                 progress.inc(1);
             }
         };
-        let jobs = self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
-        std::thread::scope(|scope| (0..jobs.min(files.len())).for_each(|_| drop(scope.spawn(work))));
+        let jobs = self
+            .jobs
+            .or(std::thread::available_parallelism().ok())
+            .map_or(1, usize::from);
+        std::thread::scope(|scope| {
+            (0..jobs.min(files.len())).for_each(|_| drop(scope.spawn(work)))
+        });
         progress.finish_and_clear();
 
         let [failures, disabled, cases, unsupported] =
-            [tally.failed, tally.disabled, tally.cases, tally.unsupported].map(AtomicUsize::into_inner);
-        let (total, names) = (files.len() - disabled, backends.iter().map(Backend::name).collect::<Vec<_>>());
-        emit(format!("{}/{total} programs passed, in {cases} runs on {}.\n", total - failures, names.join(", ")))?;
-        for (count, what) in [(disabled, "programs, by their tags"), (unsupported, "script inputs and properties")] {
+            [tally.failed, tally.disabled, tally.cases, tally.unsupported]
+                .map(AtomicUsize::into_inner);
+        let (total, names) = (
+            files.len() - disabled,
+            backends.iter().map(Backend::name).collect::<Vec<_>>(),
+        );
+        emit(format!(
+            "{}/{total} programs passed, in {cases} runs on {}.\n",
+            total - failures,
+            names.join(", ")
+        ))?;
+        for (count, what) in [
+            (disabled, "programs, by their tags"),
+            (unsupported, "script inputs and properties"),
+        ] {
             if count > 0 {
                 tell(format!("note: Left out {count} {what}."));
             }
         }
-        if failures == 0 { Ok(()) } else { Err(Error::new(Status::Invalid, format!("{failures} of {total} failed."))) }
+        if failures == 0 {
+            Ok(())
+        } else {
+            Err(Error::new(
+                Status::Invalid,
+                format!("{failures} of {total} failed."),
+            ))
+        }
     }
 
     fn program(&self, file: &Path, backends: &[Backend], tally: &Tally) -> Outcome {
@@ -110,7 +142,9 @@ impl Test {
             tally.disabled.fetch_add(1, Relaxed);
             return Ok(());
         }
-        tally.unsupported.fetch_add(specification.unsupported, Relaxed);
+        tally
+            .unsupported
+            .fetch_add(specification.unsupported, Relaxed);
         let options = self.flags.options();
         if let Some(pattern) = &specification.error {
             return self.leniency.error(
@@ -119,35 +153,69 @@ impl Test {
                 pattern,
             );
         }
-        let mut reference = Reference { source: &source, options: &options, program: None };
+        let mut reference = Reference {
+            source: &source,
+            options: &options,
+            program: None,
+        };
         for (position, backend) in backends.iter().enumerate() {
-            let tag = format!("no_{}", if matches!(backend, Backend::Auto(_)) { "cpu" } else { backend.name() });
+            let tag = format!(
+                "no_{}",
+                if matches!(backend, Backend::Auto(_)) {
+                    "cpu"
+                } else {
+                    backend.name()
+                }
+            );
             if specification.tags.contains(&tag) {
                 continue;
             }
             let mut stages = EachPass(Vec::new());
-            let observer: &mut (dyn Observer + Send) = if self.each_pass { &mut stages } else { &mut () };
+            let observer: &mut (dyn Observer + Send) =
+                if self.each_pass { &mut stages } else { &mut () };
             let compiled = Program::observed(&source, backend, &options, observer);
-            let mut program = compiled.map_err(|error| failed(format!("on {}:\n{error}", backend.name())))?;
+            let mut program =
+                compiled.map_err(|error| failed(format!("on {}:\n{error}", backend.name())))?;
             if position + 1 == backends.len() {
                 specification
                     .warnings
                     .iter()
                     .try_for_each(|pattern| self.leniency.message(pattern, program.warnings()))?;
             }
-            let stages = stages.0.iter().map(|(pass, stage)| (format!("after {pass}"), Some(&**stage)));
-            let runners: Vec<_> = stages.chain([(format!("on {}", backend.name()), None)]).collect();
+            let stages = stages
+                .0
+                .iter()
+                .map(|(pass, stage)| (format!("after {pass}"), Some(&**stage)));
+            let runners: Vec<_> = stages
+                .chain([(format!("on {}", backend.name()), None)])
+                .collect();
             let wanted = |case: &&Case| {
-                let left_out = ["notest", "disable", &tag].into_iter().chain(self.exclude.iter().map(String::as_str));
-                !left_out.chain(matches!(backend, Backend::Interpreter).then_some("compiled")).any(|tag| case.has(tag))
+                let left_out = ["notest", "disable", &tag]
+                    .into_iter()
+                    .chain(self.exclude.iter().map(String::as_str));
+                !left_out
+                    .chain(matches!(backend, Backend::Interpreter).then_some("compiled"))
+                    .any(|tag| case.has(tag))
                     && self.entry.as_ref().is_none_or(|entry| *entry == case.entry)
             };
             for case in specification.cases.iter().filter(wanted) {
                 tally.cases.fetch_add(1, Relaxed);
                 let mut automatic = None;
                 for &(ref place, stage) in &runners {
-                    self.case(case, &mut Runner { program: &mut program, stage }, &mut reference, &mut automatic).map_err(|error| {
-                        failed(format!("entry {}, data set {}, {place}:\n{error}", case.entry, case.name))
+                    self.case(
+                        case,
+                        &mut Runner {
+                            program: &mut program,
+                            stage,
+                        },
+                        &mut reference,
+                        &mut automatic,
+                    )
+                    .map_err(|error| {
+                        failed(format!(
+                            "entry {}, data set {}, {place}:\n{error}",
+                            case.entry, case.name
+                        ))
                     })?;
                 }
             }
@@ -167,11 +235,17 @@ impl Test {
         let expected = match &case.expected {
             Expected::Success => return runner.run(&case.entry, arguments).map(drop),
             Expected::Failure(pattern) => {
-                return self.leniency.error(runner.run(&case.entry, arguments), Status::Failed, pattern);
+                return self.leniency.error(
+                    runner.run(&case.entry, arguments),
+                    Status::Failed,
+                    pattern,
+                );
             }
             Expected::Auto => match automatic {
                 Some(known) => known.clone(),
-                None => automatic.insert(reference.run(case, arguments.clone())?).clone(),
+                None => automatic
+                    .insert(reference.run(case, arguments.clone())?)
+                    .clone(),
             },
             Expected::Values(Data::File(path)) if self.record => {
                 let results = reference.run(case, arguments.clone())?;
@@ -179,7 +253,8 @@ impl Test {
             }
             Expected::Values(data) => read_results(&signature, &data.bytes()?)?,
         };
-        self.leniency.values(&signature, &runner.run(&case.entry, arguments)?, &expected)
+        self.leniency
+            .values(&signature, &runner.run(&case.entry, arguments)?, &expected)
     }
 }
 
@@ -191,8 +266,11 @@ struct Runner<'a> {
 
 impl Runner<'_> {
     fn run(&mut self, entry: &str, arguments: Vec<Array>) -> Result<Vec<Array>, Error> {
-        let Some(stage) = self.stage else { return self.program.run(entry, arguments) };
-        with_deep_stack(|| stage.call(entry, &arguments))?.map_err(|failure| self.program.explain(failure))
+        let Some(stage) = self.stage else {
+            return self.program.run(entry, arguments);
+        };
+        with_deep_stack(|| stage.call(entry, &arguments))?
+            .map_err(|failure| self.program.explain(failure))
     }
 }
 
@@ -205,10 +283,17 @@ struct Reference<'a> {
 
 impl Reference<'_> {
     fn run(&mut self, case: &Case, arguments: Vec<Array>) -> Result<Vec<Array>, Error> {
-        let options = Options { unoptimised: true, ..self.options.clone() };
+        let options = Options {
+            unoptimised: true,
+            ..self.options.clone()
+        };
         let program = match &mut self.program {
             Some(program) => program,
-            none => none.insert(Program::compile(self.source, &Backend::Interpreter, &options)?),
+            none => none.insert(Program::compile(
+                self.source,
+                &Backend::Interpreter,
+                &options,
+            )?),
         };
         program.run(&case.entry, arguments)
     }
@@ -217,6 +302,14 @@ impl Reference<'_> {
 /// Small results are written as text, for people to review.
 fn record(path: &Path, signature: &Signature, results: &[Array]) -> Outcome {
     let is_small = results.iter().map(Array::len).sum::<usize>() <= 1000;
-    path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(|reason| Error::file("write", path, reason))?;
-    crate::files::write(path, signature, results, if is_small { Style::Text } else { Style::Binary }, false)
+    path.parent()
+        .map_or(Ok(()), std::fs::create_dir_all)
+        .map_err(|reason| Error::file("write", path, reason))?;
+    crate::files::write(
+        path,
+        signature,
+        results,
+        if is_small { Style::Text } else { Style::Binary },
+        false,
+    )
 }

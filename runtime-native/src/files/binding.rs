@@ -30,23 +30,37 @@ pub struct Request<'a> {
 /// A name without its case, its punctuation and a unit in brackets: `Flow rate (l/s)` is `flow_rate`.
 fn plain(name: &str) -> String {
     let name = name.split(['(', '[']).next().unwrap_or(name);
-    name.chars().filter(|each| each.is_alphanumeric() || *each == '\'').flat_map(char::to_lowercase).collect()
+    name.chars()
+        .filter(|each| each.is_alphanumeric() || *each == '\'')
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 /// Whether a person would take the two for one thing, or for one thing and its plural.
 pub fn resembles(name: &str, parameter: &str) -> bool {
     let (name, parameter) = (plain(name), plain(parameter));
-    let is_plural =
-        |many: &str, one: &str| many.strip_prefix(one).is_some_and(|rest| rest.chars().all(|end| end == 's'));
-    !name.is_empty() && !parameter.is_empty() && (is_plural(&name, &parameter) || is_plural(&parameter, &name))
+    let is_plural = |many: &str, one: &str| {
+        many.strip_prefix(one)
+            .is_some_and(|rest| rest.chars().all(|end| end == 's'))
+    };
+    !name.is_empty()
+        && !parameter.is_empty()
+        && (is_plural(&name, &parameter) || is_plural(&parameter, &name))
 }
 
 impl Request<'_> {
     /// The position of the one name that is the parameter's.
     fn position_of(&self, parameter: &str, names: &[String]) -> Parsed<Option<usize>> {
-        let find = |test: &dyn Fn(&str) -> bool| (0..names.len()).filter(|&at| test(&names[at])).collect::<Vec<_>>();
+        let find = |test: &dyn Fn(&str) -> bool| {
+            (0..names.len())
+                .filter(|&at| test(&names[at]))
+                .collect::<Vec<_>>()
+        };
         let mut found = find(&|name| name == parameter);
-        let has_twin = self.wanted.iter().any(|other| other.name != parameter && plain(other.name) == plain(parameter));
+        let has_twin = self
+            .wanted
+            .iter()
+            .any(|other| other.name != parameter && plain(other.name) == plain(parameter));
         if found.is_empty() && !has_twin && !plain(parameter).is_empty() {
             found = find(&|name| plain(name) == plain(parameter));
         }
@@ -76,20 +90,42 @@ impl Request<'_> {
             return Ok(Some(found));
         }
         let misplaced = in_order.iter().enumerate().find_map(|(turn, &position)| {
-            let (name, own) = (&names[position], self.wanted.get(turn).map_or("", |own| own.name));
-            let is_meant = |other: &&Wanted| other.name == name || resembles(name, other.name) && !resembles(name, own);
-            Some((name, self.wanted.iter().find(is_meant).filter(|_| name != own)?.name))
+            let (name, own) = (
+                &names[position],
+                self.wanted.get(turn).map_or("", |own| own.name),
+            );
+            let is_meant = |other: &&Wanted| {
+                other.name == name || resembles(name, other.name) && !resembles(name, own)
+            };
+            Some((
+                name,
+                self.wanted
+                    .iter()
+                    .find(is_meant)
+                    .filter(|_| name != own)?
+                    .name,
+            ))
         });
-        let is_stray = |&position: &usize| self.wanted.iter().any(|each| resembles(&names[position], each.name));
+        let is_stray = |&position: &usize| {
+            self.wanted
+                .iter()
+                .any(|each| resembles(&names[position], each.name))
+        };
         match misplaced {
-            None if found.is_empty() || in_order.len() <= self.wanted.len() || self.is_last => Ok(None),
+            None if found.is_empty() || in_order.len() <= self.wanted.len() || self.is_last => {
+                Ok(None)
+            }
             _ if !found.is_empty() && !self.is_last && !others.any(is_stray) => Ok(Some(found)),
             None => Ok(None),
             Some((name, meant)) => Err(format!(
                 "nothing in it is named `{}`, and taking `{}` in order would not give `{name}` to the parameter `{meant}`. \
                  Use the parameters' names",
                 self.wanted[found.len()].name,
-                in_order.iter().map(|&position| names[position].as_str()).collect::<Vec<_>>().join("`, `"),
+                in_order
+                    .iter()
+                    .map(|&position| names[position].as_str())
+                    .collect::<Vec<_>>()
+                    .join("`, `"),
             )),
         }
     }

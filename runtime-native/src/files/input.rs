@@ -20,7 +20,11 @@ pub fn peek(mut input: impl Read, count: u64) -> io::Result<(Vec<u8>, impl Read)
 /// The stream, unpacked if it is gzipped.
 pub fn unpacked<'a>(input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
     let (start, input) = peek(input, 2)?;
-    Ok(if start == GZIP { Box::new(flate2::read::MultiGzDecoder::new(input)) } else { Box::new(input) })
+    Ok(if start == GZIP {
+        Box::new(flate2::read::MultiGzDecoder::new(input))
+    } else {
+        Box::new(input)
+    })
 }
 
 pub fn open(path: &Path) -> io::Result<Box<dyn Read>> {

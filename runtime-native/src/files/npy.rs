@@ -22,23 +22,38 @@ pub fn read(input: impl Read, wanted: ScalarType, lossy: bool) -> Parsed<Array> 
     let (start, mut input) = peek(input, MOST_HEADER_BYTES).map_err(damaged)?;
     // The header is a Python literal, whose parser recurses and multiplies without limit.
     let header = start.iter().skip(10).take_while(|&&byte| byte != b'\n');
-    let (brackets, digits) =
-        (header.clone().filter(|byte| b"([{".contains(byte)), header.filter(|byte| byte.is_ascii_digit()));
+    let (brackets, digits) = (
+        header.clone().filter(|byte| b"([{".contains(byte)),
+        header.filter(|byte| byte.is_ascii_digit()),
+    );
     if start.starts_with(b"\x93NUMPY") && (brackets.count() > 2 || digits.count() > 20) {
         return Err("its header describes records, or an array too large to hold".into());
     }
     let header = NpyHeader::from_reader(input.by_ref().take(MOST_HEADER_BYTES)).map_err(damaged)?;
-    let DType::Plain(ty) = header.dtype() else { return Err("it holds records".into()) };
-    let element = ScalarType::ALL.into_iter().find(|&element| code(element) == ty.to_string()[1..]);
-    let element = element.ok_or_else(|| format!("Futhark has nothing like its element type, {ty}"))?;
-    let shape: Vec<usize> = header.shape().iter().map(|&extent| extent as usize).collect();
+    let DType::Plain(ty) = header.dtype() else {
+        return Err("it holds records".into());
+    };
+    let element = ScalarType::ALL
+        .into_iter()
+        .find(|&element| code(element) == ty.to_string()[1..]);
+    let element =
+        element.ok_or_else(|| format!("Futhark has nothing like its element type, {ty}"))?;
+    let shape: Vec<usize> = header
+        .shape()
+        .iter()
+        .map(|&extent| extent as usize)
+        .collect();
 
     let mut bytes = zeros(wanted, &shape)?;
     let (size, mut found) = (bytes.len() / wanted.bytes() * element.bytes(), 0);
     let (mut positions, mut chunk) = (Positions::new(&shape, header.order()), Vec::new());
     loop {
         chunk.clear();
-        let length = input.by_ref().take(BYTES_AT_A_TIME as u64).read_to_end(&mut chunk).map_err(damaged)?;
+        let length = input
+            .by_ref()
+            .take(BYTES_AT_A_TIME as u64)
+            .read_to_end(&mut chunk)
+            .map_err(damaged)?;
         found += length;
         if length == 0 {
             break;
@@ -53,17 +68,30 @@ pub fn read(input: impl Read, wanted: ScalarType, lossy: bool) -> Parsed<Array> 
             continue;
         }
         for stored in chunk.chunks_exact(element.bytes()) {
-            let bits = stored.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-            let value = if element == ScalarType::Bool { (bits != 0).into() } else { Scalar::from_bits(element, bits) };
+            let bits = stored
+                .iter()
+                .rev()
+                .fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+            let value = if element == ScalarType::Bool {
+                (bits != 0).into()
+            } else {
+                Scalar::from_bits(element, bits)
+            };
             store(
                 &mut bytes,
                 positions.advance(),
-                if element == wanted { value } else { convert(value, wanted, lossy)? },
+                if element == wanted {
+                    value
+                } else {
+                    convert(value, wanted, lossy)?
+                },
             );
         }
     }
     let array = Array::new(wanted, shape.clone(), bytes).filter(|_| found == size);
-    array.ok_or_else(|| format!("its header announces {shape:?} of {element}, but {found} bytes follow"))
+    array.ok_or_else(|| {
+        format!("its header announces {shape:?} of {element}, but {found} bytes follow")
+    })
 }
 
 /// The row-major positions of an array's elements, in the order in which a file has them.
@@ -75,9 +103,14 @@ struct Positions {
 
 impl Positions {
     fn new(shape: &[usize], order: Order) -> Self {
-        let stride =
-            |dimension: usize| shape[dimension + 1..].iter().fold(1, |all: usize, own| all.saturating_mul(*own));
-        let mut wheels: Vec<_> = (0..shape.len()).map(|dimension| [0, shape[dimension], stride(dimension)]).collect();
+        let stride = |dimension: usize| {
+            shape[dimension + 1..]
+                .iter()
+                .fold(1, |all: usize, own| all.saturating_mul(*own))
+        };
+        let mut wheels: Vec<_> = (0..shape.len())
+            .map(|dimension| [0, shape[dimension], stride(dimension)])
+            .collect();
         if order == Order::C {
             wheels.reverse();
         }
@@ -101,16 +134,26 @@ impl Positions {
 pub fn read_archive(input: Box<dyn Seekable>, request: &Request) -> Parsed<Vec<Array>> {
     let damaged = |error: zip::result::ZipError| format!("it is not a whole .npz file ({error})");
     let mut archive = zip::ZipArchive::new(input).map_err(damaged)?;
-    let names = archive.file_names().map(|name| name.map(|name| name.trim_end_matches(".npy").to_owned()));
+    let names = archive
+        .file_names()
+        .map(|name| name.map(|name| name.trim_end_matches(".npy").to_owned()));
     let names = names.collect::<Result<Vec<String>, _>>().map_err(damaged)?;
     let all: Vec<usize> = (0..names.len()).collect();
     let order = request.bind(&names, &all)?.unwrap_or(all);
     if order.len() > request.wanted.len() {
         let wanted: Vec<&str> = request.wanted.iter().map(|wanted| wanted.name).collect();
-        return Err(format!("it has `{}`, where the parameters are `{}`", names.join("`, `"), wanted.join("`, `")));
+        return Err(format!(
+            "it has `{}`, where the parameters are `{}`",
+            names.join("`, `"),
+            wanted.join("`, `")
+        ));
     }
     let member = |(position, wanted): (usize, &Wanted)| {
-        let array = read(archive.by_index(position).map_err(damaged)?, wanted.element, request.lossy);
+        let array = read(
+            archive.by_index(position).map_err(damaged)?,
+            wanted.element,
+            request.lossy,
+        );
         array.map_err(|reason| format!("in `{}`, {reason}", names[position]))
     };
     order.into_iter().zip(request.wanted).map(member).collect()
@@ -118,11 +161,25 @@ pub fn read_archive(input: Box<dyn Seekable>, request: &Request) -> Parsed<Vec<A
 
 pub fn write(array: &Array) -> Parsed<Vec<u8>> {
     use npyz::WriterBuilder;
-    let order = if array.element().bytes() == 1 { '|' } else { '<' };
-    let ty = format!("{order}{}", code(array.element())).parse().map_err(|error| format!("{error}"))?;
-    let (shape, mut bytes): (Vec<u64>, _) = (array.shape().iter().map(|&extent| extent as u64).collect(), Vec::new());
-    let options = npyz::WriteOptions::new_header_only().dtype(DType::Plain(ty)).shape(&shape);
-    options.writer(&mut bytes).write_header_only().map_err(|error| error.to_string())?;
+    let order = if array.element().bytes() == 1 {
+        '|'
+    } else {
+        '<'
+    };
+    let ty = format!("{order}{}", code(array.element()))
+        .parse()
+        .map_err(|error| format!("{error}"))?;
+    let (shape, mut bytes): (Vec<u64>, _) = (
+        array.shape().iter().map(|&extent| extent as u64).collect(),
+        Vec::new(),
+    );
+    let options = npyz::WriteOptions::new_header_only()
+        .dtype(DType::Plain(ty))
+        .shape(&shape);
+    options
+        .writer(&mut bytes)
+        .write_header_only()
+        .map_err(|error| error.to_string())?;
     bytes.extend_from_slice(array.bytes());
     Ok(bytes)
 }
@@ -131,10 +188,18 @@ pub fn write(array: &Array) -> Parsed<Vec<u8>> {
 pub fn write_archive(arrays: &[Array]) -> Parsed<Vec<u8>> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (position, array) in arrays.iter().enumerate() {
-        let options = zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+        let options = zip::write::SimpleFileOptions::default()
+            .compression_method(zip::CompressionMethod::Stored);
         let options = options.large_file(array.bytes().len() >= 1 << 31);
-        archive.start_file(format!("arr_{position}.npy"), options).map_err(|error| error.to_string())?;
-        archive.write_all(&write(array)?).map_err(|error| error.to_string())?;
+        archive
+            .start_file(format!("arr_{position}.npy"), options)
+            .map_err(|error| error.to_string())?;
+        archive
+            .write_all(&write(array)?)
+            .map_err(|error| error.to_string())?;
     }
-    archive.finish().map(Cursor::into_inner).map_err(|error| error.to_string())
+    archive
+        .finish()
+        .map(Cursor::into_inner)
+        .map_err(|error| error.to_string())
 }

@@ -11,8 +11,15 @@ use arrc_values::{Array, Scalar, ScalarType};
 use png::{BitDepth, ColorType};
 
 /// The passes of an interlaced image: the first row and the step between rows, and the same for columns.
-const ADAM7: [[usize; 4]; 7] =
-    [[0, 8, 0, 8], [0, 8, 4, 8], [4, 8, 0, 4], [0, 4, 2, 4], [2, 4, 0, 2], [0, 2, 1, 2], [1, 2, 0, 1]];
+const ADAM7: [[usize; 4]; 7] = [
+    [0, 8, 0, 8],
+    [0, 8, 4, 8],
+    [4, 8, 0, 4],
+    [0, 4, 2, 4],
+    [2, 4, 0, 2],
+    [0, 2, 1, 2],
+    [1, 2, 0, 1],
+];
 
 /// Turns the pixels of one image into elements.
 struct Pixels<'a> {
@@ -29,18 +36,46 @@ pub fn read(input: Box<dyn Seekable>, wanted: &Wanted, lossy: bool) -> Parsed<Ar
     let mut reader = decoder.read_info().map_err(damaged)?;
     let ((colour, depth), info) = (reader.output_color_type(), reader.info());
     let (height, width, channels) = (info.height as usize, info.width as usize, colour.samples());
-    let (sample_bytes, full) = if depth == BitDepth::Sixteen { (2, u16::MAX) } else { (1, u8::MAX.into()) };
-    let shape = if wanted.rank == 2 { vec![height, width] } else { vec![height, width, channels] };
-    let (pixels, mut bytes) = (Pixels { wanted, lossy, full }, zeros(wanted.element, &shape)?);
+    let (sample_bytes, full) = if depth == BitDepth::Sixteen {
+        (2, u16::MAX)
+    } else {
+        (1, u8::MAX.into())
+    };
+    let shape = if wanted.rank == 2 {
+        vec![height, width]
+    } else {
+        vec![height, width, channels]
+    };
+    let (pixels, mut bytes) = (
+        Pixels {
+            wanted,
+            lossy,
+            full,
+        },
+        zeros(wanted.element, &shape)?,
+    );
 
-    let passes = if info.interlaced { &ADAM7[..] } else { &[[0, 1, 0, 1]] };
+    let passes = if info.interlaced {
+        &ADAM7[..]
+    } else {
+        &[[0, 1, 0, 1]]
+    };
     for &[top, down, left, across] in passes.iter().filter(|pass| pass[2] < width) {
         for row in (top..height).step_by(down) {
-            let data = reader.next_row().map_err(damaged)?.ok_or("it ends before its last row")?.data();
-            for (pixel, column) in data.chunks_exact(channels * sample_bytes).zip((left..width).step_by(across)) {
+            let data = reader
+                .next_row()
+                .map_err(damaged)?
+                .ok_or("it ends before its last row")?
+                .data();
+            for (pixel, column) in data
+                .chunks_exact(channels * sample_bytes)
+                .zip((left..width).step_by(across))
+            {
                 let mut samples = [0; 4];
                 for (sample, stored) in samples.iter_mut().zip(pixel.chunks_exact(sample_bytes)) {
-                    *sample = stored.iter().fold(0, |bits, &byte| bits << 8 | u16::from(byte));
+                    *sample = stored
+                        .iter()
+                        .fold(0, |bits, &byte| bits << 8 | u16::from(byte));
                 }
                 let position = row * width + column;
                 if wanted.rank == 2 {
@@ -48,7 +83,11 @@ pub fn read(input: Box<dyn Seekable>, wanted: &Wanted, lossy: bool) -> Parsed<Ar
                     continue;
                 }
                 for (channel, &sample) in samples[..channels].iter().enumerate() {
-                    store(&mut bytes, position * channels + channel, pixels.level(sample)?);
+                    store(
+                        &mut bytes,
+                        position * channels + channel,
+                        pixels.level(sample)?,
+                    );
                 }
             }
         }
@@ -74,7 +113,9 @@ impl Pixels<'_> {
             ));
         }
         if is_packed {
-            let bits = [red, green, blue].into_iter().fold(0, |bits, own| bits << 8 | self.scaled(own.into(), 255));
+            let bits = [red, green, blue]
+                .into_iter()
+                .fold(0, |bits, own| bits << 8 | self.scaled(own.into(), 255));
             return Ok(Scalar::from_bits(ScalarType::U32, bits));
         }
         self.level(((299 * red + 587 * green + 114 * blue + 500) / 1000) as u16)
@@ -87,14 +128,26 @@ impl Pixels<'_> {
     fn level(&self, level: u16) -> Parsed<Scalar> {
         let element = self.wanted.element;
         match range(element) {
-            _ if element.is_float() => Ok(Scalar::from_f64(element, f64::from(level) / f64::from(self.full))),
+            _ if element.is_float() => Ok(Scalar::from_f64(
+                element,
+                f64::from(level) / f64::from(self.full),
+            )),
             None if level == self.full => Ok(true.into()),
-            Some((_, most)) if most >= self.full.into() => Ok(Scalar::from_bits(element, level.into())),
-            Some((_, most)) if self.lossy => Ok(Scalar::from_bits(element, self.scaled(level.into(), most as u64))),
+            Some((_, most)) if most >= self.full.into() => {
+                Ok(Scalar::from_bits(element, level.into()))
+            }
+            Some((_, most)) if self.lossy => Ok(Scalar::from_bits(
+                element,
+                self.scaled(level.into(), most as u64),
+            )),
             Some((_, most)) if most < level.into() => Err(format!(
                 "it has the sample {level}, which does not fit {element}. To scale the image, pass `--lossy`"
             )),
-            _ => convert(Scalar::from_bits(ScalarType::U16, level.into()), element, self.lossy),
+            _ => convert(
+                Scalar::from_bits(ScalarType::U16, level.into()),
+                element,
+                self.lossy,
+            ),
         }
     }
 }
@@ -128,14 +181,25 @@ pub fn write(array: &Array, lossy: bool) -> Parsed<Vec<u8>> {
             [.., red, green, blue] if is_packed && lossy => data.extend([red, green, blue]),
             [.., high, low] if is_deep => data.extend([high, low]),
             _ if !is_packed && (lossy || (0.0..=255.0).contains(&level)) => data.push(level as u8),
-            _ => return Err(format!("{value} is outside an image's range. To clamp it, pass `--lossy`")),
+            _ => {
+                return Err(format!(
+                    "{value} is outside an image's range. To clamp it, pass `--lossy`"
+                ));
+            }
         }
     }
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, width as u32, height as u32);
     encoder.set_color(colour);
-    encoder.set_depth(if is_deep { BitDepth::Sixteen } else { BitDepth::Eight });
-    let written =
-        encoder.write_header().and_then(|mut writer| writer.write_image_data(&data).and_then(|()| writer.finish()));
+    encoder.set_depth(if is_deep {
+        BitDepth::Sixteen
+    } else {
+        BitDepth::Eight
+    });
+    let written = encoder.write_header().and_then(|mut writer| {
+        writer
+            .write_image_data(&data)
+            .and_then(|()| writer.finish())
+    });
     written.map(|()| bytes).map_err(|error| error.to_string())
 }

@@ -29,8 +29,16 @@ fn read_with(entry: &str, name: &str, bytes: &[u8], more: &str) -> Ran {
 fn npz(members: &[(&str, &[f64])]) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (name, values) in members {
-        archive.start_file(format!("{name}.npy"), zip::write::SimpleFileOptions::default()).unwrap();
-        let header = format!("{{'descr': '>f8', 'fortran_order': False, 'shape': ({},), }}", values.len());
+        archive
+            .start_file(
+                format!("{name}.npy"),
+                zip::write::SimpleFileOptions::default(),
+            )
+            .unwrap();
+        let header = format!(
+            "{{'descr': '>f8', 'fortran_order': False, 'shape': ({},), }}",
+            values.len()
+        );
         archive.write_all(&npy(&header, values)).unwrap();
     }
     archive.finish().unwrap().into_inner()
@@ -39,31 +47,68 @@ fn npz(members: &[(&str, &[f64])]) -> Vec<u8> {
 /// A grey image, from the rows that the file stores.
 fn png([height, width]: [u32; 2], bits: u8, is_interlaced: bool, rows: &[&[u8]]) -> Vec<u8> {
     let mut data = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
-    rows.iter().for_each(|row| data.write_all(&[&[0], *row].concat()).unwrap());
-    let header = [&width.to_be_bytes()[..], &height.to_be_bytes(), &[bits, 0, 0, 0, is_interlaced.into()]].concat();
+    rows.iter()
+        .for_each(|row| data.write_all(&[&[0], *row].concat()).unwrap());
+    let header = [
+        &width.to_be_bytes()[..],
+        &height.to_be_bytes(),
+        &[bits, 0, 0, 0, is_interlaced.into()],
+    ]
+    .concat();
     let mut file = b"\x89PNG\r\n\x1a\n".to_vec();
-    for (kind, body) in [(b"IHDR", header), (b"IDAT", data.finish().unwrap()), (b"IEND", Vec::new())] {
+    for (kind, body) in [
+        (b"IHDR", header),
+        (b"IDAT", data.finish().unwrap()),
+        (b"IEND", Vec::new()),
+    ] {
         let (chunk, mut sum) = ([&kind[..], &body].concat(), flate2::Crc::new());
         sum.update(&chunk);
-        file.extend([&(body.len() as u32).to_be_bytes()[..], &chunk, &sum.sum().to_be_bytes()].concat());
+        file.extend(
+            [
+                &(body.len() as u32).to_be_bytes()[..],
+                &chunk,
+                &sum.sum().to_be_bytes(),
+            ]
+            .concat(),
+        );
     }
     file
 }
 
 fn npy(header: &str, values: &[f64]) -> Vec<u8> {
     let data = values.iter().flat_map(|value| value.to_be_bytes());
-    b"\x93NUMPY\x01\0\x76\0".iter().copied().chain(format!("{header:117}\n").bytes()).chain(data).collect()
+    b"\x93NUMPY\x01\0\x76\0"
+        .iter()
+        .copied()
+        .chain(format!("{header:117}\n").bytes())
+        .chain(data)
+        .collect()
 }
 
 #[test]
 fn npy_is_read_in_either_order_and_never_rounded_in_silence() {
     let header = "{'descr': '>f8', 'fortran_order': True, 'shape': (2, 3), }";
-    read("matrix", "a.npy", &npy(header, &[1.0, -4.0, 2.5, 5.0, 3.0, 6.0])).gives(MATRIX);
+    read(
+        "matrix",
+        "a.npy",
+        &npy(header, &[1.0, -4.0, 2.5, 5.0, 3.0, 6.0]),
+    )
+    .gives(MATRIX);
     read("matrix", "a.npy", &npy(header, &[0.1; 6])).ends(2, "--lossy");
     read("matrix", "a.npy", &npy(header, &[1.0; 5])).ends(2, "40 bytes follow");
-    read("matrix", "a.npy", &npy(&header.replace("2, 3", "99999999999, 99999999999"), &[])).ends(2, "too large");
-    read_with("grey", "a.npy", &npy(header, &[1.0, -4.0, 2.5, 300.0, 3.0, 6.0]), "--lossy")
-        .gives("[[1u8, 2u8, 3u8], [0u8, 255u8, 6u8]]");
+    read(
+        "matrix",
+        "a.npy",
+        &npy(&header.replace("2, 3", "99999999999, 99999999999"), &[]),
+    )
+    .ends(2, "too large");
+    read_with(
+        "grey",
+        "a.npy",
+        &npy(header, &[1.0, -4.0, 2.5, 300.0, 3.0, 6.0]),
+        "--lossy",
+    )
+    .gives("[[1u8, 2u8, 3u8], [0u8, 255u8, 6u8]]");
     read("matrix", "a.npy", b"\x93NUM").ends(2, "not a whole .npy");
 }
 
@@ -83,7 +128,10 @@ fn csv_gives_the_same_array_however_it_was_saved() {
     ] {
         read("matrix", "a.CSV", text.as_bytes()).gives(MATRIX);
     }
-    let wide: Vec<u8> = "\u{feff}1\t2.5\t3\r\n-4\t5\t6".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let wide: Vec<u8> = "\u{feff}1\t2.5\t3\r\n-4\t5\t6"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     read("matrix", "a.tsv", &wide).gives(MATRIX);
     read("matrix", "a.tsv", &wide[2..]).ends(2, "byte-order mark");
     read("matrix", "a.txt", b"1 2.5 3\n-4 5 6\n").gives(MATRIX);
@@ -112,9 +160,15 @@ fn columns_go_to_the_parameters_that_they_name() {
         ("other,x\n1,1", "nothing in it is named `y`"),
         ("x,x,y\n1,1,1", "both `x` and `x`"),
         ("y,x\nx,y\n1,1", "lines 1 and 2 both name parameters"),
-        ("x,y\n0,1,1\n1,1,1", "its header has 2 columns, and line 2 has 3"),
+        (
+            "x,y\n0,1,1\n1,1,1",
+            "its header has 2 columns, and line 2 has 3",
+        ),
         ("x,y\n1,\n2,", "on line 2, in column 2, a value is missing"),
-        ("name,x,y\nLee,,\nKim,1,1", "on line 2, in column 2, a value is missing"),
+        (
+            "name,x,y\nLee,,\nKim,1,1",
+            "on line 2, in column 2, a value is missing",
+        ),
     ] {
         read("columns", "a.csv", text.as_bytes()).ends(2, words);
     }
@@ -123,7 +177,11 @@ fn columns_go_to_the_parameters_that_they_name() {
 #[test]
 fn an_archive_goes_to_the_parameters_that_it_names() {
     let (x, y): (&[f64], &[f64]) = (&[1.0, 2.0], &[0.5, 1.5]);
-    for members in [&[("y", y), ("x", x)][..], &[("arr_0", x), ("arr_1", y)], &[("X", y), ("y", y), ("x", x)]] {
+    for members in [
+        &[("y", y), ("x", x)][..],
+        &[("arr_0", x), ("arr_1", y)],
+        &[("X", y), ("y", y), ("x", x)],
+    ] {
         read("columns", "a.npz", &npz(members)).gives(COLUMNS);
     }
     read("cased", "a.npz", &npz(&[("A", &[7.0]), ("a", x)])).gives("[1i32, 2i32]\n[7i32]");
@@ -136,22 +194,50 @@ fn images_of_every_depth_keep_their_brightness() {
     let deep = png([1, 3], 16, false, &[&[1, 44, 128, 0, 255, 255]]);
     read("grey", "a.png", &deep).ends(2, "the sample 300");
     read_with("grey", "a.png", &deep, "--lossy").gives("[[1u8, 128u8, 255u8]]");
-    read("mask", "a.png", &png([2, 2], 1, false, &[&[0b1000_0000], &[0b0100_0000]]))
-        .gives("[[true, false], [false, true]]");
+    read(
+        "mask",
+        "a.png",
+        &png([2, 2], 1, false, &[&[0b1000_0000], &[0b0100_0000]]),
+    )
+    .gives("[[true, false], [false, true]]");
     read("mask", "a.png", &png([1, 1], 8, false, &[&[128]])).ends(2, "--lossy");
-    let interlaced = png([3, 3], 8, true, &[&[1], &[3], &[7, 9], &[2], &[8], &[4, 5, 6]]);
+    let interlaced = png(
+        [3, 3],
+        8,
+        true,
+        &[&[1], &[3], &[7, 9], &[2], &[8], &[4, 5, 6]],
+    );
     read("grey", "a.png", &interlaced).gives("[[1u8, 2u8, 3u8], [4u8, 5u8, 6u8], [7u8, 8u8, 9u8]]");
 }
 
 #[test]
 fn large_files_stream_past_whole() {
     let numbers: Vec<String> = (0..200_000).map(|number| number.to_string()).collect();
-    let rows: String = numbers.chunks(2).map(|row| row.join(",") + "\r\n").collect();
+    let rows: String = numbers
+        .chunks(2)
+        .map(|row| row.join(",") + "\r\n")
+        .collect();
     read("corners", "a.csv", rows.as_bytes()).gives("100000i64\n0i32\n199999i32");
-    read("corners", "a.csv", format!("{rows},\r\n1,2").as_bytes()).ends(2, "on line 100001, in column 1");
-    read("ends", "a.csv", format!("{},", numbers.join(",")).as_bytes()).gives("200000i64\n0i32\n199999i32");
-    read("ends", "a.in", format!("[{}]", numbers.join(",\n")).as_bytes()).gives("200000i64\n0i32\n199999i32");
-    read("ends", "a.in", format!("[{}, x]", numbers.join(",\n")).as_bytes()).ends(2, "line 200000, column 9");
+    read("corners", "a.csv", format!("{rows},\r\n1,2").as_bytes())
+        .ends(2, "on line 100001, in column 1");
+    read(
+        "ends",
+        "a.csv",
+        format!("{},", numbers.join(",")).as_bytes(),
+    )
+    .gives("200000i64\n0i32\n199999i32");
+    read(
+        "ends",
+        "a.in",
+        format!("[{}]", numbers.join(",\n")).as_bytes(),
+    )
+    .gives("200000i64\n0i32\n199999i32");
+    read(
+        "ends",
+        "a.in",
+        format!("[{}, x]", numbers.join(",\n")).as_bytes(),
+    )
+    .ends(2, "line 200000, column 9");
     let pairs = format!("[({}, true)]", numbers[..5000].join(", true), ("));
     read("last_pair", "a.in", pairs.as_bytes()).gives("5000i64\n4999i32");
 }
@@ -166,7 +252,10 @@ fn doubtful_csv_is_refused_by_line() {
         ("1,2\n,\n3,4", "on line 2, in column 1, a value is missing"),
         ("1,2\n3,4\n,", "on line 3, in column 1, a value is missing"),
         ("a,b\n,\n3,4", "on line 2, in column 1, a value is missing"),
-        ("a\n1\n\"\"\n3", "on line 3, in column 1, a value is missing"),
+        (
+            "a\n1\n\"\"\n3",
+            "on line 3, in column 1, a value is missing",
+        ),
         ("\"\"\n1\n3", "on line 1, in column 1, a value is missing"),
         ("land,2020,2021\nFR,1,2", "on line 1, in column 1, `land`"),
         ("name,a\nLee,1\nTotal,1", "line 3 seems to hold the totals"),
@@ -174,7 +263,8 @@ fn doubtful_csv_is_refused_by_line() {
     ] {
         read("matrix", "a.csv", text.as_bytes()).ends(2, words);
     }
-    read("columns", "a.csv", b"x,y\n1.5,1\n2,2\n").ends(2, "on line 2, in column 1, 1.5f64 would become 1i32");
+    read("columns", "a.csv", b"x,y\n1.5,1\n2,2\n")
+        .ends(2, "on line 2, in column 1, 1.5f64 would become 1i32");
 }
 
 #[test]

@@ -102,14 +102,22 @@ struct Generator {
 
 impl Generator {
     fn below(&mut self, bound: usize) -> usize {
-        self.state = self.state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        self.state = self
+            .state
+            .wrapping_mul(6364136223846793005)
+            .wrapping_add(1442695040888963407);
         (self.state >> 33) as usize % bound
     }
 
     /// Recent variables are the likeliest, so that most of a program matters.
     fn variable(&mut self, kind: char) -> String {
-        let all: Vec<String> =
-            self.scope.iter().rev().filter(|each| each.1 == kind).map(|each| each.0.clone()).collect();
+        let all: Vec<String> = self
+            .scope
+            .iter()
+            .rev()
+            .filter(|each| each.1 == kind)
+            .map(|each| each.0.clone())
+            .collect();
         all[self.below(all.len()).min(self.below(all.len()))].clone()
     }
 
@@ -120,8 +128,14 @@ impl Generator {
         let (suffix, mut text) = (self.made, String::new());
         let mut rest = form;
         while let Some(first) = rest.chars().next() {
-            let word = rest.find(|c: char| !(c.is_alphanumeric() || c == '_')).unwrap_or(rest.len());
-            let length = if first == '{' { rest.find('}').unwrap() + 1 } else { word.max(1) };
+            let word = rest
+                .find(|c: char| !(c.is_alphanumeric() || c == '_'))
+                .unwrap_or(rest.len());
+            let length = if first == '{' {
+                rest.find('}').unwrap() + 1
+            } else {
+                word.max(1)
+            };
             let token;
             (token, rest) = rest.split_at(length);
             text += &match token {
@@ -129,11 +143,13 @@ impl Generator {
                 "a" | "b" | "c" | "d" | "i" | "j" => format!("{token}{suffix}"),
                 _ if first == '{' => {
                     let outer = self.scope.len();
-                    self.scope.extend(
-                        token[2..length - 1]
-                            .split_whitespace()
-                            .map(|binder| (format!("{}{suffix}", &binder[..1]), binder.as_bytes()[2].into())),
-                    );
+                    self.scope
+                        .extend(token[2..length - 1].split_whitespace().map(|binder| {
+                            (
+                                format!("{}{suffix}", &binder[..1]),
+                                binder.as_bytes()[2].into(),
+                            )
+                        }));
                     let block = self.block(token.as_bytes()[1].into(), depth);
                     self.scope.truncate(outer);
                     block
@@ -146,10 +162,21 @@ impl Generator {
 
     fn bindings(&mut self, count: usize, depth: usize) -> String {
         let binding = |_| {
-            let (kind, ty) = [('S', "f64"), ('V', "[n]f64"), ('V', "[n]f64"), ('M', "[k][n]f64")][self.below(4)];
+            let (kind, ty) = [
+                ('S', "f64"),
+                ('V', "[n]f64"),
+                ('V', "[n]f64"),
+                ('M', "[k][n]f64"),
+            ][self.below(4)];
             let value = self.expression(kind, depth);
-            self.scope.push((format!("v{}_{}", self.made, self.scope.len()), kind));
-            format!("\n{:indent$}let {}: {ty} = ({value})", "", self.scope.last().unwrap().0, indent = 6 - 2 * depth)
+            self.scope
+                .push((format!("v{}_{}", self.made, self.scope.len()), kind));
+            format!(
+                "\n{:indent$}let {}: {ty} = ({value})",
+                "",
+                self.scope.last().unwrap().0,
+                indent = 6 - 2 * depth
+            )
         };
         (0..count).map(binding).collect()
     }
@@ -157,24 +184,46 @@ impl Generator {
     fn block(&mut self, kind: char, depth: usize) -> String {
         match depth.checked_sub(1) {
             None => self.variable(kind),
-            Some(depth) => format!("({} in {})", self.bindings(1, depth), self.expression(kind, depth)),
+            Some(depth) => format!(
+                "({} in {})",
+                self.bindings(1, depth),
+                self.expression(kind, depth)
+            ),
         }
     }
 }
 
 fn program(seed: u64) -> String {
-    let scope = [("s", 'S'), ("v", 'V'), ("m", 'M'), ("0", 'I'), ("(n - 2)", 'I')]
-        .map(|(name, kind)| (name.to_owned(), kind))
-        .to_vec();
-    let mut generator = Generator { state: seed, scope, made: 0 };
+    let scope = [
+        ("s", 'S'),
+        ("v", 'V'),
+        ("m", 'M'),
+        ("0", 'I'),
+        ("(n - 2)", 'I'),
+    ]
+    .map(|(name, kind)| (name.to_owned(), kind))
+    .to_vec();
+    let mut generator = Generator {
+        state: seed,
+        scope,
+        made: 0,
+    };
     let bindings = generator.bindings(4, 1 + usize::from(seed.is_multiple_of(4)));
-    let sizes = if seed.is_multiple_of(3) { "(3, 5)" } else { "opaque (3, 5)" };
+    let sizes = if seed.is_multiple_of(3) {
+        "(3, 5)"
+    } else {
+        "opaque (3, 5)"
+    };
     let total = |(name, kind): &(String, char)| match kind {
         'S' => format!("f64.sin {name}"),
         'V' => format!("weigh {name}"),
         _ => format!("weigh (map weigh {name})"),
     };
-    let result = generator.scope[5..].iter().map(total).collect::<Vec<_>>().join(" + ");
+    let result = generator.scope[5..]
+        .iter()
+        .map(total)
+        .collect::<Vec<_>>()
+        .join(" + ");
     format!(
         "def weigh xs = f64.sum (map2 (\\i x -> f64.sin (f64.i64 i + x)) (indices xs) xs)
 def g [k][n] (s: f64) (v: [n]f64) (m: [k][n]f64) : f64 ={bindings}
@@ -196,7 +245,10 @@ entry reverse_over_forward x v = vjp (\\x -> jvp f x v) x 1
 const INPUTS: usize = 21;
 
 fn floats(array: &Array) -> Vec<f64> {
-    array.scalars().filter_map(|element| element.float()).collect()
+    array
+        .scalars()
+        .filter_map(|element| element.float())
+        .collect()
 }
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {
@@ -207,27 +259,45 @@ fn check(seed: u64, backend: &Backend) -> Result<(), String> {
     let source = Source::from_text("generated.fut", program(seed));
     let mut options = Options::default();
     options.strict = true;
-    let mut compiled = Program::compile(&source, backend, &options).map_err(|error| error.to_string())?;
+    let mut compiled =
+        Program::compile(&source, backend, &options).map_err(|error| error.to_string())?;
     (options.unoptimised, options.entry) = (true, Some("value".to_owned()));
-    let mut plain = Program::compile(&source, &Backend::Interpreter, &options).map_err(|error| error.to_string())?;
+    let mut plain = Program::compile(&source, &Backend::Interpreter, &options)
+        .map_err(|error| error.to_string())?;
     let call = |program: &mut Program, entry: &str, arguments: &[&Vec<f64>]| {
         let arguments = arguments
             .iter()
             .map(|values| Array::from_fn(ScalarType::F64, vec![INPUTS], |at| values[at].to_bits()))
             .collect();
-        program.run(entry, arguments).map(|results| floats(&results[0])).map_err(|error| format!("{entry}: {error}"))
+        program
+            .run(entry, arguments)
+            .map(|results| floats(&results[0]))
+            .map_err(|error| format!("{entry}: {error}"))
     };
     let [x, u, v] = [0, 1, 2].map(|part| {
-        floats(&Array::random(ScalarType::F64, vec![INPUTS], 3 * seed + part))
-            .iter()
-            .map(|each| 1.6 * each - 0.8)
-            .collect::<Vec<_>>()
+        floats(&Array::random(
+            ScalarType::F64,
+            vec![INPUTS],
+            3 * seed + part,
+        ))
+        .iter()
+        .map(|each| 1.6 * each - 0.8)
+        .collect::<Vec<_>>()
     });
     let close = |law: &str, a: f64, b: f64, tolerance: f64| {
-        if (a - b).abs() <= tolerance * (1.0 + a.abs()) { Ok(()) } else { Err(format!("{law}: {a} is not {b}")) }
+        if (a - b).abs() <= tolerance * (1.0 + a.abs()) {
+            Ok(())
+        } else {
+            Err(format!("{law}: {a} is not {b}"))
+        }
     };
     const STEP: f64 = 1e-7;
-    let [above, below] = [STEP, -STEP].map(|step| x.iter().zip(&v).map(|(x, v)| x + step * v).collect::<Vec<_>>());
+    let [above, below] = [STEP, -STEP].map(|step| {
+        x.iter()
+            .zip(&v)
+            .map(|(x, v)| x + step * v)
+            .collect::<Vec<_>>()
+    });
 
     close(
         "optimising keeps the value",
@@ -235,18 +305,39 @@ fn check(seed: u64, backend: &Backend) -> Result<(), String> {
         call(&mut plain, "value", &[&x])?[0],
         1e-9,
     )?;
-    let difference =
-        (call(&mut plain, "value", &[&above])?[0] - call(&mut plain, "value", &[&below])?[0]) / (2.0 * STEP);
+    let difference = (call(&mut plain, "value", &[&above])?[0]
+        - call(&mut plain, "value", &[&below])?[0])
+        / (2.0 * STEP);
     let mut call = |entry, arguments: &[&Vec<f64>]| call(&mut compiled, entry, arguments);
     let forward = call("forward_mode", &[&x, &v])?[0];
     close("forward mode is the difference", forward, difference, 1e-4)?;
-    close("the modes agree", forward, dot(&call("reverse_mode", &[&x])?, &v), 1e-8)?;
+    close(
+        "the modes agree",
+        forward,
+        dot(&call("reverse_mode", &[&x])?, &v),
+        1e-8,
+    )?;
     let curvature = dot(&call("forward_over_reverse", &[&x, &v])?, &u);
-    let difference =
-        (dot(&call("reverse_mode", &[&above])?, &u) - dot(&call("reverse_mode", &[&below])?, &u)) / (2.0 * STEP);
-    close("the Hessian is the difference of gradients", curvature, difference, 1e-4)?;
-    for entry in ["forward_over_reverse", "reverse_over_reverse", "reverse_over_forward"] {
-        close(&format!("the Hessian is symmetric by {entry}"), curvature, dot(&call(entry, &[&x, &u])?, &v), 1e-7)?;
+    let difference = (dot(&call("reverse_mode", &[&above])?, &u)
+        - dot(&call("reverse_mode", &[&below])?, &u))
+        / (2.0 * STEP);
+    close(
+        "the Hessian is the difference of gradients",
+        curvature,
+        difference,
+        1e-4,
+    )?;
+    for entry in [
+        "forward_over_reverse",
+        "reverse_over_reverse",
+        "reverse_over_forward",
+    ] {
+        close(
+            &format!("the Hessian is symmetric by {entry}"),
+            curvature,
+            dot(&call(entry, &[&x, &u])?, &v),
+            1e-7,
+        )?;
     }
     Ok(())
 }
@@ -262,27 +353,43 @@ fn generated_programs_obey_the_laws_of_derivatives() {
     };
     let fails = |&seed: &u64| {
         let path = format!("{}/derivatives-{seed}.fut", env!("CARGO_TARGET_TMPDIR"));
-        let Err(fault) = check(seed, &backend) else { return false };
+        let Err(fault) = check(seed, &backend) else {
+            return false;
+        };
         std::fs::write(&path, program(seed)).unwrap();
         eprintln!("{path}: {fault}");
         true
     };
-    assert_eq!((from.parse().unwrap()..to.parse().unwrap()).filter(fails).collect::<Vec<u64>>(), [0u64; 0]);
+    assert_eq!(
+        (from.parse().unwrap()..to.parse().unwrap())
+            .filter(fails)
+            .collect::<Vec<u64>>(),
+        [0u64; 0]
+    );
 }
 
 /// The exit status and standard error of `arrc gradcheck` on a program.
 fn gradcheck(name: &str, program: &str, arguments: &[&str]) -> (i32, String) {
     let path = format!("{}/gradcheck-{name}.fut", env!("CARGO_TARGET_TMPDIR"));
     std::fs::write(&path, program).unwrap();
-    let output = Command::new(env!("CARGO_BIN_EXE_arrc")).args(["gradcheck", &path]).args(arguments).output().unwrap();
-    (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
+    let output = Command::new(env!("CARGO_BIN_EXE_arrc"))
+        .args(["gradcheck", &path])
+        .args(arguments)
+        .output()
+        .unwrap();
+    (
+        output.status.code().unwrap(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
 }
 
 #[test]
 fn gradcheck_passes_single_precision_with_integers_and_unknown_sizes() {
-    let program =
-        "def main (n: i32) (xs: *[]f32) (h: f16) = (filter (> 1) (xs with [0] = xs[1] ** f32.i32 n * f32.f16 h), n)";
-    assert_eq!(gradcheck("right", program, &["3", "[0.5, 1.5, 0.25]", "2"]), (0, String::new()));
+    let program = "def main (n: i32) (xs: *[]f32) (h: f16) = (filter (> 1) (xs with [0] = xs[1] ** f32.i32 n * f32.f16 h), n)";
+    assert_eq!(
+        gradcheck("right", program, &["3", "[0.5, 1.5, 0.25]", "2"]),
+        (0, String::new())
+    );
 }
 
 #[test]
@@ -293,7 +400,8 @@ fn gradcheck_names_the_element_that_a_wrong_rule_gets_wrong() {
     let (status, message) = gradcheck("wrong", program, &["2", "[[1, 2, 3], [4, 5, 1]]"]);
     assert_eq!(status, 1);
     assert!(
-        message.contains("most for argument 2 (`xss`) at index [1, 1]") && message.contains("with_vjp"),
+        message.contains("most for argument 2 (`xss`) at index [1, 1]")
+            && message.contains("with_vjp"),
         "{message}"
     );
 }
@@ -301,6 +409,12 @@ fn gradcheck_names_the_element_that_a_wrong_rule_gets_wrong() {
 #[test]
 fn gradcheck_refuses_what_it_cannot_check() {
     assert_eq!(gradcheck("integers", "def main (x: i32) = x", &["1"]).0, 2);
-    assert_eq!(gradcheck("bounds", "def main (xs: []f32) = xs[2]", &["[1]"]).0, 3);
-    assert_eq!(gradcheck("infinite", "def main (x: f32) = f32.sqrt x", &["0"]).0, 1);
+    assert_eq!(
+        gradcheck("bounds", "def main (xs: []f32) = xs[2]", &["[1]"]).0,
+        3
+    );
+    assert_eq!(
+        gradcheck("infinite", "def main (x: f32) = f32.sqrt x", &["0"]).0,
+        1
+    );
 }

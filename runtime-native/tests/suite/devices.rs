@@ -23,11 +23,17 @@ fn size(value: i64) -> Vec<Array> {
 }
 
 fn interpreted(source: &Source, entry: &str, n: i64) -> Vec<Array> {
-    arrc::Program::compile(source, &Backend::Interpreter, &Options::default()).unwrap().run(entry, size(n)).unwrap()
+    arrc::Program::compile(source, &Backend::Interpreter, &Options::default())
+        .unwrap()
+        .run(entry, size(n))
+        .unwrap()
 }
 
 fn load(device: &Device, source: &Source, hardware: Hardware, options: &Options) -> Program {
-    let hardware = Hardware { cuts_loops: device.hardware().cuts_loops, ..hardware };
+    let hardware = Hardware {
+        cuts_loops: device.hardware().cuts_loops,
+        ..hardware
+    };
     Program::new(device, source.plan(hardware, options).unwrap().0).unwrap()
 }
 
@@ -41,7 +47,10 @@ fn cramped_device() -> Device {
         ..Default::default()
     };
     let adapter = block_on(instance.request_adapter(&Default::default())).unwrap();
-    let descriptor = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
+    let descriptor = wgpu::DeviceDescriptor {
+        required_limits,
+        ..Default::default()
+    };
     let (device, queue) = block_on(adapter.request_device(&descriptor)).unwrap();
     Device::adopt(device, queue)
 }
@@ -49,15 +58,42 @@ fn cramped_device() -> Device {
 #[test]
 fn an_array_may_be_larger_than_a_binding() {
     let source = Source::from_text("accesses.fut", ACCESSES);
-    let mut program = load(&cramped_device(), &source, Hardware::PORTABLE, &Options::default());
-    for entry in ["words", "bytes", "copies", "rows", "prefixes", "counts", "exchanges", "scattered"] {
-        let actual = block_on(program.run(entry, size(20_008))).unwrap_or_else(|failure| panic!("{entry}: {failure}"));
-        assert!(first_difference(&actual, &interpreted(&source, entry, 20_008), 0.0).is_none(), "{entry}");
+    let mut program = load(
+        &cramped_device(),
+        &source,
+        Hardware::PORTABLE,
+        &Options::default(),
+    );
+    for entry in [
+        "words",
+        "bytes",
+        "copies",
+        "rows",
+        "prefixes",
+        "counts",
+        "exchanges",
+        "scattered",
+    ] {
+        let actual = block_on(program.run(entry, size(20_008)))
+            .unwrap_or_else(|failure| panic!("{entry}: {failure}"));
+        assert!(
+            first_difference(&actual, &interpreted(&source, entry, 20_008), 0.0).is_none(),
+            "{entry}"
+        );
     }
-    for (n, limit) in [(200_000, "16 bindings"), (2_000_000, "buffers of at most 4 MiB")] {
+    for (n, limit) in [
+        (200_000, "16 bindings"),
+        (2_000_000, "buffers of at most 4 MiB"),
+    ] {
         let failure = block_on(program.run("prefixes", size(n))).unwrap_err();
-        assert_eq!((failure.kind, failure.trace.first().map(|place| place.line)), (FailureKind::Limit, Some(2)));
-        assert!(failure.message.contains(&format!("[{n}]i64")) && failure.message.contains(limit), "{failure}");
+        assert_eq!(
+            (failure.kind, failure.trace.first().map(|place| place.line)),
+            (FailureKind::Limit, Some(2))
+        );
+        assert!(
+            failure.message.contains(&format!("[{n}]i64")) && failure.message.contains(limit),
+            "{failure}"
+        );
     }
 }
 
@@ -69,34 +105,60 @@ fn a_long_launch_is_cut_into_submissions() {
     let mut program = load(&crate::DEVICE, &source, Hardware::PORTABLE, &options);
     for entry in ["words", "prefixes", "counts"] {
         let actual = block_on(program.run(entry, size(100_000))).unwrap();
-        assert!(first_difference(&actual, &interpreted(&source, entry, 100_000), 0.0).is_none(), "{entry}");
+        assert!(
+            first_difference(&actual, &interpreted(&source, entry, 100_000), 0.0).is_none(),
+            "{entry}"
+        );
     }
 }
 
 #[test]
 fn kernels_are_timed_by_the_device_and_not_by_the_hosts_clock() {
     let source = Source::from_text("accesses.fut", ACCESSES);
-    let mut program = load(&crate::DEVICE, &source, Hardware::PORTABLE, &Options::default());
+    let mut program = load(
+        &crate::DEVICE,
+        &source,
+        Hardware::PORTABLE,
+        &Options::default(),
+    );
     program.time_kernels(Some(|| 0.0));
     block_on(program.call("words", &[Scalar::from_i64(ScalarType::I64, 5000).into()])).unwrap();
     let profile = program.take_profile();
-    assert!(!profile.kernels.is_empty() && profile.kernels.iter().all(|kernel| kernel.seconds > 0.0), "{profile:?}");
+    assert!(
+        !profile.kernels.is_empty() && profile.kernels.iter().all(|kernel| kernel.seconds > 0.0),
+        "{profile:?}"
+    );
     assert_eq!(profile.read_backs, 0);
 }
 
 #[test]
 fn a_lost_device_takes_only_the_values_that_it_alone_had() {
-    let Ok(Backend::Gpu(device)) = Backend::gpu() else { panic!("there is no adapter") };
+    let Ok(Backend::Gpu(device)) = Backend::gpu() else {
+        panic!("there is no adapter")
+    };
     let source = Source::from_text("next.fut", "def main = map (+ 1i64)");
     let mut program = load(&device, &source, device.hardware(), &Options::default());
-    let uploaded = [block_on(program.upload(Array::from_fn(ScalarType::I64, vec![2], |_| 5))).unwrap()];
+    let uploaded =
+        [block_on(program.upload(Array::from_fn(ScalarType::I64, vec![2], |_| 5))).unwrap()];
     let computed = block_on(program.call("main", &uploaded)).unwrap();
     device.wgpu().0.destroy();
-    assert_eq!(block_on(program.call("main", &uploaded)).unwrap_err().kind, FailureKind::Device);
+    assert_eq!(
+        block_on(program.call("main", &uploaded)).unwrap_err().kind,
+        FailureKind::Device
+    );
     let again = block_on(program.call("main", &uploaded)).unwrap();
-    assert_eq!(block_on(program.download(&again[0])).unwrap().to_string(), "[6i64, 6i64]");
-    assert_eq!(block_on(program.download(&computed[0])).unwrap_err().kind, FailureKind::Device);
-    assert_eq!(block_on(program.call("main", &computed)).unwrap_err().kind, FailureKind::Device);
+    assert_eq!(
+        block_on(program.download(&again[0])).unwrap().to_string(),
+        "[6i64, 6i64]"
+    );
+    assert_eq!(
+        block_on(program.download(&computed[0])).unwrap_err().kind,
+        FailureKind::Device
+    );
+    assert_eq!(
+        block_on(program.call("main", &computed)).unwrap_err().kind,
+        FailureKind::Device
+    );
 }
 
 #[test]

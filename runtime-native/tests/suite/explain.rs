@@ -10,7 +10,11 @@ fn explain(name: &str, program: &str, options: &[&str]) -> String {
         .args(options)
         .output()
         .unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8(output.stdout).unwrap()
 }
 
@@ -22,8 +26,14 @@ fn a_consumption_that_stops_fusion_is_traced_through_its_alias() {
                      let xss[0, 0] = 9
                      in map2 (+) scaled xss[0]";
     let text = explain("alias", program, &[]);
-    assert!(text.contains("stays apart from the map on line 5: this reads `row`"), "{text}");
-    assert!(text.contains("a view of `xss`, which is consumed on line 4."), "{text}");
+    assert!(
+        text.contains("stays apart from the map on line 5: this reads `row`"),
+        "{text}"
+    );
+    assert!(
+        text.contains("a view of `xss`, which is consumed on line 4."),
+        "{text}"
+    );
     assert!(
         explain("tables", program, &["--relations", "aliases"])
             .lines()
@@ -38,7 +48,10 @@ fn a_chain_of_maps_is_one_kernel() {
         "def main (xs: []f32) = let ys = map f32.exp xs\n in map2 (/) (map f32.sin ys) (map f32.cos ys)",
         &[],
     );
-    assert!(text.contains("main_0: ") && !text.contains("main_1") && !text.contains("not fused"), "{text}");
+    assert!(
+        text.contains("main_0: ") && !text.contains("main_1") && !text.contains("not fused"),
+        "{text}"
+    );
 }
 
 #[test]
@@ -46,13 +59,21 @@ fn the_gradient_of_a_network_is_tiled_and_needs_no_atomics() {
     let program = "def layer [i] (w: [][i]f32) b xs = map (\\x -> map2 (\\row c -> f32.tanh (f32.sum (map2 (*) row x) + c)) w b) xs
                    def main xs w1 b1 w2 b2 = vjp (\\(w1, b1, w2, b2) -> f32.sum (map f32.sum (layer w2 b2 (layer w1 b1 xs)))) (w1, b1, w2, b2) 1";
     let text = explain("network", program, &[]);
-    assert!(text.contains("    reduced") && text.contains("register-tiled") && !text.contains("    atomic"), "{text}");
+    assert!(
+        text.contains("    reduced")
+            && text.contains("register-tiled")
+            && !text.contains("    atomic"),
+        "{text}"
+    );
 }
 
 #[test]
 fn the_gradient_of_a_gather_is_atomic() {
-    let text =
-        explain("gather", "def main (xs: []f32) (is: []i64) = vjp (\\xs -> f32.sum (map (\\i -> xs[i]) is)) xs 1", &[]);
+    let text = explain(
+        "gather",
+        "def main (xs: []f32) (is: []i64) = vjp (\\xs -> f32.sum (map (\\i -> xs[i]) is)) xs 1",
+        &[],
+    );
     assert!(text.contains("    atomic"), "{text}");
 }
 

@@ -11,7 +11,9 @@ use pollster::block_on;
 fn options(costs: &[(&str, i64)]) -> Options {
     let mut options = Options::default();
     let costs = costs.iter().chain(&[("arrc.start_microseconds", 0)]);
-    options.parameters.extend(costs.map(|(name, value)| (name.to_string(), *value)));
+    options
+        .parameters
+        .extend(costs.map(|(name, value)| (name.to_string(), *value)));
     (options.schedule, options.threads) = (Some(Schedule::Gpu), 2.try_into().ok());
     options
 }
@@ -26,16 +28,28 @@ const FREE_DEVICE: [(&str, i64); 5] = [
 ];
 
 fn benchmark(name: &str) -> Source {
-    Source::read(format!("{}/../benchmarks/programs/{name}.fut", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    Source::read(format!(
+        "{}/../benchmarks/programs/{name}.fut",
+        env!("CARGO_MANIFEST_DIR")
+    ))
+    .unwrap()
 }
 
 fn placed(source: &Source, costs: &[(&str, i64)]) -> Program {
-    Program::compile(source, &Backend::placed_with(DEVICE.clone()), &options(costs)).unwrap()
+    Program::compile(
+        source,
+        &Backend::placed_with(DEVICE.clone()),
+        &options(costs),
+    )
+    .unwrap()
 }
 
 fn run(program: &mut Program, input: &str) -> (String, Profile) {
     let arguments = read_arguments(program.signature("main").unwrap(), input.as_bytes()).unwrap();
-    (program.run("main", arguments).unwrap()[0].to_string(), program.take_profile())
+    (
+        program.run("main", arguments).unwrap()[0].to_string(),
+        program.take_profile(),
+    )
 }
 
 fn launches(profile: &Profile) -> u64 {
@@ -44,7 +58,11 @@ fn launches(profile: &Profile) -> u64 {
 
 #[test]
 fn small_and_sequential_programs_launch_nothing() {
-    for (name, input) in [("metropolis", "200 3000"), ("small_array_loop", "100 2000"), ("sequential_ode", "300000")] {
+    for (name, input) in [
+        ("metropolis", "200 3000"),
+        ("small_array_loop", "100 2000"),
+        ("sequential_ode", "300000"),
+    ] {
         let (_, profile) = run(&mut placed(&benchmark(name), &[]), input);
         assert_eq!((launches(&profile), profile.read_backs), (0, 0), "{name}");
     }
@@ -55,15 +73,38 @@ fn heavy_programs_stay_on_the_device() {
     let cases: [(&str, &[&[usize]]); 3] = [
         ("matmul", &[&[500, 420], &[420, 460]]),
         ("nbody", &[&[4, 2500]]),
-        ("mlp_grad", &[&[2000, 96], &[2000, 10], &[128, 96], &[128], &[10, 128], &[10]]),
+        (
+            "mlp_grad",
+            &[
+                &[2000, 96],
+                &[2000, 10],
+                &[128, 96],
+                &[128],
+                &[10, 128],
+                &[10],
+            ],
+        ),
     ];
     for (name, shapes) in cases {
         let mut program = placed(&benchmark(name), &[]);
-        let ones = |shape: &&[usize]| Array::from_fn(ScalarType::F32, shape.to_vec(), |_| 1f32.to_bits().into()).into();
-        program.call("main", &shapes.iter().map(ones).collect::<Vec<_>>()).unwrap();
+        let ones = |shape: &&[usize]| {
+            Array::from_fn(ScalarType::F32, shape.to_vec(), |_| 1f32.to_bits().into()).into()
+        };
+        program
+            .call("main", &shapes.iter().map(ones).collect::<Vec<_>>())
+            .unwrap();
         let profile = program.take_profile();
-        let heaviest = profile.nests.iter().max_by(|a, b| a.processor_estimate.total_cmp(&b.processor_estimate)).unwrap();
-        assert_eq!((heaviest.on_processor, profile.read_backs), (0, 0), "{name}: {:#?}", profile.nests);
+        let heaviest = profile
+            .nests
+            .iter()
+            .max_by(|a, b| a.processor_estimate.total_cmp(&b.processor_estimate))
+            .unwrap();
+        assert_eq!(
+            (heaviest.on_processor, profile.read_backs),
+            (0, 0),
+            "{name}: {:#?}",
+            profile.nests
+        );
         assert!(launches(&profile) > 0, "{name}");
     }
 }
@@ -76,30 +117,66 @@ fn a_loop_is_placed_as_a_whole() {
     assert_eq!((&*small, launches(&profile)), ("1600.0f32", 0));
     let (large, profile) = run(&mut program, "262144 8");
     assert_eq!(large, "1048576.0f32");
-    assert!(launches(&profile) >= 8 && profile.read_backs <= 1, "{profile:#?}");
+    assert!(
+        launches(&profile) >= 8 && profile.read_backs <= 1,
+        "{profile:#?}"
+    );
 }
 
 #[test]
 fn what_is_too_much_for_the_device_runs_on_the_processor() {
     let text = "def main n = i64.maximum (map (% 1000) (iota n))";
-    let (result, profile) = run(&mut placed(&Source::from_text("wide.fut", text), &FREE_DEVICE), "2147483700");
-    assert_eq!((&*result, profile.nests[0].reason), ("999i64", "this call was too much for the device"));
+    let (result, profile) = run(
+        &mut placed(&Source::from_text("wide.fut", text), &FREE_DEVICE),
+        "2147483700",
+    );
+    assert_eq!(
+        (&*result, profile.nests[0].reason),
+        ("999i64", "this call was too much for the device")
+    );
 }
 
 #[test]
 fn a_built_plan_holds_both_sides() {
     let folder = tempfile::tempdir().unwrap();
-    arrc::build("tests/suite/built/shapes.fut", Target::Rust, folder.path(), &options(&FREE_DEVICE)).unwrap();
-    let plan = arrc::runtime::Plan::from_json(&std::fs::read_to_string(folder.path().join("shapes.plan.json")).unwrap()).unwrap();
-    assert_eq!(plan.placement.as_ref().unwrap().device.as_ref().unwrap().hardware.unwrap().native_f64, Hardware::PORTABLE.native_f64);
+    arrc::build(
+        "tests/suite/built/shapes.fut",
+        Target::Rust,
+        folder.path(),
+        &options(&FREE_DEVICE),
+    )
+    .unwrap();
+    let plan = arrc::runtime::Plan::from_json(
+        &std::fs::read_to_string(folder.path().join("shapes.plan.json")).unwrap(),
+    )
+    .unwrap();
+    assert_eq!(
+        plan.placement
+            .as_ref()
+            .unwrap()
+            .device
+            .as_ref()
+            .unwrap()
+            .hardware
+            .unwrap()
+            .native_f64,
+        Hardware::PORTABLE.native_f64
+    );
     // Beside machine code a software adapter is left alone, and beside the interpreter it is not.
     for interprets in [false, true] {
         let mut processor = arrc::runtime::Processor::default();
         processor.interprets = interprets;
-        let mut program = arrc::runtime::Program::with_device(&DEVICE, plan.clone(), processor).unwrap();
+        let mut program =
+            arrc::runtime::Program::with_device(&DEVICE, plan.clone(), processor).unwrap();
         let arguments = read_arguments(program.signature("scale").unwrap(), b"2 [[1, 2]]").unwrap();
-        assert_eq!(block_on(program.run("scale", arguments)).unwrap()[0].to_string(), "[[2.0f64, 4.0f64]]");
+        assert_eq!(
+            block_on(program.run("scale", arguments)).unwrap()[0].to_string(),
+            "[[2.0f64, 4.0f64]]"
+        );
         let is_hardware = DEVICE.info().device_type != arrc::runtime::wgpu::DeviceType::Cpu;
-        assert_eq!(launches(&program.take_profile()) > 0, interprets || is_hardware);
+        assert_eq!(
+            launches(&program.take_profile()) > 0,
+            interprets || is_hardware
+        );
     }
 }

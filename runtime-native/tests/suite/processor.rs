@@ -11,7 +11,12 @@ fn compile(text: &str, backend: &Backend, threads: usize) -> Program {
 
 fn run(program: &mut Program, input: &str) -> Result<String, Error> {
     let arguments = read_arguments(program.signature("main").unwrap(), input.as_bytes()).unwrap();
-    Ok(program.run("main", arguments)?.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "))
+    Ok(program
+        .run("main", arguments)?
+        .iter()
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join(" "))
 }
 
 #[test]
@@ -19,27 +24,37 @@ fn a_result_is_the_same_on_any_number_of_threads() {
     let text = "def main n =
       let xs = tabulate n (\\i -> f32.sin (f32.i64 i))
       in (f32.sum xs, (last <-< opaque) (scan (+) 0 xs), hist (+) 0 3 (map (% 3) (iota n)) xs)";
-    let [one, two, seven] = [1, 2, 7].map(|threads| run(&mut compile(text, &Backend::Cpu, threads), "1000003").unwrap());
+    let [one, two, seven] = [1, 2, 7]
+        .map(|threads| run(&mut compile(text, &Backend::Cpu, threads), "1000003").unwrap());
     assert_eq!([&one, &one], [&two, &seven]);
 }
 
 #[test]
 fn the_first_failure_is_reported_as_the_interpreter_would() {
-    let text = "def main n m =\n  let xs = opaque (iota m)\n  in i64.sum (tabulate n (\\i -> xs[i + 1]))";
+    let text =
+        "def main n m =\n  let xs = opaque (iota m)\n  in i64.sum (tabulate n (\\i -> xs[i + 1]))";
     for input in ["1000000 700001", "50 37", "9 1"] {
-        let [expected, found] = [Backend::Interpreter, Backend::Cpu].map(|backend| run(&mut compile(text, &backend, 4), input).unwrap_err());
-        assert_eq!((found.status(), found.to_string()), (Status::Failed, expected.to_string()));
+        let [expected, found] = [Backend::Interpreter, Backend::Cpu]
+            .map(|backend| run(&mut compile(text, &backend, 4), input).unwrap_err());
+        assert_eq!(
+            (found.status(), found.to_string()),
+            (Status::Failed, expected.to_string())
+        );
         assert!(found.to_string().contains("test.fut:3"), "{found}");
     }
 }
 
 #[test]
 fn deep_recursion_runs_and_endless_recursion_is_an_error() {
-    let text = "def count (n: i64) : i64 = if n == 0 then 0 else 1 + count (n - 1)\ndef main n = count n";
+    let text =
+        "def count (n: i64) : i64 = if n == 0 then 0 else 1 + count (n - 1)\ndef main n = count n";
     for backend in [Backend::Interpreter, Backend::Cpu] {
         let mut program = compile(text, &backend, 2);
         let error = run(&mut program, "-1").unwrap_err();
-        assert!(error.status() == Status::Unsupported && error.to_string().contains("too deep"), "{error}");
+        assert!(
+            error.status() == Status::Unsupported && error.to_string().contains("too deep"),
+            "{error}"
+        );
         assert_eq!(run(&mut program, "1000000").unwrap(), "1000000i64");
     }
 }
@@ -52,9 +67,17 @@ fn a_cancelled_call_stops_and_the_next_one_runs() {
         "i64.sum (tabulate (n << 60) (\\i -> i % 7))",
         "loop x = 0 for i < n << 60 do x * 3 + i",
     ];
-    for (body, backend) in endless.into_iter().flat_map(|body| [(body, Backend::Interpreter), (body, Backend::Cpu)]) {
-        let mut program = compile(&format!("def main (n: i64) = let n = #[trace] n in {body}"), &backend, 2);
-        let (cancellation, (sender, started)) = (program.cancellation(), std::sync::mpsc::channel());
+    for (body, backend) in endless
+        .into_iter()
+        .flat_map(|body| [(body, Backend::Interpreter), (body, Backend::Cpu)])
+    {
+        let mut program = compile(
+            &format!("def main (n: i64) = let n = #[trace] n in {body}"),
+            &backend,
+            2,
+        );
+        let (cancellation, (sender, started)) =
+            (program.cancellation(), std::sync::mpsc::channel());
         program.on_trace(move |_, _| sender.send(()).unwrap_or(()));
         let canceller = std::thread::spawn(move || {
             started.recv().unwrap();
@@ -62,7 +85,13 @@ fn a_cancelled_call_stops_and_the_next_one_runs() {
             std::thread::sleep(std::time::Duration::from_millis(20));
             cancellation.cancel();
         });
-        assert!(run(&mut program, "1").unwrap_err().to_string().contains("cancelled"), "{body}");
+        assert!(
+            run(&mut program, "1")
+                .unwrap_err()
+                .to_string()
+                .contains("cancelled"),
+            "{body}"
+        );
         canceller.join().unwrap();
         assert_eq!(run(&mut program, "0").unwrap(), "0i64");
     }
@@ -74,7 +103,12 @@ fn unsafe_code_stays_within_its_buffers() {
     for backend in [Backend::Interpreter, Backend::Cpu] {
         let mut program = compile(text, &backend, 2);
         for index in ["1000000000000", "-5"] {
-            assert_eq!(run(&mut program, &format!("[1, 2] {index}")).unwrap_err().status(), Status::Failed);
+            assert_eq!(
+                run(&mut program, &format!("[1, 2] {index}"))
+                    .unwrap_err()
+                    .status(),
+                Status::Failed
+            );
         }
     }
 }

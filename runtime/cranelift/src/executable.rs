@@ -22,13 +22,20 @@ pub struct Executable {
 }
 
 fn refused(reason: impl std::fmt::Debug) -> Failure {
-    Failure::new(FailureKind::Internal, format!("Cannot generate machine code: {reason:?}"))
+    Failure::new(
+        FailureKind::Internal,
+        format!("Cannot generate machine code: {reason:?}"),
+    )
 }
 
 /// This processor, if Cranelift knows it and its addresses are words.
 fn processor() -> Option<OwnedTargetIsa> {
     let mut flags = settings::builder();
-    let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
+    let verifies = if cfg!(debug_assertions) {
+        "true"
+    } else {
+        "false"
+    };
     for (name, value) in [
         // Loops is folded, shared and hoisted already. Cranelift's optimiser would place each value anew, and
         // leave it inside any loop that has a check within a branch.
@@ -42,21 +49,50 @@ fn processor() -> Option<OwnedTargetIsa> {
     ] {
         flags.set(name, value).ok()?;
     }
-    let suits = cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) && cfg!(target_pointer_width = "64");
-    cranelift_native::builder().ok().filter(|_| suits)?.finish(settings::Flags::new(flags)).ok()
+    let suits = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"))
+        && cfg!(target_pointer_width = "64");
+    cranelift_native::builder()
+        .ok()
+        .filter(|_| suits)?
+        .finish(settings::Flags::new(flags))
+        .ok()
 }
 
 impl Executable {
     /// `None` where there is no code generator for the processor, or the system forbids generated code.
     pub fn new(module: Arc<Module>) -> Result<Option<Self>, Failure> {
-        let Some(processor) = processor() else { return Ok(None) };
-        let mut jit = JITModule::new(JITBuilder::with_isa(processor.clone(), default_libcall_names()));
-        let (mut context, mut scratch, mut tables) = (jit.make_context(), FunctionBuilderContext::new(), Tables::default());
-        let (mut units, mut defined) = (module.functions().iter().map(Unit::function).collect::<Vec<_>>(), Vec::new());
+        let Some(processor) = processor() else {
+            return Ok(None);
+        };
+        let mut jit = JITModule::new(JITBuilder::with_isa(
+            processor.clone(),
+            default_libcall_names(),
+        ));
+        let (mut context, mut scratch, mut tables) = (
+            jit.make_context(),
+            FunctionBuilderContext::new(),
+            Tables::default(),
+        );
+        let (mut units, mut defined) = (
+            module
+                .functions()
+                .iter()
+                .map(Unit::function)
+                .collect::<Vec<_>>(),
+            Vec::new(),
+        );
         while let Some(unit) = units.get(defined.len()).cloned() {
             context.func.signature = generated_signature(&*processor);
-            let id = jit.declare_anonymous_function(&context.func.signature).map_err(refused)?;
-            emit(&unit, &*processor, (&mut context.func, &mut scratch), &mut units, &mut tables);
+            let id = jit
+                .declare_anonymous_function(&context.func.signature)
+                .map_err(refused)?;
+            emit(
+                &unit,
+                &*processor,
+                (&mut context.func, &mut scratch),
+                &mut units,
+                &mut tables,
+            );
             jit.define_function(id, &mut context).map_err(refused)?;
             jit.clear_context(&mut context);
             defined.push(id);
@@ -65,8 +101,15 @@ impl Executable {
             return Ok(None);
         }
         // SAFETY: each was compiled with the signature of `Generated`.
-        let code = defined.iter().map(|id| unsafe { std::mem::transmute::<*const u8, Generated>(jit.get_finalized_function(*id)) });
-        Ok(Some(Self { code: code.collect(), module: module.clone(), _tables: tables, memory: Mutex::new(Some(jit)) }))
+        let code = defined.iter().map(|id| unsafe {
+            std::mem::transmute::<*const u8, Generated>(jit.get_finalized_function(*id))
+        });
+        Ok(Some(Self {
+            code: code.collect(),
+            module: module.clone(),
+            _tables: tables,
+            memory: Mutex::new(Some(jit)),
+        }))
     }
 
     /// Calls the entry point at this position in the plan, on row-major arguments.
@@ -78,10 +121,23 @@ impl Executable {
         server: &mut Server,
     ) -> Result<Vec<Value>, Failure> {
         let (module, entry) = (&*self.module, &self.module.plan().entries[entry]);
-        let shared = Shared { module, code: &self.code, threads, cancellation };
+        let shared = Shared {
+            module,
+            code: &self.code,
+            threads,
+            cancellation,
+        };
         let mut context = Context::new(&shared, Some(server));
         let mut words = module.arguments(&mut context.heap, entry, arguments)?;
-        words.resize(words.len().max(module.functions()[entry.function as usize].body.results.len()), 0);
+        words.resize(
+            words.len().max(
+                module.functions()[entry.function as usize]
+                    .body
+                    .results
+                    .len(),
+            ),
+            0,
+        );
         cancellation.poll()?;
         // SAFETY: the words are the function's arguments, with room for its results.
         unsafe { context.enter(entry.function as usize, words.as_mut_ptr(), 0) };
@@ -89,13 +145,21 @@ impl Executable {
             std::panic::resume_unwind(panic);
         }
         // SAFETY: with no failure, the words are the function's results.
-        context.failure.take().map_or_else(|| Ok(unsafe { module.results(entry, &words) }), Err)
+        context
+            .failure
+            .take()
+            .map_or_else(|| Ok(unsafe { module.results(entry, &words) }), Err)
     }
 }
 
 impl Drop for Executable {
     fn drop(&mut self) {
-        if let Some(jit) = self.memory.get_mut().unwrap_or_else(PoisonError::into_inner).take() {
+        if let Some(jit) = self
+            .memory
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner)
+            .take()
+        {
             // SAFETY: a call borrows the executable, so none is running, and its pointers go with it.
             unsafe { jit.free_memory() };
         }

@@ -3,7 +3,9 @@
 //! Every function, generated or here, passes values as words in memory, and gives 0 unless it has left a
 //! failure in the context. All of these take four words, so that they share one signature.
 
-use arrc_machine::{Cancellation, Heap, Module, Reply, Request, RoutineCall, Slot, Threads, out_of_bounds, too_deep};
+use arrc_machine::{
+    Cancellation, Heap, Module, Reply, Request, RoutineCall, Slot, Threads, out_of_bounds, too_deep,
+};
 use arrc_plan::loops::Site;
 use arrc_values::{Failure, FailureKind, Scalar, ScalarFunction, ScalarType};
 use std::any::Any;
@@ -64,12 +66,24 @@ pub enum Fault {
 impl<'a, 'b> Context<'a, 'b> {
     pub fn new(shared: &'a Shared<'a>, server: Option<&'a mut Server<'b>>) -> Self {
         let (cancelled, heap) = (shared.cancellation.flag(), Heap::default());
-        Self { cancelled, heap, shared, server, calls: 0, stack_pieces: 0, failure: None, panic: None }
+        Self {
+            cancelled,
+            heap,
+            shared,
+            server,
+            calls: 0,
+            stack_pieces: 0,
+            failure: None,
+            panic: None,
+        }
     }
 
     #[inline]
     fn status(&mut self, outcome: Result<(), Failure>) -> u64 {
-        outcome.map_err(|failure| self.failure = Some(failure)).is_err().into()
+        outcome
+            .map_err(|failure| self.failure = Some(failure))
+            .is_err()
+            .into()
     }
 
     /// # Safety
@@ -85,7 +99,11 @@ impl<'a, 'b> Context<'a, 'b> {
         let context: *mut Self = self;
         // SAFETY: the caller's promise.
         let run = || unsafe { code(context.cast(), words, task) };
-        let status = if grows { stacker::grow(STACK_PIECE, run) } else { run() };
+        let status = if grows {
+            stacker::grow(STACK_PIECE, run)
+        } else {
+            run()
+        };
         (self.calls, self.stack_pieces) = (self.calls - 1, self.stack_pieces - usize::from(grows));
         status
     }
@@ -93,7 +111,10 @@ impl<'a, 'b> Context<'a, 'b> {
     #[cold]
     fn serve(&mut self, request: Request) -> Result<Reply, Failure> {
         let Some(server) = &mut self.server else {
-            return Err(Failure::new(FailureKind::Internal, "The plan is damaged: a task needs the device."));
+            return Err(Failure::new(
+                FailureKind::Internal,
+                "The plan is damaged: a task needs the device.",
+            ));
         };
         catch_unwind(AssertUnwindSafe(|| server(request))).unwrap_or_else(|panic| {
             self.panic = Some(panic);
@@ -106,16 +127,28 @@ impl<'a, 'b> Context<'a, 'b> {
 ///
 /// # Safety
 /// Generated code passes its own context, and the statement's operands with room for its results.
-pub unsafe extern "C" fn routine(context: &mut Context, call: &RoutineCall, words: *mut u64, count: u64) -> u64 {
+pub unsafe extern "C" fn routine(
+    context: &mut Context,
+    call: &RoutineCall,
+    words: *mut u64,
+    count: u64,
+) -> u64 {
     let shared = context.shared;
     // SAFETY: the caller's promises. Tasks write to separate elements, or else in ways that only race
     // for which of their values stays.
     let outcome = unsafe {
         let all = std::slice::from_raw_parts_mut(words, count as usize + call.results.len());
         let (arguments, results) = all.split_at_mut(count as usize);
-        match call.perform(&mut context.heap, (shared.threads, shared.cancellation), arguments, results) {
+        match call.perform(
+            &mut context.heap,
+            (shared.threads, shared.cancellation),
+            arguments,
+            results,
+        ) {
             Ok(None) => return 0,
-            Ok(Some(request)) => context.serve(*request).and_then(|reply| call.accept(&mut context.heap, reply, results)),
+            Ok(Some(request)) => context
+                .serve(*request)
+                .and_then(|reply| call.accept(&mut context.heap, reply, results)),
             Err(failure) => Err(failure),
         }
     };
@@ -124,19 +157,32 @@ pub unsafe extern "C" fn routine(context: &mut Context, call: &RoutineCall, word
 
 /// # Safety
 /// Generated code passes its own context, and the call's arguments with room for its results.
-pub unsafe extern "C" fn call(context: &mut Context, site: &CallSite, words: *mut u64, _: u64) -> u64 {
-    let Shared { module, cancellation, .. } = *context.shared;
+pub unsafe extern "C" fn call(
+    context: &mut Context,
+    site: &CallSite,
+    words: *mut u64,
+    _: u64,
+) -> u64 {
+    let Shared {
+        module,
+        cancellation,
+        ..
+    } = *context.shared;
     let is_constant = module.functions()[site.function as usize].constant;
     // SAFETY: the caller's promises.
     unsafe {
         let results = || std::slice::from_raw_parts_mut(words, site.results);
-        let known = cancellation.poll().and_then(|()| Ok(is_constant && module.recall(&mut context.heap, site.function, results())?));
+        let known = cancellation.poll().and_then(|()| {
+            Ok(is_constant && module.recall(&mut context.heap, site.function, results())?)
+        });
         if !matches!(known, Ok(false)) {
             return context.status(known.map(drop));
         }
         let status = context.enter(site.function as usize, words, 0);
         match &mut context.failure {
-            Some(failure) if failure.trace.len() < LONGEST_TRACE => failure.trace.extend(module.plan().locations(site.site)),
+            Some(failure) if failure.trace.len() < LONGEST_TRACE => {
+                failure.trace.extend(module.plan().locations(site.site))
+            }
             None if is_constant => module.remember(site.function, results()),
             _ => {}
         }
@@ -155,28 +201,57 @@ unsafe impl Sync for Captured {}
 ///
 /// # Safety
 /// Generated code passes its own context, the position of a task's body, and what that captures.
-pub unsafe extern "C" fn parallel(context: &mut Context, position: usize, words: *mut u64, tasks: i64) -> u64 {
+pub unsafe extern "C" fn parallel(
+    context: &mut Context,
+    position: usize,
+    words: *mut u64,
+    tasks: i64,
+) -> u64 {
     let (shared, tasks) = (context.shared, tasks.max(0) as u64);
-    let threads = if context.server.is_some() { (shared.threads.count() as u64).min(tasks) } else { 1 };
+    let threads = if context.server.is_some() {
+        (shared.threads.count() as u64).min(tasks)
+    } else {
+        1
+    };
     // SAFETY: the caller's promises.
     let run = |context: &mut Context, captured: &Captured, task| unsafe {
-        context.status(shared.cancellation.poll()) != 0 || context.enter(position, captured.0, task) != 0
+        context.status(shared.cancellation.poll()) != 0
+            || context.enter(position, captured.0, task) != 0
     };
     let captured = &Captured(words);
     if threads <= 1 {
         return (0..tasks).any(|task| run(context, captured, task)).into();
     }
-    let boundary = |thread: u64| (u128::from(tasks) * u128::from(thread) / u128::from(threads)) as u64;
-    let stretches: Vec<_> = (0..threads).map(|thread| (AtomicU64::new(boundary(thread)), boundary(thread + 1))).collect();
-    let (arrivals, lowest, failure) = (AtomicUsize::new(0), AtomicU64::new(u64::MAX), Mutex::new(None));
+    let boundary =
+        |thread: u64| (u128::from(tasks) * u128::from(thread) / u128::from(threads)) as u64;
+    let stretches: Vec<_> = (0..threads)
+        .map(|thread| (AtomicU64::new(boundary(thread)), boundary(thread + 1)))
+        .collect();
+    let (arrivals, lowest, failure) = (
+        AtomicUsize::new(0),
+        AtomicU64::new(u64::MAX),
+        Mutex::new(None),
+    );
     let (caller, calls) = (std::thread::current().id(), context.calls);
     shared.threads.share(stretches.len() - 1, &|| {
-        let mut own = Context { calls, ..Context::new(shared, None) };
-        let home = if std::thread::current().id() == caller { 0 } else { 1 + arrivals.fetch_add(1, Relaxed) };
+        let mut own = Context {
+            calls,
+            ..Context::new(shared, None)
+        };
+        let home = if std::thread::current().id() == caller {
+            0
+        } else {
+            1 + arrivals.fetch_add(1, Relaxed)
+        };
         for (next, end) in stretches.iter().cycle().skip(home).take(stretches.len()) {
-            for task in std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|task| *task < lowest.load(Relaxed).min(*end)) {
+            for task in std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
+                .take_while(|task| *task < lowest.load(Relaxed).min(*end))
+            {
                 if run(&mut own, captured, task) {
-                    let (mut first, new) = (failure.lock().unwrap_or_else(PoisonError::into_inner), own.failure.take());
+                    let (mut first, new) = (
+                        failure.lock().unwrap_or_else(PoisonError::into_inner),
+                        own.failure.take(),
+                    );
                     if task < lowest.fetch_min(task, Relaxed) {
                         *first = new;
                     }
@@ -184,17 +259,33 @@ pub unsafe extern "C" fn parallel(context: &mut Context, position: usize, words:
             }
         }
     });
-    context.status(failure.into_inner().unwrap_or_else(PoisonError::into_inner).map_or(Ok(()), Err))
+    context.status(
+        failure
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner)
+            .map_or(Ok(()), Err),
+    )
 }
 
 /// # Safety
 /// Generated code passes its own context, and the integers of a check's message.
-pub unsafe extern "C" fn fail(context: &mut Context, fault: &Fault, words: *mut u64, _: u64) -> u64 {
+pub unsafe extern "C" fn fail(
+    context: &mut Context,
+    fault: &Fault,
+    words: *mut u64,
+    _: u64,
+) -> u64 {
     context.status(Err(match fault {
         Fault::Check(check, types) => {
             // SAFETY: the caller's promise.
             let words = unsafe { std::slice::from_raw_parts(words, types.len()) };
-            context.shared.module.plan().failure(*check, types.iter().zip(words).map(|(ty, bits)| Scalar::from_bits(*ty, *bits)))
+            context.shared.module.plan().failure(
+                *check,
+                types
+                    .iter()
+                    .zip(words)
+                    .map(|(ty, bits)| Scalar::from_bits(*ty, *bits)),
+            )
         }
         Fault::OutOfBounds => out_of_bounds(),
         Fault::Cancelled => Cancellation::failure(),
@@ -218,7 +309,10 @@ pub unsafe extern "C" fn release(context: &mut Context, slot: u64, _: u64, _: u6
 }
 
 /// Applies an operator that has no instruction, by its definition.
-#[allow(improper_ctypes_definitions, reason = "only Rust code makes or calls the pointer")]
+#[allow(
+    improper_ctypes_definitions,
+    reason = "only Rust code makes or calls the pointer"
+)]
 pub extern "C" fn apply(function: ScalarFunction, first: u64, second: u64, third: u64) -> u64 {
     function(first, second, third)
 }

@@ -39,11 +39,15 @@ struct Pool {
 impl Pool {
     fn next_ticket(&self) -> Option<Arc<Gate>> {
         self.idle.fetch_add(1, Ordering::SeqCst);
-        (0..PATIENCE).take_while(|_| self.wanted.load(Ordering::Relaxed) == 0).for_each(|_| std::hint::spin_loop());
+        (0..PATIENCE)
+            .take_while(|_| self.wanted.load(Ordering::Relaxed) == 0)
+            .for_each(|_| std::hint::spin_loop());
         // Whoever counted on this helper has left its ticket by now.
         self.idle.fetch_sub(1, Ordering::SeqCst);
         let mut tickets = self.tickets.lock().unwrap_or_else(PoisonError::into_inner);
-        tickets.pop_front().inspect(|_| self.wanted.store(tickets.len(), Ordering::Relaxed))
+        tickets
+            .pop_front()
+            .inspect(|_| self.wanted.store(tickets.len(), Ordering::Relaxed))
     }
 
     /// Leaves tickets for a job, and gives the number of helpers that must be woken for them.
@@ -60,14 +64,35 @@ impl Pool {
 impl Workers {
     /// This many threads with the caller's, or one for each core.
     pub fn new(count: Option<NonZeroUsize>) -> Self {
-        static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+        static CORES: LazyLock<usize> =
+            LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
         let count = count.map_or_else(|| *CORES, usize::from);
-        Self { count, pool: POOLS.lock().unwrap_or_else(PoisonError::into_inner).entry(count).or_default().clone() }
+        Self {
+            count,
+            pool: POOLS
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .entry(count)
+                .or_default()
+                .clone(),
+        }
     }
 
     fn threads(&self) -> Option<&ThreadPool> {
-        let builder = || ThreadPoolBuilder::new().num_threads(self.count - 1).stack_size(1 << 23);
-        self.pool.threads.get_or_init(|| builder().thread_name(|number| format!("arrc-{number}")).build().ok()).as_ref()
+        let builder = || {
+            ThreadPoolBuilder::new()
+                .num_threads(self.count - 1)
+                .stack_size(1 << 23)
+        };
+        self.pool
+            .threads
+            .get_or_init(|| {
+                builder()
+                    .thread_name(|number| format!("arrc-{number}"))
+                    .build()
+                    .ok()
+            })
+            .as_ref()
     }
 }
 
@@ -88,7 +113,11 @@ unsafe impl Sync for Gate {}
 impl Gate {
     fn help(&self) {
         let enter = |state: usize| (state & CLOSED == 0).then_some(state + 1);
-        if self.state.fetch_update(Ordering::Acquire, Ordering::Relaxed, enter).is_ok() {
+        if self
+            .state
+            .fetch_update(Ordering::Acquire, Ordering::Relaxed, enter)
+            .is_ok()
+        {
             // SAFETY: `share` does not return while a helper is inside, so the job is alive.
             unsafe { (*self.job)() };
             self.state.fetch_sub(1, Ordering::Release);
@@ -119,13 +148,21 @@ impl Threads for Workers {
 
     fn share(&self, helpers: usize, job: &(dyn Fn() + Sync)) {
         let helpers = helpers.min(self.count - 1);
-        let Some(threads) = (helpers > 0).then(|| self.threads()).flatten() else { return job() };
+        let Some(threads) = (helpers > 0).then(|| self.threads()).flatten() else {
+            return job();
+        };
         // SAFETY: this only forgets the lifetime, which the gate then enforces.
-        let erased = unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(job) };
-        let gate = Arc::new(Gate { job: erased, state: AtomicUsize::new(0) });
+        let erased =
+            unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(job) };
+        let gate = Arc::new(Gate {
+            job: erased,
+            state: AtomicUsize::new(0),
+        });
         let _closer = Closer(&gate);
         for pool in std::iter::repeat_n(&self.pool, self.pool.offer(&gate, helpers)).cloned() {
-            threads.spawn(move || std::iter::from_fn(|| pool.next_ticket()).for_each(|gate| gate.help()));
+            threads.spawn(move || {
+                std::iter::from_fn(|| pool.next_ticket()).for_each(|gate| gate.help())
+            });
         }
         job();
     }

@@ -28,7 +28,13 @@ pub fn copy_on_host(to: &View, from: &View) -> Fallible {
 /// The bytes of an array's first element. The host has them.
 fn first_element(view: &View) -> Fallible<Vec<u8>> {
     let element = View::allocate(view.element, &[], State::Host)?;
-    copy_on_host(&element, &View { axes: Vec::new(), ..view.clone() })?;
+    copy_on_host(
+        &element,
+        &View {
+            axes: Vec::new(),
+            ..view.clone()
+        },
+    )?;
     Ok(std::sync::Arc::into_inner(element.buffer)
         .map_or_else(Vec::new, |buffer| buffer.into_bytes(view.element.bytes())))
 }
@@ -37,7 +43,9 @@ impl Gpu {
     /// Sees that the host has these bytes of an array's buffer.
     pub async fn fetch(&mut self, view: &View, bytes: &Range<usize>) -> Fallible {
         let wanted = Storage::of(view).plan_fetch(bytes);
-        let Some((buffer, range)) = wanted else { return Ok(()) };
+        let Some((buffer, range)) = wanted else {
+            return Ok(());
+        };
         Storage::of(view).leave_lost_device()?;
         self.revive()?;
         for start in range.clone().step_by(PIECE_BYTES) {
@@ -64,9 +72,12 @@ impl Gpu {
             let schedule = self.batch.device.hardware().schedule;
             let kernel = self.copy_kernel(to.element.bytes(), to.axes.len(), schedule);
             let sizes = [to.count() as i64].into_iter().chain(to.shape());
-            let sizes: Vec<Scalar> = sizes.map(|size| Scalar::from_i64(ScalarType::U32, size)).collect();
+            let sizes: Vec<Scalar> = sizes
+                .map(|size| Scalar::from_i64(ScalarType::U32, size))
+                .collect();
             let groups = to.count().div_ceil(elements_per_group(schedule));
-            self.launch(kernel, groups as i64, &sizes, &[to, from]).await?;
+            self.launch(kernel, groups as i64, &sizes, &[to, from])
+                .await?;
         }
         Ok(())
     }
@@ -75,10 +86,13 @@ impl Gpu {
         let span = to.span();
         let direct = {
             let mut storage = Storage::of(to);
-            (span.len() >= 4 && !storage.is_on_host(&span)).then(|| storage.for_direct_write()).flatten()
+            (span.len() >= 4 && !storage.is_on_host(&span))
+                .then(|| storage.for_direct_write())
+                .flatten()
         };
         if let Some(buffer) = direct {
-            self.batch.upload(&buffer, span.start, &first_element(from)?);
+            self.batch
+                .upload(&buffer, span.start, &first_element(from)?);
             return Ok(());
         }
         self.fetch(to, &span).await?;
@@ -92,14 +106,18 @@ impl Gpu {
         if !to.is_row_major() || !whole_words || to.shares_buffer(from) {
             return Ok(false);
         }
-        let is_one_here = source.len() == from.element.bytes() && Storage::of(from).is_on_host(&source);
+        let is_one_here =
+            source.len() == from.element.bytes() && Storage::of(from).is_on_host(&source);
         let is_zero = is_one_here && first_element(from)?.iter().all(|&byte| byte == 0);
         if !(is_zero || from.is_row_major() && source.start % 4 == 0) {
             return Ok(false);
         }
         let buffer = Storage::of(to).on_device(&mut self.batch)?.buffer.clone();
         if is_zero {
-            self.batch.record(Command::Clear { buffer, range: span.start as u64..span.end as u64 });
+            self.batch.record(Command::Clear {
+                buffer,
+                range: span.start as u64..span.end as u64,
+            });
         } else {
             let from = Storage::of(from).on_device(&mut self.batch)?.buffer.clone();
             self.batch.copy(&from, source.start, &buffer, span.clone());
@@ -112,17 +130,46 @@ impl Gpu {
 /// Two views of one shape, with as few dimensions as they can have, and at least one.
 fn coalesce(first: &View, second: &View) -> (View, View) {
     let mut merged: Vec<[Axis; 2]> = Vec::new();
-    for pair in first.axes.iter().zip(&second.axes).filter(|(axis, _)| axis.extent != 1).map(|(a, b)| [*a, *b]) {
+    for pair in first
+        .axes
+        .iter()
+        .zip(&second.axes)
+        .filter(|(axis, _)| axis.extent != 1)
+        .map(|(a, b)| [*a, *b])
+    {
         match merged.last_mut() {
-            Some(outer) if (0..2).all(|side| outer[side].stride == pair[side].stride * pair[side].extent) => {
-                *outer = pair.map(|axis| Axis { extent: axis.extent * outer[0].extent, ..axis });
+            Some(outer)
+                if (0..2)
+                    .all(|side| outer[side].stride == pair[side].stride * pair[side].extent) =>
+            {
+                *outer = pair.map(|axis| Axis {
+                    extent: axis.extent * outer[0].extent,
+                    ..axis
+                });
             }
             _ => merged.push(pair),
         }
     }
     if merged.is_empty() {
-        merged.push([Axis { extent: 1, stride: 1 }; 2]);
+        merged.push(
+            [Axis {
+                extent: 1,
+                stride: 1,
+            }; 2],
+        );
     }
-    let (one, other) = merged.into_iter().map(|[first, second]| (first, second)).unzip();
-    (View { axes: one, ..first.clone() }, View { axes: other, ..second.clone() })
+    let (one, other) = merged
+        .into_iter()
+        .map(|[first, second]| (first, second))
+        .unzip();
+    (
+        View {
+            axes: one,
+            ..first.clone()
+        },
+        View {
+            axes: other,
+            ..second.clone()
+        },
+    )
 }

@@ -95,7 +95,9 @@ impl Batch {
 
     /// After an error, wgpu drops whole submissions, so nothing on the device can be trusted any more.
     pub async fn report_device_error(&mut self) -> Fallible {
-        let Some(error) = self.guard.error().await else { return Ok(()) };
+        let Some(error) = self.guard.error().await else {
+            return Ok(());
+        };
         self.device.loss.declare("it refused a command");
         Err(guard::failure(&error))
     }
@@ -120,11 +122,13 @@ impl Batch {
 
     /// When memory is short, gives back all that is idle and tries again.
     fn create(&mut self, size: u64, usage: Usage) -> Fallible<Buffer> {
-        self.guard.create_buffer(&self.device, size, usage).or_else(|_| {
-            self.free_idle_buffers();
-            self.device.wait();
-            self.guard.create_buffer(&self.device, size, usage)
-        })
+        self.guard
+            .create_buffer(&self.device, size, usage)
+            .or_else(|_| {
+                self.free_idle_buffers();
+                self.device.wait();
+                self.guard.create_buffer(&self.device, size, usage)
+            })
     }
 
     fn free_idle_buffers(&mut self) {
@@ -153,7 +157,12 @@ impl Batch {
         if !range.is_empty() {
             let range = range.start as u64..range.end as u64;
             self.work += (range.end - range.start) as f64;
-            self.record(Command::Copy { from: from.clone(), start: start as u64, to: to.clone(), range });
+            self.record(Command::Copy {
+                from: from.clone(),
+                start: start as u64,
+                to: to.clone(),
+                range,
+            });
         }
     }
 
@@ -176,7 +185,10 @@ impl Batch {
             return self.copy(&ring, staged as usize, to, start..start + bytes.len());
         }
         self.submit();
-        for (piece, start) in bytes.chunks(PIECE_BYTES).zip((start as u64..).step_by(PIECE_BYTES)) {
+        for (piece, start) in bytes
+            .chunks(PIECE_BYTES)
+            .zip((start as u64..).step_by(PIECE_BYTES))
+        {
             if self.staged_bytes + piece.len() > MOST_STAGED_BYTES {
                 self.device.wait();
                 self.staged_bytes = 0;
@@ -195,10 +207,15 @@ impl Batch {
 
     /// With a place in a staging buffer, the submission goes on to copy all receipts there.
     fn submit_with_receipt(&mut self, collection: Option<(&Buffer, u64)>) {
-        let (mut commands, mut contents) =
-            (std::mem::take(&mut self.commands), std::mem::take(&mut self.ring_contents));
+        let (mut commands, mut contents) = (
+            std::mem::take(&mut self.commands),
+            std::mem::take(&mut self.ring_contents),
+        );
         if let Some(size) = self.receipts.outgrown() {
-            match self.guard.create_buffer(&self.device, size, Usage::COPY_SRC) {
+            match self
+                .guard
+                .create_buffer(&self.device, size, Usage::COPY_SRC)
+            {
                 Ok(larger) => commands.push(self.receipts.move_to(larger)),
                 Err(_) => return self.device.loss.declare("it ran out of memory"),
             }
@@ -217,32 +234,56 @@ impl Batch {
     }
 
     /// Waits for all commands, and reads back whole words of a buffer.
-    pub async fn synchronise(&mut self, wanted: Option<(Buffer, Range<usize>)>) -> Fallible<Synchronised> {
+    pub async fn synchronise(
+        &mut self,
+        wanted: Option<(Buffer, Range<usize>)>,
+    ) -> Fallible<Synchronised> {
         if wanted.is_none() && self.is_idle() {
             return Ok(Synchronised::default());
         }
         let length = wanted.as_ref().map_or(0, |(_, range)| range.len());
-        let record = if self.may_have_failed { FAILURE_BYTES as usize } else { 0 };
+        let record = if self.may_have_failed {
+            FAILURE_BYTES as usize
+        } else {
+            0
+        };
         let mut bytes = self.read_back(wanted, record).await?;
-        let words: Vec<u32> = bytes.split_off(length).as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+        let words: Vec<u32> = bytes
+            .split_off(length)
+            .as_chunks()
+            .0
+            .iter()
+            .copied()
+            .map(u32::from_le_bytes)
+            .collect();
         let (record, receipts) = words.split_at(words.len().min(record / 4));
         (self.may_have_failed, self.staged_bytes) = (false, 0);
         if !self.receipts.check(receipts) {
-            self.device
-                .loss
-                .declare("it dropped some of its work, as a watchdog does with a kernel that runs too long");
+            self.device.loss.declare(
+                "it dropped some of its work, as a watchdog does with a kernel that runs too long",
+            );
         }
         self.report_device_error().await?;
         self.device.loss.check()?;
-        let failure = record.first().is_some_and(|&failed| failed != 0).then(|| record.to_vec());
+        let failure = record
+            .first()
+            .is_some_and(|&failed| failed != 0)
+            .then(|| record.to_vec());
         if failure.is_some() {
-            self.record(Command::Clear { buffer: self.failure.clone(), range: 0..FAILURE_BYTES });
+            self.record(Command::Clear {
+                buffer: self.failure.clone(),
+                range: 0..FAILURE_BYTES,
+            });
         }
         Ok(Synchronised { bytes, failure })
     }
 
     /// Gives what is wanted, this much of the failure record, and the receipts: all zeros if the device is lost.
-    async fn read_back(&mut self, wanted: Option<(Buffer, Range<usize>)>, record: usize) -> Fallible<Vec<u8>> {
+    async fn read_back(
+        &mut self,
+        wanted: Option<(Buffer, Range<usize>)>,
+        record: usize,
+    ) -> Fallible<Vec<u8>> {
         let length = wanted.as_ref().map_or(0, |(_, range)| range.len()) as u64;
         // Making room may take one more submission, besides the last.
         let room = length + record as u64 + 4 * (self.receipts.outstanding as u64 + 2);
@@ -251,14 +292,22 @@ impl Batch {
             None => self.create((length + (1 << 17)).max(room), Usage::MAP_READ)?,
         };
         let copy = |from, start, range: Range<u64>| {
-            (!range.is_empty()).then(|| Command::Copy { from, start, to: staging.clone(), range })
+            (!range.is_empty()).then(|| Command::Copy {
+                from,
+                start,
+                to: staging.clone(),
+                range,
+            })
         };
         if let Some((buffer, range)) = wanted {
-            self.commands.extend(copy(buffer, range.start as u64, 0..length));
-            (self.read_backs, self.read_back_bytes) = (self.read_backs + 1, self.read_back_bytes + length);
+            self.commands
+                .extend(copy(buffer, range.start as u64, 0..length));
+            (self.read_backs, self.read_back_bytes) =
+                (self.read_backs + 1, self.read_back_bytes + length);
         }
         let place = length + record as u64;
-        self.commands.extend(copy(self.failure.clone(), 0, length..place));
+        self.commands
+            .extend(copy(self.failure.clone(), 0, length..place));
         self.submit_with_receipt(Some((&staging, place)));
         let size = place + 4 * self.receipts.outstanding as u64;
         let bytes = self.guarded(|device| device.read(&staging, size)).await;

@@ -36,10 +36,25 @@ enum Form {
 fn native(module: &Arc<Module>, processor: Processor) -> Fallible<Option<Form>> {
     use arrc_plan::loops::Expression;
     // Code that runs each statement once is over sooner than it could be compiled.
-    let repeats = |expression: &Expression| expression.is_loop() || matches!(expression, Expression::Call { .. });
-    let is_worthwhile = module.plan().hardware.is_none() || module.functions().iter().any(|function| function.body.any(&repeats));
-    let executable = if is_worthwhile && !processor.interprets { arrc_cranelift::Executable::new(module.clone())? } else { None };
-    Ok(executable.map(|executable| Form::Native(executable.into(), arrc_cranelift::Workers::new(processor.threads))))
+    let repeats = |expression: &Expression| {
+        expression.is_loop() || matches!(expression, Expression::Call { .. })
+    };
+    let is_worthwhile = module.plan().hardware.is_none()
+        || module
+            .functions()
+            .iter()
+            .any(|function| function.body.any(&repeats));
+    let executable = if is_worthwhile && !processor.interprets {
+        arrc_cranelift::Executable::new(module.clone())?
+    } else {
+        None
+    };
+    Ok(executable.map(|executable| {
+        Form::Native(
+            executable.into(),
+            arrc_cranelift::Workers::new(processor.threads),
+        )
+    }))
 }
 
 #[cfg(not(all(feature = "machine-code", not(target_family = "wasm"))))]
@@ -50,7 +65,8 @@ fn native(_: &Arc<Module>, _: Processor) -> Fallible<Option<Form>> {
 impl Code {
     pub fn new(plan: Arc<Plan>, processor: Processor) -> Fallible<Self> {
         let module = Arc::new(Module::new(plan)?);
-        let form = native(&module, processor)?.unwrap_or_else(|| Form::Interpreter(Interpreter::new(module.clone())));
+        let form = native(&module, processor)?
+            .unwrap_or_else(|| Form::Interpreter(Interpreter::new(module.clone())));
         Ok(Self { module, form })
     }
 
@@ -64,10 +80,17 @@ impl Code {
     }
 
     /// Runs the entry point at this position in the plan, on row-major arguments that it may consume.
-    pub async fn run(&self, entry: usize, arguments: &[Value], cancellation: &Cancellation, server: &mut impl Serve) -> Fallible<Vec<Value>> {
+    pub async fn run(
+        &self,
+        entry: usize,
+        arguments: &[Value],
+        cancellation: &Cancellation,
+        server: &mut impl Serve,
+    ) -> Fallible<Vec<Value>> {
         match &self.form {
             Form::Interpreter(interpreter) => {
-                let (mut run, mut reply) = (interpreter.start(entry, arguments, cancellation)?, None);
+                let (mut run, mut reply) =
+                    (interpreter.start(entry, arguments, cancellation)?, None);
                 loop {
                     let request = match run.resume(reply)? {
                         Pause::Request(request) => request,
@@ -78,7 +101,9 @@ impl Code {
             }
             #[cfg(all(feature = "machine-code", not(target_family = "wasm")))]
             Form::Native(executable, workers) => {
-                executable.call(entry, arguments, (workers, cancellation), &mut |request| pollster::block_on(server.serve(request)))
+                executable.call(entry, arguments, (workers, cancellation), &mut |request| {
+                    pollster::block_on(server.serve(request))
+                })
             }
         }
     }

@@ -39,8 +39,19 @@ pub fn encode(device: &wgpu::Device, commands: &[Command]) -> wgpu::CommandBuffe
     let is_dispatch = |command: &Command| matches!(command, Command::Dispatch(_));
     for run in commands.chunk_by(|first, second| is_dispatch(first) && is_dispatch(second)) {
         match &run[0] {
-            Command::Copy { from, start, to, range } => {
-                encoder.copy_buffer_to_buffer(from, *start, to, range.start, range.end - range.start);
+            Command::Copy {
+                from,
+                start,
+                to,
+                range,
+            } => {
+                encoder.copy_buffer_to_buffer(
+                    from,
+                    *start,
+                    to,
+                    range.start,
+                    range.end - range.start,
+                );
             }
             Command::Clear { buffer, range } => {
                 encoder.clear_buffer(buffer, range.start, Some(range.end - range.start))
@@ -52,7 +63,10 @@ pub fn encode(device: &wgpu::Device, commands: &[Command]) -> wgpu::CommandBuffe
                     beginning_of_pass_write_index,
                     end_of_pass_write_index,
                 };
-                let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes: Some(writes) };
+                let descriptor = wgpu::ComputePassDescriptor {
+                    label: None,
+                    timestamp_writes: Some(writes),
+                };
                 dispatch.encode(&mut encoder.begin_compute_pass(&descriptor));
                 encoder.resolve_query_set(queries, 0..2, ticks, 0);
             }

@@ -13,7 +13,13 @@ pub fn elements_per_group(schedule: Schedule) -> usize {
 /// Its scalars are the number of elements and then the extents, as `u32`s. Its arrays are the destination
 /// and then the source.
 pub fn copy_kernel(width: usize, rank: usize, schedule: Schedule) -> Kernel {
-    let word = |position: usize| format!("parameters[{}].{}", position / 4, ["x", "y", "z", "w"][position % 4]);
+    let word = |position: usize| {
+        format!(
+            "parameters[{}].{}",
+            position / 4,
+            ["x", "y", "z", "w"][position % 4]
+        )
+    };
     let (count, extents) = (header::WORDS, header::WORDS + 1);
     let (to, from) = (extents + rank, extents + 2 * rank + 1);
     let mut locate = String::new();
@@ -79,7 +85,15 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) grid: 
         summary: "strided copy".into(),
         can_fail: false,
         is_divisible: false,
-        arrays: slots.iter().zip(0..).map(|(&access, slot)| ArrayArgument { element, slot, access }).collect(),
+        arrays: slots
+            .iter()
+            .zip(0..)
+            .map(|(&access, slot)| ArrayArgument {
+                element,
+                slot,
+                access,
+            })
+            .collect(),
         slots,
         vector_slots: Vec::new(),
         source,

@@ -29,7 +29,8 @@ pub struct Loss(Arc<OnceLock<String>>);
 
 impl Loss {
     pub fn declare(&self, reason: &str) {
-        self.0.get_or_init(|| reason.trim_end_matches('.').to_owned());
+        self.0
+            .get_or_init(|| reason.trim_end_matches('.').to_owned());
     }
 
     pub fn has_happened(&self) -> bool {
@@ -37,8 +38,11 @@ impl Loss {
     }
 
     pub fn check(&self) -> Fallible {
-        let Some(reason) = self.0.get() else { return Ok(()) };
-        let message = format!("The device was lost: {reason}. Try smaller input, or `--backend cpu`.");
+        let Some(reason) = self.0.get() else {
+            return Ok(());
+        };
+        let message =
+            format!("The device was lost: {reason}. Try smaller input, or `--backend cpu`.");
         Err(Failure::new(FailureKind::Device, message))
     }
 }
@@ -49,28 +53,49 @@ impl Device {
     pub async fn open(adapter: &wgpu::Adapter, portable: bool) -> Result<Self, Failure> {
         let offered = adapter.limits();
         let (required_features, required_limits) = if portable {
-            let (max_storage_buffer_binding_size, max_buffer_size) =
-                (offered.max_storage_buffer_binding_size, offered.max_buffer_size);
-            let limits = Limits { max_storage_buffer_binding_size, max_buffer_size, ..Limits::default() };
+            let (max_storage_buffer_binding_size, max_buffer_size) = (
+                offered.max_storage_buffer_binding_size,
+                offered.max_buffer_size,
+            );
+            let limits = Limits {
+                max_storage_buffer_binding_size,
+                max_buffer_size,
+                ..Limits::default()
+            };
             (Features::empty(), limits.or_worse_values_from(&offered))
         } else {
-            let useful = Features::SHADER_INT64 | Features::SHADER_F64 | Features::SUBGROUP | Features::TIMESTAMP_QUERY;
+            let useful = Features::SHADER_INT64
+                | Features::SHADER_F64
+                | Features::SUBGROUP
+                | Features::TIMESTAMP_QUERY;
             (adapter.features() & useful, offered)
         };
         // The pool reuses buffers, so large blocks beneath it would only hold memory that it means to give back.
         let memory_hints = wgpu::MemoryHints::MemoryUsage;
-        let descriptor =
-            wgpu::DeviceDescriptor { required_features, required_limits, memory_hints, ..Default::default() };
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features,
+            required_limits,
+            memory_hints,
+            ..Default::default()
+        };
         let (device, queue) = adapter.request_device(&descriptor).await.map_err(|error| {
             let name = adapter.get_info().name;
-            Failure::new(FailureKind::Device, format!("Cannot open the adapter {name}: {error}"))
+            Failure::new(
+                FailureKind::Device,
+                format!("Cannot open the adapter {name}: {error}"),
+            )
         })?;
         let mut opened = Self::described(device, queue, adapter.get_info());
         let loss = opened.loss.clone();
-        opened.device.set_device_lost_callback(move |_, reason| loss.declare(&format!("the driver says \"{reason}\"")));
+        opened.device.set_device_lost_callback(move |_, reason| {
+            loss.declare(&format!("the driver says \"{reason}\""))
+        });
         opened.origin = Some((adapter.clone(), portable));
         if portable {
-            opened.hardware = Hardware { cuts_loops: opened.hardware.cuts_loops, ..Hardware::PORTABLE };
+            opened.hardware = Hardware {
+                cuts_loops: opened.hardware.cuts_loops,
+                ..Hardware::PORTABLE
+            };
         }
         Ok(opened)
     }
@@ -84,7 +109,16 @@ impl Device {
     fn described(device: wgpu::Device, queue: wgpu::Queue, info: AdapterInfo) -> Self {
         let limits = device.limits();
         let hardware = hardware_of(&info, device.features(), &limits);
-        Self { hardware, limits, info, device, queue, loss: Loss::default(), origin: None, successor: Arc::default() }
+        Self {
+            hardware,
+            limits,
+            info,
+            device,
+            queue,
+            loss: Loss::default(),
+            origin: None,
+            successor: Arc::default(),
+        }
     }
 
     /// The device that takes over from a lost one, in all its programs. Only its owner can open an application's
@@ -96,9 +130,14 @@ impl Device {
                 Some(successor) => successor,
                 None => {
                     let natively = device.origin.as_ref().filter(|_| !device.is_in_browser());
-                    let opened =
-                        natively.and_then(|(adapter, portable)| ready(std::pin::pin!(Self::open(adapter, *portable))));
-                    let same = || Self { loss: Loss::default(), successor: Arc::default(), ..device.clone() };
+                    let opened = natively.and_then(|(adapter, portable)| {
+                        ready(std::pin::pin!(Self::open(adapter, *portable)))
+                    });
+                    let same = || Self {
+                        loss: Loss::default(),
+                        successor: Arc::default(),
+                        ..device.clone()
+                    };
                     let successor = opened.transpose()?.unwrap_or_else(same);
                     device.successor.get_or_init(|| successor)
                 }
@@ -116,12 +155,17 @@ impl Device {
         // wgpu has no other way to wait, and panics in this one if the device is lost meanwhile.
         let wait = AssertUnwindSafe(|| self.device.poll(wgpu::PollType::wait_indefinitely()));
         if !self.is_in_browser() && !matches!(catch_unwind(wait), Ok(Ok(_))) {
-            self.loss.declare("the driver reset it, as it does when a kernel runs too long");
+            self.loss
+                .declare("the driver reset it, as it does when a kernel runs too long");
         }
     }
 
     /// The start of a staging buffer, once all that was submitted has run. Gives nothing if the device is lost.
-    pub(crate) fn read(&self, staging: &wgpu::Buffer, size: u64) -> impl Future<Output = Option<Vec<u8>>> + use<> {
+    pub(crate) fn read(
+        &self,
+        staging: &wgpu::Buffer,
+        size: u64,
+    ) -> impl Future<Output = Option<Vec<u8>>> + use<> {
         let state = Arc::new(Mutex::new((None, None::<Waker>)));
         let (shared, staging, loss) = (state.clone(), staging.clone(), self.loss.clone());
         staging.map_async(wgpu::MapMode::Read, ..size, move |outcome| {
@@ -135,9 +179,15 @@ impl Device {
             let is_mapped = poll_fn(|context| {
                 let mut state = lock(&state);
                 state.1 = Some(context.waker().clone());
-                state.0.or(loss.has_happened().then_some(false)).map_or(Poll::Pending, Poll::Ready)
+                state
+                    .0
+                    .or(loss.has_happened().then_some(false))
+                    .map_or(Poll::Pending, Poll::Ready)
             });
-            let bytes = is_mapped.await.then(|| Some(staging.get_mapped_range(..size).ok()?.to_vec())).flatten();
+            let bytes = is_mapped
+                .await
+                .then(|| Some(staging.get_mapped_range(..size).ok()?.to_vec()))
+                .flatten();
             match bytes {
                 Some(_) => staging.unmap(),
                 None => loss.declare("its results cannot be read"),
@@ -149,7 +199,10 @@ impl Device {
     /// The most operations in one submission. Windows ends one after 2 s, and a slow GPU of the same kind
     /// does this many in under 1 s.
     pub(crate) fn submission_work(&self) -> f64 {
-        let is_fast_or_unwatched = matches!(self.info.device_type, DeviceType::DiscreteGpu | DeviceType::Cpu);
+        let is_fast_or_unwatched = matches!(
+            self.info.device_type,
+            DeviceType::DiscreteGpu | DeviceType::Cpu
+        );
         (1u64 << if is_fast_or_unwatched { 35 } else { 33 }) as f64
     }
 
@@ -177,7 +230,10 @@ impl Device {
     }
 
     pub(crate) fn largest_binding(&self) -> u64 {
-        self.limits.max_storage_buffer_binding_size.min(self.largest_buffer()) & !7
+        self.limits
+            .max_storage_buffer_binding_size
+            .min(self.largest_buffer())
+            & !7
     }
 
     pub(crate) fn storage_bindings(&self) -> usize {
@@ -190,7 +246,11 @@ impl Device {
     }
 
     pub(crate) fn parts_of(&self, buffer: &wgpu::Buffer) -> u32 {
-        if buffer.size() <= self.largest_binding() { 1 } else { buffer.size().div_ceil(self.part_bytes()) as u32 }
+        if buffer.size() <= self.largest_binding() {
+            1
+        } else {
+            buffer.size().div_ceil(self.part_bytes()) as u32
+        }
     }
 
     /// Refuses a plan that was compiled for more than this device has.
@@ -200,39 +260,63 @@ impl Device {
             (wanted.native_i64 && !own.native_i64, "64-bit integers"),
             (wanted.native_f64 && !own.native_f64, "64-bit floats"),
             (wanted.subgroups && !own.subgroups, "subgroup operations"),
-            (wanted.storage_buffers > own.storage_buffers, "more storage buffers"),
-            (wanted.workgroup_bytes > own.workgroup_bytes, "more workgroup memory"),
-            (own.cuts_loops && !wanted.cuts_loops, "a driver that does not cut loops short, such as lavapipe 26"),
+            (
+                wanted.storage_buffers > own.storage_buffers,
+                "more storage buffers",
+            ),
+            (
+                wanted.workgroup_bytes > own.workgroup_bytes,
+                "more workgroup memory",
+            ),
+            (
+                own.cuts_loops && !wanted.cuts_loops,
+                "a driver that does not cut loops short, such as lavapipe 26",
+            ),
         ];
-        needs.into_iter().find(|(lacking, _)| *lacking).map_or(Ok(()), |(_, need)| {
-            let message =
-                format!("The program was built for a device with {need}. Build it again for {}.", self.info.name);
-            Err(Failure::new(FailureKind::Device, message))
-        })
+        needs
+            .into_iter()
+            .find(|(lacking, _)| *lacking)
+            .map_or(Ok(()), |(_, need)| {
+                let message = format!(
+                    "The program was built for a device with {need}. Build it again for {}.",
+                    self.info.name
+                );
+                Err(Failure::new(FailureKind::Device, message))
+            })
     }
 }
 
 /// Metal has one table for all buffers, in which the parameters take a place too.
 fn storage_bindings(limits: &Limits) -> u32 {
     let of_any_kind = limits.max_buffers_and_acceleration_structures_per_shader_stage;
-    limits
-        .max_storage_buffers_per_shader_stage
-        .min(of_any_kind.saturating_sub(1).max(Hardware::PORTABLE.storage_buffers))
+    limits.max_storage_buffers_per_shader_stage.min(
+        of_any_kind
+            .saturating_sub(1)
+            .max(Hardware::PORTABLE.storage_buffers),
+    )
 }
 
 /// What the compiler may assume of a device with these features and limits.
 pub fn hardware_of(info: &AdapterInfo, features: Features, limits: &Limits) -> Hardware {
-    let mesa = info.driver_info.strip_prefix("Mesa ").and_then(|version| version.split('.').next()?.parse().ok());
+    let mesa = info
+        .driver_info
+        .strip_prefix("Mesa ")
+        .and_then(|version| version.split('.').next()?.parse().ok());
     let native_i64 = features.contains(Features::SHADER_INT64);
     Hardware {
         native_i64,
         // An f64 reaches its bits through a u64.
         native_f64: native_i64 && features.contains(Features::SHADER_F64),
         // A browser wants a directive for them, which naga refuses.
-        subgroups: features.contains(Features::SUBGROUP) && info.backend != wgpu::Backend::BrowserWebGpu,
+        subgroups: features.contains(Features::SUBGROUP)
+            && info.backend != wgpu::Backend::BrowserWebGpu,
         storage_buffers: storage_bindings(limits).min(64),
         workgroup_bytes: limits.max_compute_workgroup_storage_size,
-        schedule: if info.device_type == DeviceType::Cpu { Schedule::Cpu } else { Schedule::Gpu },
+        schedule: if info.device_type == DeviceType::Cpu {
+            Schedule::Cpu
+        } else {
+            Schedule::Gpu
+        },
         // Version 22 is known to, and 26 known not to.
         cuts_loops: info.name.contains("llvmpipe") && mesa.is_some_and(|major: u32| major < 26),
     }

@@ -32,19 +32,44 @@ pub struct Loaded {
 
 impl Loaded {
     pub fn new(kernel: Kernel) -> Self {
-        let (name, location, summary) = (kernel.name.clone(), kernel.location.clone(), kernel.summary.clone());
-        let profile = KernelProfile { name, location, summary, launches: 0, bytes: 0, seconds: 0.0 };
-        Self { kernel: Arc::new(kernel), profile, compiled: HashMap::new(), groups: HashMap::new() }
+        let (name, location, summary) = (
+            kernel.name.clone(),
+            kernel.location.clone(),
+            kernel.summary.clone(),
+        );
+        let profile = KernelProfile {
+            name,
+            location,
+            summary,
+            launches: 0,
+            bytes: 0,
+            seconds: 0.0,
+        };
+        Self {
+            kernel: Arc::new(kernel),
+            profile,
+            compiled: HashMap::new(),
+            groups: HashMap::new(),
+        }
     }
 }
 
 impl Gpu {
     /// Fails if the plan was built for features that the device lacks.
     pub fn new(device: &Device, plan: Arc<Plan>) -> Fallible<Self> {
-        plan.hardware.iter().try_for_each(|wanted| device.admit(wanted))?;
+        plan.hardware
+            .iter()
+            .try_for_each(|wanted| device.admit(wanted))?;
         let kernels = plan.kernels.iter().cloned().map(Loaded::new).collect();
         let batch = Batch::new(device.successor()?)?;
-        Ok(Self { plan, compiled_for: batch.ring.clone(), batch, kernels, copy_kernels: BTreeMap::new(), clock: None })
+        Ok(Self {
+            plan,
+            compiled_for: batch.ring.clone(),
+            batch,
+            kernels,
+            copy_kernels: BTreeMap::new(),
+            clock: None,
+        })
     }
 
     /// Leaves a lost device, and forgets what was made for it.
@@ -61,19 +86,35 @@ impl Gpu {
     }
 
     /// Waits for the device, reads back `wanted`, and reports any kernel that has failed.
-    pub async fn synchronise(&mut self, wanted: Option<(wgpu::Buffer, Range<usize>)>) -> Fallible<Vec<u8>> {
+    pub async fn synchronise(
+        &mut self,
+        wanted: Option<(wgpu::Buffer, Range<usize>)>,
+    ) -> Fallible<Vec<u8>> {
         let synchronised = self.batch.synchronise(wanted).await?;
-        let Some(record) = synchronised.failure else { return Ok(synchronised.bytes) };
-        let integers = record[2..].chunks(2).map(|words| (i64::from(words[1]) << 32 | i64::from(words[0])).into());
+        let Some(record) = synchronised.failure else {
+            return Ok(synchronised.bytes);
+        };
+        let integers = record[2..]
+            .chunks(2)
+            .map(|words| (i64::from(words[1]) << 32 | i64::from(words[0])).into());
         Err(self.plan.failure(record[1], integers))
     }
 
     /// The costs since this was last called.
     pub fn take_profile(&mut self) -> Profile {
-        let kernels = self.kernels.iter_mut().filter(|loaded| loaded.profile.launches > 0).map(|loaded| {
-            let blank = KernelProfile { launches: 0, bytes: 0, seconds: 0.0, ..loaded.profile.clone() };
-            std::mem::replace(&mut loaded.profile, blank)
-        });
+        let kernels = self
+            .kernels
+            .iter_mut()
+            .filter(|loaded| loaded.profile.launches > 0)
+            .map(|loaded| {
+                let blank = KernelProfile {
+                    launches: 0,
+                    bytes: 0,
+                    seconds: 0.0,
+                    ..loaded.profile.clone()
+                };
+                std::mem::replace(&mut loaded.profile, blank)
+            });
         Profile {
             kernels: kernels.collect(),
             nests: Vec::new(),

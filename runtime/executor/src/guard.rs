@@ -24,8 +24,16 @@ impl Guard {
     }
 
     /// Gives an error that is known at once, and keeps only those that are not.
-    fn attempt<T>(&mut self, device: &Device, action: impl FnOnce(&Device) -> T) -> (T, Option<wgpu::Error>) {
-        let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
+    fn attempt<T>(
+        &mut self,
+        device: &Device,
+        action: impl FnOnce(&Device) -> T,
+    ) -> (T, Option<wgpu::Error>) {
+        let filters = [
+            ErrorFilter::Validation,
+            ErrorFilter::Internal,
+            ErrorFilter::OutOfMemory,
+        ];
         let scopes = filters.map(|filter| device.device.push_error_scope(filter));
         let (result, mut error) = (action(device), None);
         for scope in scopes.into_iter().rev() {
@@ -38,10 +46,21 @@ impl Guard {
         (result, error)
     }
 
-    pub fn create_buffer(&mut self, device: &Device, size: u64, usage: BufferUsages) -> Fallible<Buffer> {
+    pub fn create_buffer(
+        &mut self,
+        device: &Device,
+        size: u64,
+        usage: BufferUsages,
+    ) -> Fallible<Buffer> {
         let usage = usage | BufferUsages::COPY_DST;
-        let descriptor = wgpu::BufferDescriptor { label: Some("arrc"), size, usage, mapped_at_creation: false };
-        let (buffer, error) = self.attempt(device, |device| device.device.create_buffer(&descriptor));
+        let descriptor = wgpu::BufferDescriptor {
+            label: Some("arrc"),
+            size,
+            usage,
+            mapped_at_creation: false,
+        };
+        let (buffer, error) =
+            self.attempt(device, |device| device.device.create_buffer(&descriptor));
         error.map_or(Ok(buffer), |error| Err(failure(&error)))
     }
 
@@ -56,7 +75,9 @@ impl Guard {
 
 pub fn failure(error: &wgpu::Error) -> Failure {
     let message = match error {
-        wgpu::Error::OutOfMemory { .. } => "The device is out of memory. Try smaller input, or `--backend cpu`.".into(),
+        wgpu::Error::OutOfMemory { .. } => {
+            "The device is out of memory. Try smaller input, or `--backend cpu`.".into()
+        }
         _ => format!("The device refused a command. Try `--portable` or `--backend cpu`.\n{error}"),
     };
     Failure::new(FailureKind::Device, message)

@@ -20,8 +20,12 @@ pub struct Pipeline {
 /// The slot and the part of each storage binding from [`binding::FIRST_SLOT`] on: the slots, the vectors, and
 /// then the later parts. A kernel asks how many vectors it has, so those can stop with the first part.
 pub fn storage_bindings(kernel: &Kernel, parts: &Parts) -> Vec<(usize, u32)> {
-    let firsts = (0..kernel.slots.len()).chain(kernel.vector_slots.iter().map(|&slot| slot as usize));
-    let later = parts.iter().enumerate().flat_map(|(slot, &count)| (1..count).map(move |part| (slot, part)));
+    let firsts =
+        (0..kernel.slots.len()).chain(kernel.vector_slots.iter().map(|&slot| slot as usize));
+    let later = parts
+        .iter()
+        .enumerate()
+        .flat_map(|(slot, &count)| (1..count).map(move |part| (slot, part)));
     firsts.map(|slot| (slot, 0)).chain(later).collect()
 }
 
@@ -48,25 +52,56 @@ impl Pipeline {
             },
             count: None,
         };
-        let storage = |access| BufferBindingType::Storage { read_only: access == Access::Read };
+        let storage = |access| BufferBindingType::Storage {
+            read_only: access == Access::Read,
+        };
         let mut entries = vec![entry(binding::PARAMETERS, BufferBindingType::Uniform)];
-        entries.extend(kernel.can_fail.then(|| entry(binding::FAILURE, storage(Access::ReadWrite))));
-        for ((slot, _), at) in storage_bindings(kernel, parts).into_iter().zip(binding::FIRST_SLOT..) {
-            entries
-                .push(entry(at, storage(*kernel.slots.get(slot).ok_or_else(|| malformed("a kernel names no slot"))?)));
+        entries.extend(
+            kernel
+                .can_fail
+                .then(|| entry(binding::FAILURE, storage(Access::ReadWrite))),
+        );
+        for ((slot, _), at) in storage_bindings(kernel, parts)
+            .into_iter()
+            .zip(binding::FIRST_SLOT..)
+        {
+            entries.push(entry(
+                at,
+                storage(
+                    *kernel
+                        .slots
+                        .get(slot)
+                        .ok_or_else(|| malformed("a kernel names no slot"))?,
+                ),
+            ));
         }
 
-        let source = source(device, kernel, parts).ok_or_else(|| malformed("a kernel does not declare its slots"))?;
+        let source = source(device, kernel, parts)
+            .ok_or_else(|| malformed("a kernel does not declare its slots"))?;
         let force_loop_bounding = device.info().backend != wgpu::Backend::Vulkan;
-        let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding, ..wgpu::ShaderRuntimeChecks::checked() };
+        let checks = wgpu::ShaderRuntimeChecks {
+            force_loop_bounding,
+            ..wgpu::ShaderRuntimeChecks::checked()
+        };
         let (device, source) = (&device.device, wgpu::ShaderSource::Wgsl(source.into()));
         // SAFETY: memory accesses stay checked. Loops go without wgpu's counter only on Vulkan, where robust
         // buffer access confines a kernel to its bindings whatever the driver assumes about a loop.
         #[allow(unsafe_code)]
-        let module =
-            unsafe { device.create_shader_module_trusted(wgpu::ShaderModuleDescriptor { label, source }, checks) };
-        let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
-        let layouts = wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: &[Some(&layout)], immediate_size: 0 };
+        let module = unsafe {
+            device.create_shader_module_trusted(
+                wgpu::ShaderModuleDescriptor { label, source },
+                checks,
+            )
+        };
+        let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+            label,
+            entries: &entries,
+        });
+        let layouts = wgpu::PipelineLayoutDescriptor {
+            label,
+            bind_group_layouts: &[Some(&layout)],
+            immediate_size: 0,
+        };
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
             layout: Some(&device.create_pipeline_layout(&layouts)),
@@ -79,11 +114,21 @@ impl Pipeline {
             },
             cache: None,
         });
-        Ok(Self { module, pipeline, layout })
+        Ok(Self {
+            module,
+            pipeline,
+            layout,
+        })
     }
 
     /// `own` are the ring and the failure record.
-    pub fn bind(&self, device: &Device, kernel: &Kernel, own: [&Buffer; 2], slots: &[Buffer]) -> wgpu::BindGroup {
+    pub fn bind(
+        &self,
+        device: &Device,
+        kernel: &Kernel,
+        own: [&Buffer; 2],
+        slots: &[Buffer],
+    ) -> wgpu::BindGroup {
         let entry = |binding, buffer, offset, size| wgpu::BindGroupEntry {
             binding,
             resource: wgpu::BindingResource::Buffer(wgpu::BufferBinding {
@@ -92,12 +137,28 @@ impl Pipeline {
                 size: wgpu::BufferSize::new(size),
             }),
         };
-        let mut entries = vec![entry(binding::PARAMETERS, own[0], 0, PARAMETER_BYTES as u64)];
-        entries.extend(kernel.can_fail.then(|| entry(binding::FAILURE, own[1], 0, 0)));
+        let mut entries = vec![entry(
+            binding::PARAMETERS,
+            own[0],
+            0,
+            PARAMETER_BYTES as u64,
+        )];
+        entries.extend(
+            kernel
+                .can_fail
+                .then(|| entry(binding::FAILURE, own[1], 0, 0)),
+        );
         let parts: Parts = slots.iter().map(|buffer| device.parts_of(buffer)).collect();
-        for ((slot, part), at) in storage_bindings(kernel, &parts).into_iter().zip(binding::FIRST_SLOT..) {
+        for ((slot, part), at) in storage_bindings(kernel, &parts)
+            .into_iter()
+            .zip(binding::FIRST_SLOT..)
+        {
             let offset = u64::from(part) * device.part_bytes();
-            let size = if parts[slot] > 1 { device.part_bytes().min(slots[slot].size() - offset) } else { 0 };
+            let size = if parts[slot] > 1 {
+                device.part_bytes().min(slots[slot].size() - offset)
+            } else {
+                0
+            };
             entries.push(entry(at, &slots[slot], offset, size));
         }
         device.device.create_bind_group(&wgpu::BindGroupDescriptor {

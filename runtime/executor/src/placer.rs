@@ -34,8 +34,17 @@ pub struct Placer {
 }
 
 impl Placer {
-    pub fn new(placement: &Placement, code: &Code, processor: Processor, finder: Option<Finder>) -> Self {
-        let blank = |nest: &arrc_plan::Nest| NestProfile { location: nest.location.clone(), summary: nest.summary.clone(), ..Default::default() };
+    pub fn new(
+        placement: &Placement,
+        code: &Code,
+        processor: Processor,
+        finder: Option<Finder>,
+    ) -> Self {
+        let blank = |nest: &arrc_plan::Nest| NestProfile {
+            location: nest.location.clone(),
+            summary: nest.summary.clone(),
+            ..Default::default()
+        };
         Self {
             costs: placement.costs,
             processor,
@@ -51,7 +60,12 @@ impl Placer {
     }
 
     /// Loads the device's versions.
-    pub fn attach(&mut self, device: &Device, plan: Arc<Plan>, services: &mut Services) -> Fallible {
+    pub fn attach(
+        &mut self,
+        device: &Device,
+        plan: Arc<Plan>,
+        services: &mut Services,
+    ) -> Fallible {
         let mut gpu = Gpu::new(device, plan.clone())?;
         (gpu.clock, self.nests) = (self.clock, Some(Code::new(plan, self.processor)?));
         services.gpu = Some(gpu);
@@ -61,20 +75,33 @@ impl Placer {
     /// The microseconds on the processor, and on a device.
     fn estimate(&self, measures: [f64; 3], arguments: &[Value], consumed_bytes: f64) -> [f64; 2] {
         let bytes = |state| {
-            let arrays = arguments.iter().filter_map(Value::array).filter(|array| array.buffer.state() == state);
+            let arrays = arguments
+                .iter()
+                .filter_map(Value::array)
+                .filter(|array| array.buffer.state() == state);
             arrays.map(|array| array.buffer.size() as f64).sum::<f64>()
         };
         let (here, there) = (bytes(State::Host), bytes(State::Device));
-        let work = if self.threads.is_some() { measures[0] } else { measures[0] * INTERPRETATION };
+        let work = if self.threads.is_some() {
+            measures[0]
+        } else {
+            measures[0] * INTERPRETATION
+        };
         let [own, depth, launches] = measures;
         [
-            self.costs.on_processor(work, self.threads.unwrap_or(1), there),
-            self.costs.on_device([own + consumed_bytes, depth, launches], here, there > 0.0),
+            self.costs
+                .on_processor(work, self.threads.unwrap_or(1), there),
+            self.costs
+                .on_device([own + consumed_bytes, depth, launches], here, there > 0.0),
         ]
     }
 
     /// Why the processor keeps a nest, if it does.
-    fn objection(&mut self, [on_processor, on_device]: [f64; 2], services: &mut Services) -> Option<&'static str> {
+    fn objection(
+        &mut self,
+        [on_processor, on_device]: [f64; 2],
+        services: &mut Services,
+    ) -> Option<&'static str> {
         if self.is_barred {
             return Some("this call was too much for the device");
         }
@@ -87,7 +114,8 @@ impl Placer {
         }
         let found = self.finder.take().and_then(|finder| finder());
         let attached = found.map(|(device, plan)| self.attach(&device, plan.into(), services));
-        (self.nests.is_none() || matches!(attached, Some(Err(_)))).then_some("there is no device that can take it")
+        (self.nests.is_none() || matches!(attached, Some(Err(_))))
+            .then_some("there is no device that can take it")
     }
 }
 
@@ -99,28 +127,67 @@ pub struct Placing<'a> {
 }
 
 impl Placing<'_> {
-    async fn offload(&mut self, nest: usize, measures: [f64; 3], arguments: Vec<Value>) -> Fallible<Reply> {
+    async fn offload(
+        &mut self,
+        nest: usize,
+        measures: [f64; 3],
+        arguments: Vec<Value>,
+    ) -> Fallible<Reply> {
         // An entry point consumes a copy, which is work too.
-        let entry = self.placer.nests.as_ref().and_then(|nests| nests.module.plan().entries.get(nest));
-        let consumed = entry.into_iter().flat_map(|entry| &entry.consumes).filter_map(|leaf| arguments.get(*leaf as usize)?.array());
-        let estimates = self.placer.estimate(measures, &arguments, consumed.map(|array| array.bytes() as f64).sum());
+        let entry = self
+            .placer
+            .nests
+            .as_ref()
+            .and_then(|nests| nests.module.plan().entries.get(nest));
+        let consumed = entry
+            .into_iter()
+            .flat_map(|entry| &entry.consumes)
+            .filter_map(|leaf| arguments.get(*leaf as usize)?.array());
+        let estimates = self.placer.estimate(
+            measures,
+            &arguments,
+            consumed.map(|array| array.bytes() as f64).sum(),
+        );
         let (results, reason) = match self.placer.objection(estimates, self.services) {
             Some(objection) => (None, objection),
-            None => (Some(self.run(nest, arguments).await?), "the device is faster"),
+            None => (
+                Some(self.run(nest, arguments).await?),
+                "the device is faster",
+            ),
         };
-        let profile = self.placer.profile.get_mut(nest).ok_or_else(|| malformed("a nest has no description"))?;
-        *(if results.is_some() { &mut profile.on_device } else { &mut profile.on_processor }) += 1;
-        ([profile.processor_estimate, profile.device_estimate], profile.reason) = (estimates, reason);
+        let profile = self
+            .placer
+            .profile
+            .get_mut(nest)
+            .ok_or_else(|| malformed("a nest has no description"))?;
+        *(if results.is_some() {
+            &mut profile.on_device
+        } else {
+            &mut profile.on_processor
+        }) += 1;
+        (
+            [profile.processor_estimate, profile.device_estimate],
+            profile.reason,
+        ) = (estimates, reason);
         Ok(results)
     }
 
     async fn run(&mut self, nest: usize, arguments: Vec<Value>) -> Fallible<Vec<Value>> {
-        let nests = self.placer.nests.as_ref().filter(|nests| nest < nests.module.plan().entries.len());
+        let nests = self
+            .placer
+            .nests
+            .as_ref()
+            .filter(|nests| nest < nests.module.plan().entries.len());
         let nests = nests.ok_or_else(|| malformed("a nest has no code"))?;
         (self.placer.has_offloaded, self.services.prefers_host) = (true, false);
         let outcome = async {
-            let arguments = self.services.prepare(&nests.module.plan().entries[nest], arguments).await?;
-            let mut results = nests.run(nest, &arguments, self.cancellation, self.services).await?;
+            let arguments = self
+                .services
+                .prepare(&nests.module.plan().entries[nest], arguments)
+                .await?;
+            let mut results = nests
+                .run(nest, &arguments, self.cancellation, self.services)
+                .await?;
             for result in &mut results {
                 if let Some(strided) = result.array().filter(|array| !array.is_row_major()) {
                     *result = Value::Array(self.services.duplicate(strided).await?);
@@ -137,7 +204,16 @@ impl Placing<'_> {
 impl Serve for Placing<'_> {
     async fn serve(&mut self, request: Request) -> Fallible<Reply> {
         match request {
-            Request::Offload { nest, work, depth, launches, arguments } => self.offload(nest as usize, [work, depth, launches], arguments).await,
+            Request::Offload {
+                nest,
+                work,
+                depth,
+                launches,
+                arguments,
+            } => {
+                self.offload(nest as usize, [work, depth, launches], arguments)
+                    .await
+            }
             other => self.services.serve(other).await,
         }
     }

@@ -22,12 +22,22 @@ pub struct Pool {
 impl Pool {
     /// Eight sizes to each doubling waste at most an eighth. Rounding passes none of the device's limits.
     pub fn size_for(bytes: u64, device: &Device) -> u64 {
-        let limit = if bytes <= device.largest_binding() { device.largest_binding() } else { device.largest_buffer() };
-        bytes.max(1).next_multiple_of((bytes.next_power_of_two() / 16).max(256)).min(limit)
+        let limit = if bytes <= device.largest_binding() {
+            device.largest_binding()
+        } else {
+            device.largest_buffer()
+        };
+        bytes
+            .max(1)
+            .next_multiple_of((bytes.next_power_of_two() / 16).max(256))
+            .min(limit)
     }
 
     pub fn reuse(&mut self, size: u64) -> Option<wgpu::Buffer> {
-        self.free.get_mut(&size)?.pop().inspect(|_| self.idle_bytes -= size)
+        self.free
+            .get_mut(&size)?
+            .pop()
+            .inspect(|_| self.idle_bytes -= size)
     }
 
     /// Counts a new buffer.
@@ -43,7 +53,10 @@ impl Pool {
     /// Frees the idle buffers, whose commands must all have been submitted. In a browser, merely dropping one
     /// would leave it to the garbage collector.
     pub fn shrink(&mut self) {
-        std::mem::take(&mut self.free).into_values().flatten().for_each(|buffer| buffer.destroy());
+        std::mem::take(&mut self.free)
+            .into_values()
+            .flatten()
+            .for_each(|buffer| buffer.destroy());
         self.held_bytes -= std::mem::take(&mut self.idle_bytes);
         self.shrunk = true;
     }
@@ -66,12 +79,20 @@ pub struct Pooled {
 
 impl Pooled {
     pub fn new(buffer: wgpu::Buffer, pool: &Arc<Mutex<Pool>>, device: &Device) -> Self {
-        Self { buffer, loss: device.loss.clone(), pool: Some(Arc::downgrade(pool)) }
+        Self {
+            buffer,
+            loss: device.loss.clone(),
+            pool: Some(Arc::downgrade(pool)),
+        }
     }
 
     /// The application's own buffer, which no pool will reuse.
     pub fn borrowed(buffer: wgpu::Buffer) -> Self {
-        Self { buffer, loss: Loss::default(), pool: None }
+        Self {
+            buffer,
+            loss: Loss::default(),
+            pool: None,
+        }
     }
 
     /// Takes the buffer out of circulation, for the application to keep.
@@ -91,7 +112,10 @@ impl Drop for Pooled {
             Some(Some(pool)) => {
                 let mut pool = lock(&pool);
                 pool.idle_bytes += self.buffer.size();
-                pool.free.entry(self.buffer.size()).or_default().push(self.buffer.clone());
+                pool.free
+                    .entry(self.buffer.size())
+                    .or_default()
+                    .push(self.buffer.clone());
             }
             // Its program has gone. A value outlives every call that it is passed to, so no command waits for it.
             Some(None) => self.buffer.destroy(),

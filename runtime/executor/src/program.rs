@@ -31,31 +31,64 @@ impl Program {
 
     /// As [`Self::new`]. A plan that has a choice of sides leaves a software adapter alone, unless the
     /// alternative is the interpreter.
-    pub fn with_device(device: &Device, plan: impl Into<Arc<Plan>>, processor: Processor) -> Result<Self, Failure> {
+    pub fn with_device(
+        device: &Device,
+        plan: impl Into<Arc<Plan>>,
+        processor: Processor,
+    ) -> Result<Self, Failure> {
         let plan = plan.into();
         let mut program = Self::load(plan.clone(), processor, None)?;
-        let is_slower = device.info().device_type == wgpu::DeviceType::Cpu && program.code.threads().is_some();
-        match (&mut program.placer, plan.placement.as_ref().and_then(|placement| placement.device.clone())) {
-            (Some(placer), Some(nests)) if !is_slower => placer.attach(device, nests.into(), &mut program.services)?,
+        let is_slower =
+            device.info().device_type == wgpu::DeviceType::Cpu && program.code.threads().is_some();
+        match (
+            &mut program.placer,
+            plan.placement
+                .as_ref()
+                .and_then(|placement| placement.device.clone()),
+        ) {
+            (Some(placer), Some(nests)) if !is_slower => {
+                placer.attach(device, nests.into(), &mut program.services)?
+            }
             _ => program.services.gpu = Some(Gpu::new(device, plan)?),
         }
         Ok(program)
     }
 
     /// Loads a plan with no device. `finder` may open one later, if the plan has nests that want it.
-    pub fn on_processor(plan: impl Into<Arc<Plan>>, processor: Processor, finder: Option<Finder>) -> Result<Self, Failure> {
+    pub fn on_processor(
+        plan: impl Into<Arc<Plan>>,
+        processor: Processor,
+        finder: Option<Finder>,
+    ) -> Result<Self, Failure> {
         let plan = plan.into();
         if plan.hardware.is_some() {
-            return Err(Failure::new(FailureKind::Usage, "The program was built for a device, and has none."));
+            return Err(Failure::new(
+                FailureKind::Usage,
+                "The program was built for a device, and has none.",
+            ));
         }
         Self::load(plan, processor, finder)
     }
 
     fn load(plan: Arc<Plan>, processor: Processor, finder: Option<Finder>) -> Fallible<Self> {
         let code = Code::new(plan.clone(), processor)?;
-        let services = Services { gpu: None, prefers_host: plan.hardware.is_none(), tracer: Box::new(|_, _| ()), traces: [0; 2] };
-        let placer = plan.placement.as_ref().map(|placement| Placer::new(placement, &code, processor, finder));
-        Ok(Self { code, services, placer, cancellation: Cancellation::default(), setback: None })
+        let services = Services {
+            gpu: None,
+            prefers_host: plan.hardware.is_none(),
+            tracer: Box::new(|_, _| ()),
+            traces: [0; 2],
+        };
+        let placer = plan
+            .placement
+            .as_ref()
+            .map(|placement| Placer::new(placement, &code, processor, finder));
+        Ok(Self {
+            code,
+            services,
+            placer,
+            cancellation: Cancellation::default(),
+            setback: None,
+        })
     }
 
     fn plan(&self) -> &Arc<Plan> {
@@ -84,15 +117,43 @@ impl Program {
 
     /// Times each kernel with a clock that counts seconds. The host then waits for every launch.
     pub fn time_kernels(&mut self, clock: Option<fn() -> f64>) {
-        self.services.gpu.iter_mut().for_each(|gpu| gpu.clock = clock);
-        self.placer.iter_mut().for_each(|placer| placer.clock = clock);
+        self.services
+            .gpu
+            .iter_mut()
+            .for_each(|gpu| gpu.clock = clock);
+        self.placer
+            .iter_mut()
+            .for_each(|placer| placer.clock = clock);
     }
 
     /// The costs since this was last called.
     pub fn take_profile(&mut self) -> Profile {
-        let nests = self.placer.iter_mut().flat_map(|placer| &mut placer.profile).filter(|nest| nest.on_device + nest.on_processor > 0);
-        let nests = nests.map(|nest| std::mem::replace(nest, NestProfile { on_device: 0, on_processor: 0, ..nest.clone() })).collect();
-        Profile { nests, ..self.services.gpu.as_mut().map(Gpu::take_profile).unwrap_or_default() }
+        let nests = self
+            .placer
+            .iter_mut()
+            .flat_map(|placer| &mut placer.profile)
+            .filter(|nest| nest.on_device + nest.on_processor > 0);
+        let nests = nests
+            .map(|nest| {
+                std::mem::replace(
+                    nest,
+                    NestProfile {
+                        on_device: 0,
+                        on_processor: 0,
+                        ..nest.clone()
+                    },
+                )
+            })
+            .collect();
+        Profile {
+            nests,
+            ..self
+                .services
+                .gpu
+                .as_mut()
+                .map(Gpu::take_profile)
+                .unwrap_or_default()
+        }
     }
 
     /// Compiles every kernel now, so that no call has to.
@@ -106,16 +167,29 @@ impl Program {
     }
 
     fn entry(&self, name: &str) -> Fallible<usize> {
-        let missing = || Failure::new(FailureKind::Usage, format!("There is no entry point `{name}`."));
-        self.plan().entries.iter().position(|entry| entry.name == name).ok_or_else(missing)
+        let missing = || {
+            Failure::new(
+                FailureKind::Usage,
+                format!("There is no entry point `{name}`."),
+            )
+        };
+        self.plan()
+            .entries
+            .iter()
+            .position(|entry| entry.name == name)
+            .ok_or_else(missing)
     }
 
     pub fn entries(&self) -> impl Iterator<Item = (&str, &Signature)> {
-        self.plan().entries.iter().map(|entry| (entry.name.as_str(), &entry.signature))
+        self.plan()
+            .entries
+            .iter()
+            .map(|entry| (entry.name.as_str(), &entry.signature))
     }
 
     pub fn signature(&self, entry: &str) -> Result<&Signature, Failure> {
-        self.entry(entry).map(|entry| &self.plan().entries[entry].signature)
+        self.entry(entry)
+            .map(|entry| &self.plan().entries[entry].signature)
     }
 
     /// Puts an array where the program's parallel operations run: on the device, if they all run there.
@@ -139,7 +213,9 @@ impl Program {
         if view.offset != 0 || !view.is_row_major() {
             view = self.services.duplicate(&view).await?;
         }
-        let buffer = Storage::of(&view).on_device(&mut self.services.gpu()?.batch)?.detach();
+        let buffer = Storage::of(&view)
+            .on_device(&mut self.services.gpu()?.batch)?
+            .detach();
         self.services.synchronise().await?;
         Ok(buffer)
     }
@@ -147,61 +223,129 @@ impl Program {
     /// Calls an entry point on the flat leaves of its arguments, and waits until the device has finished.
     /// After a failure, the program and the arguments can be used again.
     pub async fn call(&mut self, entry: &str, arguments: &[Value]) -> Result<Vec<Value>, Failure> {
-        let results = self.invoke(self.entry(entry)?, arguments.iter().map(|value| value.0.clone()).collect()).await?;
+        let results = self
+            .invoke(
+                self.entry(entry)?,
+                arguments.iter().map(|value| value.0.clone()).collect(),
+            )
+            .await?;
         Ok(results.into_iter().map(Value).collect())
     }
 
     /// As [`Self::call`], from the host and back to it.
     pub async fn run(&mut self, entry: &str, arguments: Vec<Array>) -> Result<Vec<Array>, Failure> {
         let mut results = Vec::new();
-        for result in self.invoke(self.entry(entry)?, arguments.into_iter().map(Into::into).collect()).await? {
+        for result in self
+            .invoke(
+                self.entry(entry)?,
+                arguments.into_iter().map(Into::into).collect(),
+            )
+            .await?
+        {
             results.push(self.services.export(result).await?);
         }
         Ok(results)
     }
 
     /// What a device that was chosen turns out not to manage, the processor does over again.
-    async fn invoke(&mut self, entry: usize, arguments: Vec<machine::Value>) -> Fallible<Vec<machine::Value>> {
+    async fn invoke(
+        &mut self,
+        entry: usize,
+        arguments: Vec<machine::Value>,
+    ) -> Fallible<Vec<machine::Value>> {
         let spare = self.placer.is_some().then(|| arguments.clone());
         self.services.traces = [0; 2];
         let outcome = self.attempt(entry, arguments, false).await;
-        let is_the_devices = |failure: &Failure| matches!(failure.kind, FailureKind::Limit | FailureKind::Device);
-        match spare.filter(|_| self.placer.as_ref().is_some_and(|placer| placer.has_offloaded)) {
+        let is_the_devices =
+            |failure: &Failure| matches!(failure.kind, FailureKind::Limit | FailureKind::Device);
+        match spare.filter(|_| {
+            self.placer
+                .as_ref()
+                .is_some_and(|placer| placer.has_offloaded)
+        }) {
             Some(arguments) if outcome.as_ref().is_err_and(is_the_devices) => {
                 self.services.traces = [0, self.services.traces[0]];
-                self.setback = outcome.err().filter(|failure| failure.kind == FailureKind::Device);
+                self.setback = outcome
+                    .err()
+                    .filter(|failure| failure.kind == FailureKind::Device);
                 self.attempt(entry, arguments, true).await
             }
             _ => outcome,
         }
     }
 
-    async fn attempt(&mut self, entry: usize, arguments: Vec<machine::Value>, bars_device: bool) -> Fallible<Vec<machine::Value>> {
-        self.placer.iter_mut().for_each(|placer| (placer.has_offloaded, placer.is_barred) = (false, bars_device));
+    async fn attempt(
+        &mut self,
+        entry: usize,
+        arguments: Vec<machine::Value>,
+        bars_device: bool,
+    ) -> Fallible<Vec<machine::Value>> {
+        self.placer
+            .iter_mut()
+            .for_each(|placer| (placer.has_offloaded, placer.is_barred) = (false, bars_device));
         let outcome = self.enter(entry, arguments).await;
         // A kernel's failure comes first: whatever went wrong on the host may follow from it.
-        self.services.synchronise().await.and(outcome).inspect_err(|failure| {
-            let nests = self.placer.iter().filter_map(|placer| placer.nests.as_ref());
-            nests.chain([&self.code]).for_each(|code| code.module.forget_constants());
-            match (failure.kind, &self.services.gpu) {
-                (FailureKind::Device, Some(gpu)) => lock(&gpu.batch.pool).shrink(),
-                (FailureKind::Cancelled, _) => self.cancellation.reset(),
-                _ => {}
-            }
-        })
+        self.services
+            .synchronise()
+            .await
+            .and(outcome)
+            .inspect_err(|failure| {
+                let nests = self
+                    .placer
+                    .iter()
+                    .filter_map(|placer| placer.nests.as_ref());
+                nests
+                    .chain([&self.code])
+                    .for_each(|code| code.module.forget_constants());
+                match (failure.kind, &self.services.gpu) {
+                    (FailureKind::Device, Some(gpu)) => lock(&gpu.batch.pool).shrink(),
+                    (FailureKind::Cancelled, _) => self.cancellation.reset(),
+                    _ => {}
+                }
+            })
     }
 
-    async fn enter(&mut self, entry: usize, arguments: Vec<machine::Value>) -> Fallible<Vec<machine::Value>> {
-        let Self { code, services, placer, cancellation, .. } = self;
+    async fn enter(
+        &mut self,
+        entry: usize,
+        arguments: Vec<machine::Value>,
+    ) -> Fallible<Vec<machine::Value>> {
+        let Self {
+            code,
+            services,
+            placer,
+            cancellation,
+            ..
+        } = self;
         let plan = code.module.plan();
         let arguments = services.prepare(&plan.entries[entry], arguments).await?;
         if let Some(placer) = placer {
-            return code.run(entry, &arguments, cancellation, &mut Placing { placer, services, cancellation }).await;
+            return code
+                .run(
+                    entry,
+                    &arguments,
+                    cancellation,
+                    &mut Placing {
+                        placer,
+                        services,
+                        cancellation,
+                    },
+                )
+                .await;
         }
         // Code for the processor alone fetches nothing itself.
-        for (argument, number) in arguments.iter().zip(0..).filter(|_| plan.hardware.is_none()) {
-            if let Some(array) = argument.array().filter(|array| array.buffer.state() != machine::State::Host) {
-                services.fetch(array, plan.entries[entry].consumes.contains(&number)).await?;
+        for (argument, number) in arguments
+            .iter()
+            .zip(0..)
+            .filter(|_| plan.hardware.is_none())
+        {
+            if let Some(array) = argument
+                .array()
+                .filter(|array| array.buffer.state() != machine::State::Host)
+            {
+                services
+                    .fetch(array, plan.entries[entry].consumes.contains(&number))
+                    .await?;
             }
         }
         code.run(entry, &arguments, cancellation, services).await

@@ -17,7 +17,11 @@ impl Receipts {
     pub const FIRST_BYTES: u64 = 1 << 9;
 
     pub fn new(buffer: Buffer) -> Self {
-        Self { buffer, checked: 0, outstanding: 0 }
+        Self {
+            buffer,
+            checked: 0,
+            outstanding: 0,
+        }
     }
 
     /// The size of the buffer that the next receipt needs, if this one is full.
@@ -27,27 +31,49 @@ impl Receipts {
 
     pub fn move_to(&mut self, larger: Buffer) -> Command {
         let from = std::mem::replace(&mut self.buffer, larger);
-        Command::Copy { range: 0..from.size(), from, start: 0, to: self.buffer.clone() }
+        Command::Copy {
+            range: 0..from.size(),
+            from,
+            start: 0,
+            to: self.buffer.clone(),
+        }
     }
 
     /// The command that ends a submission. Its serial number joins the `contents` that are bound for the `ring`.
     pub fn issue(&mut self, ring: &Buffer, contents: &mut Vec<u8>) -> Command {
         let (start, place) = (contents.len() as u64, 4 * self.outstanding as u64);
         self.outstanding += 1;
-        contents.extend(self.checked.wrapping_add(self.outstanding as u32).to_le_bytes());
-        Command::Copy { from: ring.clone(), start, to: self.buffer.clone(), range: place..place + 4 }
+        contents.extend(
+            self.checked
+                .wrapping_add(self.outstanding as u32)
+                .to_le_bytes(),
+        );
+        Command::Copy {
+            from: ring.clone(),
+            start,
+            to: self.buffer.clone(),
+            range: place..place + 4,
+        }
     }
 
     /// Copies the outstanding receipts to where the host can read them.
     pub fn collect(&self, staging: &Buffer, place: u64) -> Command {
         let range = place..place + 4 * self.outstanding as u64;
-        Command::Copy { from: self.buffer.clone(), start: 0, to: staging.clone(), range }
+        Command::Copy {
+            from: self.buffer.clone(),
+            start: 0,
+            to: staging.clone(),
+            range,
+        }
     }
 
     /// Whether what was collected shows that every outstanding submission ran to its end.
     pub fn check(&mut self, collected: &[u32]) -> bool {
         let (before, count) = (self.checked, std::mem::take(&mut self.outstanding) as u32);
         self.checked = before.wrapping_add(count);
-        collected.iter().copied().eq((1..=count).map(|number| before.wrapping_add(number)))
+        collected
+            .iter()
+            .copied()
+            .eq((1..=count).map(|number| before.wrapping_add(number)))
     }
 }

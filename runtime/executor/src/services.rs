@@ -23,7 +23,12 @@ pub struct Services {
 
 impl Services {
     pub fn gpu(&mut self) -> Fallible<&mut Gpu> {
-        self.gpu.as_mut().ok_or_else(|| Failure::new(FailureKind::Usage, "This needs a device, and the program has none."))
+        self.gpu.as_mut().ok_or_else(|| {
+            Failure::new(
+                FailureKind::Usage,
+                "This needs a device, and the program has none.",
+            )
+        })
     }
 
     /// Waits for the device, if there is one, and reports any kernel that has failed.
@@ -36,7 +41,11 @@ impl Services {
 
     /// One element comes with its page. More come with their whole buffer, so that loops need not ask again.
     pub async fn fetch(&mut self, array: &View, to_write: bool) -> Fallible {
-        let bytes = if array.axes.is_empty() { array.span() } else { 0..array.buffer.size() };
+        let bytes = if array.axes.is_empty() {
+            array.span()
+        } else {
+            0..array.buffer.size()
+        };
         if array.buffer.state() == State::Device {
             self.gpu()?.fetch(array, &bytes).await?;
         }
@@ -45,7 +54,12 @@ impl Services {
     }
 
     async fn copy(&mut self, to: &View, from: &View) -> Fallible {
-        let (prefers_host, is_away) = (self.prefers_host, [to, from].iter().any(|own| own.buffer.state() == State::Device));
+        let (prefers_host, is_away) = (
+            self.prefers_host,
+            [to, from]
+                .iter()
+                .any(|own| own.buffer.state() == State::Device),
+        );
         match self.gpu.is_some() || is_away {
             _ if to.count() == 0 => Ok(()),
             true => self.gpu()?.copy(to, from, prefers_host).await,
@@ -61,9 +75,15 @@ impl Services {
     }
 
     /// Arguments as an entry point takes them: row-major, and its own where it consumes them.
-    pub async fn prepare(&mut self, entry: &Entry, mut arguments: Vec<Value>) -> Fallible<Vec<Value>> {
+    pub async fn prepare(
+        &mut self,
+        entry: &Entry,
+        mut arguments: Vec<Value>,
+    ) -> Fallible<Vec<Value>> {
         for (argument, number) in arguments.iter_mut().zip(0..) {
-            let Value::Array(view) = argument else { continue };
+            let Value::Array(view) = argument else {
+                continue;
+            };
             let is_own = Arc::strong_count(&view.buffer) == 1 && view.buffer.state() == State::Host;
             if !view.is_row_major() || entry.consumes.contains(&number) && !is_own {
                 *view = self.duplicate(view).await?;
@@ -81,14 +101,23 @@ impl Services {
         if view.buffer.state() == State::Device {
             self.gpu()?.fetch(&view, &view.span()).await?;
         }
-        if view.offset != 0 || !view.is_row_major() || Arc::strong_count(&view.buffer) > 1 || view.bytes() < view.buffer.size() / 2 {
+        if view.offset != 0
+            || !view.is_row_major()
+            || Arc::strong_count(&view.buffer) > 1
+            || view.bytes() < view.buffer.size() / 2
+        {
             let packed = View::allocate(view.element, &view.shape(), State::Host)?;
             copy_on_host(&packed, &view)?;
             view = packed;
         }
-        let (shape, length) = (view.axes.iter().map(|axis| axis.extent as usize).collect(), view.bytes());
+        let (shape, length) = (
+            view.axes.iter().map(|axis| axis.extent as usize).collect(),
+            view.bytes(),
+        );
         let bytes = Arc::into_inner(view.buffer).map(|buffer| buffer.into_bytes(length));
-        bytes.and_then(|bytes| Array::new(view.element, shape, bytes)).ok_or_else(|| malformed("an array does not fill its shape"))
+        bytes
+            .and_then(|bytes| Array::new(view.element, shape, bytes))
+            .ok_or_else(|| malformed("an array does not fill its shape"))
     }
 
     async fn trace(&mut self, label: &str, values: Vec<Value>) -> Fallible {
@@ -112,7 +141,11 @@ impl Serve for Services {
             Request::Copy { to, from } => self.copy(&to, &from).await?,
             Request::Fetch { array, to_write } => self.fetch(&array, to_write).await?,
             Request::Trace { label, values } => self.trace(&label, values).await?,
-            Request::Launch { kernel, workgroups, arguments } => {
+            Request::Launch {
+                kernel,
+                workgroups,
+                arguments,
+            } => {
                 let (mut scalars, mut arrays) = (Vec::new(), Vec::new());
                 for argument in arguments {
                     match argument {
@@ -120,7 +153,9 @@ impl Serve for Services {
                         Value::Array(array) => arrays.push(array),
                     }
                 }
-                self.gpu()?.launch(kernel as usize, workgroups, &scalars, &arrays).await?;
+                self.gpu()?
+                    .launch(kernel as usize, workgroups, &scalars, &arrays)
+                    .await?;
             }
             Request::Offload { .. } => {}
         }

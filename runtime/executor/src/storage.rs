@@ -49,7 +49,11 @@ fn pages(bytes: &Range<usize>) -> Range<usize> {
 
 /// The refusal of an array that is past what "this adapter has".
 pub fn too_large_for(array: &View, limit: &str) -> Failure {
-    let shape: String = array.shape().iter().map(|extent| format!("[{extent}]")).collect();
+    let shape: String = array
+        .shape()
+        .iter()
+        .map(|extent| format!("[{extent}]"))
+        .collect();
     let (element, size) = (array.element, array.buffer.size().div_ceil(1 << 20));
     let message = format!(
         "An array of type {shape}{element} needs {size} MiB, and this adapter has {limit}. With `--backend auto` or \
@@ -60,7 +64,11 @@ pub fn too_large_for(array: &View, limit: &str) -> Failure {
 
 impl<'a> Storage<'a> {
     pub fn of(view: &'a View) -> Self {
-        Self { buffer: &view.buffer, view, kept: view.buffer.residency() }
+        Self {
+            buffer: &view.buffer,
+            view,
+            kept: view.buffer.residency(),
+        }
     }
 
     fn residency(&mut self) -> Option<&mut Residency> {
@@ -75,18 +83,28 @@ impl<'a> Storage<'a> {
             (Page::Device, State::Device)
         };
         let pages = vec![page; self.buffer.size().div_ceil(PAGE)];
-        *self.kept = Some(Box::new(Residency { device, pages, dirty: page == Page::Host, fetches: 0, writes: 0 }));
+        *self.kept = Some(Box::new(Residency {
+            device,
+            pages,
+            dirty: page == Page::Host,
+            fetches: 0,
+            writes: 0,
+        }));
         self.buffer.set_state(state);
     }
 
     /// Whether the host can use these bytes without waiting.
     pub fn is_on_host(&mut self, bytes: &Range<usize>) -> bool {
-        self.residency().is_none_or(|own| !own.pages[pages(bytes)].contains(&Page::Device))
+        self.residency()
+            .is_none_or(|own| !own.pages[pages(bytes)].contains(&Page::Device))
     }
 
     /// Notes that the host will read, or write, within `bytes`, which are on the host.
     pub fn used_on_host(&mut self, bytes: &Range<usize>, writing: bool) {
-        let (is_whole, is_mirrored) = (bytes.len() == self.buffer.size(), self.buffer.state() == State::Mirrored);
+        let (is_whole, is_mirrored) = (
+            bytes.len() == self.buffer.size(),
+            self.buffer.state() == State::Mirrored,
+        );
         match self.residency() {
             Some(_) if !writing => {}
             Some(own) if !(is_whole || is_mirrored && own.writes > MOST_SHARED_WRITES) => {
@@ -102,7 +120,12 @@ impl<'a> Storage<'a> {
 
     /// Forgets a device that is lost, and fails if that alone had any of the buffer.
     pub fn leave_lost_device(&mut self) -> Fallible {
-        let Some(own) = self.residency().filter(|own| own.device.loss.has_happened()) else { return Ok(()) };
+        let Some(own) = self
+            .residency()
+            .filter(|own| own.device.loss.has_happened())
+        else {
+            return Ok(());
+        };
         if own.pages.contains(&Page::Device) {
             return own.device.loss.check();
         }
@@ -117,22 +140,30 @@ impl<'a> Storage<'a> {
         let own = self.residency().filter(|_| is_missing)?;
         let window = PAGE << (2 * own.fetches).min(16);
         own.fetches += 1;
-        Some((own.device.buffer.clone(), bytes.start / window * window..bytes.end.next_multiple_of(window).min(size)))
+        Some((
+            own.device.buffer.clone(),
+            bytes.start / window * window..bytes.end.next_multiple_of(window).min(size),
+        ))
     }
 
     /// Takes in the bytes that [`Self::plan_fetch`] asked for.
     pub fn fetched(&mut self, start: usize, bytes: &[u8]) -> Fallible {
         let (buffer, host) = (self.buffer, self.buffer.host()?);
-        let Some(own) = self.residency() else { return Ok(()) };
-        for ((page, fetched), start) in
-            own.pages[start / PAGE..].iter_mut().zip(bytes.chunks(PAGE)).zip((start..).step_by(PAGE))
+        let Some(own) = self.residency() else {
+            return Ok(());
+        };
+        for ((page, fetched), start) in own.pages[start / PAGE..]
+            .iter_mut()
+            .zip(bytes.chunks(PAGE))
+            .zip((start..).step_by(PAGE))
         {
             if *page == Page::Device && start + fetched.len() <= buffer.size() {
                 // SAFETY: the range is within the host's storage. Nobody reads a page that only the device
                 // has without first taking the lock that this holds.
                 #[allow(unsafe_code)]
                 unsafe {
-                    host.add(start).copy_from_nonoverlapping(fetched.as_ptr(), fetched.len());
+                    host.add(start)
+                        .copy_from_nonoverlapping(fetched.as_ptr(), fetched.len());
                 }
                 *page = Page::Both;
             }
@@ -145,7 +176,9 @@ impl<'a> Storage<'a> {
 
     /// The device's buffer, if a write of whole words that are not on the host should go straight there.
     pub fn for_direct_write(&mut self) -> Option<wgpu::Buffer> {
-        let own = self.residency().filter(|own| own.writes < MOST_DIRECT_WRITES && !own.device.loss.has_happened())?;
+        let own = self
+            .residency()
+            .filter(|own| own.writes < MOST_DIRECT_WRITES && !own.device.loss.has_happened())?;
         own.writes += 1;
         Some(own.device.buffer.clone())
     }
@@ -158,10 +191,16 @@ impl<'a> Storage<'a> {
         if self.residency().is_none() {
             let largest = batch.device.largest_array();
             if size > largest {
-                return Err(too_large_for(self.view, &format!("buffers of at most {} MiB", largest >> 20)));
+                return Err(too_large_for(
+                    self.view,
+                    &format!("buffers of at most {} MiB", largest >> 20),
+                ));
             }
             if i32::try_from(size / self.view.element.bytes()).is_err() {
-                return Err(too_large_for(self.view, "arrays of fewer than 2^31 elements"));
+                return Err(too_large_for(
+                    self.view,
+                    "arrays of fewer than 2^31 elements",
+                ));
             }
             self.attach(batch.buffer(size)?);
         }

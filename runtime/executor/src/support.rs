@@ -9,7 +9,10 @@ pub type Fallible<T = ()> = Result<T, Failure>;
 
 /// The plan asks for something that no plan from the compiler would.
 pub fn malformed(what: &str) -> Failure {
-    Failure::new(FailureKind::Internal, format!("The plan is damaged: {what}."))
+    Failure::new(
+        FailureKind::Internal,
+        format!("The plan is damaged: {what}."),
+    )
 }
 
 /// The output of a future that has no need to wait, as none of wgpu's has natively.

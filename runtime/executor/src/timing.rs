@@ -7,7 +7,12 @@ use wgpu::{BufferUsages, Features};
 
 impl Gpu {
     /// Records a dispatch with these parameters. If kernels are timed, waits for it and gives its seconds.
-    pub async fn dispatch(&mut self, words: &[u32], can_fail: bool, at: impl FnOnce(u32) -> Dispatch) -> Fallible<f64> {
+    pub async fn dispatch(
+        &mut self,
+        words: &[u32],
+        can_fail: bool,
+        at: impl FnOnce(u32) -> Dispatch,
+    ) -> Fallible<f64> {
         if self.clock.is_some() {
             self.synchronise(None).await?;
         }
@@ -21,7 +26,9 @@ impl Gpu {
                 let bytes = self.synchronise(Some((timer.ticks, 0..16))).await?;
                 (self.batch.read_backs, self.batch.read_back_bytes) = counted;
                 let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(&bytes);
-                Ok(end.saturating_sub(start) as f64 * f64::from(self.batch.device.queue.get_timestamp_period()) / 1e9)
+                Ok(end.saturating_sub(start) as f64
+                    * f64::from(self.batch.device.queue.get_timestamp_period())
+                    / 1e9)
             }
             (None, Some(now)) => {
                 let start = now();
@@ -37,12 +44,28 @@ impl Gpu {
 
     fn timer(&mut self) -> Fallible<Option<Timer>> {
         let batch = &mut self.batch;
-        if self.clock.is_none() || !batch.device.device.features().contains(Features::TIMESTAMP_QUERY) {
+        if self.clock.is_none()
+            || !batch
+                .device
+                .device
+                .features()
+                .contains(Features::TIMESTAMP_QUERY)
+        {
             return Ok(None);
         }
-        let ticks =
-            batch.guard.create_buffer(&batch.device, 16, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC)?;
-        let descriptor = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 2 };
-        Ok(Some(Timer { queries: batch.guarded(|device| device.device.create_query_set(&descriptor)), ticks }))
+        let ticks = batch.guard.create_buffer(
+            &batch.device,
+            16,
+            BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC,
+        )?;
+        let descriptor = wgpu::QuerySetDescriptor {
+            label: None,
+            ty: wgpu::QueryType::Timestamp,
+            count: 2,
+        };
+        Ok(Some(Timer {
+            queries: batch.guarded(|device| device.device.create_query_set(&descriptor)),
+            ticks,
+        }))
     }
 }

@@ -34,12 +34,18 @@ pub trait Data: Sized {
 
     #[doc(hidden)]
     fn rows_to_tree(rows: &[Self]) -> Option<Tree> {
-        rows.iter().map(Self::to_tree).collect::<Option<_>>().map(Tree::Rows)
+        rows.iter()
+            .map(Self::to_tree)
+            .collect::<Option<_>>()
+            .map(Tree::Rows)
     }
 
     #[doc(hidden)]
     fn rows_from_tree(tree: Tree) -> Option<Vec<Self>> {
-        tree.into_children().into_iter().map(Self::from_tree).collect()
+        tree.into_children()
+            .into_iter()
+            .map(Self::from_tree)
+            .collect()
     }
 }
 
@@ -95,13 +101,18 @@ impl<T: Data> Data for Vec<T> {
 
 impl<T: Data, const RANK: usize> Data for Tensor<T, RANK> {
     fn to_tree(&self) -> Option<Tree> {
-        let Tree::Leaves(mut leaves) = T::rows_to_tree(&self.data)? else { return None };
+        let Tree::Leaves(mut leaves) = T::rows_to_tree(&self.data)? else {
+            return None;
+        };
         let flat = leaves.pop()?;
         Array::new(flat.element(), self.shape.into(), flat.into_bytes()).map(Tree::from)
     }
 
     fn from_tree(tree: Tree) -> Option<Self> {
-        Some(Self { shape: tree.array()?.shape().try_into().ok()?, data: T::rows_from_tree(tree)? })
+        Some(Self {
+            shape: tree.array()?.shape().try_into().ok()?,
+            data: T::rows_from_tree(tree)?,
+        })
     }
 }
 
@@ -129,21 +140,48 @@ pub const LONGEST_TUPLE: usize = 6;
 impl Program {
     /// Loads a plan that `arrc build` wrote.
     pub fn from_json(device: &Device, plan: &str) -> Result<Self, Failure> {
-        Self::new(device, Plan::from_json(plan).map_err(|error| Failure::new(FailureKind::Usage, error.to_string()))?)
+        Self::new(
+            device,
+            Plan::from_json(plan)
+                .map_err(|error| Failure::new(FailureKind::Usage, error.to_string()))?,
+        )
     }
 
     #[doc(hidden)]
     pub async fn run_trees(&mut self, entry: &str, arguments: Vec<Tree>) -> Result<Tree, Failure> {
         let signature = self.signature(entry)?.clone();
         let arguments = arrc_values::format::flatten_arguments(&signature, arguments);
-        let results = self.run(entry, arguments.map_err(|error| Failure::new(FailureKind::Usage, error.0))?).await?;
-        Tree::gather(&signature.result, results).ok_or_else(|| malformed("a result does not have its type"))
+        let results = self
+            .run(
+                entry,
+                arguments.map_err(|error| Failure::new(FailureKind::Usage, error.0))?,
+            )
+            .await?;
+        Tree::gather(&signature.result, results)
+            .ok_or_else(|| malformed("a result does not have its type"))
     }
 
     #[doc(hidden)]
-    pub async fn run_typed<T: Data>(&mut self, entry: &str, arguments: Vec<Option<Tree>>) -> Result<T, Failure> {
-        let misfit = || Failure::new(FailureKind::Usage, "A tensor's data does not fill its shape.");
-        let result = self.run_trees(entry, arguments.into_iter().collect::<Option<_>>().ok_or_else(misfit)?).await?;
+    pub async fn run_typed<T: Data>(
+        &mut self,
+        entry: &str,
+        arguments: Vec<Option<Tree>>,
+    ) -> Result<T, Failure> {
+        let misfit = || {
+            Failure::new(
+                FailureKind::Usage,
+                "A tensor's data does not fill its shape.",
+            )
+        };
+        let result = self
+            .run_trees(
+                entry,
+                arguments
+                    .into_iter()
+                    .collect::<Option<_>>()
+                    .ok_or_else(misfit)?,
+            )
+            .await?;
         T::from_tree(result).ok_or_else(|| malformed("it does not belong with this module"))
     }
 }

@@ -19,11 +19,20 @@ impl Value {
     }
 
     pub fn shape(&self) -> Vec<usize> {
-        self.0.array().into_iter().flat_map(|view| &view.axes).map(|axis| axis.extent as usize).collect()
+        self.0
+            .array()
+            .into_iter()
+            .flat_map(|view| &view.axes)
+            .map(|axis| axis.extent as usize)
+            .collect()
     }
 
     pub fn as_scalar(&self) -> Option<Scalar> {
-        if let machine::Value::Scalar(value) = self.0 { Some(value) } else { None }
+        if let machine::Value::Scalar(value) = self.0 {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     /// An array that stays on the host until a kernel needs it. Its elements are not copied.
@@ -33,15 +42,28 @@ impl Value {
 
     /// An array whose elements are at the start of the application's own buffer, row-major and packed.
     /// Nothing is copied, so make a new value after writing to the buffer.
-    pub fn from_buffer(buffer: wgpu::Buffer, element: ScalarType, shape: &[usize]) -> Result<Self, Failure> {
-        let bytes = Array::size_in_bytes(element, shape).unwrap_or(isize::MAX as usize).max(8).next_multiple_of(4);
+    pub fn from_buffer(
+        buffer: wgpu::Buffer,
+        element: ScalarType,
+        shape: &[usize],
+    ) -> Result<Self, Failure> {
+        let bytes = Array::size_in_bytes(element, shape)
+            .unwrap_or(isize::MAX as usize)
+            .max(8)
+            .next_multiple_of(4);
         let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC;
         if shape.is_empty() || buffer.size() < bytes as u64 || !buffer.usage().contains(usage) {
-            let message = format!("An array needs a dimension, and a buffer of {bytes} bytes with STORAGE and COPY_SRC.");
+            let message = format!(
+                "An array needs a dimension, and a buffer of {bytes} bytes with STORAGE and COPY_SRC."
+            );
             return Err(Failure::new(FailureKind::Usage, message));
         }
         let shape: Vec<i64> = shape.iter().map(|&extent| extent as i64).collect();
-        let view = View::row_major(machine::Buffer::new(bytes, machine::State::Undecided), element, &shape);
+        let view = View::row_major(
+            machine::Buffer::new(bytes, machine::State::Undecided),
+            element,
+            &shape,
+        );
         Storage::of(&view).attach(Pooled::borrowed(buffer));
         Ok(Self(machine::Value::Array(view)))
     }
@@ -61,6 +83,9 @@ impl From<Array> for Value {
 
 impl std::fmt::Debug for Value {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.debug_struct("Value").field("element", &self.element()).field("shape", &self.shape()).finish()
+        f.debug_struct("Value")
+            .field("element", &self.element())
+            .field("shape", &self.shape())
+            .finish()
     }
 }

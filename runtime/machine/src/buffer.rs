@@ -46,12 +46,20 @@ impl Buffer {
     /// With unspecified contents.
     pub fn new(bytes: usize, state: State) -> Self {
         let size = bytes.checked_next_multiple_of(4).unwrap_or(usize::MAX & !3);
-        Self { size, host: OnceLock::new(), state: AtomicU8::new(state as u8), residency: Mutex::new(None) }
+        Self {
+            size,
+            host: OnceLock::new(),
+            state: AtomicU8::new(state as u8),
+            residency: Mutex::new(None),
+        }
     }
 
     pub fn from_bytes(bytes: Vec<u8>) -> Self {
         let blank = Self::new(bytes.len(), State::Host);
-        Self { host: Block::adopt(bytes, blank.size).into(), ..blank }
+        Self {
+            host: Block::adopt(bytes, blank.size).into(),
+            ..blank
+        }
     }
 
     pub fn size(&self) -> usize {
@@ -70,12 +78,19 @@ impl Buffer {
 
     /// The first `length` bytes of the host's storage.
     pub fn into_bytes(self, length: usize) -> Vec<u8> {
-        self.host.into_inner().map_or_else(|| vec![0; length], |block| block.into_bytes(length))
+        self.host
+            .into_inner()
+            .map_or_else(|| vec![0; length], |block| block.into_bytes(length))
     }
 
     #[inline]
     pub fn state(&self) -> State {
-        [State::Host, State::Mirrored, State::Undecided, State::Device][usize::from(self.state.load(Ordering::Acquire) & 3)]
+        [
+            State::Host,
+            State::Mirrored,
+            State::Undecided,
+            State::Device,
+        ][usize::from(self.state.load(Ordering::Acquire) & 3)]
     }
 
     pub fn set_state(&self, state: State) {

@@ -48,7 +48,11 @@ impl Cancellation {
 
     #[inline]
     pub fn poll(&self) -> Fallible {
-        if self.0.load(Relaxed) { Err(Self::failure()) } else { Ok(()) }
+        if self.0.load(Relaxed) {
+            Err(Self::failure())
+        } else {
+            Ok(())
+        }
     }
 
     #[cold]
@@ -59,12 +63,18 @@ impl Cancellation {
 
 #[cold]
 pub fn out_of_bounds() -> Failure {
-    Failure::new(FailureKind::Program, "An index is out of bounds, in code marked `#[unsafe]`.")
+    Failure::new(
+        FailureKind::Program,
+        "An index is out of bounds, in code marked `#[unsafe]`.",
+    )
 }
 
 #[cold]
 pub fn too_deep(calls: usize) -> Failure {
-    Failure::new(FailureKind::Limit, format!("The recursion is too deep, at {calls} calls."))
+    Failure::new(
+        FailureKind::Limit,
+        format!("The recursion is too deep, at {calls} calls."),
+    )
 }
 
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

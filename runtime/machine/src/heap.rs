@@ -41,7 +41,9 @@ impl Slot {
 
     #[inline]
     pub fn buffer(&self) -> &Arc<Buffer> {
-        self.buffer.as_ref().expect("a slot with a reference has a buffer")
+        self.buffer
+            .as_ref()
+            .expect("a slot with a reference has a buffer")
     }
 
     #[inline]
@@ -77,9 +79,16 @@ impl Heap {
     #[inline]
     pub fn allocate(&mut self, element: ScalarType, shape: &[i64], state: State) -> Fallible<u64> {
         let length = element_count(shape, element)?;
-        let class = (length * element.bytes()).max(16).next_power_of_two().trailing_zeros();
+        let class = (length * element.bytes())
+            .max(16)
+            .next_power_of_two()
+            .trailing_zeros();
         if class > SMALL || state != State::Host {
-            return self.hold(Arc::new(Buffer::new(length * element.bytes(), state)), length, 0);
+            return self.hold(
+                Arc::new(Buffer::new(length * element.bytes(), state)),
+                length,
+                0,
+            );
         }
         let Some(mut slot) = self.spare[class as usize].pop() else {
             return self.hold(Arc::new(Buffer::new(1 << class, state)), length, class);
@@ -97,16 +106,29 @@ impl Heap {
     }
 
     fn hold(&mut self, buffer: Arc<Buffer>, length: usize, class: u32) -> Fallible<u64> {
-        let data = if self.defers { std::ptr::null_mut() } else { buffer.host()? };
+        let data = if self.defers {
+            std::ptr::null_mut()
+        } else {
+            buffer.host()?
+        };
         let (length, state, count) = (length as u64, buffer.state_address(), AtomicUsize::new(1));
-        let contents = Slot { data, length, state, count, buffer: Some(buffer), class };
+        let contents = Slot {
+            data,
+            length,
+            state,
+            count,
+            buffer: Some(buffer),
+            class,
+        };
         let slot = match self.spare[0].pop() {
             Some(mut slot) => {
                 // SAFETY: nothing else refers to a spare slot.
                 *unsafe { slot.as_mut() } = contents;
                 slot
             }
-            None => *self.slots.push_mut(NonNull::from(Box::leak(Box::new(contents)))),
+            None => *self
+                .slots
+                .push_mut(NonNull::from(Box::leak(Box::new(contents)))),
         };
         Ok(slot.as_ptr().expose_provenance() as u64)
     }
@@ -141,7 +163,10 @@ impl Heap {
         }
         // SAFETY: that was the only reference.
         let slot = unsafe { &mut *address(word) };
-        if slot.class == 0 || slot.buffer().state() != State::Host || Arc::strong_count(slot.buffer()) > 1 {
+        if slot.class == 0
+            || slot.buffer().state() != State::Host
+            || Arc::strong_count(slot.buffer()) > 1
+        {
             (slot.buffer, slot.class) = (None, 0);
         }
         self.spare[slot.class as usize].push(NonNull::from(slot));
@@ -151,6 +176,8 @@ impl Heap {
 impl Drop for Heap {
     fn drop(&mut self) {
         // SAFETY: each came from a box, once, and no word outlives its heap.
-        self.slots.iter().for_each(|slot| drop(unsafe { Box::from_raw(slot.as_ptr()) }));
+        self.slots
+            .iter()
+            .for_each(|slot| drop(unsafe { Box::from_raw(slot.as_ptr()) }));
     }
 }

@@ -20,7 +20,12 @@ struct Pool {
     peak_bytes: usize,
 }
 
-static POOL: Mutex<Pool> = Mutex::new(Pool { idle: Vec::new(), idle_bytes: 0, live_bytes: 0, peak_bytes: 0 });
+static POOL: Mutex<Pool> = Mutex::new(Pool {
+    idle: Vec::new(),
+    idle_bytes: 0,
+    live_bytes: 0,
+    peak_bytes: 0,
+});
 
 /// Gives the blocks that no array is using back to the system.
 pub fn release_idle_memory() {
@@ -43,7 +48,10 @@ unsafe impl Sync for Block {}
 
 fn zeroed(size: usize) -> Fallible<Vec<u8>> {
     let mut bytes = bytemuck::allocation::try_zeroed_vec::<u8>(size).map_err(|()| {
-        let message = format!("There is not enough memory for an array of {} MiB.", size.div_ceil(1 << 20));
+        let message = format!(
+            "There is not enough memory for an array of {} MiB.",
+            size.div_ceil(1 << 20)
+        );
         Failure::new(FailureKind::Limit, message)
     })?;
     prefer_huge_pages(&mut bytes);
@@ -54,9 +62,18 @@ fn zeroed(size: usize) -> Fallible<Vec<u8>> {
 fn prefer_huge_pages(bytes: &mut [u8]) {
     const HUGE_PAGE: usize = 1 << 21;
     let skipped = bytes.as_ptr().align_offset(HUGE_PAGE);
-    if let Some(aligned) = bytes.get_mut(skipped..).filter(|aligned| aligned.len() >= HUGE_PAGE) {
+    if let Some(aligned) = bytes
+        .get_mut(skipped..)
+        .filter(|aligned| aligned.len() >= HUGE_PAGE)
+    {
         // SAFETY: the range is ours, and the advice changes no contents. If it is refused, nothing is lost.
-        unsafe { libc::madvise(aligned.as_mut_ptr().cast(), aligned.len() / HUGE_PAGE * HUGE_PAGE, libc::MADV_HUGEPAGE) };
+        unsafe {
+            libc::madvise(
+                aligned.as_mut_ptr().cast(),
+                aligned.len() / HUGE_PAGE * HUGE_PAGE,
+                libc::MADV_HUGEPAGE,
+            )
+        };
     }
 }
 
@@ -71,13 +88,19 @@ impl Block {
         }
         let size = size.saturating_add(LEAST);
         let mut pool = lock(&POOL);
-        let fitting = pool.idle.iter().enumerate().filter(|(_, idle)| (size..=size.saturating_add(size / 4)).contains(&idle.len()));
+        let fitting = pool
+            .idle
+            .iter()
+            .enumerate()
+            .filter(|(_, idle)| (size..=size.saturating_add(size / 4)).contains(&idle.len()));
         // Among equals the latest is the likeliest to be in a cache.
         let bytes = match fitting.rev().min_by_key(|(_, idle)| idle.len()) {
             Some((position, _)) => pool.take(position),
             None => {
                 let wanted = pool.live_bytes.saturating_add(size);
-                while wanted.saturating_add(pool.idle_bytes) > pool.peak_bytes.max(wanted).saturating_add(SLACK) {
+                while wanted.saturating_add(pool.idle_bytes)
+                    > pool.peak_bytes.max(wanted).saturating_add(SLACK)
+                {
                     pool.take(0);
                 }
                 zeroed(size)?
@@ -103,8 +126,14 @@ impl Block {
     }
 
     fn owning(mut bytes: Vec<u8>, pooled: bool) -> Self {
-        let start = bytes.as_mut_ptr().wrapping_add(bytes.as_ptr().align_offset(LEAST));
-        Self { bytes, start, pooled }
+        let start = bytes
+            .as_mut_ptr()
+            .wrapping_add(bytes.as_ptr().align_offset(LEAST));
+        Self {
+            bytes,
+            start,
+            pooled,
+        }
     }
 
     pub fn start(&self) -> *mut u8 {

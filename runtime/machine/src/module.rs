@@ -26,9 +26,23 @@ pub struct Module {
 
 impl Module {
     pub fn new(plan: Arc<Plan>) -> Fallible<Self> {
-        verify(&plan).map_err(|fault| Failure::new(FailureKind::Internal, format!("The plan is damaged: {fault}.")))?;
-        let functions = plan.functions.iter().cloned().map(count_references).collect();
-        Ok(Self { plan, functions, constants: Mutex::default() })
+        verify(&plan).map_err(|fault| {
+            Failure::new(
+                FailureKind::Internal,
+                format!("The plan is damaged: {fault}."),
+            )
+        })?;
+        let functions = plan
+            .functions
+            .iter()
+            .cloned()
+            .map(count_references)
+            .collect();
+        Ok(Self {
+            plan,
+            functions,
+            constants: Mutex::default(),
+        })
     }
 
     pub fn plan(&self) -> &Arc<Plan> {
@@ -41,7 +55,12 @@ impl Module {
     }
 
     /// The words that an entry point's function takes. The arrays are row-major.
-    pub fn arguments(&self, heap: &mut Heap, entry: &Entry, values: &[Value]) -> Fallible<Vec<u64>> {
+    pub fn arguments(
+        &self,
+        heap: &mut Heap,
+        entry: &Entry,
+        values: &[Value],
+    ) -> Fallible<Vec<u64>> {
         let (mut words, mut leaves) = (Vec::new(), Vec::new());
         for value in values {
             match value {
@@ -51,11 +70,30 @@ impl Module {
                 }
                 Value::Array(array) if !array.axes.is_empty() => {
                     words.extend(array.axes.iter().map(|axis| axis.extent as u64));
-                    words.extend([heap.adopt(array.buffer.clone(), array.element)?, array.offset as u64]);
-                    words.extend(array.clone().with_shape(&array.shape()).axes.iter().map(|axis| axis.stride as u64));
-                    leaves.push((array.element, array.axes.iter().map(|axis| axis.extent as usize).collect(), None));
+                    words.extend([
+                        heap.adopt(array.buffer.clone(), array.element)?,
+                        array.offset as u64,
+                    ]);
+                    words.extend(
+                        array
+                            .clone()
+                            .with_shape(&array.shape())
+                            .axes
+                            .iter()
+                            .map(|axis| axis.stride as u64),
+                    );
+                    leaves.push((
+                        array.element,
+                        array.axes.iter().map(|axis| axis.extent as usize).collect(),
+                        None,
+                    ));
                 }
-                Value::Array(_) => return Err(Failure::new(FailureKind::Usage, "An array needs a dimension.")),
+                Value::Array(_) => {
+                    return Err(Failure::new(
+                        FailureKind::Usage,
+                        "An array needs a dimension.",
+                    ));
+                }
             }
         }
         // With the verifier, this is what makes the words those that the function takes.
@@ -78,13 +116,21 @@ impl Module {
             // SAFETY: the caller's promise, and the verifier's that the results fit the signature.
             Value::Array(unsafe { view(&array, leaf.element, rank) })
         };
-        entry.signature.result.leaves().into_iter().map(value).collect()
+        entry
+            .signature
+            .result
+            .leaves()
+            .into_iter()
+            .map(value)
+            .collect()
     }
 
     /// Fills in the results of a constant, if it has run.
     pub fn recall(&self, heap: &mut Heap, function: u32, results: &mut [u64]) -> Fallible<bool> {
         let constants = lock(&self.constants);
-        let Some(kept) = constants.get(&function) else { return Ok(false) };
+        let Some(kept) = constants.get(&function) else {
+            return Ok(false);
+        };
         for (result, kept) in results.iter_mut().zip(kept) {
             *result = match kept {
                 Kept::Bits(bits) => *bits,
@@ -98,11 +144,17 @@ impl Module {
     /// The words are what the function gave, and their heap still exists.
     pub unsafe fn remember(&self, function: u32, results: &[u64]) {
         let Function { types, body, .. } = &self.functions[function as usize];
-        let kept = body.results.iter().zip(results).map(|(result, &word)| match result.ty(types) {
-            // SAFETY: the caller's promise.
-            ty if ty.is_buffer() => Kept::Buffer(unsafe { Slot::at(word) }.buffer().clone(), ty.element()),
-            _ => Kept::Bits(word),
-        });
+        let kept = body
+            .results
+            .iter()
+            .zip(results)
+            .map(|(result, &word)| match result.ty(types) {
+                // SAFETY: the caller's promise.
+                ty if ty.is_buffer() => {
+                    Kept::Buffer(unsafe { Slot::at(word) }.buffer().clone(), ty.element())
+                }
+                _ => Kept::Bits(word),
+            });
         lock(&self.constants).insert(function, kept.collect());
     }
 

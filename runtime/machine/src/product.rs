@@ -25,14 +25,20 @@ unsafe impl<T> Sync for Matrix<T> {}
 
 impl<T> Matrix<T> {
     fn at(&self, row: i64, column: i64) -> *mut T {
-        self.start.wrapping_offset((row * self.axes[0].stride + column * self.axes[1].stride) as isize)
+        self.start
+            .wrapping_offset((row * self.axes[0].stride + column * self.axes[1].stride) as isize)
     }
 
     /// At most `count` rows or columns, from `first` on.
     fn part(&self, side: usize, first: i64, count: i64) -> Self {
         let mut axes = self.axes;
         axes[side].extent = count.min(axes[side].extent - first);
-        Self { start: self.start.wrapping_offset((first * axes[side].stride) as isize), axes }
+        Self {
+            start: self
+                .start
+                .wrapping_offset((first * axes[side].stride) as isize),
+            axes,
+        }
     }
 }
 
@@ -72,7 +78,11 @@ floats!(f32: sgemm, f64: dgemm);
 ///
 /// # Safety
 /// As for [`multiply`].
-unsafe fn recompute<T: Float>([to, left, right]: [Matrix<T>; 3], wanted: impl Fn(T) -> bool, times: impl Fn(T, T) -> T) {
+unsafe fn recompute<T: Float>(
+    [to, left, right]: [Matrix<T>; 3],
+    wanted: impl Fn(T) -> bool,
+    times: impl Fn(T, T) -> T,
+) {
     let depth = left.axes[1].extent;
     for row in 0..to.axes[0].extent {
         for column in 0..to.axes[1].extent {
@@ -80,8 +90,11 @@ unsafe fn recompute<T: Float>([to, left, right]: [Matrix<T>; 3], wanted: impl Fn
             unsafe {
                 if wanted(*to.at(row, column)) {
                     let term = |sum, k| sum + times(*left.at(row, k), *right.at(k, column));
-                    let block = |sum, first: i64| sum + (first..depth.min(first + BLOCK)).fold(T::default(), term);
-                    *to.at(row, column) = (0..depth).step_by(BLOCK as usize).fold(T::default(), block);
+                    let block = |sum, first: i64| {
+                        sum + (first..depth.min(first + BLOCK)).fold(T::default(), term)
+                    };
+                    *to.at(row, column) =
+                        (0..depth).step_by(BLOCK as usize).fold(T::default(), block);
                 }
             }
         }
@@ -99,8 +112,13 @@ pub unsafe fn multiply<T: Float>(
     threads: &dyn Threads,
     cancellation: &Cancellation,
 ) -> Fallible {
-    let work = to.axes[0].extent.saturating_mul(to.axes[1].extent).saturating_mul(left.axes[1].extent);
-    let pieces = (work / WORTH_A_THREAD).clamp(1, threads.count() as i64).max(work / LARGEST_PIECE);
+    let work = to.axes[0]
+        .extent
+        .saturating_mul(to.axes[1].extent)
+        .saturating_mul(left.axes[1].extent);
+    let pieces = (work / WORTH_A_THREAD)
+        .clamp(1, threads.count() as i64)
+        .max(work / LARGEST_PIECE);
     // Each piece packs the whole of one factor, so that should be the smaller.
     let side = usize::from(to.axes[1].extent > to.axes[0].extent);
     let size = (to.axes[side].extent / pieces + GRAIN) / GRAIN * GRAIN;
@@ -111,14 +129,18 @@ pub unsafe fn multiply<T: Float>(
             if first >= piece[0].axes[side].extent || cancellation.poll().is_err() {
                 return;
             }
-            [0, 1 + side].into_iter().for_each(|cut| piece[cut] = piece[cut].part(side, first, size));
+            [0, 1 + side]
+                .into_iter()
+                .for_each(|cut| piece[cut] = piece[cut].part(side, first, size));
             let zero = T::default();
             // SAFETY: the caller's promises, and each piece has its own part of the result.
             unsafe {
                 T::tuned(piece);
                 // A sum in which 0 met an infinity or a NaN is NaN, and any other is right as it is.
                 if absorbs {
-                    recompute(piece, T::is_nan, |a, b| if a == zero || b == zero { zero } else { a * b });
+                    recompute(piece, T::is_nan, |a, b| {
+                        if a == zero || b == zero { zero } else { a * b }
+                    });
                 }
             }
         }

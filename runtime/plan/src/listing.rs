@@ -11,17 +11,53 @@ impl Display for Plan {
             writeln!(f, "entry {}: {}", entry.name, entry.signature)?;
         }
         let named = |name: Option<&String>, number| name.cloned().unwrap_or(format!("#{number}"));
-        let function_name = &|at| named(self.functions.get(at as usize).map(|function| &function.name), at);
+        let function_name = &|at| {
+            named(
+                self.functions
+                    .get(at as usize)
+                    .map(|function| &function.name),
+                at,
+            )
+        };
         let kernel_name = &|at| named(self.kernels.get(at as usize).map(|kernel| &kernel.name), at);
-        let message = &|at| named(self.checks.get(at as usize).map(|check| check.pieces.join("{}")).as_ref(), at);
+        let message = &|at| {
+            named(
+                self.checks
+                    .get(at as usize)
+                    .map(|check| check.pieces.join("{}"))
+                    .as_ref(),
+                at,
+            )
+        };
         for function in &self.functions {
-            write!(f, "\n{}", Listing { function, function_name, kernel_name, message })?;
+            write!(
+                f,
+                "\n{}",
+                Listing {
+                    function,
+                    function_name,
+                    kernel_name,
+                    message
+                }
+            )?;
         }
         for kernel in &self.kernels {
-            let line = kernel.location.as_ref().map(|location| format!(" (line {})", location.line));
-            writeln!(f, "\nkernel {}{}: {}", kernel.name, line.unwrap_or_default(), kernel.summary)?;
+            let line = kernel
+                .location
+                .as_ref()
+                .map(|location| format!(" (line {})", location.line));
+            writeln!(
+                f,
+                "\nkernel {}{}: {}",
+                kernel.name,
+                line.unwrap_or_default(),
+                kernel.summary
+            )?;
             if f.alternate() {
-                kernel.source.lines().try_for_each(|line| writeln!(f, "{}", format!("  {line}").trim_end()))?;
+                kernel
+                    .source
+                    .lines()
+                    .try_for_each(|line| writeln!(f, "{}", format!("  {line}").trim_end()))?;
             }
         }
         Ok(())

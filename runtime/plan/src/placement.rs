@@ -64,16 +64,31 @@ impl Costs {
 
     /// Microseconds on the processor, after fetching `bytes` from the device.
     pub fn on_processor(&self, work: f64, threads: usize, bytes: f64) -> f64 {
-        let fetch = if bytes > 0.0 { self.read_back_microseconds as f64 } else { 0.0 };
-        work / (self.processor_rate as f64 * threads as f64) + fetch + bytes / self.transfer_rate as f64
+        let fetch = if bytes > 0.0 {
+            self.read_back_microseconds as f64
+        } else {
+            0.0
+        };
+        work / (self.processor_rate as f64 * threads as f64)
+            + fetch
+            + bytes / self.transfer_rate as f64
     }
 
     /// Microseconds on a device, after sending it `bytes`. `depth` is the work that one thread has to do
     /// alone. The host will have to wait for the results, unless it `already_waits` for the arguments.
-    pub fn on_device(&self, [work, depth, launches]: [f64; 3], bytes: f64, already_waits: bool) -> f64 {
+    pub fn on_device(
+        &self,
+        [work, depth, launches]: [f64; 3],
+        bytes: f64,
+        already_waits: bool,
+    ) -> f64 {
         (work / self.device_rate as f64).max(depth / self.device_thread_rate as f64)
             + launches * self.launch_microseconds as f64
-            + if already_waits { 0.0 } else { self.read_back_microseconds as f64 }
+            + if already_waits {
+                0.0
+            } else {
+                self.read_back_microseconds as f64
+            }
             + bytes / self.transfer_rate as f64
     }
 }

@@ -80,7 +80,10 @@ impl Plan {
     /// The failure of a check, with these integers in its message.
     pub fn failure(&self, check: u32, mut values: impl Iterator<Item = Scalar>) -> Failure {
         let Some(check) = self.checks.get(check as usize) else {
-            return Failure::new(FailureKind::Internal, "The plan is damaged: a check has no message.");
+            return Failure::new(
+                FailureKind::Internal,
+                "The plan is damaged: a check has no message.",
+            );
         };
         let mut message = check.pieces.first().cloned().unwrap_or_default();
         for piece in check.pieces.iter().skip(1) {
@@ -95,6 +98,10 @@ impl Plan {
     }
 
     pub fn locations(&self, site: Site) -> impl Iterator<Item = Location> {
-        self.sites.get(site.0 as usize).into_iter().flatten().cloned()
+        self.sites
+            .get(site.0 as usize)
+            .into_iter()
+            .flatten()
+            .cloned()
     }
 }

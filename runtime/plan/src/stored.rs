@@ -8,7 +8,9 @@ use serde::de::DeserializeOwned;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum LoadError {
-    #[error("The plan has format version {0}, and this runtime reads up to {FORMAT_VERSION}. Update the runtime.")]
+    #[error(
+        "The plan has format version {0}, and this runtime reads up to {FORMAT_VERSION}. Update the runtime."
+    )]
     Newer(u32),
     #[error("The plan is damaged ({0}). Build it again.")]
     Damaged(String),
@@ -38,7 +40,6 @@ impl Plan {
         struct Header {
             format_version: u32,
         }
-        let json = json.trim_start_matches('\u{feff}');
         let plan = match parse::<Header>(json)?.format_version {
             1 => version1::translate(parse(json)?)?,
             version if version > FORMAT_VERSION => return Err(LoadError::Newer(version)),

@@ -9,7 +9,10 @@ fn plan(body: impl FnOnce(&mut Builder, Operand, Variable) -> Vec<Operand>) -> P
     let mut code = Builder::default();
     let parameters = code.fresh_all(&[Type::INDEX, Type::Buffer(ScalarType::F32)]);
     let results = body(&mut code, parameters[0].into(), parameters[1]);
-    Plan { functions: vec![code.finish("f".into(), false, parameters, results)], ..Plan::new(None) }
+    Plan {
+        functions: vec![code.finish("f".into(), false, parameters, results)],
+        ..Plan::new(None)
+    }
 }
 
 fn doubling() -> Plan {
@@ -29,8 +32,20 @@ fn doubling() -> Plan {
 #[test]
 fn the_builder_shares_arithmetic_and_hoists_it() {
     let body = doubling().functions.remove(0).body;
-    let [product, Statement { expression: Expression::For { body: inner, .. }, .. }] = &body.statements[..] else { panic!("{body:?}") };
-    assert!(matches!(product.expression, Expression::Apply(Operator::Multiply, _)));
+    let [
+        product,
+        Statement {
+            expression: Expression::For { body: inner, .. },
+            ..
+        },
+    ] = &body.statements[..]
+    else {
+        panic!("{body:?}")
+    };
+    assert!(matches!(
+        product.expression,
+        Expression::Apply(Operator::Multiply, _)
+    ));
     assert_eq!(inner.statements.len(), 4);
 }
 
@@ -38,7 +53,13 @@ fn the_builder_shares_arithmetic_and_hoists_it() {
 fn a_division_stays_in_its_branch() {
     let plan = plan(|code, count, _| {
         let is_positive = code.binary(Operator::Less, 0, count);
-        code.branch(is_positive, |code, taken| vec![if taken { code.binary(Operator::Divide, 100, count) } else { count }])
+        code.branch(is_positive, |code, taken| {
+            vec![if taken {
+                code.binary(Operator::Divide, 100, count)
+            } else {
+                count
+            }]
+        })
     });
     assert_eq!(plan.functions[0].body.statements.len(), 2);
 }
@@ -50,7 +71,9 @@ fn a_plan_survives_being_stored() {
 
 #[test]
 fn a_stored_plan_is_verified() {
-    let json = doubling().to_json().replacen("{\"Buffer\":\"f32\"}", "{\"Buffer\":\"f64\"}", 1);
+    let json = doubling()
+        .to_json()
+        .replacen("{\"Buffer\":\"f32\"}", "{\"Buffer\":\"f64\"}", 1);
     assert!(matches!(Plan::from_json(&json), Err(LoadError::Damaged(_))));
 }
 
@@ -64,15 +87,35 @@ fn the_verifier_refuses_what_the_machine_could_not_survive() {
     });
     assert!(refusal(escaped).contains("out of scope"));
     let effect = |expression: fn(Operand, Variable) -> Expression| {
-        refusal(plan(|code, count, buffer| operands(&code.push(&[], expression(count, buffer)))))
+        refusal(plan(|code, count, buffer| {
+            operands(&code.push(&[], expression(count, buffer)))
+        }))
     };
     for expression in [
-        |index, buffer| Expression::Store { buffer, index, value: index, combine: None },
-        |index: Operand, _| Expression::Store { buffer: index.variable().unwrap(), index, value: index, combine: None },
+        |index, buffer| Expression::Store {
+            buffer,
+            index,
+            value: index,
+            combine: None,
+        },
+        |index: Operand, _| Expression::Store {
+            buffer: index.variable().unwrap(),
+            index,
+            value: index,
+            combine: None,
+        },
         |_, _| Expression::Assume(true.into()),
         |_, buffer| Expression::Release(buffer),
-        |_, _| Expression::Call { function: 7, arguments: Vec::new(), site: Site::default() },
-        |count, _| Expression::Call { function: 0, arguments: vec![count, count], site: Site::default() },
+        |_, _| Expression::Call {
+            function: 7,
+            arguments: Vec::new(),
+            site: Site::default(),
+        },
+        |count, _| Expression::Call {
+            function: 0,
+            arguments: vec![count, count],
+            site: Site::default(),
+        },
     ] {
         assert!(effect(expression).starts_with("in `f`"));
     }

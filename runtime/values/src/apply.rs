@@ -69,7 +69,9 @@ macro_rules! integer_operators {
             Multiply => on!($ty, |a, b| a.wrapping_mul(b)),
             Divide => on!($ty, |a, b| match b {
                 0 => ZERO,
-                _ => a.wrapping_div(b) - <$ty>::from((a < ZERO) != (b < ZERO) && a.wrapping_rem(b) != 0),
+                _ =>
+                    a.wrapping_div(b)
+                        - <$ty>::from((a < ZERO) != (b < ZERO) && a.wrapping_rem(b) != 0),
             }),
             Modulo => on!($ty, |a, b| match a.checked_rem(b).unwrap_or(0) {
                 rest if rest != 0 && (a < ZERO) != (b < ZERO) => rest + b,
@@ -77,7 +79,11 @@ macro_rules! integer_operators {
             }),
             Quotient => on!($ty, |a, b| if b == 0 { ZERO } else { a.wrapping_div(b) }),
             Remainder => on!($ty, |a, b| a.checked_rem(b).unwrap_or(0)),
-            Power => on!($ty, |a, b| if b < ZERO { ZERO } else { power(a as u64, b as u64) as $ty }),
+            Power => on!($ty, |a, b| if b < ZERO {
+                ZERO
+            } else {
+                power(a as u64, b as u64) as $ty
+            }),
             Min => on!($ty, |a, b| a.min(b)),
             Max => on!($ty, |a, b| a.max(b)),
             Negate => on!($ty, |a| a.wrapping_neg()),
@@ -87,7 +93,8 @@ macro_rules! integer_operators {
             ShiftLeft => on!($ty, |a, b| a.wrapping_shl(b as u32)),
             ShiftRight => on!($ty, |a, b| a.wrapping_shr(b as u32)),
             ShiftRightLogical => on!($unsigned, |a, b| a.wrapping_shr(b as u32)),
-            MultiplyHigh => on!($ty, |a, b| ((a as $wide * b as $wide) >> <$ty>::BITS) as $ty),
+            MultiplyHigh => on!($ty, |a, b| ((a as $wide * b as $wide) >> <$ty>::BITS)
+                as $ty),
             PopCount => on!($ty, |a| a.count_ones()),
             LeadingZeros => on!($ty, |a| a.leading_zeros()),
             TrailingZeros => on!($ty, |a| a.trailing_zeros()),
@@ -178,7 +185,11 @@ macro_rules! float_operators {
             Cosh => unary!(Library::cosh),
             Tanh => unary!(Library::tanh),
             Asinh => unary!(Library::asinh),
-            Acosh => unary!(|a| if a < 1.0 { <$work>::NAN } else { Library::acosh(a) }),
+            Acosh => unary!(|a| if a < 1.0 {
+                <$work>::NAN
+            } else {
+                Library::acosh(a)
+            }),
             Atanh => unary!(Library::atanh),
             Gamma => unary!(Library::tgamma),
             LogGamma => unary!(Library::lgamma),
@@ -195,7 +206,12 @@ macro_rules! float_operators {
             CopySign => on!($ty, |a, b| a.copysign(b)),
             Ldexp => |a, b, _| $narrow(Library::ldexp($widen(<$ty>::get(a)), i32::get(b))).put(),
             Fma => |a, b, c| {
-                $narrow(Library::fma($widen(<$ty>::get(a)), $widen(<$ty>::get(b)), $widen(<$ty>::get(c)))).put()
+                $narrow(Library::fma(
+                    $widen(<$ty>::get(a)),
+                    $widen(<$ty>::get(b)),
+                    $widen(<$ty>::get(c)),
+                ))
+                .put()
             },
             Convert(ScalarType::F16) => on!($ty, |a| maths::round_to_f16(f64::from(a))),
             Convert(ScalarType::F32) => on!($ty, |a| $widen(a) as f32),
@@ -238,7 +254,11 @@ impl Operator {
     /// The operator at `ty`, looked up once to be applied often. Where it does not
     /// [accept](Self::accepts) `ty`, the function's result means nothing.
     // One macro serves every type, so some of its casts are from a type to itself.
-    #[allow(clippy::unnecessary_cast, clippy::useless_conversion, clippy::redundant_closure_call)]
+    #[allow(
+        clippy::unnecessary_cast,
+        clippy::useless_conversion,
+        clippy::redundant_closure_call
+    )]
     pub fn resolve(self, ty: ScalarType) -> ScalarFunction {
         use std::convert::identity;
         match ty {
@@ -251,16 +271,42 @@ impl Operator {
             ScalarType::I16 => integer_operators!(self, i16, u16, i32),
             ScalarType::I32 => integer_operators!(self, i32, u32, i64),
             ScalarType::I64 => integer_operators!(self, i64, u64, i128),
-            ScalarType::F16 => float_operators!(self, f16, f32, f16::to_f32, f16::from_f32, maths::next_after_f16),
-            ScalarType::F32 => float_operators!(self, f32, f32, identity::<f32>, identity::<f32>, libm::nextafterf),
-            ScalarType::F64 => float_operators!(self, f64, f64, identity::<f64>, identity::<f64>, libm::nextafter),
+            ScalarType::F16 => float_operators!(
+                self,
+                f16,
+                f32,
+                f16::to_f32,
+                f16::from_f32,
+                maths::next_after_f16
+            ),
+            ScalarType::F32 => float_operators!(
+                self,
+                f32,
+                f32,
+                identity::<f32>,
+                identity::<f32>,
+                libm::nextafterf
+            ),
+            ScalarType::F64 => float_operators!(
+                self,
+                f64,
+                f64,
+                identity::<f64>,
+                identity::<f64>,
+                libm::nextafter
+            ),
         }
     }
 
     /// Applies the operator at the type of its first operand.
     pub fn apply(self, operands: &[Scalar]) -> Scalar {
-        let ty = operands.first().map_or(ScalarType::Bool, |first| first.ty());
+        let ty = operands
+            .first()
+            .map_or(ScalarType::Bool, |first| first.ty());
         let bits = |position: usize| operands.get(position).map_or(0, |operand| operand.bits());
-        Scalar::from_bits(self.result_type(ty), self.resolve(ty)(bits(0), bits(1), bits(2)))
+        Scalar::from_bits(
+            self.result_type(ty),
+            self.resolve(ty)(bits(0), bits(1), bits(2)),
+        )
     }
 }

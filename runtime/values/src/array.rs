@@ -17,20 +17,38 @@ impl Array {
     /// `None` unless `bytes` has exactly the size that the shape gives.
     pub fn new(element: ScalarType, shape: Vec<usize>, mut bytes: Vec<u8>) -> Option<Self> {
         if element == ScalarType::Bool {
-            bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
+            bytes
+                .iter_mut()
+                .for_each(|byte| *byte = u8::from(*byte != 0));
         }
-        (Self::size_in_bytes(element, &shape)? == bytes.len()).then_some(Self { element, shape, bytes })
+        (Self::size_in_bytes(element, &shape)? == bytes.len()).then_some(Self {
+            element,
+            shape,
+            bytes,
+        })
     }
 
     /// The array whose element at each row-major position has the bits that `bits` gives.
-    pub fn from_fn(element: ScalarType, shape: Vec<usize>, mut bits: impl FnMut(usize) -> u64) -> Self {
-        let count = if shape.contains(&0) { 0 } else { shape.iter().product() };
+    pub fn from_fn(
+        element: ScalarType,
+        shape: Vec<usize>,
+        mut bits: impl FnMut(usize) -> u64,
+    ) -> Self {
+        let count = if shape.contains(&0) {
+            0
+        } else {
+            shape.iter().product()
+        };
         let mut bytes = Vec::with_capacity(count * element.bytes());
         for position in 0..count {
             let bits = Scalar::from_bits(element, bits(position)).bits();
             bytes.extend_from_slice(&bits.to_le_bytes()[..element.bytes()]);
         }
-        Self { element, shape, bytes }
+        Self {
+            element,
+            shape,
+            bytes,
+        }
     }
 
     /// How many bytes an array of this shape takes, or `None` on overflow.
@@ -38,7 +56,9 @@ impl Array {
         if shape.contains(&0) {
             return Some(0);
         }
-        shape.iter().try_fold(element.bytes(), |size, &extent| size.checked_mul(extent))
+        shape
+            .iter()
+            .try_fold(element.bytes(), |size, &extent| size.checked_mul(extent))
     }
 
     pub fn element(&self) -> ScalarType {
@@ -68,19 +88,31 @@ impl Array {
 
     /// The element at a row-major position.
     pub fn get(&self, position: usize) -> Option<Scalar> {
-        self.bytes.chunks_exact(self.element.bytes()).nth(position).map(|bytes| decode(self.element, bytes))
+        self.bytes
+            .chunks_exact(self.element.bytes())
+            .nth(position)
+            .map(|bytes| decode(self.element, bytes))
     }
 
     /// The elements, in row-major order.
     pub fn scalars(&self) -> impl ExactSizeIterator<Item = Scalar> + '_ {
-        self.bytes.chunks_exact(self.element.bytes()).map(|bytes| decode(self.element, bytes))
+        self.bytes
+            .chunks_exact(self.element.bytes())
+            .map(|bytes| decode(self.element, bytes))
     }
 
     /// A copy of one row along the outer dimension.
     pub fn row(&self, index: usize) -> Option<Self> {
-        let (&extent, shape) = self.shape.split_first().filter(|(extent, _)| index < **extent)?;
+        let (&extent, shape) = self
+            .shape
+            .split_first()
+            .filter(|(extent, _)| index < **extent)?;
         let size = self.bytes.len() / extent;
-        Some(Self { element: self.element, shape: shape.to_vec(), bytes: self.bytes[index * size..][..size].to_vec() })
+        Some(Self {
+            element: self.element,
+            shape: shape.to_vec(),
+            bytes: self.bytes[index * size..][..size].to_vec(),
+        })
     }
 
     /// The value of an array of rank 0.
@@ -90,12 +122,22 @@ impl Array {
 
     /// The type in Futhark's syntax, such as `[2][3]f32`.
     pub fn type_name(&self) -> String {
-        self.shape.iter().map(|extent| format!("[{extent}]")).chain([self.element.to_string()]).collect()
+        self.shape
+            .iter()
+            .map(|extent| format!("[{extent}]"))
+            .chain([self.element.to_string()])
+            .collect()
     }
 }
 
 fn decode(element: ScalarType, bytes: &[u8]) -> Scalar {
-    Scalar::from_bits(element, bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+    Scalar::from_bits(
+        element,
+        bytes
+            .iter()
+            .rev()
+            .fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
+    )
 }
 
 impl From<Scalar> for Array {

@@ -34,7 +34,11 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), trace: Vec::new() }
+        Self {
+            kind,
+            message: message.into(),
+            trace: Vec::new(),
+        }
     }
 
     /// Adds places outside those already in the trace.
@@ -46,7 +50,10 @@ impl Failure {
 
     /// The innermost place that the user wrote.
     pub fn location(&self) -> Option<&Location> {
-        self.trace.iter().find(|location| !location.in_prelude()).or(self.trace.first())
+        self.trace
+            .iter()
+            .find(|location| !location.in_prelude())
+            .or(self.trace.first())
     }
 }
 
@@ -55,7 +62,11 @@ impl fmt::Display for Failure {
         const SHOWN: usize = 20;
         f.write_str(&self.message)?;
         for (depth, location) in self.trace.iter().take(SHOWN).enumerate() {
-            write!(f, "\n  {} {location}", if depth == 0 { "at" } else { "called from" })?;
+            write!(
+                f,
+                "\n  {} {location}",
+                if depth == 0 { "at" } else { "called from" }
+            )?;
         }
         if self.trace.len() > SHOWN {
             write!(f, "\n  and {} more calls", self.trace.len() - SHOWN)?;

@@ -18,10 +18,16 @@ pub fn identity<V: Copy + PartialEq + From<Scalar>>(
     constant: impl Fn(V) -> Option<Scalar>,
     slopes: Slopes,
 ) -> Option<V> {
-    if let Some(constants) = operands.iter().map(|&operand| constant(operand)).collect::<Option<Vec<_>>>() {
+    if let Some(constants) = operands
+        .iter()
+        .map(|&operand| constant(operand))
+        .collect::<Option<Vec<_>>>()
+    {
         return Some(operator.apply(&constants).into());
     }
-    let is = |operand: V, number| constant(operand).is_some_and(|value| value == Scalar::from_i64(value.ty(), number));
+    let is = |operand: V, number| {
+        constant(operand).is_some_and(|value| value == Scalar::from_i64(value.ty(), number))
+    };
     let (x, y) = match *operands {
         [x] => return (operator == Convert(ty) || operator == Bitcast(ty)).then_some(x),
         [x, y, condition] if operator == Select && (x == y || is(condition, -1)) => return Some(x),
@@ -37,7 +43,9 @@ pub fn identity<V: Copy + PartialEq + From<Scalar>>(
         ChainMultiply if constant(y).and_then(Scalar::float) == Some(0.0) => zero,
         _ if ty.is_float() => return None,
         // A bitwise operator has no slope, and its operand has. A remainder has its dividend's.
-        And | Or | Xor | ShiftRightLogical | Modulo | Remainder if keeps_slopes && ty != ScalarType::Bool => {
+        And | Or | Xor | ShiftRightLogical | Modulo | Remainder
+            if keeps_slopes && ty != ScalarType::Bool =>
+        {
             return None;
         }
         Add | Or | Xor | ShiftLeft | ShiftRight | ShiftRightLogical if is(y, 0) => x,

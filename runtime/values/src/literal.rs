@@ -29,7 +29,9 @@ impl Scalar {
     /// The value without its type's suffix, as a message shows it.
     pub fn unsuffixed(self) -> String {
         let text = self.to_string();
-        text.strip_suffix(self.ty().name()).unwrap_or(&text).to_owned()
+        text.strip_suffix(self.ty().name())
+            .unwrap_or(&text)
+            .to_owned()
     }
 }
 
@@ -37,7 +39,10 @@ fn parse(word: &str, wanted: Option<ScalarType>) -> Result<Scalar, LiteralError>
     if let Ok(truth) = word.parse::<bool>() {
         return Ok(truth.into());
     }
-    let (negative, word) = (word.starts_with('-'), word.strip_prefix(['-', '+']).unwrap_or(word));
+    let (negative, word) = (
+        word.starts_with('-'),
+        word.strip_prefix(['-', '+']).unwrap_or(word),
+    );
     let sign = if negative { -1.0 } else { 1.0 };
     let wanted_float = wanted.filter(|ty| ty.is_float());
     if !word.starts_with(|first: char| first.is_ascii_digit() || first == '.') {
@@ -56,15 +61,25 @@ fn parse(word: &str, wanted: Option<ScalarType>) -> Result<Scalar, LiteralError>
         Some("0b" | "0B") => (2, &word[2..]),
         _ => (10, word),
     };
-    let has_point = word.contains(if radix == 16 { ['.', 'p', 'P'] } else { ['.', 'e', 'E'] });
+    let has_point = word.contains(if radix == 16 {
+        ['.', 'p', 'P']
+    } else {
+        ['.', 'e', 'E']
+    });
     // In a hexadecimal integer, `f32` is three more digits.
     let suffix = word
         .rfind(['i', 'u', 'f'])
         .and_then(|start| ScalarType::from_name(&word[start..]))
         .filter(|ty| radix != 16 || has_point || !ty.is_float());
     let digits = word[..word.len() - suffix.map_or(0, |ty| ty.name().len())].replace('_', "");
-    let default = if has_point { ScalarType::F64 } else { ScalarType::I32 };
-    let ty = suffix.or(wanted.filter(|&ty| ty != ScalarType::Bool)).unwrap_or(default);
+    let default = if has_point {
+        ScalarType::F64
+    } else {
+        ScalarType::I32
+    };
+    let ty = suffix
+        .or(wanted.filter(|&ty| ty != ScalarType::Bool))
+        .unwrap_or(default);
     if digits.is_empty() || digits.starts_with(['+', '-']) {
         return Err(LiteralError::Malformed);
     }
@@ -73,12 +88,21 @@ fn parse(word: &str, wanted: Option<ScalarType>) -> Result<Scalar, LiteralError>
             return Err(LiteralError::Malformed);
         }
         let size = u64::from_str_radix(&digits, radix).map_err(|_| LiteralError::OutOfRange(ty))?;
-        let value = if negative { -i128::from(size) } else { size.into() };
+        let value = if negative {
+            -i128::from(size)
+        } else {
+            size.into()
+        };
         let scalar = Scalar::from_bits(ty, value as u64);
         // As in source, a suffix asks for wrapping. A hexadecimal or binary literal may spell out the sign bit.
-        let fits =
-            suffix.is_some() || scalar.integer() == Some(value) || radix != 10 && i128::from(scalar.bits()) == value;
-        return if fits { Ok(scalar) } else { Err(LiteralError::OutOfRange(ty)) };
+        let fits = suffix.is_some()
+            || scalar.integer() == Some(value)
+            || radix != 10 && i128::from(scalar.bits()) == value;
+        return if fits {
+            Ok(scalar)
+        } else {
+            Err(LiteralError::OutOfRange(ty))
+        };
     }
     let size = match (radix, ty) {
         (10, ScalarType::F32) => digits.parse::<f32>().ok().map(f64::from),
@@ -98,7 +122,10 @@ fn binary_float(digits: &str, radix: u32) -> Option<f64> {
     let (mantissa, exponent) = digits.split_once(['p', 'P']).unwrap_or((digits, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let mantissa = u128::from_str_radix(&format!("{whole}{fraction}"), radix).ok()?;
-    let exponent = exponent.parse::<i32>().ok()?.saturating_sub(fraction.len() as i32 * radix.ilog2() as i32);
+    let exponent = exponent
+        .parse::<i32>()
+        .ok()?
+        .saturating_sub(fraction.len() as i32 * radix.ilog2() as i32);
     Some(libm::ldexp(mantissa as f64, exponent))
 }
 
@@ -117,11 +144,20 @@ impl fmt::Display for Scalar {
             (ScalarType::Bool, _) => write!(f, "{}", self.bits() != 0),
             (_, None) => write!(f, "{}{ty}", self.integer().ok_or(fmt::Error)?),
             (_, Some(value)) if value.is_nan() => write!(f, "{ty}.nan"),
-            (_, Some(value)) if value.is_infinite() => write!(f, "{}{ty}.inf", if value < 0.0 { "-" } else { "" }),
+            (_, Some(value)) if value.is_infinite() => {
+                write!(f, "{}{ty}.inf", if value < 0.0 { "-" } else { "" })
+            }
             (ScalarType::F32, Some(value)) => write!(f, "{:?}{ty}", value as f32),
             (ScalarType::F16, Some(value)) if value.fract() != 0.0 => {
-                let mut rounded = (0..5).filter_map(|digits| format!("{value:.digits$e}").parse().ok());
-                write!(f, "{:?}{ty}", rounded.find(|&short| Self::from_f64(ty, short) == *self).unwrap_or(value))
+                let mut rounded =
+                    (0..5).filter_map(|digits| format!("{value:.digits$e}").parse().ok());
+                write!(
+                    f,
+                    "{:?}{ty}",
+                    rounded
+                        .find(|&short| Self::from_f64(ty, short) == *self)
+                        .unwrap_or(value)
+                )
             }
             (_, Some(value)) => write!(f, "{value:?}{ty}"),
         }

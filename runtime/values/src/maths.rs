@@ -7,7 +7,8 @@ use std::f64::consts::PI;
 pub fn round_to_f16(value: f64) -> f16 {
     let nearest = value as f32;
     let exact = f64::from(nearest) == value || !nearest.is_finite();
-    let towards_zero = nearest.to_bits() - u32::from(!exact && f64::from(nearest).abs() > value.abs());
+    let towards_zero =
+        nearest.to_bits() - u32::from(!exact && f64::from(nearest).abs() > value.abs());
     f16::from_f32(f32::from_bits(towards_zero | u32::from(!exact)))
 }
 
@@ -29,14 +30,22 @@ fn quarter_turns(x: f64) -> (i64, f64) {
 }
 
 fn sine_in_quadrant(quadrant: i64, angle: f64) -> f64 {
-    let size = if quadrant & 1 == 0 { libm::sin(angle) } else { libm::cos(angle) };
+    let size = if quadrant & 1 == 0 {
+        libm::sin(angle)
+    } else {
+        libm::cos(angle)
+    };
     if quadrant & 2 == 0 { size } else { 0.0 - size }
 }
 
 pub fn sin_pi(x: f64) -> f64 {
     let (quadrant, angle) = quarter_turns(x);
     let sine = sine_in_quadrant(quadrant, angle);
-    if sine == 0.0 { 0.0f64.copysign(x) } else { sine }
+    if sine == 0.0 {
+        0.0f64.copysign(x)
+    } else {
+        sine
+    }
 }
 
 pub fn cos_pi(x: f64) -> f64 {
@@ -51,7 +60,11 @@ pub fn tan_pi(x: f64) -> f64 {
 /// Reflects a negative argument, steps up to 10, and there sums the asymptotic series.
 pub fn digamma(x: f64) -> f64 {
     if x <= 0.0 {
-        return if x == libm::floor(x) { f64::NAN } else { digamma(1.0 - x) - PI * cos_pi(x) / sin_pi(x) };
+        return if x == libm::floor(x) {
+            f64::NAN
+        } else {
+            digamma(1.0 - x) - PI * cos_pi(x) / sin_pi(x)
+        };
     }
     let (mut x, mut steps) = (x, 0.0);
     while x < 10.0 {
@@ -59,7 +72,15 @@ pub fn digamma(x: f64) -> f64 {
         x += 1.0;
     }
     let square = 1.0 / (x * x);
-    let terms = [1.0 / 12.0, -691.0 / 32760.0, 1.0 / 132.0, -1.0 / 240.0, 1.0 / 252.0, -1.0 / 120.0, 1.0 / 12.0];
+    let terms = [
+        1.0 / 12.0,
+        -691.0 / 32760.0,
+        1.0 / 132.0,
+        -1.0 / 240.0,
+        1.0 / 252.0,
+        -1.0 / 120.0,
+        1.0 / 12.0,
+    ];
     let series = terms.iter().fold(0.0, |sum, term| (sum + term) * square);
     libm::log(x) - 0.5 / x - series - steps
 }

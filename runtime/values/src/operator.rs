@@ -140,8 +140,16 @@ impl Operator {
     /// The inverse of `Display`.
     pub fn from_name(name: &str) -> Option<Self> {
         let typed = |prefix| name.strip_prefix(prefix).and_then(ScalarType::from_name);
-        let plain = || Self::PLAIN.iter().copied().find(|operator| operator.to_string() == name);
-        typed("to_").map(Self::Convert).or(typed("as_").map(Self::Bitcast)).or_else(plain)
+        let plain = || {
+            Self::PLAIN
+                .iter()
+                .copied()
+                .find(|operator| operator.to_string() == name)
+        };
+        typed("to_")
+            .map(Self::Convert)
+            .or(typed("as_").map(Self::Bitcast))
+            .or_else(plain)
     }
 
     /// The type of the result, when the first operand has type `ty`.
@@ -169,13 +177,14 @@ impl Operator {
         use Operator::*;
         match self {
             Equal | NotEqual | Less | LessEqual | Select | Convert(_) => true,
-            Bitcast(to) => ty != ScalarType::Bool && to != ScalarType::Bool && to.bytes() == ty.bytes(),
-            And | Or | Xor | Not => !ty.is_float(),
-            Add | Subtract | Multiply | Divide | Modulo | Power | Min | Max | Negate | Abs | Sign => {
-                ty != ScalarType::Bool
+            Bitcast(to) => {
+                ty != ScalarType::Bool && to != ScalarType::Bool && to.bytes() == ty.bytes()
             }
-            Quotient | Remainder | ShiftLeft | ShiftRight | ShiftRightLogical | MultiplyHigh | PopCount
-            | LeadingZeros | TrailingZeros => ty.is_integer(),
+            And | Or | Xor | Not => !ty.is_float(),
+            Add | Subtract | Multiply | Divide | Modulo | Power | Min | Max | Negate | Abs
+            | Sign => ty != ScalarType::Bool,
+            Quotient | Remainder | ShiftLeft | ShiftRight | ShiftRightLogical | MultiplyHigh
+            | PopCount | LeadingZeros | TrailingZeros => ty.is_integer(),
             _ => ty.is_float(),
         }
     }
@@ -184,7 +193,17 @@ impl Operator {
         use Operator::*;
         matches!(
             self,
-            Add | Multiply | Min | Max | And | Or | Xor | Equal | NotEqual | MultiplyHigh | Hypot | ChainMultiply
+            Add | Multiply
+                | Min
+                | Max
+                | And
+                | Or
+                | Xor
+                | Equal
+                | NotEqual
+                | MultiplyHigh
+                | Hypot
+                | ChainMultiply
         )
     }
 }

@@ -29,7 +29,9 @@ impl ScalarType {
     };
 
     pub fn name(self) -> &'static str {
-        ["bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f16", "f32", "f64"][self as usize]
+        [
+            "bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f16", "f32", "f64",
+        ][self as usize]
     }
 
     /// The JavaScript class that holds an array of this type.
@@ -100,8 +102,15 @@ pub struct Scalar {
 impl Scalar {
     /// Keeps as many low bits as the type has.
     pub fn from_bits(ty: ScalarType, bits: u64) -> Self {
-        let mask = if ty == ScalarType::Bool { 1 } else { u64::MAX >> (64 - ty.bits()) };
-        Self { ty, bits: bits & mask }
+        let mask = if ty == ScalarType::Bool {
+            1
+        } else {
+            u64::MAX >> (64 - ty.bits())
+        };
+        Self {
+            ty,
+            bits: bits & mask,
+        }
     }
 
     /// `value` converted to `ty`.
@@ -162,12 +171,18 @@ impl Scalar {
 
 impl From<bool> for Scalar {
     fn from(value: bool) -> Self {
-        Self { ty: ScalarType::Bool, bits: value.into() }
+        Self {
+            ty: ScalarType::Bool,
+            bits: value.into(),
+        }
     }
 }
 
 impl From<i64> for Scalar {
     fn from(value: i64) -> Self {
-        Self { ty: ScalarType::I64, bits: value as u64 }
+        Self {
+            ty: ScalarType::I64,
+            bits: value as u64,
+        }
     }
 }

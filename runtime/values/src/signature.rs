@@ -73,12 +73,20 @@ impl ValueType {
     pub const TAG: ScalarType = ScalarType::U16;
 
     pub fn tuple(components: impl IntoIterator<Item = Self>) -> Self {
-        Self::Record(components.into_iter().enumerate().map(|(position, ty)| (position.to_string(), ty)).collect())
+        Self::Record(
+            components
+                .into_iter()
+                .enumerate()
+                .map(|(position, ty)| (position.to_string(), ty))
+                .collect(),
+        )
     }
 
     /// An array of scalars with anonymous sizes.
     pub fn array(element: ScalarType, rank: usize) -> Self {
-        (0..rank).fold(Self::Scalar(element), |row, _| Self::Array(Size::Any, Box::new(row)))
+        (0..rank).fold(Self::Scalar(element), |row, _| {
+            Self::Array(Size::Any, Box::new(row))
+        })
     }
 
     /// The type behind any names.
@@ -91,8 +99,13 @@ impl ValueType {
 
     /// The components, if this is a tuple or `()`.
     pub fn components(&self) -> Option<Vec<&Self>> {
-        let Self::Record(fields) = self.representation() else { return None };
-        let numbered = fields.iter().enumerate().all(|(position, (name, _))| *name == position.to_string());
+        let Self::Record(fields) = self.representation() else {
+            return None;
+        };
+        let numbered = fields
+            .iter()
+            .enumerate()
+            .all(|(position, (name, _))| *name == position.to_string());
         (numbered && fields.len() != 1).then(|| fields.iter().map(|(_, ty)| ty).collect())
     }
 
@@ -111,12 +124,18 @@ impl ValueType {
             Self::Scalar(_) => self.clone(),
             Self::Array(_, row) => Self::Array(Size::Any, row.without_sizes().into()),
             Self::Opaque(name, inner) => Self::Opaque(name.clone(), inner.without_sizes().into()),
-            Self::Record(fields) => {
-                Self::Record(fields.iter().map(|(name, ty)| (name.clone(), ty.without_sizes())).collect())
-            }
+            Self::Record(fields) => Self::Record(
+                fields
+                    .iter()
+                    .map(|(name, ty)| (name.clone(), ty.without_sizes()))
+                    .collect(),
+            ),
             Self::Sum(constructors) => {
                 let erase = |(name, payload): &(String, Vec<Self>)| {
-                    (name.clone(), payload.iter().map(Self::without_sizes).collect())
+                    (
+                        name.clone(),
+                        payload.iter().map(Self::without_sizes).collect(),
+                    )
                 };
                 Self::Sum(constructors.iter().map(erase).collect())
             }
@@ -124,18 +143,26 @@ impl ValueType {
     }
 
     pub fn leaves(&self) -> Vec<Leaf> {
-        let scalar = |element| Leaf { element, sizes: Vec::new() };
+        let scalar = |element| Leaf {
+            element,
+            sizes: Vec::new(),
+        };
         match self {
             Self::Scalar(element) => vec![scalar(*element)],
             Self::Array(size, row) => {
                 let mut leaves = row.leaves();
-                leaves.iter_mut().for_each(|leaf| leaf.sizes.insert(0, size.clone()));
+                leaves
+                    .iter_mut()
+                    .for_each(|leaf| leaf.sizes.insert(0, size.clone()));
                 leaves
             }
             Self::Record(fields) if fields.is_empty() => vec![scalar(ScalarType::Bool)],
             Self::Record(fields) => fields.iter().flat_map(|(_, ty)| ty.leaves()).collect(),
             Self::Sum(constructors) => {
-                let payloads = constructors.iter().flat_map(|(_, payload)| payload).flat_map(Self::leaves);
+                let payloads = constructors
+                    .iter()
+                    .flat_map(|(_, payload)| payload)
+                    .flat_map(Self::leaves);
                 [scalar(Self::TAG)].into_iter().chain(payloads).collect()
             }
             Self::Opaque(_, inner) => inner.leaves(),
@@ -145,17 +172,27 @@ impl ValueType {
 
 impl Signature {
     pub fn parameter_leaves(&self) -> Vec<Leaf> {
-        self.parameters.iter().flat_map(|parameter| parameter.ty.leaves()).collect()
+        self.parameters
+            .iter()
+            .flat_map(|parameter| parameter.ty.leaves())
+            .collect()
     }
 
     /// The results as the data formats list them: a tuple is its components.
     pub fn results(&self) -> Vec<&ValueType> {
-        self.result.components().filter(|components| !components.is_empty()).unwrap_or(vec![&self.result])
+        self.result
+            .components()
+            .filter(|components| !components.is_empty())
+            .unwrap_or(vec![&self.result])
     }
 
     /// How a message names the parameter at `position`.
     pub fn describe_parameter(&self, position: usize) -> String {
-        match self.parameters.get(position).map(|parameter| parameter.name.as_str()) {
+        match self
+            .parameters
+            .get(position)
+            .map(|parameter| parameter.name.as_str())
+        {
             Some("_" | "") | None => format!("argument {}", position + 1),
             Some(name) => format!("argument {} (`{name}`)", position + 1),
         }
@@ -163,16 +200,27 @@ impl Signature {
 
     /// Checks that `leaves` have the parameters' types, and that sizes with one name agree.
     pub fn check_arguments(&self, leaves: &[Array]) -> Result<(), Failure> {
-        let describe =
-            |leaf: &Array| (leaf.element(), leaf.shape().to_vec(), leaf.as_scalar().map(|scalar| scalar.bits() as i64));
+        let describe = |leaf: &Array| {
+            (
+                leaf.element(),
+                leaf.shape().to_vec(),
+                leaf.as_scalar().map(|scalar| scalar.bits() as i64),
+            )
+        };
         self.check_shapes(&leaves.iter().map(describe).collect::<Vec<_>>())
     }
 
     /// As [`Self::check_arguments`], given each leaf's element type, shape and, for a scalar, bits.
-    pub fn check_shapes(&self, leaves: &[(ScalarType, Vec<usize>, Option<i64>)]) -> Result<(), Failure> {
+    pub fn check_shapes(
+        &self,
+        leaves: &[(ScalarType, Vec<usize>, Option<i64>)],
+    ) -> Result<(), Failure> {
         let wanted = self.parameter_leaves().len();
         if wanted != leaves.len() {
-            let message = format!("The entry point takes {wanted} flat arguments, but was given {}.", leaves.len());
+            let message = format!(
+                "The entry point takes {wanted} flat arguments, but was given {}.",
+                leaves.len()
+            );
             return Err(Failure::new(FailureKind::Usage, message));
         }
         let disagree = |message: String| Err(Failure::new(FailureKind::Program, message));
@@ -183,18 +231,30 @@ impl Signature {
             for (leaf, (element, shape, value)) in ty.leaves().into_iter().zip(&mut given) {
                 if (leaf.element, leaf.sizes.len()) != (*element, shape.len()) {
                     let found = ValueType::array(*element, shape.len());
-                    let message = format!("The type of {} is {ty}, but it was given {found}.", this());
+                    let message =
+                        format!("The type of {} is {ty}, but it was given {found}.", this());
                     return Err(Failure::new(FailureKind::Usage, message));
                 }
                 let is_size = ty.primitive() == Some((ScalarType::I64, 0)) && name != "_";
-                let own = value.filter(|_| is_size).map(|value| (Size::Named(name.clone()), value));
-                for (size, extent) in leaf.sizes.into_iter().zip(shape.iter().map(|&extent| extent as i64)).chain(own) {
+                let own = value
+                    .filter(|_| is_size)
+                    .map(|value| (Size::Named(name.clone()), value));
+                for (size, extent) in leaf
+                    .sizes
+                    .into_iter()
+                    .zip(shape.iter().map(|&extent| extent as i64))
+                    .chain(own)
+                {
                     match size {
                         Size::Constant(constant) if constant != extent as u64 => {
-                            return disagree(format!("The type of {} is {ty}, but its size is {extent}.", this()));
+                            return disagree(format!(
+                                "The type of {} is {ty}, but its size is {extent}.",
+                                this()
+                            ));
                         }
                         Size::Named(size) => {
-                            let (first, source) = *known.entry(size.clone()).or_insert((extent, position));
+                            let (first, source) =
+                                *known.entry(size.clone()).or_insert((extent, position));
                             if first != extent {
                                 let source = self.describe_parameter(source);
                                 return disagree(format!(
@@ -225,23 +285,48 @@ impl fmt::Display for Size {
 
 impl fmt::Display for ValueType {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let nested = |ty: &Self| if matches!(ty, Self::Sum(_)) { format!("({ty})") } else { ty.to_string() };
+        let nested = |ty: &Self| {
+            if matches!(ty, Self::Sum(_)) {
+                format!("({ty})")
+            } else {
+                ty.to_string()
+            }
+        };
         match self {
             Self::Scalar(element) => write!(f, "{element}"),
             Self::Array(size, row) => write!(f, "[{size}]{}", nested(row)),
             Self::Opaque(name, _) => f.write_str(name),
             Self::Record(fields) if self.components().is_some() => {
-                write!(f, "({})", fields.iter().map(|(_, ty)| ty.to_string()).collect::<Vec<_>>().join(", "))
+                write!(
+                    f,
+                    "({})",
+                    fields
+                        .iter()
+                        .map(|(_, ty)| ty.to_string())
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                )
             }
             Self::Record(fields) => {
-                let fields: Vec<_> = fields.iter().map(|(name, ty)| format!("{name}: {ty}")).collect();
+                let fields: Vec<_> = fields
+                    .iter()
+                    .map(|(name, ty)| format!("{name}: {ty}"))
+                    .collect();
                 write!(f, "{{{}}}", fields.join(", "))
             }
             Self::Sum(constructors) => {
                 let constructor = |(name, payload): &(String, Vec<Self>)| {
-                    payload.iter().fold(format!("#{name}"), |text, ty| format!("{text} {}", nested(ty)))
+                    payload.iter().fold(format!("#{name}"), |text, ty| {
+                        format!("{text} {}", nested(ty))
+                    })
                 };
-                f.write_str(&constructors.iter().map(constructor).collect::<Vec<_>>().join(" | "))
+                f.write_str(
+                    &constructors
+                        .iter()
+                        .map(constructor)
+                        .collect::<Vec<_>>()
+                        .join(" | "),
+                )
             }
         }
     }

@@ -14,7 +14,11 @@ impl Array {
             let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
             let bits = bits ^ (bits >> 31);
             let fraction = (bits >> 11) as f64 / (1u64 << 53) as f64;
-            if element.is_float() { Scalar::from_f64(element, fraction).bits() } else { bits }
+            if element.is_float() {
+                Scalar::from_f64(element, fraction).bits()
+            } else {
+                bits
+            }
         })
     }
 }
@@ -23,17 +27,27 @@ impl Array {
 /// relatively above.
 pub fn first_difference(actual: &[Array], expected: &[Array], tolerance: f64) -> Option<String> {
     if actual.len() != expected.len() {
-        return Some(format!("There are {} results, but {} were expected.", actual.len(), expected.len()));
+        return Some(format!(
+            "There are {} results, but {} were expected.",
+            actual.len(),
+            expected.len()
+        ));
     }
     let close = |(actual, expected): &(Scalar, Scalar)| match (actual.float(), expected.float()) {
         (Some(actual), Some(expected)) if expected.is_finite() => {
             (actual - expected).abs() <= tolerance * expected.abs().max(1.0)
         }
-        (Some(actual), Some(expected)) => actual == expected || actual.is_nan() && expected.is_nan(),
+        (Some(actual), Some(expected)) => {
+            actual == expected || actual.is_nan() && expected.is_nan()
+        }
         _ => actual == expected,
     };
-    actual.iter().zip(expected).zip(1..).filter(|((actual, expected), _)| actual != expected).find_map(
-        |(pair, number)| {
+    actual
+        .iter()
+        .zip(expected)
+        .zip(1..)
+        .filter(|((actual, expected), _)| actual != expected)
+        .find_map(|(pair, number)| {
             let (actual, expected) = pair;
             if actual.type_name() != expected.type_name() {
                 return Some(format!(
@@ -42,7 +56,11 @@ pub fn first_difference(actual: &[Array], expected: &[Array], tolerance: f64) ->
                     expected.type_name()
                 ));
             }
-            let mut differences = actual.scalars().zip(expected.scalars()).enumerate().filter(|(_, pair)| !close(pair));
+            let mut differences = actual
+                .scalars()
+                .zip(expected.scalars())
+                .enumerate()
+                .filter(|(_, pair)| !close(pair));
             let (mut position, (found, wanted)) = differences.next()?;
             let mut place = String::new();
             for extent in actual.shape().iter().rev() {
@@ -53,7 +71,8 @@ pub fn first_difference(actual: &[Array], expected: &[Array], tolerance: f64) ->
                 0 => String::new(),
                 count => format!(" {count} more of its {} elements differ.", actual.len()),
             };
-            Some(format!("Result {number}{place} is {found}, but {wanted} was expected.{others}"))
-        },
-    )
+            Some(format!(
+                "Result {number}{place} is {found}, but {wanted} was expected.{others}"
+            ))
+        })
 }

@@ -17,23 +17,37 @@ pub enum Tree {
 impl Tree {
     /// Takes a flat value apart. `None` if the leaves do not fit the type.
     pub fn gather(ty: &ValueType, leaves: Vec<Array>) -> Option<Self> {
-        let each = |types: &mut dyn Iterator<Item = &ValueType>, leaves: &mut dyn Iterator<Item = Array>| {
-            types.map(|ty| Self::gather(ty, leaves.take(ty.leaves().len()).collect())).collect::<Option<Vec<_>>>()
+        let each = |types: &mut dyn Iterator<Item = &ValueType>,
+                    leaves: &mut dyn Iterator<Item = Array>| {
+            types
+                .map(|ty| Self::gather(ty, leaves.take(ty.leaves().len()).collect()))
+                .collect::<Option<Vec<_>>>()
         };
         let first = leaves.first()?;
         Some(match ty.representation() {
             ValueType::Array(_, row) if ty.primitive().is_none() => {
-                let rows = (0..*first.shape().first()?)
-                    .map(|index| Self::gather(row, leaves.iter().map(|leaf| leaf.row(index)).collect::<Option<_>>()?));
+                let rows = (0..*first.shape().first()?).map(|index| {
+                    Self::gather(
+                        row,
+                        leaves
+                            .iter()
+                            .map(|leaf| leaf.row(index))
+                            .collect::<Option<_>>()?,
+                    )
+                });
                 Self::Rows(rows.collect::<Option<_>>()?)
             }
-            ValueType::Record(fields) => {
-                Self::Fields(each(&mut fields.iter().map(|(_, ty)| ty), &mut leaves.into_iter())?)
-            }
+            ValueType::Record(fields) => Self::Fields(each(
+                &mut fields.iter().map(|(_, ty)| ty),
+                &mut leaves.into_iter(),
+            )?),
             ValueType::Sum(constructors) => {
                 let tag = first.as_scalar()?.bits() as usize;
-                let earlier =
-                    constructors.iter().take(tag).flat_map(|(_, payload)| payload).flat_map(ValueType::leaves);
+                let earlier = constructors
+                    .iter()
+                    .take(tag)
+                    .flat_map(|(_, payload)| payload)
+                    .flat_map(ValueType::leaves);
                 let mut own = leaves.into_iter().skip(1 + earlier.count());
                 Self::Constructor(tag, each(&mut constructors.get(tag)?.1.iter(), &mut own)?)
             }
@@ -44,23 +58,35 @@ impl Tree {
     pub fn children(&self) -> &[Tree] {
         match self {
             Self::Leaves(_) => &[],
-            Self::Rows(children) | Self::Fields(children) | Self::Constructor(_, children) => children,
+            Self::Rows(children) | Self::Fields(children) | Self::Constructor(_, children) => {
+                children
+            }
         }
     }
 
     pub fn into_children(self) -> Vec<Tree> {
         match self {
             Self::Leaves(_) => Vec::new(),
-            Self::Rows(children) | Self::Fields(children) | Self::Constructor(_, children) => children,
+            Self::Rows(children) | Self::Fields(children) | Self::Constructor(_, children) => {
+                children
+            }
         }
     }
 
     pub fn tag(&self) -> Option<usize> {
-        if let Self::Constructor(tag, _) = self { Some(*tag) } else { None }
+        if let Self::Constructor(tag, _) = self {
+            Some(*tag)
+        } else {
+            None
+        }
     }
 
     pub fn array(&self) -> Option<&Array> {
-        if let Self::Leaves(arrays) = self { arrays.first() } else { None }
+        if let Self::Leaves(arrays) = self {
+            arrays.first()
+        } else {
+            None
+        }
     }
 }
 

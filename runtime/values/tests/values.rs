@@ -1,10 +1,14 @@
 use arrc_values::format::{Style, read_arguments, write_results};
-use arrc_values::{Operator, Parameter, Scalar, ScalarType, ScalarType::*, Signature, Size, ValueType};
+use arrc_values::{
+    Operator, Parameter, Scalar, ScalarType, ScalarType::*, Signature, Size, ValueType,
+};
 
 fn apply(expression: &str) -> String {
     let mut words = expression.split(' ');
     let operator = Operator::from_name(words.next().unwrap()).unwrap();
-    operator.apply(&words.map(|word| word.parse().unwrap()).collect::<Vec<_>>()).to_string()
+    operator
+        .apply(&words.map(|word| word.parse().unwrap()).collect::<Vec<_>>())
+        .to_string()
 }
 
 #[test]
@@ -48,18 +52,37 @@ fn operators_follow_the_language() {
 fn scalars_read_back_exactly() {
     let mut bits = 1u64;
     for round in 0..65536 {
-        bits = bits.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        bits = bits
+            .wrapping_mul(6364136223846793005)
+            .wrapping_add(1442695040888963407);
         let ty = ScalarType::ALL[round % 12];
-        for scalar in [Scalar::from_bits(ty, bits.rotate_left(32)), Scalar::from_bits(F16, round as u64)] {
-            assert!(scalar.to_string().parse() == Ok(scalar) || scalar.float().is_some_and(f64::is_nan), "{scalar}");
+        for scalar in [
+            Scalar::from_bits(ty, bits.rotate_left(32)),
+            Scalar::from_bits(F16, round as u64),
+        ] {
+            assert!(
+                scalar.to_string().parse() == Ok(scalar) || scalar.float().is_some_and(f64::is_nan),
+                "{scalar}"
+            );
         }
     }
 }
 
 fn identity(types: &[ValueType]) -> Signature {
-    let parameter = |(ty, name): (&ValueType, char)| Parameter { name: name.into(), ty: ty.clone(), consumed: false };
-    let result = if let [only] = types { only.clone() } else { ValueType::tuple(types.to_vec()) };
-    Signature { parameters: types.iter().zip('a'..).map(parameter).collect(), result }
+    let parameter = |(ty, name): (&ValueType, char)| Parameter {
+        name: name.into(),
+        ty: ty.clone(),
+        consumed: false,
+    };
+    let result = if let [only] = types {
+        only.clone()
+    } else {
+        ValueType::tuple(types.to_vec())
+    };
+    Signature {
+        parameters: types.iter().zip('a'..).map(parameter).collect(),
+        result,
+    }
 }
 
 fn echo(types: &[ValueType], input: impl AsRef<[u8]>) -> String {
@@ -80,20 +103,39 @@ fn echo(types: &[ValueType], input: impl AsRef<[u8]>) -> String {
 fn text_is_read_as_people_save_it() {
     let types = [ValueType::array(F32, 2), ValueType::array(U8, 0)];
     let clean = "[[+1, 2.5], [0x1.8p1, -f32.inf]] -- café\n0xff";
-    let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for input in [clean.into(), format!("\u{feff}{}\r\n", clean.replace('\n', "\r\n\t")).into_bytes(), utf16] {
-        assert_eq!(echo(&types, input), "[[1.0f32, 2.5f32], [3.0f32, -f32.inf]]\n255u8\n");
+    let utf16: Vec<u8> = format!("\u{feff}{clean}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    for input in [
+        clean.into(),
+        format!("\u{feff}{}\r\n", clean.replace('\n', "\r\n\t")).into_bytes(),
+        utf16,
+    ] {
+        assert_eq!(
+            echo(&types, input),
+            "[[1.0f32, 2.5f32], [3.0f32, -f32.inf]]\n255u8\n"
+        );
     }
-    assert_eq!(echo(&types, b"empty([2][0]f32) b\x02\x00  u8\x07"), "empty([2][0]f32)\n7u8\n");
+    assert_eq!(
+        echo(&types, b"empty([2][0]f32) b\x02\x00  u8\x07"),
+        "empty([2][0]f32)\n7u8\n"
+    );
 }
 
 #[test]
 fn records_and_sums_use_source_syntax() {
     let row = ValueType::array(I32, 1);
-    let sum = ValueType::Sum(vec![("none".into(), vec![]), ("some".into(), vec![row, ValueType::Scalar(I8)])]);
+    let sum = ValueType::Sum(vec![
+        ("none".into(), vec![]),
+        ("some".into(), vec![row, ValueType::Scalar(I8)]),
+    ]);
     let record = ValueType::Record(vec![("x".into(), sum), ("y".into(), ValueType::tuple([]))]);
     assert_eq!(
-        echo(&[ValueType::Array(Size::Any, record.into())], "[{y = (), x = #none}, {x = #some [1, 2] -3, y = ()}]"),
+        echo(
+            &[ValueType::Array(Size::Any, record.into())],
+            "[{y = (), x = #none}, {x = #some [1, 2] -3, y = ()}]"
+        ),
         "[{x = #none, y = ()}, {x = #some [1i32, 2i32] (-3i8), y = ()}]\n"
     );
 }
@@ -113,5 +155,9 @@ fn bad_input_is_explained() {
         b"[[1, 2",
         b"b\x02\x02  i8\xff\xff\xff\xff\0\0\0\0\xff\xff\xff\xff\0\0\0\0\x01",
     ];
-    insta::assert_snapshot!(inputs.map(|input| echo(&[sized.clone(), sized.clone()], input)).join("\n"));
+    insta::assert_snapshot!(
+        inputs
+            .map(|input| echo(&[sized.clone(), sized.clone()], input))
+            .join("\n")
+    );
 }

@@ -7,6 +7,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Err("usage: bindgen MODULE FOLDER".into());
     };
     let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
-    bindgen.input_path(module).out_name("arrc").web(true)?.typescript(true).omit_default_module_path(false);
+    bindgen
+        .input_path(module)
+        .out_name("arrc")
+        .web(true)?
+        .typescript(true)
+        .omit_default_module_path(false);
     Ok(bindgen.generate(folder)?)
 }

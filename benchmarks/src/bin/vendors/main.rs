@@ -29,19 +29,30 @@ const HARDWARE: Hardware = Hardware {
 
 /// Takes programs and folders. With `--assembly`, prints each kernel's too.
 fn main() -> Outcome<()> {
-    let (flags, paths): (Vec<String>, Vec<String>) = std::env::args().skip(1).partition(|word| word == "--assembly");
+    let (flags, paths): (Vec<String>, Vec<String>) = std::env::args()
+        .skip(1)
+        .partition(|word| word == "--assembly");
     let (driver, mut count, mut faults) = (Driver::open()?, 0, 0);
-    println!("{:44} {:>7} {:>9} {:>6} {:>7} {:>5}", "kernel", "bytes", "registers", "spills", "ms", "fma");
+    println!(
+        "{:44} {:>7} {:>9} {:>6} {:>7} {:>5}",
+        "kernel", "bytes", "registers", "spills", "ms", "fma"
+    );
     for path in paths.iter().flat_map(|path| programs(path.as_ref())) {
         let (plan, _) = Source::read(&path)?.plan(HARDWARE, &Options::default())?;
         for kernel in &plan.kernels {
-            let name = format!("{}:{}", path.file_name().unwrap_or_default().display(), kernel.name);
+            let name = format!(
+                "{}:{}",
+                path.file_name().unwrap_or_default().display(),
+                kernel.name
+            );
             let storage = (kernel.slots.len() + kernel.vector_slots.len()) as u32;
             count += 1;
             match translate(&kernel.source).and_then(|words| driver.compile(&words, storage)) {
                 Ok(compiled) => {
                     faults += usize::from(!report(&name, &compiled));
-                    flags.iter().for_each(|_| println!("{}\n{}", kernel.summary, compiled.assembly));
+                    flags
+                        .iter()
+                        .for_each(|_| println!("{}\n{}", kernel.summary, compiled.assembly));
                 }
                 Err(reason) => {
                     faults += 1;
@@ -50,13 +61,23 @@ fn main() -> Outcome<()> {
             }
         }
     }
-    println!("{count} kernels, of which {faults} were refused, spilled or took over {MOST_SECONDS} s.");
-    if faults == 0 { Ok(()) } else { Err("some kernels need attention".into()) }
+    println!(
+        "{count} kernels, of which {faults} were refused, spilled or took over {MOST_SECONDS} s."
+    );
+    if faults == 0 {
+        Ok(())
+    } else {
+        Err("some kernels need attention".into())
+    }
 }
 
 fn programs(path: &Path) -> Vec<PathBuf> {
     let Ok(entries) = path.read_dir() else {
-        return Vec::from_iter(path.extension().is_some_and(|extension| extension == "fut").then(|| path.into()));
+        return Vec::from_iter(
+            path.extension()
+                .is_some_and(|extension| extension == "fut")
+                .then(|| path.into()),
+        );
     };
     let mut children: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
     children.sort();
@@ -68,7 +89,10 @@ fn translate(source: &str) -> Outcome<Vec<u32>> {
     let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module)?;
     let options = spv::Options {
         lang_version: (1, 5),
-        bounds_check_policies: BoundsCheckPolicies { index: BoundsCheckPolicy::Restrict, ..Default::default() },
+        bounds_check_policies: BoundsCheckPolicies {
+            index: BoundsCheckPolicy::Restrict,
+            ..Default::default()
+        },
         zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
         force_loop_bounding: false,
         ..Default::default()
@@ -77,11 +101,23 @@ fn translate(source: &str) -> Outcome<Vec<u32>> {
 }
 
 /// Prints a kernel's line, and tells whether all is well with it.
-fn report(name: &str, Compiled { statistics, assembly, seconds }: &Compiled) -> bool {
-    let [bytes, registers, spilled, scratch] = ["Code size", "VGPRs", "Spilled VGPRs", "Scratch size"]
-        .map(|wanted| statistics.get(wanted).map_or("?".into(), u64::to_string));
-    let share = multiply_add_share(assembly).map_or(String::new(), |share| format!("{:.0}%", 100.0 * share));
-    println!("{name:44} {bytes:>7} {registers:>9} {spilled:>6} {:7.0} {share:>5}", seconds * 1e3);
+fn report(
+    name: &str,
+    Compiled {
+        statistics,
+        assembly,
+        seconds,
+    }: &Compiled,
+) -> bool {
+    let [bytes, registers, spilled, scratch] =
+        ["Code size", "VGPRs", "Spilled VGPRs", "Scratch size"]
+            .map(|wanted| statistics.get(wanted).map_or("?".into(), u64::to_string));
+    let share = multiply_add_share(assembly)
+        .map_or(String::new(), |share| format!("{:.0}%", 100.0 * share));
+    println!(
+        "{name:44} {bytes:>7} {registers:>9} {spilled:>6} {:7.0} {share:>5}",
+        seconds * 1e3
+    );
     spilled == "0" && scratch == "0" && *seconds <= MOST_SECONDS
 }
 
@@ -89,9 +125,22 @@ fn report(name: &str, Compiled { statistics, assembly, seconds }: &Compiled) -> 
 fn multiply_add_share(assembly: &str) -> Option<f64> {
     let count = |block: &str| {
         let instructions = || block.lines().filter_map(|line| line.strip_prefix('\t'));
-        let is_fused = |line: &&str| ["v_fma", "v_mac_f", "v_mad_f"].iter().any(|name| line.starts_with(name));
-        (instructions().filter(is_fused).count(), instructions().count())
+        let is_fused = |line: &&str| {
+            ["v_fma", "v_mac_f", "v_mad_f"]
+                .iter()
+                .any(|name| line.starts_with(name))
+        };
+        (
+            instructions().filter(is_fused).count(),
+            instructions().count(),
+        )
     };
-    let blocks = assembly.split("\nBB").flat_map(|block| block.split_inclusive("s_cbranch"));
-    blocks.map(count).max().filter(|(fused, _)| *fused >= 16).map(|(fused, all)| fused as f64 / all as f64)
+    let blocks = assembly
+        .split("\nBB")
+        .flat_map(|block| block.split_inclusive("s_cbranch"));
+    blocks
+        .map(count)
+        .max()
+        .filter(|(fused, _)| *fused >= 16)
+        .map(|(fused, all)| fused as f64 / all as f64)
 }

@@ -24,7 +24,14 @@ impl Checker<'_> {
             Safety::Checked => {}
         }
         let condition = condition(self.writer);
-        self.guards.push(self.writer.guarded(&[], Simple::Check { condition, text: text.into(), values }));
+        self.guards.push(self.writer.guarded(
+            &[],
+            Simple::Check {
+                condition,
+                text: text.into(),
+                values,
+            },
+        ));
     }
 
     /// Checks that two shapes are equal. In the complaint, `SHAPE` stands for one and then the other.
@@ -34,22 +41,32 @@ impl Checker<'_> {
         }
         let text = complaint.replace("SHAPE", &"[{}]".repeat(given.len()));
         self.require(text, [&given[..], &wanted].concat(), |writer| {
-            let open = given.into_iter().zip(wanted).filter(|(given, wanted)| given != wanted);
-            let equal: Vec<Operand> = open.map(|(given, wanted)| writer.binary(Equal, given, wanted)).collect();
+            let open = given
+                .into_iter()
+                .zip(wanted)
+                .filter(|(given, wanted)| given != wanted);
+            let equal: Vec<Operand> = open
+                .map(|(given, wanted)| writer.binary(Equal, given, wanted))
+                .collect();
             writer.all(equal)
         });
     }
 
     pub fn count(&mut self, count: &Operand) {
         let text = "An array cannot have the negative size {}.";
-        self.require(text, vec![count.clone()], |writer| writer.binary(LessEqual, 0, count));
+        self.require(text, vec![count.clone()], |writer| {
+            writer.binary(LessEqual, 0, count)
+        });
     }
 }
 
 impl Writer<Guarded> {
     /// Whether `0 <= index < size`.
     pub(super) fn within(&mut self, index: &Operand, size: &Operand) -> Operand {
-        let conditions = [self.binary(LessEqual, 0, index), self.binary(Less, index, size)];
+        let conditions = [
+            self.binary(LessEqual, 0, index),
+            self.binary(Less, index, size),
+        ];
         self.all(conditions)
     }
 }

@@ -39,9 +39,15 @@ impl Translate<Branching, Guarded> for AddChecks {
             Operation::Simple(simple) => simple.into(),
             Operation::Nested(nested) => Self::nested(writer, *nested),
             Operation::Match { gate, .. } => match gate {},
-            Operation::Fallible(_, safety, fallible) => {
-                checked(&mut Checker { writer, safety, guards }, *fallible).into()
-            }
+            Operation::Fallible(_, safety, fallible) => checked(
+                &mut Checker {
+                    writer,
+                    safety,
+                    guards,
+                },
+                *fallible,
+            )
+            .into(),
         }
     }
 }
@@ -52,13 +58,23 @@ fn checked(checker: &mut Checker, fallible: Fallible) -> Simple {
             checker.require(format!("Assertion is false: {text}"), vec![], |_| condition)
         }
         Fallible::Count(count) => checker.count(&count),
-        Fallible::Fit { value, ty, complaint } => checker.fit(&value, &ty, &complaint),
-        Fallible::Strides { array, offset, dimensions } => checker.strides(&array, &offset, &dimensions),
+        Fallible::Fit {
+            value,
+            ty,
+            complaint,
+        } => checker.fit(&value, &ty, &complaint),
+        Fallible::Strides {
+            array,
+            offset,
+            dimensions,
+        } => checker.strides(&array, &offset, &dimensions),
         Fallible::Arithmetic(operator, ty, [left, right]) => {
             let zero = Scalar::zero(ty);
             if operator == Operator::Power {
                 let text = "An integer cannot be raised to the negative exponent {}.";
-                checker.require(text, vec![right.clone()], |writer| writer.binary(Operator::LessEqual, zero, &right));
+                checker.require(text, vec![right.clone()], |writer| {
+                    writer.binary(Operator::LessEqual, zero, &right)
+                });
             } else {
                 checker.require("Integer division by zero.", vec![], |writer| {
                     writer.binary(Operator::NotEqual, &right, zero)
@@ -68,7 +84,11 @@ fn checked(checker: &mut Checker, fallible: Fallible) -> Simple {
         }
         Fallible::Range(ty, range) => return checker.range(ty, &range),
         Fallible::Index(array, subscripts) => return checker.index(array, &subscripts),
-        Fallible::Update { array, steps, value } => return checker.update(array, &steps, value),
+        Fallible::Update {
+            array,
+            steps,
+            value,
+        } => return checker.update(array, &steps, value),
         Fallible::Unflatten { array, shape } => return checker.unflatten(array, shape),
     }
     Simple::Token

@@ -3,7 +3,9 @@
 use super::checker::Checker;
 use crate::first_order::{Dimension, Guarded, Operand, Simple, Step, Subscript, Writer};
 use crate::words::joined;
-use arrc_ir::Operator::{Add, And, Equal, Less, LessEqual, Multiply, NotEqual, Or, Select, Subtract};
+use arrc_ir::Operator::{
+    Add, And, Equal, Less, LessEqual, Multiply, NotEqual, Or, Select, Subtract,
+};
 
 /// What a subscript takes from one dimension, and what its check needs besides.
 enum Cut {
@@ -29,35 +31,52 @@ impl Cut {
         };
         let (step, whole) = (step.unwrap_or(1.into()), start.is_none() && end.is_none());
         // A bound that is left out depends on the direction.
-        let directed = |writer: &mut Writer<Guarded>, backwards: Operand, forwards: Operand| match step.integer() {
-            Some(..0) => backwards,
-            Some(_) => forwards,
-            None => {
-                let descends = writer.binary(Less, &step, 0);
-                writer.scalar(Select, [backwards, forwards, descends])
-            }
-        };
+        let directed =
+            |writer: &mut Writer<Guarded>, backwards: Operand, forwards: Operand| match step
+                .integer()
+            {
+                Some(..0) => backwards,
+                Some(_) => forwards,
+                None => {
+                    let descends = writer.binary(Less, &step, 0);
+                    writer.scalar(Select, [backwards, forwards, descends])
+                }
+            };
         let start = start.unwrap_or_else(|| {
-            let last =
-                if matches!(step.integer(), Some(0..)) { size.clone() } else { writer.binary(Subtract, size, 1) };
+            let last = if matches!(step.integer(), Some(0..)) {
+                size.clone()
+            } else {
+                writer.binary(Subtract, size, 1)
+            };
             directed(writer, last, 0.into())
         });
         if whole && matches!(step.integer(), Some(1 | -1)) {
             return Self::Whole { start, step };
         }
         let end = end.unwrap_or_else(|| directed(writer, (-1).into(), size.clone()));
-        Self::Part { count: writer.steps_before(&start, &end, &step), start, end, step }
+        Self::Part {
+            count: writer.steps_before(&start, &end, &step),
+            start,
+            end,
+            step,
+        }
     }
 
     fn dimension(&self, size: &Operand) -> Dimension {
         match self {
             Self::At(index) => Dimension::At(index.clone()),
-            Self::Whole { start, step } => {
-                Dimension::Range { start: start.clone(), count: size.clone(), step: step.clone() }
-            }
-            Self::Part { start, step, count, .. } => {
-                Dimension::Range { start: start.clone(), count: count.clone(), step: step.clone() }
-            }
+            Self::Whole { start, step } => Dimension::Range {
+                start: start.clone(),
+                count: size.clone(),
+                step: step.clone(),
+            },
+            Self::Part {
+                start, step, count, ..
+            } => Dimension::Range {
+                start: start.clone(),
+                count: count.clone(),
+                step: step.clone(),
+            },
         }
     }
 
@@ -66,11 +85,24 @@ impl Cut {
         let (start, end, step, count) = match self {
             Self::At(index) => return Some(writer.within(index, size)),
             Self::Whole { .. } => return None,
-            Self::Part { start, end, step, count } => (start, end, step, count),
+            Self::Part {
+                start,
+                end,
+                step,
+                count,
+            } => (start, end, step, count),
         };
         let inside = if step.integer() == Some(1) {
-            let ordered = [[0.into(), start.clone()], [start.clone(), end.clone()], [end.clone(), size.clone()]];
-            ordered.into_iter().filter(|[low, high]| low != high).map(|pair| writer.scalar(LessEqual, pair)).collect()
+            let ordered = [
+                [0.into(), start.clone()],
+                [start.clone(), end.clone()],
+                [end.clone(), size.clone()],
+            ];
+            ordered
+                .into_iter()
+                .filter(|[low, high]| low != high)
+                .map(|pair| writer.scalar(LessEqual, pair))
+                .collect()
         } else {
             let steps = writer.binary(Subtract, count, 1);
             let last = advance(writer, start, &steps, step);
@@ -92,13 +124,23 @@ impl Cut {
 }
 
 /// `start + steps * step`
-fn advance(writer: &mut Writer<Guarded>, start: &Operand, steps: &Operand, step: &Operand) -> Operand {
+fn advance(
+    writer: &mut Writer<Guarded>,
+    start: &Operand,
+    steps: &Operand,
+    step: &Operand,
+) -> Operand {
     let offset = writer.binary(Multiply, steps, step);
     writer.binary(Add, start, offset)
 }
 
 /// What `inner` takes from the range with this start and step.
-fn compose(writer: &mut Writer<Guarded>, first: &Operand, stride: &Operand, inner: Dimension) -> Dimension {
+fn compose(
+    writer: &mut Writer<Guarded>,
+    first: &Operand,
+    stride: &Operand,
+    inner: Dimension,
+) -> Dimension {
     match inner {
         Dimension::At(index) => Dimension::At(advance(writer, first, &index, stride)),
         Dimension::Range { start, count, step } => Dimension::Range {
@@ -111,9 +153,16 @@ fn compose(writer: &mut Writer<Guarded>, first: &Operand, stride: &Operand, inne
 
 impl Checker<'_> {
     /// Narrows a slice of `array` by more subscripts.
-    fn select(&mut self, array: &Operand, subscripts: &[Subscript<Operand>], slice: &mut Vec<Dimension>) {
-        let open: Vec<usize> =
-            (0..).filter(|at| !matches!(slice.get(*at), Some(Dimension::At(_)))).take(subscripts.len()).collect();
+    fn select(
+        &mut self,
+        array: &Operand,
+        subscripts: &[Subscript<Operand>],
+        slice: &mut Vec<Dimension>,
+    ) {
+        let open: Vec<usize> = (0..)
+            .filter(|at| !matches!(slice.get(*at), Some(Dimension::At(_))))
+            .take(subscripts.len())
+            .collect();
         let (mut cuts, mut sizes) = (vec![], vec![]);
         for (subscript, position) in subscripts.iter().zip(open) {
             let earlier = slice.get(position).cloned();
@@ -135,13 +184,30 @@ impl Checker<'_> {
         if cuts.iter().all(|cut| matches!(cut, Cut::Whole { .. })) {
             return;
         }
-        let written = joined(subscripts, ", ", |subscript| subscript.show(|_| "{}".into()));
-        let text = format!("Index [{written}] out of bounds for array of shape {}.", "[{}]".repeat(sizes.len()));
-        self.require(text, subscripts.iter().flat_map(Subscript::parts).chain(&sizes).cloned().collect(), |writer| {
-            let conditions: Vec<Operand> =
-                cuts.iter().zip(&sizes).filter_map(|(cut, size)| cut.in_bounds(writer, size)).collect();
-            writer.all(conditions)
+        let written = joined(subscripts, ", ", |subscript| {
+            subscript.show(|_| "{}".into())
         });
+        let text = format!(
+            "Index [{written}] out of bounds for array of shape {}.",
+            "[{}]".repeat(sizes.len())
+        );
+        self.require(
+            text,
+            subscripts
+                .iter()
+                .flat_map(Subscript::parts)
+                .chain(&sizes)
+                .cloned()
+                .collect(),
+            |writer| {
+                let conditions: Vec<Operand> = cuts
+                    .iter()
+                    .zip(&sizes)
+                    .filter_map(|(cut, size)| cut.in_bounds(writer, size))
+                    .collect();
+                writer.all(conditions)
+            },
+        );
     }
 
     pub fn index(&mut self, array: Operand, subscripts: &[Subscript<Operand>]) -> Simple {
@@ -163,11 +229,26 @@ impl Checker<'_> {
             }
         }
         let count = |dimension: &Dimension| {
-            if let Dimension::Range { count, .. } = dimension { Some(count.clone()) } else { None }
+            if let Dimension::Range { count, .. } = dimension {
+                Some(count.clone())
+            } else {
+                None
+            }
         };
         let wanted: Vec<Operand> = slice.iter().filter_map(count).collect();
-        let given = (0..wanted.len()).map(|dimension| value.length(dimension)).collect();
-        self.same_shape(given, wanted, "An array of shape SHAPE cannot be written to a slice of shape SHAPE.");
-        Simple::Update { array, fields, slice, value }
+        let given = (0..wanted.len())
+            .map(|dimension| value.length(dimension))
+            .collect();
+        self.same_shape(
+            given,
+            wanted,
+            "An array of shape SHAPE cannot be written to a slice of shape SHAPE.",
+        );
+        Simple::Update {
+            array,
+            fields,
+            slice,
+            value,
+        }
     }
 }

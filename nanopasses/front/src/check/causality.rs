@@ -28,18 +28,31 @@ impl Pass for CheckCausality<'_> {
                 error: None,
             };
             definition.function.body.walk(&mut |node| match node {
-                Child::Expression(Expression { kind: Kind::Unpack(sizes, _), .. }) => walker.awaited.extend(sizes),
-                Child::Expression(Expression { kind: Kind::Let(bindings, _), .. }) => {
-                    walker.polymorphic.extend(
-                        bindings
-                            .iter()
-                            .filter_map(|binding| if let Binding::Function(id, _) = binding { Some(id) } else { None }),
-                    );
+                Child::Expression(Expression {
+                    kind: Kind::Unpack(sizes, _),
+                    ..
+                }) => walker.awaited.extend(sizes),
+                Child::Expression(Expression {
+                    kind: Kind::Let(bindings, _),
+                    ..
+                }) => {
+                    walker
+                        .polymorphic
+                        .extend(bindings.iter().filter_map(|binding| {
+                            if let Binding::Function(id, _) = binding {
+                                Some(id)
+                            } else {
+                                None
+                            }
+                        }));
                 }
                 _ => {}
             });
             walker.expression(&definition.function.body);
-            walker.error.into_iter().for_each(|error| self.0.report(error));
+            walker
+                .error
+                .into_iter()
+                .for_each(|error| self.0.report(error));
         }
         Ok(program)
     }
@@ -74,12 +87,25 @@ impl Walker<'_> {
         match &expression.kind {
             Kind::Hole => self.needs(expression, ty.free_names(), true),
             Kind::Array(rows) if rows.is_empty() => self.needs(expression, ty.free_names(), true),
-            Kind::Variable(id) if self.program.globals.contains_key(id) || self.polymorphic.contains(id) => {
+            Kind::Variable(id)
+                if self.program.globals.contains_key(id) || self.polymorphic.contains(id) =>
+            {
                 let (arrows, mut sizes) = (ty.spine().0, ty.free_names());
-                sizes.retain(|size| !arrows.iter().any(|arrow| arrow.parameter.may_witness(*size)));
-                let declared = self.program.definition(*id).map(|definition| &definition.function.scheme);
+                sizes.retain(|size| {
+                    !arrows
+                        .iter()
+                        .any(|arrow| arrow.parameter.may_witness(*size))
+                });
+                let declared = self
+                    .program
+                    .definition(*id)
+                    .map(|definition| &definition.function.scheme);
                 if declared.is_none_or(|scheme| !scheme.parameters.is_empty()) {
-                    self.needs(expression, sizes, declared.is_none_or(|scheme| scheme.has_size_parameters()));
+                    self.needs(
+                        expression,
+                        sizes,
+                        declared.is_none_or(|scheme| scheme.has_size_parameters()),
+                    );
                 }
             }
             Kind::Unpack(sizes, inner) => {
@@ -89,14 +115,24 @@ impl Walker<'_> {
                 }
                 sizes.iter().for_each(|size| self.arrive(*size));
             }
-            Kind::Apply { function, arguments, infix } => {
+            Kind::Apply {
+                function,
+                arguments,
+                infix,
+            } => {
                 if *infix && matches!((&arguments[..], ty), ([_], Type::Function(_))) {
                     self.needs(expression, function.ty.free_names(), false);
                 }
-                let ordered: Vec<&Argument> =
-                    if *infix { arguments.iter().collect() } else { arguments.iter().rev().collect() };
+                let ordered: Vec<&Argument> = if *infix {
+                    arguments.iter().collect()
+                } else {
+                    arguments.iter().rev().collect()
+                };
                 for Argument { value, size } in ordered {
-                    if *infix && matches!(value.ty, Type::Function(_)) && std::ptr::eq(value, &arguments[0].value) {
+                    if *infix
+                        && matches!(value.ty, Type::Function(_))
+                        && std::ptr::eq(value, &arguments[0].value)
+                    {
                         self.needs(
                             value,
                             value.ty.spine().0[0]
@@ -119,7 +155,11 @@ impl Walker<'_> {
             }
             Kind::Section(operator, operand) => {
                 self.expression(&operand.value);
-                operand.size.iter().flat_map(Size::free_names).for_each(|size| self.arrive(size));
+                operand
+                    .size
+                    .iter()
+                    .flat_map(Size::free_names)
+                    .for_each(|size| self.arrive(size));
                 self.expression(operator);
             }
             Kind::If(condition, yes, no) => {
@@ -137,8 +177,17 @@ impl Walker<'_> {
             }),
         }
         if let Kind::Constructor(name, _) = &expression.kind {
-            let absent = ty.fields().iter().filter(|constructor| constructor.0 != *name);
-            self.needs(expression, absent.flat_map(|constructor| constructor.1.free_names()).collect(), true);
+            let absent = ty
+                .fields()
+                .iter()
+                .filter(|constructor| constructor.0 != *name);
+            self.needs(
+                expression,
+                absent
+                    .flat_map(|constructor| constructor.1.free_names())
+                    .collect(),
+                true,
+            );
         }
     }
 
@@ -146,21 +195,29 @@ impl Walker<'_> {
     fn needs(&mut self, expression: &Expression, sizes: Vec<Id>, determined: bool) {
         let symbols = &self.program.symbols;
         let ambiguous = |size: &Id| symbols[*size].role == Role::Ambiguous;
-        let Some(size) = sizes.into_iter().find(|size| self.awaited.contains(size) || determined && ambiguous(size))
+        let Some(size) = sizes
+            .into_iter()
+            .find(|size| self.awaited.contains(size) || determined && ambiguous(size))
         else {
             return;
         };
         let mut printer = Printer::new(symbols);
         let (ty, name) = (printer.ty(&expression.ty), printer.name(size));
-        let error =
-            |message| Diagnostic::error(Class::Size, expression.span, message).note(format!("it has the type `{ty}`"));
+        let error = |message| {
+            Diagnostic::error(Class::Size, expression.span, message)
+                .note(format!("it has the type `{ty}`"))
+        };
         self.error.get_or_insert(if ambiguous(&size) {
-            error(format!("nothing determines the size `{name}` of this expression"))
-                .hint("state its type, with all sizes")
+            error(format!(
+                "nothing determines the size `{name}` of this expression"
+            ))
+            .hint("state its type, with all sizes")
         } else {
-            error(format!("this needs the size `{name}` before it is computed"))
-                .label(symbols[size].span, format!("`{name}` is computed here"))
-                .hint("bind that to a name first, with `let`")
+            error(format!(
+                "this needs the size `{name}` before it is computed"
+            ))
+            .label(symbols[size].span, format!("`{name}` is computed here"))
+            .hint("bind that to a name first, with `let`")
         });
     }
 }

@@ -19,16 +19,28 @@ impl Pass for CheckLiterals<'_> {
     fn run(&self, program: Program) -> Result<Program, PassError> {
         for definition in program.untrusted() {
             definition.function.walk(&mut |node| match node {
-                Child::Expression(Expression { kind: Kind::Literal(literal), ty, span }) => {
-                    self.literal(literal, ty, *span)
-                }
+                Child::Expression(Expression {
+                    kind: Kind::Literal(literal),
+                    ty,
+                    span,
+                }) => self.literal(literal, ty, *span),
                 Child::Pattern(pattern) => self.pattern(pattern),
-                Child::Expression(Expression { kind: Kind::Section(operator, count), .. }) => {
-                    self.shift(&program, operator, &count.value)
-                }
-                Child::Expression(Expression { kind: Kind::Apply { function, arguments, .. }, .. }) => {
-                    arguments.get(1).into_iter().for_each(|count| self.shift(&program, function, &count.value))
-                }
+                Child::Expression(Expression {
+                    kind: Kind::Section(operator, count),
+                    ..
+                }) => self.shift(&program, operator, &count.value),
+                Child::Expression(Expression {
+                    kind:
+                        Kind::Apply {
+                            function,
+                            arguments,
+                            ..
+                        },
+                    ..
+                }) => arguments
+                    .get(1)
+                    .into_iter()
+                    .for_each(|count| self.shift(&program, function, &count.value)),
                 _ => {}
             });
         }
@@ -40,7 +52,10 @@ impl Pass for CheckLiterals<'_> {
 fn constant<'p>(program: &'p Program, mut expression: &'p Expression) -> Option<i128> {
     loop {
         match &expression.bare().kind {
-            Kind::Literal(Literal { number: Number::Integer(value), .. }) => return Some(*value),
+            Kind::Literal(Literal {
+                number: Number::Integer(value),
+                ..
+            }) => return Some(*value),
             Kind::Variable(id) => {
                 let function = &program.definition(*id)?.function;
                 expression = function.parameters.is_empty().then_some(&function.body)?;
@@ -52,15 +67,21 @@ fn constant<'p>(program: &'p Program, mut expression: &'p Expression) -> Option<
 
 impl CheckLiterals<'_> {
     fn shift(&self, program: &Program, operator: &Expression, count: &Expression) {
-        let (Kind::Variable(id), Type::Scalar(ty)) = (&operator.kind, &count.ty) else { return };
+        let (Kind::Variable(id), Type::Scalar(ty)) = (&operator.kind, &count.ty) else {
+            return;
+        };
         let symbol = &program.symbols[*id];
         if ["<<", ">>", ">>>"].contains(&&*symbol.name)
             && self.0.sources.borrow().in_prelude(symbol.span)
-            && let Some(bits) = constant(program, count).filter(|bits| !(0..ty.bits().into()).contains(bits))
+            && let Some(bits) =
+                constant(program, count).filter(|bits| !(0..ty.bits().into()).contains(bits))
         {
             let message = format!("Futhark leaves a shift of `{ty}` by {bits} bits undefined");
             let warning = Diagnostic::warning(Class::Type, count.span, message);
-            self.0.report(warning.hint(format!("shift by 0 to {} bits, or use a wider type", ty.bits() - 1)));
+            self.0.report(warning.hint(format!(
+                "shift by 0 to {} bits, or use a wider type",
+                ty.bits() - 1
+            )));
         }
     }
 
@@ -68,25 +89,45 @@ impl CheckLiterals<'_> {
         if let PatternKind::Literal(literal) = &pattern.kind {
             self.literal(literal, &pattern.ty, pattern.span);
         }
-        pattern.parts().into_iter().for_each(|part| self.pattern(part));
+        pattern
+            .parts()
+            .into_iter()
+            .for_each(|part| self.pattern(part));
     }
 
     fn literal(&self, literal: &Literal, ty: &Type, span: Span) {
-        let (None, Type::Scalar(ty)) = (literal.ty, ty) else { return };
-        let finite = |value: f64| Scalar::from_f64(*ty, value).float().is_some_and(f64::is_finite);
+        let (None, Type::Scalar(ty)) = (literal.ty, ty) else {
+            return;
+        };
+        let finite = |value: f64| {
+            Scalar::from_f64(*ty, value)
+                .float()
+                .is_some_and(f64::is_finite)
+        };
         let note = match literal.number {
             Number::Integer(value) if ty.is_integer() => {
-                let least = if ty.is_signed() { -(1i128 << (ty.bits() - 1)) } else { 0 };
+                let least = if ty.is_signed() {
+                    -(1i128 << (ty.bits() - 1))
+                } else {
+                    0
+                };
                 let most = least + (1 << ty.bits()) - 1;
-                (!(least..=most).contains(&value)).then(|| format!("`{ty}` holds {least} to {most}"))
+                (!(least..=most).contains(&value))
+                    .then(|| format!("`{ty}` holds {least} to {most}"))
             }
             Number::Integer(_) => None,
-            Number::Float(value) => (!finite(value)).then(|| format!("infinity is written `{ty}.inf`")),
+            Number::Float(value) => {
+                (!finite(value)).then(|| format!("infinity is written `{ty}.inf`"))
+            }
         };
         if let Some(note) = note {
             self.0.report(
-                Diagnostic::error(Class::Type, span, format!("this literal is out of bounds for its type, `{ty}`"))
-                    .note(note),
+                Diagnostic::error(
+                    Class::Type,
+                    span,
+                    format!("this literal is out of bounds for its type, `{ty}`"),
+                )
+                .note(note),
             );
         }
     }

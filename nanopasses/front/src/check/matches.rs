@@ -25,10 +25,17 @@ impl Pass for CheckMatches<'_> {
     fn run(&self, program: Program) -> Result<Program, PassError> {
         for definition in program.untrusted() {
             definition.function.walk(&mut |node| match node {
-                Child::Expression(Expression { kind: Kind::Match(subject, cases), span, .. }) => {
+                Child::Expression(Expression {
+                    kind: Kind::Match(subject, cases),
+                    span,
+                    ..
+                }) => {
                     let error = |missing| {
-                        let error =
-                            Diagnostic::error(Class::Match, *span, format!("this `match` has no case for `{missing}`"));
+                        let error = Diagnostic::error(
+                            Class::Match,
+                            *span,
+                            format!("this `match` has no case for `{missing}`"),
+                        );
                         error.hint("add that case, or end with `case _ ->`")
                     };
                     self.cover(&subject.ty, cases.iter().map(|case| &case.0), *span, error);
@@ -38,9 +45,10 @@ impl Pass for CheckMatches<'_> {
                         self.irrefutable(pattern)
                     }
                 }),
-                Child::Function(function) => {
-                    function.parameters.iter().for_each(|parameter| self.irrefutable(parameter))
-                }
+                Child::Function(function) => function
+                    .parameters
+                    .iter()
+                    .for_each(|parameter| self.irrefutable(parameter)),
                 Child::Pattern(_) => {}
             });
         }
@@ -51,8 +59,11 @@ impl Pass for CheckMatches<'_> {
 impl CheckMatches<'_> {
     fn irrefutable(&self, pattern: &Pattern) {
         self.cover(&pattern.ty, [pattern], pattern.span, |missing| {
-            let error =
-                Diagnostic::error(Class::Match, pattern.span, format!("this pattern does not match `{missing}`"));
+            let error = Diagnostic::error(
+                Class::Match,
+                pattern.span,
+                format!("this pattern does not match `{missing}`"),
+            );
             error.hint("only the patterns of a `match` may fail")
         });
     }
@@ -65,11 +76,22 @@ impl CheckMatches<'_> {
         error: impl Fn(String) -> Diagnostic,
     ) {
         let mut budget = BUDGET;
-        let missing = unmatched(&[ty], patterns.into_iter().map(|pattern| vec![Some(pattern)]).collect(), &mut budget);
+        let missing = unmatched(
+            &[ty],
+            patterns
+                .into_iter()
+                .map(|pattern| vec![Some(pattern)])
+                .collect(),
+            &mut budget,
+        );
         if budget == 0 {
             self.0.report(
-                Diagnostic::error(Class::Limit, span, "these patterns are too intricate to check")
-                    .hint("split them into nested matches"),
+                Diagnostic::error(
+                    Class::Limit,
+                    span,
+                    "these patterns are too intricate to check",
+                )
+                .hint("split them into nested matches"),
             );
         } else if let Some(value) = missing {
             self.0.report(error(value.concat()));
@@ -81,14 +103,20 @@ impl CheckMatches<'_> {
 type Row<'p> = Vec<Option<&'p Pattern>>;
 
 fn always_matches(pattern: &Pattern) -> bool {
-    !matches!(pattern.kind, PatternKind::Literal(_) | PatternKind::Constructor(..))
-        && pattern.parts().into_iter().all(always_matches)
+    !matches!(
+        pattern.kind,
+        PatternKind::Literal(_) | PatternKind::Constructor(..)
+    ) && pattern.parts().into_iter().all(always_matches)
 }
 
 /// A value for each column, with the first last, that together match no row.
 fn unmatched(types: &[&Type], rows: Vec<Row>, budget: &mut usize) -> Option<Vec<String>> {
     *budget = budget.saturating_sub(rows.len() + types.len());
-    if *budget == 0 || rows.iter().any(|row| row.iter().flatten().all(|pattern| always_matches(pattern))) {
+    if *budget == 0
+        || rows
+            .iter()
+            .any(|row| row.iter().flatten().all(|pattern| always_matches(pattern)))
+    {
         return None;
     }
     let Some((first, rest)) = types.split_last().filter(|_| !rows.is_empty()) else {
@@ -102,20 +130,27 @@ fn unmatched(types: &[&Type], rows: Vec<Row>, budget: &mut usize) -> Option<Vec<
             let (head, tail) = row.split_last()?;
             let inner = match head.filter(|pattern| !always_matches(pattern)) {
                 None => vec![None; parts.len()],
-                Some(pattern) => {
-                    admits(&pattern.kind).then(|| pattern.parts().into_iter().rev().map(Some).collect())?
-                }
+                Some(pattern) => admits(&pattern.kind)
+                    .then(|| pattern.parts().into_iter().rev().map(Some).collect())?,
             };
             Some([tail, &inner].concat())
         });
-        let types: Vec<&Type> = rest.iter().copied().chain(parts.iter().rev().map(|part| &part.1)).collect();
+        let types: Vec<&Type> = rest
+            .iter()
+            .copied()
+            .chain(parts.iter().rev().map(|part| &part.1))
+            .collect();
         let mut values = unmatched(&types, narrowed.collect(), budget)?;
         let own = show(values.drain(rest.len()..).rev().collect());
         values.push(own);
         Some(values)
     };
-    let inspected =
-        rows.iter().any(|row| row.last().copied().flatten().is_some_and(|pattern| !always_matches(pattern)));
+    let inspected = rows.iter().any(|row| {
+        row.last()
+            .copied()
+            .flatten()
+            .is_some_and(|pattern| !always_matches(pattern))
+    });
     match first.unpacked() {
         Type::Record(fields) if inspected => {
             try_form(fields, &|_| true, &|parts| show_record(fields.iter().map(|field| field.0.clone()).zip(parts).collect(), " ="))

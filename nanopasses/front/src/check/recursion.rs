@@ -16,21 +16,32 @@ impl Pass for CheckRecursion<'_> {
     const NAME: &'static str = "check-recursion";
 
     fn run(&self, program: Program) -> Result<Program, PassError> {
-        for Definition { id, function, .. } in program.untrusted().filter(|definition| definition.recursive) {
+        for Definition { id, function, .. } in program
+            .untrusted()
+            .filter(|definition| definition.recursive)
+        {
             let symbol = &program.symbols[*id];
             if function.result().is_functional(&program.symbols) {
                 let error = Diagnostic::error(
                     Class::Type,
                     symbol.span,
-                    format!("`{}` is recursive, so it cannot give a function", symbol.name),
+                    format!(
+                        "`{}` is recursive, so it cannot give a function",
+                        symbol.name
+                    ),
                 );
                 self.0.report(error.hint("give it more parameters"));
                 continue;
             }
             if let Some(span) = certain_call(&function.body, *id, function.parameters.len()) {
-                let message = format!("`{}` always calls itself here, so it never returns", symbol.name);
-                let hint = "to call an earlier function of the same name, give that another name first";
-                self.0.report(Diagnostic::warning(Class::Name, span, message).hint(hint));
+                let message = format!(
+                    "`{}` always calls itself here, so it never returns",
+                    symbol.name
+                );
+                let hint =
+                    "to call an earlier function of the same name, give that another name first";
+                self.0
+                    .report(Diagnostic::warning(Class::Name, span, message).hint(hint));
             }
             let fixed: Vec<_> = function
                 .parameters
@@ -41,27 +52,36 @@ impl Pass for CheckRecursion<'_> {
             let is_itself = |expression: &Expression| matches!(expression.kind, Kind::Variable(other) if other == *id);
             let mut applied: FxHashSet<Span> = FxHashSet::default();
             function.body.walk(&mut |node| {
-                let Child::Expression(expression) = node else { return };
+                let Child::Expression(expression) = node else {
+                    return;
+                };
                 let arguments = match &expression.kind {
-                    Kind::Apply { function, arguments, .. }
-                        if is_itself(function.bare()) && applied.insert(function.span) =>
-                    {
+                    Kind::Apply {
+                        function,
+                        arguments,
+                        ..
+                    } if is_itself(function.bare()) && applied.insert(function.span) => {
                         &arguments[..]
                     }
                     _ if is_itself(expression) && !applied.contains(&expression.span) => &[],
                     _ => return,
                 };
                 let changed = fixed.iter().find(|(at, parameter)| {
-                    !arguments.get(*at).is_some_and(|argument| repeats(parameter, &argument.value))
+                    !arguments
+                        .get(*at)
+                        .is_some_and(|argument| repeats(parameter, &argument.value))
                 });
                 if let Some((at, parameter)) = changed {
-                    let span = arguments.get(*at).map_or(expression.span, |argument| argument.value.span);
+                    let span = arguments
+                        .get(*at)
+                        .map_or(expression.span, |argument| argument.value.span);
                     let error = Diagnostic::error(
                         Class::Type,
                         span,
                         "a recursive call must pass on each function argument unchanged",
                     );
-                    self.0.report(error.label(parameter.span, "this parameter holds a function"));
+                    self.0
+                        .report(error.label(parameter.span, "this parameter holds a function"));
                 }
             });
         }
@@ -72,8 +92,12 @@ impl Pass for CheckRecursion<'_> {
 /// A call of the function, with all of its arguments, that is outside every branch, loop and lambda.
 fn certain_call(expression: &Expression, id: Id, arity: usize) -> Option<Span> {
     match &expression.kind {
-        Kind::Apply { function, arguments, .. }
-            if arguments.len() >= arity && matches!(function.bare().kind, Kind::Variable(other) if other == id) =>
+        Kind::Apply {
+            function,
+            arguments,
+            ..
+        } if arguments.len() >= arity
+            && matches!(function.bare().kind, Kind::Variable(other) if other == id) =>
         {
             Some(function.span)
         }
@@ -95,9 +119,9 @@ fn certain_call(expression: &Expression, id: Id, arity: usize) -> Option<Span> {
 fn repeats(pattern: &Pattern, expression: &Expression) -> bool {
     match (&pattern.kind, &expression.bare().kind) {
         (PatternKind::Name(bound), Kind::Variable(used)) => bound == used,
-        (PatternKind::Record(parts), Kind::Record(values)) => values
-            .iter()
-            .all(|(name, value)| crate::fields::field(parts, name).is_some_and(|part| repeats(part, value))),
+        (PatternKind::Record(parts), Kind::Record(values)) => values.iter().all(|(name, value)| {
+            crate::fields::field(parts, name).is_some_and(|part| repeats(part, value))
+        }),
         _ => false,
     }
 }

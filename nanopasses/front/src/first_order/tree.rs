@@ -262,25 +262,55 @@ pub enum Filling {
 #[derive(Clone, Debug)]
 pub enum Dimension {
     At(Operand),
-    Range { start: Operand, count: Operand, step: Operand },
+    Range {
+        start: Operand,
+        count: Operand,
+        step: Operand,
+    },
 }
 
 /// The operations with blocks.
 #[derive(Debug)]
 pub enum Nested<B> {
     /// The type gives the sizes on which the arms agree.
-    If { condition: Operand, arms: [B; 2], ty: Option<Type> },
+    If {
+        condition: Operand,
+        arms: [B; 2],
+        ty: Option<Type>,
+    },
     /// The type's hidden sizes may change between iterations. The body takes any counter, and then the carried value.
     /// With `levels` above 1, a counted loop becomes a nest of that many.
-    Loop { form: LoopForm<B>, initial: Operand, ty: Type, body: B, levels: u8 },
+    Loop {
+        form: LoopForm<B>,
+        initial: Operand,
+        ty: Type,
+        body: B,
+        levels: u8,
+    },
     /// The body takes an index below the count, and then any accumulator that it is lent.
-    Map { count: Operand, body: B, output: Output<B>, parallelism: Parallelism },
+    Map {
+        count: Operand,
+        body: B,
+        output: Output<B>,
+        parallelism: Parallelism,
+    },
     /// The body takes an accumulator for the target, and gives it back.
     WithAccumulator { target: Target<B>, body: B },
     /// Gives the function's result, which has the type, and the derivative.
-    Derivative { mode: Mode, function: B, point: Operand, seed: Operand, ty: Type },
+    Derivative {
+        mode: Mode,
+        function: B,
+        point: Operand,
+        seed: Operand,
+        ty: Type,
+    },
     /// The rule takes the function's result, which has the type, and that result's adjoint.
-    CustomRule { function: B, rule: B, point: Operand, ty: Type },
+    CustomRule {
+        function: B,
+        rule: B,
+        point: Operand,
+        ty: Type,
+    },
 }
 
 #[derive(Debug)]

@@ -46,7 +46,11 @@ impl Operand {
     }
 
     pub fn integer(&self) -> Option<i128> {
-        if let Self::Constant(value) = self { arrc_ir::Atom::Constant(*value).integer() } else { None }
+        if let Self::Constant(value) = self {
+            arrc_ir::Atom::Constant(*value).integer()
+        } else {
+            None
+        }
     }
 }
 
@@ -103,7 +107,11 @@ pub enum Extent {
 impl Type {
     /// A record's fields or a sum's constructors.
     pub fn fields(&self) -> &[(Name, Type)] {
-        if let Self::Record(fields) | Self::Sum(fields) = self { fields } else { &[] }
+        if let Self::Record(fields) | Self::Sum(fields) = self {
+            fields
+        } else {
+            &[]
+        }
     }
 
     /// Whether the test holds of the type, or of a part that is outside every array.
@@ -115,8 +123,12 @@ impl Type {
         match self {
             Self::Scalar(_) | Self::Accumulator => self.clone(),
             Self::Array(extent, row) => Self::Array(change(extent), row.map_extents(change).into()),
-            Self::Record(fields) => Self::Record(map_fields(fields, |part| part.map_extents(change))),
-            Self::Sum(constructors) => Self::Sum(map_fields(constructors, |part| part.map_extents(change))),
+            Self::Record(fields) => {
+                Self::Record(map_fields(fields, |part| part.map_extents(change)))
+            }
+            Self::Sum(constructors) => {
+                Self::Sum(map_fields(constructors, |part| part.map_extents(change)))
+            }
         }
     }
 }

@@ -20,7 +20,12 @@ pub struct Start(usize);
 
 impl<L: Language> Writer<L> {
     pub fn new(names: Vec<Option<Name>>, origins: Origins) -> Self {
-        Self { names, origins, origin: Origin::default(), statements: vec![] }
+        Self {
+            names,
+            origins,
+            origin: Origin::default(),
+            statements: vec![],
+        }
     }
 
     pub fn variable(&mut self) -> Variable {
@@ -33,12 +38,26 @@ impl<L: Language> Writer<L> {
     }
 
     /// Makes a block of the statements since its start.
-    pub fn finish(&mut self, Start(first): Start, parameters: Vec<Variable>, result: Operand) -> Block<L> {
-        Block { parameters, statements: self.statements.split_off(first), result }
+    pub fn finish(
+        &mut self,
+        Start(first): Start,
+        parameters: Vec<Variable>,
+        result: Operand,
+    ) -> Block<L> {
+        Block {
+            parameters,
+            statements: self.statements.split_off(first),
+            result,
+        }
     }
 
     pub fn push(&mut self, variable: Variable, guards: Vec<Variable>, operation: Operation<L>) {
-        self.statements.push(Statement { variable, operation, guards, origin: self.origin });
+        self.statements.push(Statement {
+            variable,
+            operation,
+            guards,
+            origin: self.origin,
+        });
     }
 
     pub fn guarded(&mut self, guards: &[Variable], operation: impl Into<Operation<L>>) -> Variable {
@@ -51,20 +70,35 @@ impl<L: Language> Writer<L> {
         self.guarded(&[], operation).into()
     }
 
-    pub fn scalar<const N: usize>(&mut self, operator: Operator, operands: [Operand; N]) -> Operand {
+    pub fn scalar<const N: usize>(
+        &mut self,
+        operator: Operator,
+        operands: [Operand; N],
+    ) -> Operand {
         self.bind(Simple::Scalar(operator, operands.into()))
     }
 
-    pub fn binary(&mut self, operator: Operator, left: impl Into<Operand>, right: impl Into<Operand>) -> Operand {
+    pub fn binary(
+        &mut self,
+        operator: Operator,
+        left: impl Into<Operand>,
+        right: impl Into<Operand>,
+    ) -> Operand {
         self.scalar(operator, [left.into(), right.into()])
     }
 
     pub fn all(&mut self, conditions: impl IntoIterator<Item = Operand>) -> Operand {
-        conditions.into_iter().reduce(|all, next| self.binary(Operator::And, all, next)).unwrap_or(true.into())
+        conditions
+            .into_iter()
+            .reduce(|all, next| self.binary(Operator::And, all, next))
+            .unwrap_or(true.into())
     }
 
     /// One row, with no check.
     pub fn row(&mut self, array: &Operand, index: impl Into<Operand>) -> Operand {
-        self.bind(Simple::Index(array.clone(), vec![Dimension::At(index.into())]))
+        self.bind(Simple::Index(
+            array.clone(),
+            vec![Dimension::At(index.into())],
+        ))
     }
 }

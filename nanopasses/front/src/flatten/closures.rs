@@ -9,7 +9,10 @@ use arrc_ir::{Atom, Differentiable, FunctionId, Name, Program, Substitution};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
-pub fn close_recursive_functions(program: &mut Program<Differentiable>, functions: &[(FunctionId, Role)]) {
+pub fn close_recursive_functions(
+    program: &mut Program<Differentiable>,
+    functions: &[(FunctionId, Role)],
+) {
     let captures = captures(program, functions);
     if captures.values().all(BTreeSet::is_empty) {
         return;
@@ -17,13 +20,27 @@ pub fn close_recursive_functions(program: &mut Program<Differentiable>, function
     for (id, _) in functions {
         let body = &mut program.functions[id.index()].body;
         body.for_each_statement_mut(&mut |statement| {
-            if let Form::Call { function, arguments } = &mut statement.expression {
-                arguments.extend(captures.get(function).into_iter().flatten().copied().map(Atom::from));
+            if let Form::Call {
+                function,
+                arguments,
+            } = &mut statement.expression
+            {
+                arguments.extend(
+                    captures
+                        .get(function)
+                        .into_iter()
+                        .flatten()
+                        .copied()
+                        .map(Atom::from),
+                );
             }
         });
         if let Some(captured) = captures.get(id) {
             let mut renaming = Substitution::default();
-            let parameters = renaming.copy_binders(&mut program.names, &Vec::from_iter(captured.iter().copied()));
+            let parameters = renaming.copy_binders(
+                &mut program.names,
+                &Vec::from_iter(captured.iter().copied()),
+            );
             renaming.apply_to_block(&mut program.names, body);
             body.parameters.extend(parameters);
         }
@@ -35,7 +52,8 @@ fn captures(
     program: &Program<Differentiable>,
     functions: &[(FunctionId, Role)],
 ) -> FxHashMap<FunctionId, BTreeSet<Name>> {
-    let (mut scopes, mut captures, mut pending) = (FxHashMap::default(), FxHashMap::default(), vec![]);
+    let (mut scopes, mut captures, mut pending) =
+        (FxHashMap::default(), FxHashMap::default(), vec![]);
     let mut callers: FxHashMap<FunctionId, Vec<FunctionId>> = FxHashMap::default();
     for &(id, _) in functions.iter().filter(|pair| pair.1 == Role::Recursive) {
         let body = &program.function(id).body;
@@ -50,8 +68,20 @@ fn captures(
     while let Some((id, name)) = pending.pop() {
         let captured: &mut BTreeSet<Name> = captures.entry(id).or_default();
         if !scopes[&id].binds(name) && captured.insert(name) {
-            pending.extend(program.names.shape(name).iter().filter_map(|size| Some((id, size.name()?))));
-            pending.extend(callers.get(&id).into_iter().flatten().map(|caller| (*caller, name)));
+            pending.extend(
+                program
+                    .names
+                    .shape(name)
+                    .iter()
+                    .filter_map(|size| Some((id, size.name()?))),
+            );
+            pending.extend(
+                callers
+                    .get(&id)
+                    .into_iter()
+                    .flatten()
+                    .map(|caller| (*caller, name)),
+            );
         }
     }
     captures

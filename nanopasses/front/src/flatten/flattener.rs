@@ -3,7 +3,10 @@
 use super::value::{Flat, TAG, Value, ill_typed};
 use crate::fields::try_map_fields;
 use crate::first_order::{self as fo, Guarded, Operand, Variable};
-use arrc_ir::{self as ir, Atom, Builder, Differentiable, FunctionId, Name, Operator, Origin, Scalar, ScalarType};
+use arrc_ir::{
+    self as ir, Atom, Builder, Differentiable, FunctionId, Name, Operator, Origin, Scalar,
+    ScalarType,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
@@ -50,8 +53,12 @@ pub struct Flattener<'p> {
 
 impl<'p> Flattener<'p> {
     pub fn new(program: &'p fo::Program<Guarded>, names: &'p mut ir::Names) -> Self {
-        let (builder, values) = (Builder::new(names, Origin::default()), vec![None; program.names.len()]);
-        let (functions, finished, instances, recursing, constants, literals, natural, named) = Default::default();
+        let (builder, values) = (
+            Builder::new(names, Origin::default()),
+            vec![None; program.names.len()],
+        );
+        let (functions, finished, instances, recursing, constants, literals, natural, named) =
+            Default::default();
         Self {
             program,
             builder,
@@ -68,9 +75,20 @@ impl<'p> Flattener<'p> {
     }
 
     pub fn define(&mut self, variable: Variable, value: Value) {
-        let plain = |name: &&str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '\'');
-        if let Some(name) = self.program.names[variable.index()].as_deref().filter(plain) {
-            for leaf in value.leaves().into_iter().filter_map(Atom::name).filter(|leaf| self.named.insert(*leaf)) {
+        let plain = |name: &&str| {
+            name.chars()
+                .all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '\'')
+        };
+        if let Some(name) = self.program.names[variable.index()]
+            .as_deref()
+            .filter(plain)
+        {
+            for leaf in value
+                .leaves()
+                .into_iter()
+                .filter_map(Atom::name)
+                .filter(|leaf| self.named.insert(*leaf))
+            {
                 self.builder.names.set_hint(leaf, name.replace('\'', "_"));
             }
         }
@@ -80,11 +98,17 @@ impl<'p> Flattener<'p> {
     pub fn value(&self, operand: &Operand) -> Flat<Value> {
         match operand {
             Operand::Constant(value) => Ok((*value).into()),
-            Operand::Variable(variable) => self.values[variable.index()].clone().ok_or_else(|| ill_typed("in scope")),
-            Operand::Record(fields) => try_map_fields(fields, |part| self.value(part)).map(Value::record),
+            Operand::Variable(variable) => self.values[variable.index()]
+                .clone()
+                .ok_or_else(|| ill_typed("in scope")),
+            Operand::Record(fields) => {
+                try_map_fields(fields, |part| self.value(part)).map(Value::record)
+            }
             Operand::Field(record, name) => self.value(record)?.field(name).cloned(),
             Operand::Tag(sum) => self.value(sum)?.field(TAG).cloned(),
-            Operand::Length(array, dimension) => self.extent(&self.value(array)?, *dimension).map(Value::Leaf),
+            Operand::Length(array, dimension) => self
+                .extent(&self.value(array)?, *dimension)
+                .map(Value::Leaf),
         }
     }
 
@@ -106,11 +130,16 @@ impl<'p> Flattener<'p> {
 
     /// New names with the types of a value's leaves.
     pub fn fresh_like(&mut self, hint: &str, value: &Value) -> Vec<Name> {
-        self.builder.types_of(&value.leaves()).into_iter().map(|ty| self.fresh(hint, ty)).collect()
+        self.builder
+            .types_of(&value.leaves())
+            .into_iter()
+            .map(|ty| self.fresh(hint, ty))
+            .collect()
     }
 
     pub fn shape(&self, atom: Atom) -> Vec<Atom> {
-        atom.name().map_or(vec![], |name| self.builder.names.shape(name).to_vec())
+        atom.name()
+            .map_or(vec![], |name| self.builder.names.shape(name).to_vec())
     }
 
     pub fn element(&self, atom: Atom) -> ScalarType {
@@ -119,13 +148,22 @@ impl<'p> Flattener<'p> {
 
     /// The size of one dimension of an array.
     pub fn extent(&self, array: &Value, dimension: usize) -> Flat<Atom> {
-        let shape = array.first_leaf().and_then(Atom::name).map(|leaf| self.builder.names.shape(leaf));
-        shape.and_then(|shape| shape.get(dimension).copied()).ok_or_else(|| ill_typed("an array"))
+        let shape = array
+            .first_leaf()
+            .and_then(Atom::name)
+            .map(|leaf| self.builder.names.shape(leaf));
+        shape
+            .and_then(|shape| shape.get(dimension).copied())
+            .ok_or_else(|| ill_typed("an array"))
     }
 
     /// An operation on constants gives a constant, so that a size such as `2 * 3` is one in every type that has it.
     pub fn scalar(&mut self, operator: Operator, operands: &[Atom]) -> Atom {
-        match operands.iter().map(|operand| operand.constant()).collect::<Option<Vec<_>>>() {
+        match operands
+            .iter()
+            .map(|operand| operand.constant())
+            .collect::<Option<Vec<_>>>()
+        {
             Some(constants) => operator.apply(&constants).into(),
             None => self.builder.scalar(operator, operands),
         }
@@ -133,15 +171,33 @@ impl<'p> Flattener<'p> {
 
     /// The array under other names for its sizes.
     pub fn coerce(&mut self, value: Atom, shape: &[Atom]) -> Atom {
-        let Some(array) = value.name().filter(|array| self.builder.names.shape(*array) != shape) else { return value };
-        let (hint, ty) = (self.builder.names.hint(array).clone(), ir::Type::array(self.element(value), shape));
+        let Some(array) = value
+            .name()
+            .filter(|array| self.builder.names.shape(*array) != shape)
+        else {
+            return value;
+        };
+        let (hint, ty) = (
+            self.builder.names.hint(array).clone(),
+            ir::Type::array(self.element(value), shape),
+        );
         self.builder.bind(hint, ty, Form::Coerce(array)).into()
     }
 
     /// A value's leaves, with the shapes that those of `model` have after `skipped` dimensions.
-    pub fn coerce_like(&mut self, value: &Value, model: &[Atom], skipped: usize) -> Flat<Vec<Atom>> {
+    pub fn coerce_like(
+        &mut self,
+        value: &Value,
+        model: &[Atom],
+        skipped: usize,
+    ) -> Flat<Vec<Atom>> {
         let coerce = |(leaf, model): (Atom, &Atom)| {
-            Ok(self.coerce(leaf, self.shape(*model).get(skipped..).ok_or_else(|| ill_typed("of a high enough rank"))?))
+            Ok(self.coerce(
+                leaf,
+                self.shape(*model)
+                    .get(skipped..)
+                    .ok_or_else(|| ill_typed("of a high enough rank"))?,
+            ))
         };
         value.leaves().into_iter().zip(model).map(coerce).collect()
     }
@@ -150,6 +206,8 @@ impl<'p> Flattener<'p> {
     pub fn coerce_result(&mut self, block: &mut Block, position: usize, shape: &[Atom]) {
         self.builder.enter();
         block.results[position] = self.coerce(block.results[position], shape);
-        block.statements.extend(self.builder.leave(vec![], vec![]).statements);
+        block
+            .statements
+            .extend(self.builder.leave(vec![], vec![]).statements);
     }
 }

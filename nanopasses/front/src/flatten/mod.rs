@@ -36,11 +36,25 @@ impl Pass for Flatten {
         let mut flattener = Flattener::new(&program, &mut names);
         let entries = program.entries.iter().map(|entry| {
             let function = flattener.flat_function(entry.function)?;
-            Ok(ir::Entry { name: entry.name.clone(), signature: entry.signature.clone(), function })
+            Ok(ir::Entry {
+                name: entry.name.clone(),
+                signature: entry.signature.clone(),
+                function,
+            })
         });
         let entries = entries.collect::<Result<_, PassError>>()?;
-        let Flattener { functions, finished, constants, .. } = flattener;
-        let mut flat = ir::Program { names, origins: program.origins, functions, entries };
+        let Flattener {
+            functions,
+            finished,
+            constants,
+            ..
+        } = flattener;
+        let mut flat = ir::Program {
+            names,
+            origins: program.origins,
+            functions,
+            entries,
+        };
         closures::close_recursive_functions(&mut flat, &finished);
         ownership::settle(&mut flat, &finished, &constants);
         Ok(flat)

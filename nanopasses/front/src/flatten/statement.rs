@@ -18,22 +18,39 @@ fn message(text: &str, values: &[Atom]) -> Vec<MessagePart> {
 
 impl<'p> Flattener<'p> {
     /// Writes a block's statements here, and gives its result.
-    pub fn run(&mut self, block: &'p Source, arguments: impl IntoIterator<Item = Value>) -> Flat<Value> {
+    pub fn run(
+        &mut self,
+        block: &'p Source,
+        arguments: impl IntoIterator<Item = Value>,
+    ) -> Flat<Value> {
         let outer = self.builder.origin;
-        block.parameters.iter().zip(arguments).for_each(|(parameter, argument)| self.define(*parameter, argument));
+        block
+            .parameters
+            .iter()
+            .zip(arguments)
+            .for_each(|(parameter, argument)| self.define(*parameter, argument));
         for statement in &block.statements {
             self.builder.origin = statement.origin;
-            let value = self.statement(statement).map_err(|error| error.or_at(statement.origin))?;
+            let value = self
+                .statement(statement)
+                .map_err(|error| error.or_at(statement.origin))?;
             self.define(statement.variable, value);
         }
         self.builder.origin = outer;
         self.value(&block.result)
     }
 
-    fn statement(&mut self, Statement { operation, guards, .. }: &'p Statement<Guarded>) -> Flat<Value> {
+    fn statement(
+        &mut self,
+        Statement {
+            operation, guards, ..
+        }: &'p Statement<Guarded>,
+    ) -> Flat<Value> {
         let mut tokens = vec![];
         for guard in guards {
-            let Value::Tokens(own) = self.value(&(*guard).into())? else { return Err(ill_typed("a token")) };
+            let Value::Tokens(own) = self.value(&(*guard).into())? else {
+                return Err(ill_typed("a token"));
+            };
             tokens.extend(own);
         }
         match operation {
@@ -42,24 +59,43 @@ impl<'p> Flattener<'p> {
                 self.builder.enter();
                 let value = self.simple(simple, &tokens);
                 let statements = self.builder.leave(vec![], vec![]).statements;
-                self.builder.guarded(&tokens, |builder| builder.extend(statements));
+                self.builder
+                    .guarded(&tokens, |builder| builder.extend(statements));
                 value
             }
             Operation::Nested(nested) => match &**nested {
-                Nested::If { condition, arms, ty } => self.branch(self.atom(condition)?, arms, ty.as_ref()),
-                Nested::Loop { form, initial, ty, body, levels } => {
-                    self.sequential_loop(form, &self.value(initial)?, ty, body, *levels)
-                }
-                Nested::Map { count, body, output, parallelism } => {
-                    self.map(self.atom(count)?, body, output, *parallelism, &tokens)
-                }
+                Nested::If {
+                    condition,
+                    arms,
+                    ty,
+                } => self.branch(self.atom(condition)?, arms, ty.as_ref()),
+                Nested::Loop {
+                    form,
+                    initial,
+                    ty,
+                    body,
+                    levels,
+                } => self.sequential_loop(form, &self.value(initial)?, ty, body, *levels),
+                Nested::Map {
+                    count,
+                    body,
+                    output,
+                    parallelism,
+                } => self.map(self.atom(count)?, body, output, *parallelism, &tokens),
                 Nested::WithAccumulator { target, body } => self.with_accumulator(target, body),
-                Nested::Derivative { mode, function, point, seed, ty } => {
-                    self.derivative(*mode, function, &self.value(point)?, &self.value(seed)?, ty)
-                }
-                Nested::CustomRule { function, rule, point, ty } => {
-                    self.custom_rule(function, rule, &self.value(point)?, ty)
-                }
+                Nested::Derivative {
+                    mode,
+                    function,
+                    point,
+                    seed,
+                    ty,
+                } => self.derivative(*mode, function, &self.value(point)?, &self.value(seed)?, ty),
+                Nested::CustomRule {
+                    function,
+                    rule,
+                    point,
+                    ty,
+                } => self.custom_rule(function, rule, &self.value(point)?, ty),
             },
             Operation::Match { gate, .. } | Operation::Fallible(gate, ..) => match *gate {},
         }
@@ -67,45 +103,67 @@ impl<'p> Flattener<'p> {
 
     /// A statement of its own for the atom.
     fn restate(&mut self, hint: &str, atom: Atom, form: fn(Atom) -> Form) -> Atom {
-        self.builder.bind(hint, self.builder.names.type_of(atom), form(atom)).into()
+        self.builder
+            .bind(hint, self.builder.names.type_of(atom), form(atom))
+            .into()
     }
 
     /// The caller makes every statement that this writes wait for the tokens.
     fn simple(&mut self, simple: &Simple, tokens: &[Name]) -> Flat<Value> {
         Ok(match simple {
-            Simple::Operand(operand) | Simple::Anchor(operand) | Simple::Regroup(operand) if tokens.is_empty() => {
+            Simple::Operand(operand) | Simple::Anchor(operand) | Simple::Regroup(operand)
+                if tokens.is_empty() =>
+            {
                 self.value(operand)?
             }
-            Simple::Operand(operand) | Simple::Regroup(operand) => {
-                self.value(operand)?.map(&mut |leaf| self.restate("checked", leaf, Form::Atom))
-            }
+            Simple::Operand(operand) | Simple::Regroup(operand) => self
+                .value(operand)?
+                .map(&mut |leaf| self.restate("checked", leaf, Form::Atom)),
             Simple::Anchor(operand) => {
                 let value = self.value(operand)?;
-                value.with_leaves(value.first_leaf().map(|leaf| self.restate("checked", leaf, Form::Atom)))
+                value.with_leaves(
+                    value
+                        .first_leaf()
+                        .map(|leaf| self.restate("checked", leaf, Form::Atom)),
+                )
             }
             Simple::Scalar(operator, operands) => match (*operator, &self.atoms(operands)?[..]) {
                 (Convert(to), &[only]) if to == self.element(only) => only.into(),
                 (operator, operands) if tokens.is_empty() => self.scalar(operator, operands).into(),
                 (operator, operands) => self.builder.scalar(operator, operands).into(),
             },
-            Simple::Compare { equal, operands: [left, right] } => {
-                self.compare(*equal, &self.value(left)?, &self.value(right)?).into()
-            }
-            Simple::Check { condition, text, values } => match self.atom(condition)? {
+            Simple::Compare {
+                equal,
+                operands: [left, right],
+            } => self
+                .compare(*equal, &self.value(left)?, &self.value(right)?)
+                .into(),
+            Simple::Check {
+                condition,
+                text,
+                values,
+            } => match self.atom(condition)? {
                 holds if holds == true.into() => Value::Tokens(vec![]),
-                condition => Value::Tokens(vec![self.builder.check(condition, message(text, &self.atoms(values)?))]),
+                condition => Value::Tokens(vec![
+                    self.builder
+                        .check(condition, message(text, &self.atoms(values)?)),
+                ]),
             },
             Simple::Token => Value::Tokens(tokens.to_vec()),
-            Simple::Construct { ty, constructor, payload } => {
-                self.construct(ty, constructor, &self.values(payload)?)?
-            }
+            Simple::Construct {
+                ty,
+                constructor,
+                payload,
+            } => self.construct(ty, constructor, &self.values(payload)?)?,
             Simple::Blank(ty, filling) => self.blank(ty, *filling)?,
-            Simple::BlankLike(model, filling) => {
-                self.value(model)?.map(&mut |leaf| self.blank_leaf(self.element(leaf), &self.shape(leaf), *filling))
-            }
+            Simple::BlankLike(model, filling) => self
+                .value(model)?
+                .map(&mut |leaf| self.blank_leaf(self.element(leaf), &self.shape(leaf), *filling)),
             Simple::Coerce(value, ty) => self.conform(&self.value(value)?, ty)?,
             Simple::Copy(value) => self.value(value)?.map(&mut |leaf| self.builder.copy(leaf)),
-            Simple::Opaque(value) => self.value(value)?.map(&mut |leaf| self.restate("opaque", leaf, Form::Opaque)),
+            Simple::Opaque(value) => self
+                .value(value)?
+                .map(&mut |leaf| self.restate("opaque", leaf, Form::Opaque)),
             Simple::Trace(label, value) => {
                 let (value, label) = (self.value(value)?, label.as_str().into());
                 let values = value.leaves();
@@ -117,20 +175,28 @@ impl<'p> Flattener<'p> {
             }
             Simple::Bytes(bytes) => self.bytes(bytes).into(),
             Simple::Array(rows) => self.array_literal(&self.values(rows)?)?,
-            Simple::Iota { start, step, count } => {
-                self.iota(self.atom(start)?, self.atom(step)?, self.atom(count)?).into()
-            }
+            Simple::Iota { start, step, count } => self
+                .iota(self.atom(start)?, self.atom(step)?, self.atom(count)?)
+                .into(),
             Simple::SensitiveIota(count) => self.sensitive_iota(self.atom(count)?).into(),
             Simple::Replicate { count, row } => {
                 let count = self.atom(count)?;
-                self.value(row)?.map(&mut |leaf| self.builder.replicate(&[count], leaf).into())
+                self.value(row)?
+                    .map(&mut |leaf| self.builder.replicate(&[count], leaf).into())
             }
-            Simple::Concat([left, right]) => self.concatenate(&self.value(left)?, &self.value(right)?)?,
+            Simple::Concat([left, right]) => {
+                self.concatenate(&self.value(left)?, &self.value(right)?)?
+            }
             Simple::Transpose(array) => self.value(array)?.map_arrays(|leaf| {
                 let rank = self.builder.names.shape(leaf).len();
-                self.builder.transpose(leaf, [1, 0].into_iter().chain(2..rank).collect())
+                self.builder
+                    .transpose(leaf, [1, 0].into_iter().chain(2..rank).collect())
             })?,
-            Simple::Reshape { array, dimensions, outer } => {
+            Simple::Reshape {
+                array,
+                dimensions,
+                outer,
+            } => {
                 let outer = self.atoms(outer)?;
                 self.value(array)?.map_arrays(|leaf| {
                     let shape = [&outer, &self.builder.names.shape(leaf)[*dimensions..]].concat();
@@ -138,15 +204,26 @@ impl<'p> Flattener<'p> {
                 })?
             }
             Simple::Index(array, slice) => self.index(&self.value(array)?, slice)?,
-            Simple::Update { array, fields, slice, value } => {
-                self.value(array)?.change_part(fields, |part| self.update(part, slice, &self.value(value)?))?
-            }
-            Simple::Accumulate { accumulator, place, value } => {
-                self.accumulate(self.atom(accumulator)?, place, &self.value(value)?)?.into()
-            }
-            Simple::Call { function, sizes, arguments } => {
-                self.call(*function, &self.atoms(sizes)?, &self.values(arguments)?)?
-            }
+            Simple::Update {
+                array,
+                fields,
+                slice,
+                value,
+            } => self
+                .value(array)?
+                .change_part(fields, |part| self.update(part, slice, &self.value(value)?))?,
+            Simple::Accumulate {
+                accumulator,
+                place,
+                value,
+            } => self
+                .accumulate(self.atom(accumulator)?, place, &self.value(value)?)?
+                .into(),
+            Simple::Call {
+                function,
+                sizes,
+                arguments,
+            } => self.call(*function, &self.atoms(sizes)?, &self.values(arguments)?)?,
         })
     }
 
@@ -158,26 +235,39 @@ impl<'p> Flattener<'p> {
             return self.scalar(NotEqual, &[left, right]);
         }
         let pairs = left.leaves().into_iter().zip(right.leaves());
-        let leaves: Vec<Atom> = pairs.map(|(left, right)| self.equal_leaves(left, right)).collect();
-        let all = leaves.into_iter().reduce(|all, next| self.scalar(And, &[all, next])).unwrap_or(true.into());
+        let leaves: Vec<Atom> = pairs
+            .map(|(left, right)| self.equal_leaves(left, right))
+            .collect();
+        let all = leaves
+            .into_iter()
+            .reduce(|all, next| self.scalar(And, &[all, next]))
+            .unwrap_or(true.into());
         if equal { all } else { self.scalar(Not, &[all]) }
     }
 
     fn equal_leaves(&mut self, left: Atom, right: Atom) -> Atom {
-        let (Some(rows), Atom::Name(left), Atom::Name(right)) = (self.shape(left).first().copied(), left, right) else {
+        let (Some(rows), Atom::Name(left), Atom::Name(right)) =
+            (self.shape(left).first().copied(), left, right)
+        else {
             return self.scalar(Equal, &[left, right]);
         };
         self.builder.enter();
         let index = self.fresh("i", ir::Type::SIZE);
-        let [left, right] = [left, right].map(|array| self.builder.index(array, &[index.into()]).into());
+        let [left, right] =
+            [left, right].map(|array| self.builder.index(array, &[index.into()]).into());
         let equal = self.equal_leaves(left, right);
-        let (body, all) = (self.builder.leave(vec![index], vec![equal]), self.builder.monoid(And, true.into()));
+        let (body, all) = (
+            self.builder.leave(vec![index], vec![equal]),
+            self.builder.monoid(And, true.into()),
+        );
         let map = ir::Map {
             space: vec![rows],
             body,
             outputs: vec![ir::Output::Reduce(all)],
             parallelism: Default::default(),
         };
-        self.builder.bind("equal", ir::Type::BOOL, Form::Map(map)).into()
+        self.builder
+            .bind("equal", ir::Type::BOOL, Form::Map(map))
+            .into()
     }
 }

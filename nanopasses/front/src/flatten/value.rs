@@ -30,25 +30,41 @@ impl<T: Into<Atom>> From<T> for Value {
 
 impl Value {
     pub fn record(fields: Fields<Self>) -> Self {
-        if fields.is_empty() { false.into() } else { Self::Record(fields) }
+        if fields.is_empty() {
+            false.into()
+        } else {
+            Self::Record(fields)
+        }
     }
 
     pub fn atom(&self) -> Flat<Atom> {
-        if let Self::Leaf(atom) = self { Ok(*atom) } else { Err(ill_typed("a scalar")) }
+        if let Self::Leaf(atom) = self {
+            Ok(*atom)
+        } else {
+            Err(ill_typed("a scalar"))
+        }
     }
 
     pub fn field(&self, name: &str) -> Flat<&Self> {
-        let Self::Record(fields) = self else { return Err(ill_typed("a record")) };
+        let Self::Record(fields) = self else {
+            return Err(ill_typed("a record"));
+        };
         field(fields, name).ok_or_else(|| ill_typed("a record with the right fields"))
     }
 
     /// Changes the part that the fields lead to.
-    pub fn change_part(&self, path: &[Field], change: impl FnOnce(&Self) -> Flat<Self>) -> Flat<Self> {
+    pub fn change_part(
+        &self,
+        path: &[Field],
+        change: impl FnOnce(&Self) -> Flat<Self>,
+    ) -> Flat<Self> {
         match (path, self) {
             ([], _) => change(self),
-            ([name, rest @ ..], Self::Record(fields)) => {
-                Ok(Self::Record(with_field(fields, name, &self.field(name)?.change_part(rest, change)?)))
-            }
+            ([name, rest @ ..], Self::Record(fields)) => Ok(Self::Record(with_field(
+                fields,
+                name,
+                &self.field(name)?.change_part(rest, change)?,
+            ))),
             _ => Err(ill_typed("a record")),
         }
     }
@@ -71,7 +87,10 @@ impl Value {
 
     /// The leaves of an array.
     pub fn arrays(&self) -> Flat<Vec<Name>> {
-        self.leaves().into_iter().map(|leaf| leaf.name().ok_or_else(|| ill_typed("an array"))).collect()
+        self.leaves()
+            .into_iter()
+            .map(|leaf| leaf.name().ok_or_else(|| ill_typed("an array")))
+            .collect()
     }
 
     pub fn map(&self, change: &mut impl FnMut(Atom) -> Atom) -> Self {

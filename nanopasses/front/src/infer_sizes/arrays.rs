@@ -12,25 +12,50 @@ use arrc_syntax::tree::{Identifier, Number, RangeEnd};
 use arrc_values::ScalarType;
 
 fn integer(expression: &Expression) -> Option<i64> {
-    let Kind::Literal(Literal { number: Number::Integer(value), .. }) = expression.kind else { return None };
+    let Kind::Literal(Literal {
+        number: Number::Integer(value),
+        ..
+    }) = expression.kind
+    else {
+        return None;
+    };
     value.try_into().ok()
 }
 
 /// Whether a part is left out, or is the literal that leaving it out would mean.
 fn is_default(part: &Option<Expression>, default: i64) -> bool {
-    part.as_ref().is_none_or(|part| integer(part) == Some(default))
+    part.as_ref()
+        .is_none_or(|part| integer(part) == Some(default))
 }
 
 impl Checker<'_> {
-    pub fn array(&mut self, rows: &[resolved::Expression], node: Node, span: Span) -> Checked<Expression> {
+    pub fn array(
+        &mut self,
+        rows: &[resolved::Expression],
+        node: Node,
+        span: Span,
+    ) -> Checked<Expression> {
         let rows = self.expressions(rows)?;
-        let row = rows.first().map_or_else(|| self.type_at(node, true, span), |first| Ok(first.ty.clone()))?;
+        let row = rows.first().map_or_else(
+            || self.type_at(node, true, span),
+            |first| Ok(first.ty.clone()),
+        )?;
         self.make_regular(&row);
-        rows.iter().skip(1).try_for_each(|other| self.expect(&row, &other.ty, other.span, "this element"))?;
-        Ok(Expression { ty: Type::array(Size::Constant(rows.len() as i64), row), kind: Kind::Array(rows), span })
+        rows.iter()
+            .skip(1)
+            .try_for_each(|other| self.expect(&row, &other.ty, other.span, "this element"))?;
+        Ok(Expression {
+            ty: Type::array(Size::Constant(rows.len() as i64), row),
+            kind: Kind::Array(rows),
+            span,
+        })
     }
 
-    pub fn range(&mut self, syntax: &Range<resolved::Expression>, span: Span) -> Checked<Expression> {
+    pub fn range(
+        &mut self,
+        syntax: &Range<resolved::Expression>,
+        span: Span,
+    ) -> Checked<Expression> {
         let range = syntax.try_map(|bound| self.expression(bound))?;
         let mut unknowns = vec![];
         let size = self
@@ -42,14 +67,24 @@ impl Checker<'_> {
 
     fn range_length(&self, range: &Range<Expression>) -> Option<Size> {
         let wide = matches!(range.start.ty, Type::Scalar(ScalarType::I64));
-        let size =
-            |bound: &Expression| integer(bound).map(Size::Constant).or_else(|| self.as_size(bound).filter(|_| wide));
+        let size = |bound: &Expression| {
+            integer(bound)
+                .map(Size::Constant)
+                .or_else(|| self.as_size(bound).filter(|_| wide))
+        };
         let end = || size(&range.end);
         let difference = || self.size_arithmetic("-", end()?, size(&range.start)?);
-        match (integer(&range.start), range.second.as_ref().map(integer), range.kind) {
-            (Some(0), None | Some(Some(1)), RangeEnd::Below) | (Some(1), Some(Some(2)), RangeEnd::Inclusive) => end(),
+        match (
+            integer(&range.start),
+            range.second.as_ref().map(integer),
+            range.kind,
+        ) {
+            (Some(0), None | Some(Some(1)), RangeEnd::Below)
+            | (Some(1), Some(Some(2)), RangeEnd::Inclusive) => end(),
             (_, None, RangeEnd::Below) => difference(),
-            (_, None, RangeEnd::Inclusive) => self.size_arithmetic("+", difference()?, Size::Constant(1)),
+            (_, None, RangeEnd::Inclusive) => {
+                self.size_arithmetic("+", difference()?, Size::Constant(1))
+            }
             _ => None,
         }
     }
@@ -59,7 +94,9 @@ impl Checker<'_> {
     }
 
     fn field_type(&mut self, record: &Type, name: &Identifier) -> Checked<Type> {
-        field(self.expand(record).fields(), &name.name).cloned().ok_or_else(|| ill_typed("a record", name.span))
+        field(self.expand(record).fields(), &name.name)
+            .cloned()
+            .ok_or_else(|| ill_typed("a record", name.span))
     }
 
     /// The type of a slice. `length` gives the size of each sliced dimension from its bounds and its old size.
@@ -72,21 +109,34 @@ impl Checker<'_> {
     ) -> Checked<Type> {
         let (mut row, mut sizes) = (array.clone(), vec![]);
         for subscript in subscripts {
-            let Type::Array(size, inner) = self.expand(&row) else { return Err(ill_typed("an array", span)) };
+            let Type::Array(size, inner) = self.expand(&row) else {
+                return Err(ill_typed("an array", span));
+            };
             if let Subscript::Slice(bounds) = subscript {
                 sizes.push(length(self, bounds, size));
             }
             row = (*inner).clone();
         }
-        Ok(sizes.into_iter().rev().fold(row, |row, size| Type::array(size, row)))
+        Ok(sizes
+            .into_iter()
+            .rev()
+            .fold(row, |row, size| Type::array(size, row)))
     }
 
-    fn slice_length(&self, [start, end, stride]: &[Option<Expression>; 3], whole: Size) -> Option<Size> {
+    fn slice_length(
+        &self,
+        [start, end, stride]: &[Option<Expression>; 3],
+        whole: Size,
+    ) -> Option<Size> {
         if !is_default(stride, 1) {
             return (is_default(stride, -1) && start.is_none() && end.is_none()).then_some(whole);
         }
         let end = end.as_ref().map_or(Some(whole), |end| self.as_size(end))?;
-        if is_default(start, 0) { Some(end) } else { self.size_arithmetic("-", end, self.as_size(start.as_ref()?)?) }
+        if is_default(start, 0) {
+            Some(end)
+        } else {
+            self.size_arithmetic("-", end, self.as_size(start.as_ref()?)?)
+        }
     }
 
     pub fn access(
@@ -98,13 +148,22 @@ impl Checker<'_> {
         let (target, step, mut unknowns) = (self.expression(target)?, self.step(step)?, vec![]);
         let ty = match &step {
             Step::Field(name) => self.field_type(&target.ty, name)?,
-            Step::Index(subscripts) => self.slice_type(&target.ty, subscripts, span, |checker, bounds, whole| {
-                let known = checker.slice_length(bounds, whole);
-                known.unwrap_or_else(|| checker.unknown_among(&mut unknowns, span, "the length of this slice"))
-            })?,
+            Step::Index(subscripts) => {
+                self.slice_type(&target.ty, subscripts, span, |checker, bounds, whole| {
+                    let known = checker.slice_length(bounds, whole);
+                    known.unwrap_or_else(|| {
+                        checker.unknown_among(&mut unknowns, span, "the length of this slice")
+                    })
+                })?
+            }
         };
         let ty = self.unpack(&ty, span, &mut unknowns);
-        Ok(unpacking(unknowns, Kind::Access(target.into(), step), ty, span))
+        Ok(unpacking(
+            unknowns,
+            Kind::Access(target.into(), step),
+            ty,
+            span,
+        ))
     }
 
     pub fn update(
@@ -115,10 +174,17 @@ impl Checker<'_> {
         span: Span,
     ) -> Checked<Expression> {
         let target = self.expression(target)?;
-        let steps = steps.iter().map(|step| self.step(step)).collect::<Checked<Vec<_>>>()?;
+        let steps = steps
+            .iter()
+            .map(|step| self.step(step))
+            .collect::<Checked<Vec<_>>>()?;
         let value = self.expression(value)?;
         let ty = self.updated(&target.ty, &steps, &value, target.span, true)?;
-        Ok(Expression { kind: Kind::Update(target.into(), steps, value.into()), ty, span })
+        Ok(Expression {
+            kind: Kind::Update(target.into(), steps, value.into()),
+            ty,
+            span,
+        })
     }
 
     /// The type after an update. Outside any array, a field may change its sizes.
@@ -138,16 +204,24 @@ impl Checker<'_> {
                     new.clone()
                 }))
             }
-            None => self.expect(ty, &value.ty, value.span, "the new value").map(|()| ty.clone()),
+            None => self
+                .expect(ty, &value.ty, value.span, "the new value")
+                .map(|()| ty.clone()),
             Some((Step::Index(subscripts), rest)) => {
                 // The length of a slice is checked against the value's when the program runs.
-                let part = self.slice_type(ty, subscripts, span, |checker, _, _| checker.any_size(span))?;
-                self.updated(&part, rest, value, span, false).map(|_| ty.clone())
+                let part =
+                    self.slice_type(ty, subscripts, span, |checker, _, _| checker.any_size(span))?;
+                self.updated(&part, rest, value, span, false)
+                    .map(|_| ty.clone())
             }
             Some((Step::Field(name), rest)) => {
                 let part = self.field_type(ty, name)?;
                 let new = self.updated(&part, rest, value, span, resizable)?;
-                Ok(Type::Record(with_field(self.head(ty).fields(), &name.name, &new)))
+                Ok(Type::Record(with_field(
+                    self.head(ty).fields(),
+                    &name.name,
+                    &new,
+                )))
             }
         }
     }

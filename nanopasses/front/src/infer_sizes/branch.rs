@@ -12,12 +12,21 @@ use arrc_syntax::Span;
 use rustc_hash::FxHashMap;
 
 impl Checker<'_> {
-    pub fn conditional(&mut self, [condition, yes, no]: &[resolved::Expression; 3], span: Span) -> Checked<Expression> {
+    pub fn conditional(
+        &mut self,
+        [condition, yes, no]: &[resolved::Expression; 3],
+        span: Span,
+    ) -> Checked<Expression> {
         let condition = self.expression(condition)?;
         let first = self.variables.sizes.len();
         let (yes, no, mut unknowns) = (self.arm(yes)?, self.arm(no)?, vec![]);
         let ty = self.join(&yes.ty, &no.ty, first, span, &mut unknowns);
-        Ok(unpacking(unknowns, Kind::If(condition.into(), yes.into(), no.into()), ty, span))
+        Ok(unpacking(
+            unknowns,
+            Kind::If(condition.into(), yes.into(), no.into()),
+            ty,
+            span,
+        ))
     }
 
     pub fn cases(
@@ -36,14 +45,24 @@ impl Checker<'_> {
                 checker.expression(body)
             })?;
             let names = pattern.names();
-            let (hidden, ty) = self.hide(&body.ty, |id| names.iter().any(|name| name.0 == id), body.span);
+            let (hidden, ty) = self.hide(
+                &body.ty,
+                |id| names.iter().any(|name| name.0 == id),
+                body.span,
+            );
             unknowns.extend(hidden);
             types.push(ty);
             checked.push((pattern, body));
         }
-        let ty =
-            types[1..].iter().fold(types[0].clone(), |joined, ty| self.join(&joined, ty, first, span, &mut unknowns));
-        Ok(unpacking(unknowns, Kind::Match(subject.into(), checked), ty, span))
+        let ty = types[1..].iter().fold(types[0].clone(), |joined, ty| {
+            self.join(&joined, ty, first, span, &mut unknowns)
+        });
+        Ok(unpacking(
+            unknowns,
+            Kind::Match(subject.into(), checked),
+            ty,
+            span,
+        ))
     }
 
     /// One level deeper, so that the variables that only the arm can see are told from the others.
@@ -52,12 +71,20 @@ impl Checker<'_> {
     }
 
     /// The type of a choice between two arms. Size variables from `first` on arose in the arms.
-    fn join(&mut self, left: &Type, right: &Type, first: usize, span: Span, unknowns: &mut Vec<Id>) -> Type {
+    fn join(
+        &mut self,
+        left: &Type,
+        right: &Type,
+        first: usize,
+        span: Span,
+        unknowns: &mut Vec<Id>,
+    ) -> Type {
         if let Type::Scalar(_) = left {
             return left.clone();
         }
-        let [left, right] =
-            self.making(SizeKind::Unexamined, |checker| [left, right].map(|ty| checker.expand_fully(ty)));
+        let [left, right] = self.making(SizeKind::Unexamined, |checker| {
+            [left, right].map(|ty| checker.expand_fully(ty))
+        });
         let mut differences = FxHashMap::default();
         let joined = zip_sizes(&left, &right, &mut |left, right| {
             let [left, right] = [left, right].map(|size| self.variables.resolve_size(size));
@@ -66,13 +93,18 @@ impl Checker<'_> {
             if left == right || (free(&left) || free(&right)) && self.equate(&left, &right, span) {
                 return left;
             }
-            Size::Name(*differences.entry((left, right)).or_insert_with_key(|(left, right)| {
-                unknowns.push(self.choice_between(left, right, span));
-                unknowns[unknowns.len() - 1]
-            }))
+            Size::Name(
+                *differences
+                    .entry((left, right))
+                    .or_insert_with_key(|(left, right)| {
+                        unknowns.push(self.choice_between(left, right, span));
+                        unknowns[unknowns.len() - 1]
+                    }),
+            )
         });
         // What is left is no longer an arm's alone.
-        self.variables.lower_levels(&self.variables.unsolved(&joined), self.level);
+        self.variables
+            .lower_levels(&self.variables.unsolved(&joined), self.level);
         joined
     }
 }

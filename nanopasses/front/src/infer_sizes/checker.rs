@@ -46,9 +46,24 @@ pub struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(session: &'a Session<'a>, typed: &'a typed::Program, item: &'a Item, found: &'a mut Found) -> Self {
+    pub fn new(
+        session: &'a Session<'a>,
+        typed: &'a typed::Program,
+        item: &'a Item,
+        found: &'a mut Found,
+    ) -> Self {
         let (variables, locals, binders, skeletons) = Default::default();
-        Self { session, typed, item, found, variables, locals, binders, level: 0, skeletons }
+        Self {
+            session,
+            typed,
+            item,
+            found,
+            variables,
+            locals,
+            binders,
+            level: 0,
+            skeletons,
+        }
     }
 
     pub fn symbols(&self) -> &Symbols {
@@ -75,18 +90,33 @@ impl<'a> Checker<'a> {
 
     /// A name that the item does not bind is outside and before all that it does.
     pub fn binder(&self, id: Id) -> Binder {
-        self.binders.get(&id).copied().unwrap_or(Binder { level: 0, time: 0 })
+        self.binders
+            .get(&id)
+            .copied()
+            .unwrap_or(Binder { level: 0, time: 0 })
     }
 
     pub fn bind(&mut self, id: Id, scheme: impl Into<Scheme>) {
-        self.binders.insert(id, Binder { level: self.level, time: self.now() });
+        self.binders.insert(
+            id,
+            Binder {
+                level: self.level,
+                time: self.now(),
+            },
+        );
         self.locals.insert(id, scheme.into());
     }
 
     /// A name that the program does not have. It may be mentioned at any level.
     pub fn invent(&mut self, span: Span, role: Role) -> Id {
         let id = self.found.program.symbols.unnamed(span, role);
-        self.binders.insert(id, Binder { level: 0, time: self.now() });
+        self.binders.insert(
+            id,
+            Binder {
+                level: 0,
+                time: self.now(),
+            },
+        );
         id
     }
 
@@ -96,7 +126,12 @@ impl<'a> Checker<'a> {
     }
 
     /// As [`Self::unknown`], for an expression that brings the `unknowns` into being.
-    pub fn unknown_among(&mut self, unknowns: &mut Vec<Id>, span: Span, source: &'static str) -> Size {
+    pub fn unknown_among(
+        &mut self,
+        unknowns: &mut Vec<Id>,
+        span: Span,
+        source: &'static str,
+    ) -> Size {
         let id = self.unknown(span, source);
         unknowns.push(id);
         Size::Name(id)
@@ -119,11 +154,14 @@ impl<'a> Checker<'a> {
 
     /// As [`Self::global`], of a name that is no type parameter.
     pub fn declared(&self, id: Id) -> Checked<Scheme> {
-        self.global(id)?.ok_or_else(|| ill_typed("declared", self.symbols()[id].span))
+        self.global(id)?
+            .ok_or_else(|| ill_typed("declared", self.symbols()[id].span))
     }
 
     fn representation(&self, id: Id) -> Option<&Scheme> {
-        self.found.schemes.get(&self.typed.resolved.modules.revealed(id, self.item)?)
+        self.found
+            .schemes
+            .get(&self.typed.resolved.modules.revealed(id, self.item)?)
     }
 
     pub fn show(&mut self, ty: &Type) -> String {
@@ -134,7 +172,12 @@ impl<'a> Checker<'a> {
 
 /// An earlier pass did not establish what it should have.
 pub fn ill_typed(what: &str, span: Span) -> Box<Diagnostic> {
-    Diagnostic::error(Class::Internal, span, format!("the pass `infer-sizes` went wrong: this is not {what}")).into()
+    Diagnostic::error(
+        Class::Internal,
+        span,
+        format!("the pass `infer-sizes` went wrong: this is not {what}"),
+    )
+    .into()
 }
 
 /// Replaces the abstract types that an item can see through.

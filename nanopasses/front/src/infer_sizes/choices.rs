@@ -20,7 +20,10 @@ pub struct Progress {
 
 impl Checker<'_> {
     pub fn progress(&self) -> Progress {
-        Progress { choices: self.variables.choices.len(), replaced: self.variables.replaced.len() }
+        Progress {
+            choices: self.variables.choices.len(),
+            replaced: self.variables.replaced.len(),
+        }
     }
 
     /// The unknown size of a branch whose arms have these. The sizes that a definition's parameters state are
@@ -33,7 +36,9 @@ impl Checker<'_> {
             _ => false,
         };
         if undecided(left) || undecided(right) {
-            self.variables.choices.insert(id, vec![left.clone(), right.clone()]);
+            self.variables
+                .choices
+                .insert(id, vec![left.clone(), right.clone()]);
         }
         id
     }
@@ -45,21 +50,30 @@ impl Checker<'_> {
             .choices
             .get(&id)
             .filter(|all| !all.is_empty() && !self.variables.decided.contains_key(&id))?;
-        Some(all.iter().map(|size| self.variables.resolve_size(size)).collect())
+        Some(
+            all.iter()
+                .map(|size| self.variables.resolve_size(size))
+                .collect(),
+        )
     }
 
     /// Whether a size is a choice that has this variable as an alternative.
     pub fn may_choose(&self, id: Id, variable: usize) -> bool {
-        self.alternatives(id).is_some_and(|all| all.contains(&Size::Variable(variable)))
+        self.alternatives(id)
+            .is_some_and(|all| all.contains(&Size::Variable(variable)))
     }
 
     /// Makes a choice's alternatives equal, and says whether it is one and that could be done.
     pub fn decide(&mut self, id: Id) -> bool {
-        let Some(all) = self.alternatives(id) else { return false };
+        let Some(all) = self.alternatives(id) else {
+            return false;
+        };
         // A choice is tried once, and is a plain unknown size if that fails.
         self.variables.choices[&id].clear();
         let span = self.symbols()[id].span;
-        let agree = all[1..].iter().all(|other| self.equate(&all[0], other, span));
+        let agree = all[1..]
+            .iter()
+            .all(|other| self.equate(&all[0], other, span));
         let size = self.variables.resolve_size(&all[0]);
         if !agree || size.free_names().contains(&id) {
             return false;
@@ -72,19 +86,32 @@ impl Checker<'_> {
     pub fn inherit_choice(&mut self, old: Id, new: Id) {
         let (mut pending, mut seen, mut leaves) = (vec![old], FxHashSet::default(), vec![]);
         while let Some(id) = pending.pop() {
-            for size in self.alternatives(id).into_iter().flatten().filter(|size| seen.insert(size.clone())) {
+            for size in self
+                .alternatives(id)
+                .into_iter()
+                .flatten()
+                .filter(|size| seen.insert(size.clone()))
+            {
                 match size {
                     Size::Name(inner) if self.alternatives(inner).is_some() => pending.push(inner),
                     leaf => leaves.push(leaf),
                 }
             }
         }
-        self.variables.choices.extend(Some((new, leaves)).filter(|choice| !choice.1.is_empty()));
+        self.variables
+            .choices
+            .extend(Some((new, leaves)).filter(|choice| !choice.1.is_empty()));
     }
 
     /// Makes a choice a plain unknown size if an alternative mentions a name that goes out of scope.
     pub fn confine_choice(&mut self, id: Id, leaves_scope: impl Fn(&Self, Id) -> bool) {
-        if self.alternatives(id).iter().flatten().flat_map(Size::free_names).any(|name| leaves_scope(self, name)) {
+        if self
+            .alternatives(id)
+            .iter()
+            .flatten()
+            .flat_map(Size::free_names)
+            .any(|name| leaves_scope(self, name))
+        {
             self.variables.choices[&id].clear();
         }
     }
@@ -94,29 +121,56 @@ impl Checker<'_> {
         struct Renew<'c, 'a>(&'c mut Checker<'a>, &'c Substitution);
         impl Fold for Renew<'_, '_> {
             fn ty(&mut self, ty: &Type) -> Type {
-                let Type::Exists(sizes, body) = ty else { return ty.fold_parts(self) };
+                let Type::Exists(sizes, body) = ty else {
+                    return ty.fold_parts(self);
+                };
                 let (mut sizes, mut body) = (sizes.to_vec(), self.ty(body));
                 for size in &mut sizes {
-                    let Some(all) = self.0.alternatives(*size) else { continue };
+                    let Some(all) = self.0.alternatives(*size) else {
+                        continue;
+                    };
                     let new = self.0.successor(&Size::Name(*size), Span::default());
-                    self.0.variables.choices.insert(new, all.iter().map(|size| self.1.size(size)).collect());
+                    self.0
+                        .variables
+                        .choices
+                        .insert(new, all.iter().map(|size| self.1.size(size)).collect());
                     body = body.replace(std::mem::replace(size, new), Size::Name(new));
                 }
                 Type::exists(sizes, body)
             }
         }
-        if self.variables.choices.is_empty() { ty.clone() } else { Renew(self, substitution).ty(ty) }
+        if self.variables.choices.is_empty() {
+            ty.clone()
+        } else {
+            Renew(self, substitution).ty(ty)
+        }
     }
 
     /// The choices since `start` whose alternatives are equal under `assume`, with the size of each.
-    pub fn agreeing_choices(&self, start: Progress, assume: impl Fn(&Size) -> Option<Size>) -> FxHashMap<Id, Size> {
+    pub fn agreeing_choices(
+        &self,
+        start: Progress,
+        assume: impl Fn(&Size) -> Option<Size>,
+    ) -> FxHashMap<Id, Size> {
         let mut agreed = FxHashMap::default();
         for &id in self.variables.choices[start.choices..].keys() {
-            let mut known =
-                |part: &Size| if let Size::Name(id) = part { agreed.get(id).cloned() } else { assume(part) };
-            let all: Vec<Size> = self.alternatives(id).iter().flatten().map(|size| size.rewrite(&mut known)).collect();
+            let mut known = |part: &Size| {
+                if let Size::Name(id) = part {
+                    agreed.get(id).cloned()
+                } else {
+                    assume(part)
+                }
+            };
+            let all: Vec<Size> = self
+                .alternatives(id)
+                .iter()
+                .flatten()
+                .map(|size| size.rewrite(&mut known))
+                .collect();
             agreed.extend(
-                all.first().filter(|first| all.iter().all(|size| size == *first)).map(|size| (id, size.clone())),
+                all.first()
+                    .filter(|first| all.iter().all(|size| size == *first))
+                    .map(|size| (id, size.clone())),
             );
         }
         agreed
@@ -131,7 +185,12 @@ impl Checker<'_> {
     /// At the end of a named function, solves the variables that are its alone, and that no caller could: as the
     /// other arm of their branch, or as what their field had before an update.
     pub fn settle_leftovers(&mut self, start: Progress, parameters: &Type, level: u32) {
-        let given: FxHashSet<usize> = self.variables.unsolved(parameters).sizes.into_iter().collect();
+        let given: FxHashSet<usize> = self
+            .variables
+            .unsolved(parameters)
+            .sizes
+            .into_iter()
+            .collect();
         let is_leftover = |checker: &Self, size: &Size| {
             let size = checker.variables.resolve_size(size);
             matches!(size, Size::Variable(index) if !given.contains(&index) && checker.variables.sizes[index].level >= level)
@@ -141,8 +200,17 @@ impl Checker<'_> {
                 self.equate(&new, &old, Span::default());
             }
         }
-        for id in self.variables.choices[start.choices..].keys().copied().collect::<Vec<_>>() {
-            if self.alternatives(id).iter().flatten().any(|size| is_leftover(self, size)) {
+        for id in self.variables.choices[start.choices..]
+            .keys()
+            .copied()
+            .collect::<Vec<_>>()
+        {
+            if self
+                .alternatives(id)
+                .iter()
+                .flatten()
+                .any(|size| is_leftover(self, size))
+            {
                 self.decide(id);
             }
         }

@@ -13,9 +13,17 @@ impl Checker<'_> {
     pub fn item(&mut self) -> Checked<()> {
         let (id, scheme) = match &self.item.kind {
             ItemKind::Type(definition) => (definition.id, self.type_definition(definition)?),
-            ItemKind::Specification(Specification { id, parameters, ty, intrinsic }) => {
+            ItemKind::Specification(Specification {
+                id,
+                parameters,
+                ty,
+                intrinsic,
+            }) => {
                 let (scheme, _) = self.standalone(parameters, ty)?;
-                self.found.program.globals.extend(intrinsic.then(|| (*id, Global::Intrinsic(scheme.clone()))));
+                self.found
+                    .program
+                    .globals
+                    .extend(intrinsic.then(|| (*id, Global::Intrinsic(scheme.clone()))));
                 (*id, scheme)
             }
             ItemKind::Definition(definition) => (definition.id, self.definition(definition)?),
@@ -27,40 +35,76 @@ impl Checker<'_> {
     }
 
     /// A type that stands outside any definition, and the least lifting that it needs.
-    fn standalone(&mut self, parameters: &[Parameter], ty: &resolved::Type) -> Checked<(Scheme, Lifting)> {
+    fn standalone(
+        &mut self,
+        parameters: &[Parameter],
+        ty: &resolved::Type,
+    ) -> Checked<(Scheme, Lifting)> {
         self.bind_sizes(parameters.iter().filter_map(|parameter| parameter.size()));
         let annotation = self.closed_annotation(ty)?;
         self.sizes_are_used(parameters, &annotation.ty)?;
         self.close_variables();
-        let hidden = if annotation.anonymous.is_empty() { Lifting::Unlifted } else { Lifting::Sizes };
+        let hidden = if annotation.anonymous.is_empty() {
+            Lifting::Unlifted
+        } else {
+            Lifting::Sizes
+        };
         Ok((
-            Scheme { parameters: parameters.to_vec(), body: self.resolve(&annotation.ty) },
+            Scheme {
+                parameters: parameters.to_vec(),
+                body: self.resolve(&annotation.ty),
+            },
             annotation.lifting.max(hidden),
         ))
     }
 
     /// As in Futhark, a `*` inside an abbreviation means nothing.
-    fn type_definition(&mut self, TypeDefinition { id, parameters, body }: &TypeDefinition) -> Checked<Scheme> {
+    fn type_definition(
+        &mut self,
+        TypeDefinition {
+            id,
+            parameters,
+            body,
+        }: &TypeDefinition,
+    ) -> Checked<Scheme> {
         match body {
             TypeBody::Abstract => {
-                let body = Type::Named(*id, parameters.iter().copied().map(Argument::from).collect());
-                Ok(Scheme { parameters: parameters.clone(), body })
+                let body = Type::Named(
+                    *id,
+                    parameters.iter().copied().map(Argument::from).collect(),
+                );
+                Ok(Scheme {
+                    parameters: parameters.clone(),
+                    body,
+                })
             }
             TypeBody::Abbreviation(declared, ty) => {
                 let (scheme, needed) = self.standalone(parameters, ty)?;
                 if needed <= *declared || self.item.trusted {
                     return Ok(scheme);
                 }
-                let fault = if needed == Lifting::Sizes { "hides sizes" } else { "may contain functions" };
-                let message = format!("the type `{}` {fault}, but is not declared so", self.name(*id));
+                let fault = if needed == Lifting::Sizes {
+                    "hides sizes"
+                } else {
+                    "may contain functions"
+                };
+                let message = format!(
+                    "the type `{}` {fault}, but is not declared so",
+                    self.name(*id)
+                );
                 let error = Diagnostic::error(Class::Type, self.symbols()[*id].span, message);
-                Err(error.hint(format!("declare it with `type{}`", mark(needed))).into())
+                Err(error
+                    .hint(format!("declare it with `type{}`", mark(needed)))
+                    .into())
             }
             TypeBody::Refinement(ty) => {
                 let (scheme, needed) = self.standalone(parameters, ty)?;
                 if matches!(scheme.body, Type::Exists(..)) && !self.item.trusted {
-                    let error =
-                        Diagnostic::error(Class::Size, ty.span, "a type after `with` cannot have unknown sizes");
+                    let error = Diagnostic::error(
+                        Class::Size,
+                        ty.span,
+                        "a type after `with` cannot have unknown sizes",
+                    );
                     return Err(error.hint("give the abstract type a size parameter").into());
                 }
                 self.found.liftings.insert(*id, needed);
@@ -70,10 +114,18 @@ impl Checker<'_> {
     }
 
     fn definition(&mut self, definition: &resolved::Definition) -> Checked<Scheme> {
-        let &resolved::Definition { id, entry, recursive, .. } = definition;
+        let &resolved::Definition {
+            id,
+            entry,
+            recursive,
+            ..
+        } = definition;
         let mut function = self.function(&definition.function, Place::Top(definition))?;
         let inferred = self.typed.types.parameters.get(&id).into_iter().flatten();
-        function.scheme.parameters.extend(inferred.copied().map(Parameter::Type));
+        function
+            .scheme
+            .parameters
+            .extend(inferred.copied().map(Parameter::Type));
         self.expand_fully(&function.scheme.body);
         self.generalise_sizes(&mut function.scheme);
         self.close_variables();
@@ -83,29 +135,56 @@ impl Checker<'_> {
             self.check_entry(id, &function.scheme)?;
         }
         let (scheme, program) = (function.scheme.clone(), &mut self.found.program);
-        let (attributes, trusted, faulty) = (definition.attributes.clone(), self.item.trusted, self.item.faulty);
-        program.globals.insert(id, Global::Definition(program.definitions.len()));
-        program.definitions.push(Definition { id, function, attributes, entry, recursive, trusted, faulty });
+        let (attributes, trusted, faulty) = (
+            definition.attributes.clone(),
+            self.item.trusted,
+            self.item.faulty,
+        );
+        program
+            .globals
+            .insert(id, Global::Definition(program.definitions.len()));
+        program.definitions.push(Definition {
+            id,
+            function,
+            attributes,
+            entry,
+            recursive,
+            trusted,
+            faulty,
+        });
         program.prelude_definitions += usize::from(self.item.in_prelude);
         Ok(scheme)
     }
 
     /// Deals with the existential sizes of a definition's result.
     fn settle_result(&mut self, id: Id, function: &mut Function) -> Checked<()> {
-        let Type::Exists(sizes, result) = function.result().clone() else { return Ok(()) };
+        let Type::Exists(sizes, result) = function.result().clone() else {
+            return Ok(());
+        };
         let span = self.symbols()[id].span;
         if function.parameters.is_empty() && function.scheme.parameters.is_empty() {
             // A constant's unknown sizes are the same wherever it is used.
-            sizes.iter().for_each(|size| self.found.program.symbols[*size].role = Role::SizeOf(id));
+            sizes
+                .iter()
+                .for_each(|size| self.found.program.symbols[*size].role = Role::SizeOf(id));
             function.scheme.body = (*result).clone();
         } else if function.parameters.is_empty() && function.scheme.has_size_parameters() {
             let message = "a value with size parameters cannot also have a size that is not known";
-            return Err(Diagnostic::error(Class::Size, span, message).hint("make it a function").into());
-        } else if sizes.iter().any(|size| !result.witnesses(*size) && demands(&result, *size)) {
-            let message =
-                format!("the result has the type `{}`, which needs a size that no caller can know", self.show(&result));
+            return Err(Diagnostic::error(Class::Size, span, message)
+                .hint("make it a function")
+                .into());
+        } else if sizes
+            .iter()
+            .any(|size| !result.witnesses(*size) && demands(&result, *size))
+        {
+            let message = format!(
+                "the result has the type `{}`, which needs a size that no caller can know",
+                self.show(&result)
+            );
             let hint = "coerce the size with `:>`, or give an array of that size too";
-            return Err(Diagnostic::error(Class::Size, span, message).hint(hint).into());
+            return Err(Diagnostic::error(Class::Size, span, message)
+                .hint(hint)
+                .into());
         }
         Ok(())
     }
@@ -113,21 +192,42 @@ impl Checker<'_> {
     fn check_entry(&mut self, id: Id, scheme: &Scheme) -> Checked<()> {
         let (arrows, result) = scheme.body.spine();
         let mut passed = arrows.iter().map(|arrow| &arrow.parameter).chain([result]);
-        let given: Vec<&Size> = arrows.iter().flat_map(|arrow| arrow.parameter.witnessed()).collect();
+        let given: Vec<&Size> = arrows
+            .iter()
+            .flat_map(|arrow| arrow.parameter.witnessed())
+            .collect();
         let is_read = |size: &Id| {
             given.contains(&&Size::Name(*size))
-                || self.name(*size).is_empty() && arrows.iter().any(|arrow| arrow.parameter.may_witness(*size))
+                || self.name(*size).is_empty()
+                    && arrows
+                        .iter()
+                        .any(|arrow| arrow.parameter.may_witness(*size))
         };
-        let (message, hint) = if scheme.parameters.iter().any(|parameter| parameter.ty().is_some()) {
-            ("an entry point cannot be polymorphic".into(), "annotate its parameters with concrete types")
+        let (message, hint) = if scheme
+            .parameters
+            .iter()
+            .any(|parameter| parameter.ty().is_some())
+        {
+            (
+                "an entry point cannot be polymorphic".into(),
+                "annotate its parameters with concrete types",
+            )
         } else if passed.any(|ty| ty.is_functional(self.symbols())) {
             (
                 "an entry point cannot take or give functions".into(),
                 "wrap it in an entry point that passes the function",
             )
-        } else if let Some(size) = scheme.parameters.iter().map(|size| size.id()).find(|size| !is_read(size)) {
-            let size =
-                if self.name(size).is_empty() { "a size".into() } else { format!("the size `{}`", self.name(size)) };
+        } else if let Some(size) = scheme
+            .parameters
+            .iter()
+            .map(|size| size.id())
+            .find(|size| !is_read(size))
+        {
+            let size = if self.name(size).is_empty() {
+                "a size".into()
+            } else {
+                format!("the size `{}`", self.name(size))
+            };
             (
                 format!("{size} of this entry point cannot be read from any argument"),
                 "pass it as a parameter of type `i64`",
@@ -136,7 +236,10 @@ impl Checker<'_> {
             return Ok(());
         };
         let error = Diagnostic::error(Class::Entry, self.symbols()[id].span, message);
-        Err(error.note(format!("its type is `{}`", self.show(&scheme.body))).hint(hint).into())
+        Err(error
+            .note(format!("its type is `{}`", self.show(&scheme.body)))
+            .hint(hint)
+            .into())
     }
 }
 

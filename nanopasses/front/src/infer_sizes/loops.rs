@@ -32,12 +32,21 @@ impl Checker<'_> {
         let (pattern, form, body, variant) = self.deeper(|checker| -> Checked<_> {
             let form = checker.counted_form(&syntax.form)?;
             let start = checker.expand_fully(&initial.ty);
-            let (first, level, progress) = (checker.variables.sizes.len(), checker.level, checker.progress());
+            let (first, level, progress) = (
+                checker.variables.sizes.len(),
+                checker.level,
+                checker.progress(),
+            );
             let carried = start.map_sizes(|_| checker.any_size(syntax.pattern.span));
             let pattern = checker.pattern(&syntax.pattern, &carried)?;
-            let start = Start { candidates: first..checker.variables.sizes.len(), level, progress };
+            let start = Start {
+                candidates: first..checker.variables.sizes.len(),
+                level,
+                progress,
+            };
             checker.bind_pattern(&pattern);
-            let form = form.or_else(|condition| checker.expression(condition).map(LoopForm::While))?;
+            let form =
+                form.or_else(|condition| checker.expression(condition).map(LoopForm::While))?;
             if let LoopForm::Count(variable, _) | LoopForm::Each(variable, _) = &form {
                 checker.bind_pattern(variable);
             }
@@ -47,10 +56,26 @@ impl Checker<'_> {
         })?;
         let mut unknowns = vec![];
         let renaming = Substitution::of_sizes(
-            variant.iter().map(|size| (*size, self.unknown_among(&mut unknowns, span, CHANGING))),
+            variant
+                .iter()
+                .map(|size| (*size, self.unknown_among(&mut unknowns, span, CHANGING))),
         );
         let ty = renaming.apply(&self.resolve(&pattern.ty));
-        Ok(unpacking(unknowns, Kind::Loop(Loop { variant, pattern, initial, form, body }.into()), ty, span))
+        Ok(unpacking(
+            unknowns,
+            Kind::Loop(
+                Loop {
+                    variant,
+                    pattern,
+                    initial,
+                    form,
+                    body,
+                }
+                .into(),
+            ),
+            ty,
+            span,
+        ))
     }
 
     /// The checked form of a `for` loop, or else the condition of a `while` loop, which sees the loop's parameters.
@@ -82,7 +107,11 @@ impl Checker<'_> {
         body: &Expression,
         start: Start,
     ) -> Checked<Vec<Id>> {
-        let Start { candidates, level, progress } = start;
+        let Start {
+            candidates,
+            level,
+            progress,
+        } = start;
         let carried = self.resolve(&pattern.ty);
         let [starts, nexts] = [initial, body].map(|value| {
             let mut pairs = vec![];
@@ -98,15 +127,31 @@ impl Checker<'_> {
         });
         let (mut invariant, mut changing) = (BTreeMap::from_iter(starts), vec![]);
         loop {
-            let kept =
-                |part: &Size| if let Size::Variable(index) = part { invariant.get(index).cloned() } else { None };
+            let kept = |part: &Size| {
+                if let Size::Variable(index) = part {
+                    invariant.get(index).cloned()
+                } else {
+                    None
+                }
+            };
             let agreed = self.agreeing_choices(progress, kept);
-            let mut assume = |part: &Size| if let Size::Name(id) = part { agreed.get(id).cloned() } else { kept(part) };
+            let mut assume = |part: &Size| {
+                if let Size::Name(id) = part {
+                    agreed.get(id).cloned()
+                } else {
+                    kept(part)
+                }
+            };
             let undetermined = |size: &Size| matches!(size, Size::Variable(index) if *index >= candidates.end && self.variables.sizes[*index].level >= level);
             let contradicts = |(index, next): &&(usize, Size)| {
-                !undetermined(next) && invariant.get(index).is_some_and(|start| *start != next.rewrite(&mut assume))
+                !undetermined(next)
+                    && invariant
+                        .get(index)
+                        .is_some_and(|start| *start != next.rewrite(&mut assume))
             };
-            let Some((index, _)) = nexts.iter().find(contradicts) else { break };
+            let Some((index, _)) = nexts.iter().find(contradicts) else {
+                break;
+            };
             invariant.remove(index);
             changing.push(*index);
         }
@@ -115,11 +160,17 @@ impl Checker<'_> {
             if self.variables.sizes[index].level < level {
                 let message = format!("{CHANGING} is also the size of something outside it");
                 let error = Diagnostic::error(Class::Size, pattern.span, message);
-                return Err(error.hint("annotate the sizes of the function's parameters").into());
+                return Err(error
+                    .hint("annotate the sizes of the function's parameters")
+                    .into());
             }
-            self.variables.sizes[index].solution = Some(self.unknown_among(&mut variant, pattern.span, CHANGING));
+            self.variables.sizes[index].solution =
+                Some(self.unknown_among(&mut variant, pattern.span, CHANGING));
         }
-        for (value, subject) in [(initial, "the loop's initial value"), (body, "the loop's body")] {
+        for (value, subject) in [
+            (initial, "the loop's initial value"),
+            (body, "the loop's body"),
+        ] {
             let expected = self.with_any_sizes(&variant, &self.resolve(&pattern.ty), value.span);
             self.expect(&expected, &value.ty, value.span, subject)?;
         }

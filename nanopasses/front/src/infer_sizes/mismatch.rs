@@ -21,38 +21,61 @@ pub enum Mismatch {
 
 impl Checker<'_> {
     /// `types` are the expected one and the actual one.
-    pub fn explain(&mut self, mismatch: Mismatch, types: [&Type; 2], span: Span, subject: &str) -> Box<Diagnostic> {
+    pub fn explain(
+        &mut self,
+        mismatch: Mismatch,
+        types: [&Type; 2],
+        span: Span,
+        subject: &str,
+    ) -> Box<Diagnostic> {
         let types = types.map(|ty| self.expand_fully(ty));
         let printer = &mut Printer::new(self.symbols());
         let [wanted, found] = types.map(|ty| printer.ty(&ty));
         let error = |class| {
-            Diagnostic::error(class, span, format!("{subject} has the type `{found}`, but `{wanted}` is expected"))
+            Diagnostic::error(
+                class,
+                span,
+                format!("{subject} has the type `{found}`, but `{wanted}` is expected"),
+            )
         };
         Box::new(match mismatch {
-            Mismatch::Sizes(left, right) => self.explain_sizes(error(Class::Size), printer, [right, left]),
+            Mismatch::Sizes(left, right) => {
+                self.explain_sizes(error(Class::Size), printer, [right, left])
+            }
             Mismatch::Infinite => error(Class::Size).note("a size would have to contain itself"),
             Mismatch::Escapes(id) => {
                 let name = printer.name(id);
                 error(Class::Size)
                     .label(self.symbols()[id].span, format!("`{name}` is bound here"))
-                    .note(format!("`{name}` would be part of a type outside its scope"))
+                    .note(format!(
+                        "`{name}` would be part of a type outside its scope"
+                    ))
                     .hint("annotate the parameters, or coerce the size with `:>`")
             }
             Mismatch::Irregular(ty) => error(Class::Size)
-                .note(format!("the sizes in `{}` can differ from call to call", printer.ty(&self.resolve(&ty))))
+                .note(format!(
+                    "the sizes in `{}` can differ from call to call",
+                    printer.ty(&self.resolve(&ty))
+                ))
                 .hint("compute the size outside the function, and coerce to it with `:>`"),
             Mismatch::Consumes => error(Class::Consumption)
                 .note("a function that consumes its argument cannot stand in for one that does not")
                 .hint("wrap it in a function that passes a `copy`"),
-            Mismatch::NotUnique => {
-                error(Class::Consumption).note("the function's result must be free of aliases, as `*` says")
+            Mismatch::NotUnique => error(Class::Consumption)
+                .note("the function's result must be free of aliases, as `*` says"),
+            Mismatch::Skeletons => {
+                error(Class::Internal).note("they differ in more than their sizes")
             }
-            Mismatch::Skeletons => error(Class::Internal).note("they differ in more than their sizes"),
         })
     }
 
     /// Says where each of two sizes came from.
-    fn explain_sizes(&self, error: Diagnostic, printer: &mut Printer, sizes: [Size; 2]) -> Diagnostic {
+    fn explain_sizes(
+        &self,
+        error: Diagnostic,
+        printer: &mut Printer,
+        sizes: [Size; 2],
+    ) -> Diagnostic {
         let sizes = sizes.map(|size| self.variables.resolve_size(&size));
         let note = format!(
             "the sizes `{}` and `{}` are not known to be equal",
@@ -63,7 +86,9 @@ impl Checker<'_> {
         names.sort();
         names.dedup();
         let sources = self.session.sources.borrow();
-        let names = names.into_iter().filter(|id| !sources.in_prelude(self.symbols()[*id].span));
+        let names = names
+            .into_iter()
+            .filter(|id| !sources.in_prelude(self.symbols()[*id].span));
         let error = names.fold(error.note(note), |error, id| {
             let symbol = &self.symbols()[id];
             let source = match symbol.role {

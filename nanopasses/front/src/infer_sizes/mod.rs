@@ -40,15 +40,23 @@ impl Pass for InferSizes<'_> {
         let mut found = Found::default();
         found.program.symbols = std::mem::take(&mut typed.resolved.symbols);
         for at in 0..typed.resolved.items.len() {
-            found.faults.spread_to(&mut typed.resolved.items[at], &typed.resolved.modules);
-            while let Err(error) = Checker::new(self.0, &typed, &typed.resolved.items[at], &mut found).item()
-                && found.faults.blame(&mut typed.resolved.items[at], *error, &found.program.symbols, self.0)
-            {
-            }
+            found
+                .faults
+                .spread_to(&mut typed.resolved.items[at], &typed.resolved.modules);
+            while let Err(error) =
+                Checker::new(self.0, &typed, &typed.resolved.items[at], &mut found).item()
+                && found.faults.blame(
+                    &mut typed.resolved.items[at],
+                    *error,
+                    &found.program.symbols,
+                    self.0,
+                )
+            {}
         }
         self.0.note(|index| index.types = found.program.types());
         let representations = typed.resolved.modules.representations.iter();
-        let schemes = representations.filter_map(|(id, actual)| Some((*id, found.schemes.get(actual)?.clone())));
+        let schemes = representations
+            .filter_map(|(id, actual)| Some((*id, found.schemes.get(actual)?.clone())));
         found.program.representations = schemes.collect();
         self.0.unless_rejected(found.program)
     }

@@ -23,19 +23,31 @@ impl Checker<'_> {
             }
             resolved::PatternKind::Record(fields) => {
                 let parts = self.parts(fields.iter().map(|field| &field.1), ty)?;
-                let parts: Vec<_> = fields.iter().map(|field| field.0.clone()).zip(parts).collect();
+                let parts: Vec<_> = fields
+                    .iter()
+                    .map(|field| field.0.clone())
+                    .zip(parts)
+                    .collect();
                 if parts.iter().any(|part| part.1.marks.is_some()) {
-                    marks =
-                        Some(Marks::of_fields(map_fields(&parts, |part| part.marks.clone().unwrap_or(Marks::None))));
+                    marks = Some(Marks::of_fields(map_fields(&parts, |part| {
+                        part.marks.clone().unwrap_or(Marks::None)
+                    })));
                 }
                 PatternKind::Record(parts)
             }
             resolved::PatternKind::Constructor(name, payload) => {
-                let own = field(self.expand(ty).fields(), name).cloned().ok_or_else(|| ill_typed("a sum", span))?;
+                let own = field(self.expand(ty).fields(), name)
+                    .cloned()
+                    .ok_or_else(|| ill_typed("a sum", span))?;
                 PatternKind::Constructor(name.clone(), self.parts(payload.iter(), &own)?)
             }
         };
-        Ok(Pattern { kind, ty: ty.clone(), marks, span })
+        Ok(Pattern {
+            kind,
+            ty: ty.clone(),
+            marks,
+            span,
+        })
     }
 
     fn parts<'p>(
@@ -43,14 +55,30 @@ impl Checker<'_> {
         parts: impl Iterator<Item = &'p resolved::Pattern>,
         record: &Type,
     ) -> Checked<Vec<Pattern>> {
-        parts.zip(self.expand(record).fields()).map(|(part, (_, ty))| self.pattern(part, ty)).collect()
+        parts
+            .zip(self.expand(record).fields())
+            .map(|(part, (_, ty))| self.pattern(part, ty))
+            .collect()
     }
 
-    fn ascribed(&mut self, inner: &resolved::Pattern, annotation: &resolved::Type, span: Span) -> Checked<Pattern> {
+    fn ascribed(
+        &mut self,
+        inner: &resolved::Pattern,
+        annotation: &resolved::Type,
+        span: Span,
+    ) -> Checked<Pattern> {
         let (stated, stars) = self.inferred_annotation(annotation)?;
         let inner = self.pattern(inner, &stated)?;
-        let marks = if stars.any() { Some(stars) } else { inner.marks.clone().or(Some(stars)) };
-        Ok(Pattern { marks, span, ..inner })
+        let marks = if stars.any() {
+            Some(stars)
+        } else {
+            inner.marks.clone().or(Some(stars))
+        };
+        Ok(Pattern {
+            marks,
+            span,
+            ..inner
+        })
     }
 
     /// A pattern that has no value to take its sizes from.
@@ -65,6 +93,9 @@ impl Checker<'_> {
     /// Binds a pattern's names, one level deeper than the variables of its type.
     pub fn bind_pattern(&mut self, pattern: &Pattern) {
         self.level += 1;
-        pattern.names().into_iter().for_each(|(id, ty)| self.bind(id, ty.clone()));
+        pattern
+            .names()
+            .into_iter()
+            .for_each(|(id, ty)| self.bind(id, ty.clone()));
     }
 }

@@ -24,7 +24,12 @@ impl Checker<'_> {
     }
 
     fn size_variable(&mut self, level: u32, span: Span) -> Size {
-        self.variables.sizes.push(SizeVariable { solution: None, level, kind: SizeKind::Ordinary, span });
+        self.variables.sizes.push(SizeVariable {
+            solution: None,
+            level,
+            kind: SizeKind::Ordinary,
+            span,
+        });
         Size::Variable(self.variables.sizes.len() - 1)
     }
 
@@ -32,7 +37,9 @@ impl Checker<'_> {
     pub fn making<T>(&mut self, kind: SizeKind, inside: impl FnOnce(&mut Self) -> T) -> T {
         let first = self.variables.sizes.len();
         let result = inside(self);
-        self.variables.sizes[first..].iter_mut().for_each(|variable| variable.kind = kind);
+        self.variables.sizes[first..]
+            .iter_mut()
+            .for_each(|variable| variable.kind = kind);
         result
     }
 
@@ -46,19 +53,36 @@ impl Checker<'_> {
 
     /// Some type with the skeleton that was inferred at a node.
     pub fn type_at(&mut self, node: Node, regular: bool, span: Span) -> Checked<Type> {
-        let skeleton = self.typed.types.nodes.get(&node).ok_or_else(|| ill_typed("typed", span))?;
+        let skeleton = self
+            .typed
+            .types
+            .nodes
+            .get(&node)
+            .ok_or_else(|| ill_typed("typed", span))?;
         Ok(self.placeholder(skeleton, regular, self.level, span))
     }
 
     fn parameters_of(&self, ty: Id) -> &[Parameter] {
-        self.found.schemes.get(&ty).map_or(&[], |scheme| &scheme.parameters)
+        self.found
+            .schemes
+            .get(&ty)
+            .map_or(&[], |scheme| &scheme.parameters)
     }
 
     /// A skeleton that leaves nothing open needs no variable.
     fn placeholder(&mut self, skeleton: &Skeleton, regular: bool, level: u32, span: Span) -> Type {
-        let placeholder = Placeholder { solution: None, skeleton: skeleton.clone(), regular, level, span };
+        let placeholder = Placeholder {
+            solution: None,
+            skeleton: skeleton.clone(),
+            regular,
+            level,
+            span,
+        };
         let open = |part: &Skeleton| match part {
-            Skeleton::Named(id, _) => self.parameters_of(*id).iter().any(|parameter| parameter.size().is_some()),
+            Skeleton::Named(id, _) => self
+                .parameters_of(*id)
+                .iter()
+                .any(|parameter| parameter.size().is_some()),
             other => matches!(other, Skeleton::Array(_) | Skeleton::Function(_)),
         };
         if !skeleton.any(&open) {
@@ -68,12 +92,25 @@ impl Checker<'_> {
         Type::Variable(self.variables.types.len() - 1)
     }
 
-    fn outermost_form(&mut self, &Placeholder { ref skeleton, regular, level, span, .. }: &Placeholder) -> Type {
+    fn outermost_form(
+        &mut self,
+        &Placeholder {
+            ref skeleton,
+            regular,
+            level,
+            span,
+            ..
+        }: &Placeholder,
+    ) -> Type {
         let mut part = |skeleton, regular| self.placeholder(skeleton, regular, level, span);
         match skeleton {
             Skeleton::Scalar(scalar) => Type::Scalar(*scalar),
-            Skeleton::Record(fields) => Type::Record(map_fields(fields, |field| part(field, regular))),
-            Skeleton::Sum(constructors) => Type::Sum(map_fields(constructors, |payload| part(payload, regular))),
+            Skeleton::Record(fields) => {
+                Type::Record(map_fields(fields, |field| part(field, regular)))
+            }
+            Skeleton::Sum(constructors) => {
+                Type::Sum(map_fields(constructors, |payload| part(payload, regular)))
+            }
             Skeleton::Array(row) => {
                 let row = part(row, true);
                 Type::array(self.size_variable(level, span), row)
@@ -81,14 +118,26 @@ impl Checker<'_> {
             Skeleton::Function(sides) => {
                 let [parameter, result] = sides.each_ref().map(|side| part(side, false));
                 Type::Function(
-                    Arrow { name: None, parameter, consumes: false, result, unique: Some(Marks::None) }.into(),
+                    Arrow {
+                        name: None,
+                        parameter,
+                        consumes: false,
+                        result,
+                        unique: Some(Marks::None),
+                    }
+                    .into(),
                 )
             }
             Skeleton::Named(id, types) => {
                 let (parameters, mut types) = (self.parameters_of(*id).to_vec(), types.iter());
                 let argument = |parameter| match parameter {
                     Parameter::Size(_) => Some(Argument::Size(self.size_variable(level, span))),
-                    Parameter::Type(_) => Some(Argument::Type(self.placeholder(types.next()?, false, level, span))),
+                    Parameter::Type(_) => Some(Argument::Type(self.placeholder(
+                        types.next()?,
+                        false,
+                        level,
+                        span,
+                    ))),
                 };
                 Type::Named(*id, parameters.into_iter().filter_map(argument).collect())
             }
@@ -128,13 +177,25 @@ impl Checker<'_> {
         }
         let mut inferred = self.typed.types.instances.get(&node).into_iter().flatten();
         let argument = |parameter: &Parameter| {
-            let Parameter::Type(id) = *parameter else { return Ok(Argument::Size(self.any_size(span))) };
-            let skeleton =
-                self.skeletons.get(&id).or_else(|| inferred.next()).ok_or_else(|| ill_typed("typed", span))?.clone();
+            let Parameter::Type(id) = *parameter else {
+                return Ok(Argument::Size(self.any_size(span)));
+            };
+            let skeleton = self
+                .skeletons
+                .get(&id)
+                .or_else(|| inferred.next())
+                .ok_or_else(|| ill_typed("typed", span))?
+                .clone();
             let regular = self.symbols().lifting(id) == Lifting::Unlifted;
-            Ok(Argument::Type(self.placeholder(&skeleton, regular, self.level, span)))
+            Ok(Argument::Type(
+                self.placeholder(&skeleton, regular, self.level, span),
+            ))
         };
-        let arguments: Vec<_> = scheme.parameters.iter().map(argument).collect::<Checked<_>>()?;
+        let arguments: Vec<_> = scheme
+            .parameters
+            .iter()
+            .map(argument)
+            .collect::<Checked<_>>()?;
         let substitution = Substitution::of_arguments(scheme, &arguments);
         Ok(self.instantiate_choices(&substitution.apply(&scheme.body), &substitution))
     }
@@ -147,8 +208,14 @@ impl Checker<'_> {
             index += 1;
         }
         for index in 0..self.variables.sizes.len() {
-            if let SizeVariable { solution: None, span, .. } = self.variables.sizes[index] {
-                self.variables.sizes[index].solution = Some(Size::Name(self.invent(span, Role::Ambiguous)));
+            if let SizeVariable {
+                solution: None,
+                span,
+                ..
+            } = self.variables.sizes[index]
+            {
+                self.variables.sizes[index].solution =
+                    Some(Size::Name(self.invent(span, Role::Ambiguous)));
             }
         }
     }

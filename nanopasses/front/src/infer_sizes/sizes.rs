@@ -20,7 +20,8 @@ fn weight(size: &Size) -> usize {
 impl Checker<'_> {
     /// The expression as a size, unless it binds or consumes a variable.
     pub fn as_size(&self, expression: &Expression) -> Option<Size> {
-        self.term_of(expression, &mut { MAX_TERM }).map(|size| self.variables.resolve_size(&size))
+        self.term_of(expression, &mut { MAX_TERM })
+            .map(|size| self.variables.resolve_size(&size))
     }
 
     fn term_of(&self, expression: &Expression, budget: &mut usize) -> Option<Size> {
@@ -36,20 +37,41 @@ impl Checker<'_> {
             }
             Kind::Variable(id) => {
                 let local = self.symbols()[*id].role != Role::Global;
-                if local || matches!(self.head(&expression.ty), Type::Scalar(arrc_values::ScalarType::I64)) {
+                if local
+                    || matches!(
+                        self.head(&expression.ty),
+                        Type::Scalar(arrc_values::ScalarType::I64)
+                    )
+                {
                     return Some(Size::Name(*id));
                 }
                 // The values will supply the sizes.
-                Form::Instance(*id, Aside(self.resolve(&expression.ty).map_sizes(|_| Size::Name(*id))))
+                Form::Instance(
+                    *id,
+                    Aside(self.resolve(&expression.ty).map_sizes(|_| Size::Name(*id))),
+                )
             }
-            Kind::Unpack(_, inner) | Kind::Attribute(_, inner) | Kind::Coerce(inner) | Kind::Assert(_, inner) => {
+            Kind::Unpack(_, inner)
+            | Kind::Attribute(_, inner)
+            | Kind::Coerce(inner)
+            | Kind::Assert(_, inner) => {
                 return self.term_of(inner, budget);
             }
-            Kind::Apply { function, arguments, .. } => {
+            Kind::Apply {
+                function,
+                arguments,
+                ..
+            } => {
                 let ty = self.resolve(&function.ty);
-                let stored =
-                    |argument: &Expression| !matches!(argument.bare().kind, Kind::Apply { .. } | Kind::Array(_));
-                if ty.spine().0.iter().zip(arguments).any(|(arrow, argument)| arrow.consumes && stored(&argument.value))
+                let stored = |argument: &Expression| {
+                    !matches!(argument.bare().kind, Kind::Apply { .. } | Kind::Array(_))
+                };
+                if ty
+                    .spine()
+                    .0
+                    .iter()
+                    .zip(arguments)
+                    .any(|(arrow, argument)| arrow.consumes && stored(&argument.value))
                 {
                     return None;
                 }
@@ -77,12 +99,18 @@ impl Checker<'_> {
                     Ok::<_, ()>(operands.len() - 1)
                 };
                 Form::Index(
-                    subscripts.iter().map(|subscript| subscript.try_map(&mut place)).collect::<Result<_, _>>().ok()?,
+                    subscripts
+                        .iter()
+                        .map(|subscript| subscript.try_map(&mut place))
+                        .collect::<Result<_, _>>()
+                        .ok()?,
                 )
             }
             Kind::Range(range) => {
                 operands.extend([&range.start, &range.end].into_iter().chain(&range.second));
-                let Type::Scalar(element) = range.start.ty else { return None };
+                let Type::Scalar(element) = range.start.ty else {
+                    return None;
+                };
                 Form::Range(range.kind, Aside(element))
             }
             Kind::Array(rows) if !rows.is_empty() => {
@@ -97,15 +125,29 @@ impl Checker<'_> {
         };
         Some(Size::term(
             form,
-            operands.into_iter().map(|operand| self.term_of(operand, budget)).collect::<Option<_>>()?,
+            operands
+                .into_iter()
+                .map(|operand| self.term_of(operand, budget))
+                .collect::<Option<_>>()?,
         ))
     }
 
     /// `left operator right`, for one of the built-in operators.
     pub fn size_arithmetic(&self, operator: &str, left: Size, right: Size) -> Option<Size> {
         let id = *self.typed.resolved.intrinsics.get(operator)?;
-        let operator = Form::Instance(id, Aside(self.found.schemes.get(&id)?.apply(&[Argument::Type(Type::SIZE)])));
-        Some(Size::term(Form::Apply, vec![Size::term(operator, vec![]), left, right]))
+        let operator = Form::Instance(
+            id,
+            Aside(
+                self.found
+                    .schemes
+                    .get(&id)?
+                    .apply(&[Argument::Type(Type::SIZE)]),
+            ),
+        );
+        Some(Size::term(
+            Form::Apply,
+            vec![Size::term(operator, vec![]), left, right],
+        ))
     }
 
     /// Replaces the sizes that mention a `hidden` name by unknown ones, and gives those with the new type.
@@ -122,11 +164,17 @@ impl Checker<'_> {
         whole.sort_by_key(|size| weight(size));
         let mut replaced: Vec<(Size, Id)> = vec![];
         let rewrite = |size: &Size, replaced: &[(Size, Id)]| {
-            size.rewrite(&mut |part| replaced.iter().find(|pair| pair.0 == *part).map(|pair| Size::Name(pair.1)))
+            size.rewrite(&mut |part| {
+                replaced
+                    .iter()
+                    .find(|pair| pair.0 == *part)
+                    .map(|pair| Size::Name(pair.1))
+            })
         };
         for size in whole {
             let rest = rewrite(size, &replaced);
-            if weight(&rest) > MAX_TERM || rest.free_names().iter().any(|name| names.contains(name)) {
+            if weight(&rest) > MAX_TERM || rest.free_names().iter().any(|name| names.contains(name))
+            {
                 replaced.push((size.clone(), self.successor(size, span)));
             }
         }
@@ -136,13 +184,22 @@ impl Checker<'_> {
                 replaced.push((Size::Name(name), self.successor(&Size::Name(name), span)));
             }
         }
-        (replaced.iter().map(|pair| pair.1).collect(), ty.map_sizes(|size| rewrite(size, &replaced)))
+        (
+            replaced.iter().map(|pair| pair.1).collect(),
+            ty.map_sizes(|size| rewrite(size, &replaced)),
+        )
     }
 
     /// The unknown size that stands for one whose scope has ended.
     pub fn successor(&mut self, size: &Size, span: Span) -> Id {
         match size {
-            Size::Name(old) if let Symbol { role: Role::Unknown(source), span, .. } = self.symbols()[*old] => {
+            Size::Name(old)
+                if let Symbol {
+                    role: Role::Unknown(source),
+                    span,
+                    ..
+                } = self.symbols()[*old] =>
+            {
                 let new = self.unknown(span, source);
                 self.inherit_choice(*old, new);
                 new
@@ -162,7 +219,8 @@ impl Checker<'_> {
     pub fn unpack(&mut self, ty: &Type, span: Span, unknowns: &mut Vec<Id>) -> Type {
         fn packed(variables: &Variables, ty: &Type) -> bool {
             let ty = variables.head(ty);
-            matches!(ty, Type::Exists(..)) || ty.fields().iter().any(|field| packed(variables, &field.1))
+            matches!(ty, Type::Exists(..))
+                || ty.fields().iter().any(|field| packed(variables, &field.1))
         }
         if !packed(&self.variables, ty) {
             return ty.clone();
@@ -180,5 +238,17 @@ pub fn unpacking(unknowns: Vec<Id>, kind: Kind, ty: Type, span: Span) -> Express
     if unknowns.is_empty() {
         return Expression { kind, ty, span };
     }
-    Expression { kind: Kind::Unpack(unknowns, Expression { kind, ty: ty.clone(), span }.into()), ty, span }
+    Expression {
+        kind: Kind::Unpack(
+            unknowns,
+            Expression {
+                kind,
+                ty: ty.clone(),
+                span,
+            }
+            .into(),
+        ),
+        ty,
+        span,
+    }
 }

@@ -89,7 +89,9 @@ impl Variables {
             Size::Name(id) => self.decided.get(id),
             _ => None,
         };
-        std::iter::successors(Some(size), solution).last().unwrap_or(size)
+        std::iter::successors(Some(size), solution)
+            .last()
+            .unwrap_or(size)
     }
 
     pub fn resolve(&self, ty: &Type) -> Type {
@@ -106,21 +108,32 @@ impl Variables {
 
     /// Keeps variables from mentioning, or being generalised at, anything deeper than `level`.
     pub fn lower_levels(&mut self, Unsolved { types, sizes }: &Unsolved, level: u32) {
-        types.iter().for_each(|&index| self.types[index].level = self.types[index].level.min(level));
-        sizes.iter().for_each(|&index| self.sizes[index].level = self.sizes[index].level.min(level));
+        types
+            .iter()
+            .for_each(|&index| self.types[index].level = self.types[index].level.min(level));
+        sizes
+            .iter()
+            .for_each(|&index| self.sizes[index].level = self.sizes[index].level.min(level));
     }
 
     pub fn resolve_function(&self, function: &mut Function) {
         function.scheme.body = self.resolve(&function.scheme.body);
-        function.parameters.iter_mut().for_each(|parameter| self.resolve_pattern(parameter));
+        function
+            .parameters
+            .iter_mut()
+            .for_each(|parameter| self.resolve_pattern(parameter));
         self.resolve_expression(&mut function.body);
     }
 
     fn resolve_pattern(&self, pattern: &mut Pattern) {
         pattern.ty = self.resolve(&pattern.ty);
         match &mut pattern.kind {
-            PatternKind::Record(fields) => fields.iter_mut().for_each(|field| self.resolve_pattern(&mut field.1)),
-            PatternKind::Constructor(_, payload) => payload.iter_mut().for_each(|part| self.resolve_pattern(part)),
+            PatternKind::Record(fields) => fields
+                .iter_mut()
+                .for_each(|field| self.resolve_pattern(&mut field.1)),
+            PatternKind::Constructor(_, payload) => payload
+                .iter_mut()
+                .for_each(|part| self.resolve_pattern(part)),
             _ => {}
         }
     }
@@ -132,7 +145,10 @@ impl Variables {
             Kind::Section(_, operand) => std::slice::from_mut(&mut **operand),
             _ => &mut [],
         };
-        for size in arguments.iter_mut().filter_map(|argument| argument.size.as_mut()) {
+        for size in arguments
+            .iter_mut()
+            .filter_map(|argument| argument.size.as_mut())
+        {
             *size = self.resolve_size(size);
         }
         expression.children_mut(&mut |child| match child {

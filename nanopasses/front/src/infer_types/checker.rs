@@ -19,7 +19,10 @@ pub struct Scheme<T> {
 
 impl From<Type> for Scheme<Type> {
     fn from(body: Type) -> Self {
-        Self { parameters: vec![], body }
+        Self {
+            parameters: vec![],
+            body,
+        }
     }
 }
 
@@ -37,7 +40,10 @@ pub struct Found {
 
 impl Found {
     pub fn new(symbols: Symbols) -> Self {
-        Self { symbols, ..Self::default() }
+        Self {
+            symbols,
+            ..Self::default()
+        }
     }
 }
 
@@ -60,13 +66,36 @@ pub struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(session: &'a Session<'a>, program: &'a Program, item: &'a Item, found: &'a mut Found) -> Self {
+    pub fn new(
+        session: &'a Session<'a>,
+        program: &'a Program,
+        item: &'a Item,
+        found: &'a mut Found,
+    ) -> Self {
         let (variables, locals, levels, nodes, instances, copied) = Default::default();
-        Self { session, program, item, found, variables, locals, level: 0, levels, nodes, instances, copied }
+        Self {
+            session,
+            program,
+            item,
+            found,
+            variables,
+            locals,
+            level: 0,
+            levels,
+            nodes,
+            instances,
+            copied,
+        }
     }
 
     pub fn constrained(&mut self, span: Span, form: Form, lifting: Lifting) -> Type {
-        self.variables.add(Bounds { form, lifting, comparable: false, level: self.level, span })
+        self.variables.add(Bounds {
+            form,
+            lifting,
+            comparable: false,
+            level: self.level,
+            span,
+        })
     }
 
     pub fn any_type(&mut self, span: Span) -> Type {
@@ -78,7 +107,11 @@ impl<'a> Checker<'a> {
     }
 
     pub fn one_of(&mut self, span: Span, test: impl Fn(ScalarType) -> bool) -> Type {
-        self.constrained(span, Form::OneOf(Scalars::such_that(test)), Lifting::Unlifted)
+        self.constrained(
+            span,
+            Form::OneOf(Scalars::such_that(test)),
+            Lifting::Unlifted,
+        )
     }
 
     /// Keeps a type for later passes.
@@ -92,18 +125,30 @@ impl<'a> Checker<'a> {
         if let Some(cause) = self.found.faults.broken.get(&id) {
             return Err(cause.clone().into());
         }
-        Ok(self.found.schemes.get(&id).map(|scheme| self.reveal(scheme)))
+        Ok(self
+            .found
+            .schemes
+            .get(&id)
+            .map(|scheme| self.reveal(scheme)))
     }
 
     fn reveal(&self, scheme: &Scheme<Skeleton>) -> Scheme<Type> {
-        let body = scheme.body.rebuild(&mut |never| match never {}, &|id, arguments| {
-            let representation = self.program.modules.revealed(id, self.item);
-            match representation.and_then(|actual| self.found.schemes.get(&actual)) {
-                Some(actual) => self.reveal(actual).body.substitute(&actual.parameters, &arguments),
-                None => Type::Named(id, arguments),
-            }
-        });
-        Scheme { parameters: scheme.parameters.clone(), body }
+        let body = scheme
+            .body
+            .rebuild(&mut |never| match never {}, &|id, arguments| {
+                let representation = self.program.modules.revealed(id, self.item);
+                match representation.and_then(|actual| self.found.schemes.get(&actual)) {
+                    Some(actual) => self
+                        .reveal(actual)
+                        .body
+                        .substitute(&actual.parameters, &arguments),
+                    None => Type::Named(id, arguments),
+                }
+            });
+        Scheme {
+            parameters: scheme.parameters.clone(),
+            body,
+        }
     }
 
     /// The scheme's type, with a fresh variable for each parameter.
@@ -113,7 +158,13 @@ impl<'a> Checker<'a> {
             Some(Overload::Scalars(test)) => self.one_of(span, test),
             Some(Overload::Comparable) => {
                 let level = self.level;
-                self.variables.add(Bounds { form: Form::Any, lifting: Lifting::Sizes, comparable: true, level, span })
+                self.variables.add(Bounds {
+                    form: Form::Any,
+                    lifting: Lifting::Sizes,
+                    comparable: true,
+                    level,
+                    span,
+                })
             }
         };
         let arguments: Vec<Type> = scheme.parameters.iter().map(argument).collect();

@@ -13,13 +13,20 @@ use arrc_syntax::{Class, Diagnostic, Span};
 use arrc_values::ScalarType;
 
 impl Checker<'_> {
-    pub fn expression_of(&mut self, expected: &Type, expression: &Expression, subject: &str) -> Checked<()> {
+    pub fn expression_of(
+        &mut self,
+        expected: &Type,
+        expression: &Expression,
+        subject: &str,
+    ) -> Checked<()> {
         let actual = self.expression(expression)?;
         self.expect(expected, &actual, expression.span, subject)
     }
 
     fn expressions(&mut self, all: &[Expression]) -> Checked<Vec<Type>> {
-        all.iter().map(|expression| self.expression(expression)).collect()
+        all.iter()
+            .map(|expression| self.expression(expression))
+            .collect()
     }
 
     pub fn expression(&mut self, expression: &Expression) -> Checked<Type> {
@@ -37,9 +44,12 @@ impl Checker<'_> {
                 self.note(node, ty)
             }
             Kind::Variable(id) => self.variable(*id, expression)?,
-            Kind::Record(fields) => {
-                Type::Record(sorted(try_map_fields::<_, _, _, Vec<_>>(fields, |value| self.expression(value))?).into())
-            }
+            Kind::Record(fields) => Type::Record(
+                sorted(try_map_fields::<_, _, _, Vec<_>>(fields, |value| {
+                    self.expression(value)
+                })?)
+                .into(),
+            ),
             Kind::Array(rows) => {
                 let Some((first, others)) = rows.split_first() else {
                     let row = self.any_row(span);
@@ -47,13 +57,20 @@ impl Checker<'_> {
                 };
                 let row = self.expression(first)?;
                 self.limit_lifting(&row, Lifting::Unlifted, span, "array elements")?;
-                others.iter().try_for_each(|other| self.expression_of(&row, other, "this element"))?;
+                others
+                    .iter()
+                    .try_for_each(|other| self.expression_of(&row, other, "this element"))?;
                 Type::array(row)
             }
             Kind::Range(range) => {
                 let ty = self.one_of(span, ScalarType::is_signed);
-                let mut bounds = [&range.start].into_iter().chain(&range.second).chain([&range.end]);
-                bounds.try_for_each(|bound| self.expression_of(&ty, bound, "this bound of the range"))?;
+                let mut bounds = [&range.start]
+                    .into_iter()
+                    .chain(&range.second)
+                    .chain([&range.end]);
+                bounds.try_for_each(|bound| {
+                    self.expression_of(&ty, bound, "this bound of the range")
+                })?;
                 Type::array(ty)
             }
             Kind::Constructor(name, payload) => {
@@ -67,11 +84,17 @@ impl Checker<'_> {
             }
             Kind::Update(target, steps, value) => {
                 let ty = self.expression(target)?;
-                let part = steps.iter().try_fold(ty.clone(), |part, step| self.step(&part, step, target.span))?;
+                let part = steps
+                    .iter()
+                    .try_fold(ty.clone(), |part, step| self.step(&part, step, target.span))?;
                 self.expression_of(&part, value, "the new value")?;
                 ty
             }
-            Kind::Apply { function, arguments, .. } => {
+            Kind::Apply {
+                function,
+                arguments,
+                ..
+            } => {
                 let (mut ty, types) = (self.expression(function)?, self.expressions(arguments)?);
                 for (given, (argument, actual)) in arguments.iter().zip(types).enumerate() {
                     let [parameter, result] = self.arrow(&ty, function, given, argument.span)?;
@@ -88,12 +111,16 @@ impl Checker<'_> {
                 Type::function(left, result)
             }
             Kind::ShortCircuit { operands, .. } => {
-                operands.iter().try_for_each(|operand| self.expression_of(&Type::BOOL, operand, "the operand"))?;
+                operands.iter().try_for_each(|operand| {
+                    self.expression_of(&Type::BOOL, operand, "the operand")
+                })?;
                 Type::BOOL
             }
             Kind::Lambda(function) => self.function(function, None)?.body,
             Kind::Let(bindings, body) => {
-                bindings.iter().try_for_each(|binding| self.binding(binding))?;
+                bindings
+                    .iter()
+                    .try_for_each(|binding| self.binding(binding))?;
                 self.expression(body)?
             }
             Kind::If(parts) => {
@@ -102,7 +129,9 @@ impl Checker<'_> {
             }
             Kind::Match(subject, cases) => {
                 let ty = self.expression(subject)?;
-                cases.iter().try_for_each(|case| self.pattern(&case.0, &ty))?;
+                cases
+                    .iter()
+                    .try_for_each(|case| self.pattern(&case.0, &ty))?;
                 self.branches(cases.iter().map(|case| &case.1), span)?
             }
             Kind::Loop(parts) => self.sequential_loop(parts)?,
@@ -130,13 +159,20 @@ impl Checker<'_> {
     fn variable(&mut self, id: Id, Expression { node, span, .. }: &Expression) -> Checked<Type> {
         let scheme = match self.locals.get(&id) {
             Some(local) => local.clone(),
-            None => {
-                self.global(id)?.ok_or_else(|| Diagnostic::error(Class::Internal, *span, "this name has no type"))?
-            }
+            None => self.global(id)?.ok_or_else(|| {
+                Diagnostic::error(Class::Internal, *span, "this name has no type")
+            })?,
         };
-        let (ty, symbol) = (self.instantiate(&scheme, *node, *span), &self.found.symbols[id]);
+        let (ty, symbol) = (
+            self.instantiate(&scheme, *node, *span),
+            &self.found.symbols[id],
+        );
         if &*symbol.name == "copy" && self.session.sources.borrow().in_prelude(symbol.span) {
-            self.copied.extend(ty.parts().next().map(|parameter| (parameter.clone(), *span)));
+            self.copied.extend(
+                ty.parts()
+                    .next()
+                    .map(|parameter| (parameter.clone(), *span)),
+            );
         }
         Ok(ty)
     }
@@ -148,7 +184,11 @@ impl Checker<'_> {
                 self.locals.insert(*id, scheme);
                 Ok(())
             }
-            Binding::Value { sizes, pattern, value } => {
+            Binding::Value {
+                sizes,
+                pattern,
+                value,
+            } => {
                 let ty = self.expression(value)?;
                 if !sizes.is_empty() {
                     self.declare_sizes(sizes.iter().copied());
@@ -172,12 +212,17 @@ impl Checker<'_> {
                 self.expression_of(&ty, index, "the index")?;
             } else {
                 let mut bounds = subscript.parts().into_iter();
-                bounds.try_for_each(|bound| self.expression_of(&Type::SIZE, bound, "this bound of the slice"))?;
+                bounds.try_for_each(|bound| {
+                    self.expression_of(&Type::SIZE, bound, "this bound of the slice")
+                })?;
                 sliced += 1;
             }
             row = self.row_type(&row, span).ok_or_else(|| {
                 let count = counted(subscripts.len(), "dimension");
-                let message = format!("a value of type `{}` cannot be indexed in {count}", self.show(whole));
+                let message = format!(
+                    "a value of type `{}` cannot be indexed in {count}",
+                    self.show(whole)
+                );
                 Diagnostic::error(Class::Type, span, message)
             })?;
         }
@@ -189,12 +234,18 @@ impl Checker<'_> {
             return Some((*row).clone());
         }
         let row = self.any_row(span);
-        self.unify(&Type::array(row.clone()), array).is_ok().then_some(row)
+        self.unify(&Type::array(row.clone()), array)
+            .is_ok()
+            .then_some(row)
     }
 
     fn field_type(&mut self, record: &Type, name: &Identifier, span: Span) -> Checked<Type> {
         let head = self.variables.head(record);
-        let bounds = if let Type::Variable(variable) = head { self.variables.bounds(variable) } else { None };
+        let bounds = if let Type::Variable(variable) = head {
+            self.variables.bounds(variable)
+        } else {
+            None
+        };
         let known = match (&head, bounds.as_ref().map(|bounds| &bounds.form)) {
             (Type::Record(fields), _) => &fields[..],
             (_, Some(Form::Fields(fields))) => fields,
@@ -204,8 +255,11 @@ impl Checker<'_> {
             return Ok(ty.clone());
         }
         let ty = self.any_type(name.span);
-        let wanted =
-            self.constrained(span, Form::Fields(vec![(name.name.clone(), ty.clone())].into()), Lifting::Functions);
+        let wanted = self.constrained(
+            span,
+            Form::Fields(vec![(name.name.clone(), ty.clone())].into()),
+            Lifting::Functions,
+        );
         if self.unify(&wanted, record).is_ok() {
             return Ok(ty);
         }
@@ -215,49 +269,98 @@ impl Checker<'_> {
                 name: name.to_string(),
                 kind: CandidateKind::Field(self.show(ty)),
             };
-            index.candidates.insert(name.span, known.iter().map(candidate).collect());
+            index
+                .candidates
+                .insert(name.span, known.iter().map(candidate).collect());
         });
-        let message = format!("a value of type `{}` has no field `{}`", self.show(record), name.name);
+        let message = format!(
+            "a value of type `{}` has no field `{}`",
+            self.show(record),
+            name.name
+        );
         Err(Diagnostic::error(Class::Type, name.span, message)
             .suggest(&name.name, name.span, known.iter().map(|field| &*field.0))
             .into())
     }
 
     /// The sides of `ty`, which is the type of `function` after it has been given `given` arguments.
-    fn arrow(&mut self, ty: &Type, function: &Expression, given: usize, argument: Span) -> Checked<[Type; 2]> {
+    fn arrow(
+        &mut self,
+        ty: &Type,
+        function: &Expression,
+        given: usize,
+        argument: Span,
+    ) -> Checked<[Type; 2]> {
         let head = self.variables.head(ty);
         if let Type::Function(sides) = &head {
             return Ok((**sides).clone());
         }
         let sides = [self.any_type(argument), self.any_type(argument)];
-        if self.unify(&Type::Function(sides.clone().into()), ty).is_ok() {
+        if self
+            .unify(&Type::Function(sides.clone().into()), ty)
+            .is_ok()
+        {
             return Ok(sides);
         }
         let message = match given {
-            0 => format!("this has the type `{}`, so it cannot be applied as a function", self.show(ty)),
-            _ => format!("{} takes {}, but is given more", self.session.describe(function), counted(given, "argument")),
+            0 => format!(
+                "this has the type `{}`, so it cannot be applied as a function",
+                self.show(ty)
+            ),
+            _ => format!(
+                "{} takes {}, but is given more",
+                self.session.describe(function),
+                counted(given, "argument")
+            ),
         };
-        let error =
-            Diagnostic::error(Class::Type, function.span, message).label(argument, "this argument is left over");
-        let indexing = matches!(head, Type::Array(_)) && self.session.sources.borrow().text(argument).starts_with('[');
+        let error = Diagnostic::error(Class::Type, function.span, message)
+            .label(argument, "this argument is left over");
+        let indexing = matches!(head, Type::Array(_))
+            && self
+                .session
+                .sources
+                .borrow()
+                .text(argument)
+                .starts_with('[');
         if !indexing {
             return Err(error.into());
         }
-        let space = Span { start: function.span.end.min(argument.start), end: argument.start, ..argument };
+        let space = Span {
+            start: function.span.end.min(argument.start),
+            end: argument.start,
+            ..argument
+        };
         let error = error.hint("to index an array, leave no space before `[`");
-        Err(if self.session.sources.borrow().text(space).trim().is_empty() { error.edit(space, "") } else { error }
-            .into())
+        Err(
+            if self.session.sources.borrow().text(space).trim().is_empty() {
+                error.edit(space, "")
+            } else {
+                error
+            }
+            .into(),
+        )
     }
 
-    fn pass(&mut self, parameter: &Type, actual: &Type, function: &Expression, argument: &Expression) -> Checked<()> {
+    fn pass(
+        &mut self,
+        parameter: &Type,
+        actual: &Type,
+        function: &Expression,
+        argument: &Expression,
+    ) -> Checked<()> {
         self.unify(parameter, actual).map_err(|mismatch| {
             let subject = format!("this argument of {}", self.session.describe(function));
             let error = self.explain(mismatch, [parameter, actual], argument.span, &subject);
-            self.advise(*error, function, argument, [parameter, actual]).into()
+            self.advise(*error, function, argument, [parameter, actual])
+                .into()
         })
     }
 
-    fn branches<'e>(&mut self, arms: impl Iterator<Item = &'e Expression>, span: Span) -> Checked<Type> {
+    fn branches<'e>(
+        &mut self,
+        arms: impl Iterator<Item = &'e Expression>,
+        span: Span,
+    ) -> Checked<Type> {
         let (joined, mut first) = (self.any_type(span), None);
         for arm in arms {
             let (ty, first) = (self.expression(arm)?, *first.get_or_insert(arm.span));
@@ -268,12 +371,22 @@ impl Checker<'_> {
         Ok(joined)
     }
 
-    fn sequential_loop(&mut self, Loop { pattern, initial, form, body }: &Loop) -> Checked<Type> {
+    fn sequential_loop(
+        &mut self,
+        Loop {
+            pattern,
+            initial,
+            form,
+            body,
+        }: &Loop,
+    ) -> Checked<Type> {
         let carried = self.expression(initial)?;
         self.limit_lifting(&carried, Lifting::Sizes, initial.span, "loop parameters")?;
         self.pattern(pattern, &carried)?;
         match form {
-            LoopForm::While(condition) => self.expression_of(&Type::BOOL, condition, "the condition")?,
+            LoopForm::While(condition) => {
+                self.expression_of(&Type::BOOL, condition, "the condition")?
+            }
             LoopForm::Count(counter, bound) => {
                 let ty = self.one_of(bound.span, ScalarType::is_signed);
                 self.expression_of(&ty, bound, "the loop's bound")?;

@@ -16,7 +16,11 @@ impl Checker<'_> {
         types: [&Type; 2],
     ) -> Diagnostic {
         let [parameter, actual] = types.map(|ty| self.variables.head(ty));
-        let bounds = if let Type::Variable(variable) = parameter { self.variables.bounds(variable) } else { None };
+        let bounds = if let Type::Variable(variable) = parameter {
+            self.variables.bounds(variable)
+        } else {
+            None
+        };
         let is_operator = bounds.is_some_and(|bounds| matches!(bounds.form, Form::OneOf(_)));
         let sources = self.session.sources.borrow();
         let name = sources.text(function.span).trim_matches(['(', ')']);

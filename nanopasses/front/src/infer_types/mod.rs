@@ -30,12 +30,20 @@ impl Pass for InferTypes<'_> {
     fn run(&self, mut resolved: resolved::Program) -> Result<typed::Program, PassError> {
         let mut found = checker::Found::new(std::mem::take(&mut resolved.symbols));
         for at in 0..resolved.items.len() {
-            found.faults.spread_to(&mut resolved.items[at], &resolved.modules);
-            while let Err(error) = checker::Checker::new(self.0, &resolved, &resolved.items[at], &mut found).item()
-                && found.faults.blame(&mut resolved.items[at], *error, &found.symbols, self.0)
+            found
+                .faults
+                .spread_to(&mut resolved.items[at], &resolved.modules);
+            while let Err(error) =
+                checker::Checker::new(self.0, &resolved, &resolved.items[at], &mut found).item()
+                && found
+                    .faults
+                    .blame(&mut resolved.items[at], *error, &found.symbols, self.0)
             {}
         }
         resolved.symbols = found.symbols;
-        self.0.unless_rejected(typed::Program { resolved, types: found.types })
+        self.0.unless_rejected(typed::Program {
+            resolved,
+            types: found.types,
+        })
     }
 }

@@ -15,7 +15,12 @@ impl Checker<'_> {
         let matches = |checker: &mut Self, own: &Type| {
             // An edit that suits an expression would spoil a pattern.
             let outcome = checker.expect(own, ty, span, "the value that this pattern matches");
-            outcome.map_err(|error| Box::new(Diagnostic { edits: vec![], ..*error }))
+            outcome.map_err(|error| {
+                Box::new(Diagnostic {
+                    edits: vec![],
+                    ..*error
+                })
+            })
         };
         match &pattern.kind {
             PatternKind::Wildcard => Ok(()),
@@ -36,39 +41,65 @@ impl Checker<'_> {
                 let known = self.variables.head(ty);
                 let own = self.record_like(fields, &known, span);
                 matches(self, &own)?;
-                fields.iter().zip(own.parts()).try_for_each(|(field, ty)| self.pattern(&field.1, ty))
+                fields
+                    .iter()
+                    .zip(own.parts())
+                    .try_for_each(|(field, ty)| self.pattern(&field.1, ty))
             }
             PatternKind::Constructor(name, payload) => {
-                let known = field(self.variables.head(ty).fields(), name).cloned().unwrap_or_else(|| Type::tuple([]));
+                let known = field(self.variables.head(ty).fields(), name)
+                    .cloned()
+                    .unwrap_or_else(|| Type::tuple([]));
                 let own = self.record_like(&numbered(payload), &known, span);
                 let sum = self.sum_with(name, own.clone(), span);
                 matches(self, &sum)?;
-                payload.iter().zip(own.parts()).try_for_each(|(part, ty)| self.pattern(part, ty))
+                payload
+                    .iter()
+                    .zip(own.parts())
+                    .try_for_each(|(part, ty)| self.pattern(part, ty))
             }
         }
     }
 
     /// A record of these fields, with the types that they have in `known`, or else with fresh variables.
     fn record_like<T>(&mut self, fields: &[(Name, T)], known: &Type, span: Span) -> Type {
-        let known = if let Type::Record(fields) = known { &fields[..] } else { &[] };
-        let ty =
-            |(name, _): &(Name, T)| (name.clone(), field(known, name).cloned().unwrap_or_else(|| self.any_type(span)));
+        let known = if let Type::Record(fields) = known {
+            &fields[..]
+        } else {
+            &[]
+        };
+        let ty = |(name, _): &(Name, T)| {
+            (
+                name.clone(),
+                field(known, name)
+                    .cloned()
+                    .unwrap_or_else(|| self.any_type(span)),
+            )
+        };
         Type::Record(fields.iter().map(ty).collect())
     }
 
     /// Some sum that has this constructor.
     pub fn sum_with(&mut self, name: &Name, payload: Type, span: Span) -> Type {
-        self.constrained(span, Form::Constructors(vec![(name.clone(), payload)].into()), Lifting::Functions)
+        self.constrained(
+            span,
+            Form::Constructors(vec![(name.clone(), payload)].into()),
+            Lifting::Functions,
+        )
     }
 
     pub fn declare_sizes(&mut self, sizes: impl IntoIterator<Item = Id>) {
-        self.locals.extend(sizes.into_iter().map(|size| (size, Type::SIZE.into())));
+        self.locals
+            .extend(sizes.into_iter().map(|size| (size, Type::SIZE.into())));
     }
 
     /// Gives the type parameters among these.
     pub fn declare(&mut self, parameters: &[Parameter]) -> Vec<Id> {
         self.declare_sizes(parameters.iter().filter_map(|parameter| parameter.size()));
-        let types: Vec<Id> = parameters.iter().filter_map(|parameter| parameter.ty()).collect();
+        let types: Vec<Id> = parameters
+            .iter()
+            .filter_map(|parameter| parameter.ty())
+            .collect();
         self.levels.extend(types.iter().map(|id| (*id, self.level)));
         types
     }
@@ -91,26 +122,43 @@ impl Checker<'_> {
             None => self.any_type(function.body.span),
         };
         self.note(function.node, result.clone());
-        let whole = types.into_iter().rev().fold(result.clone(), |result, parameter| Type::function(parameter, result));
-        self.locals.extend(itself.map(|id| (id, whole.clone().into())));
+        let whole = types
+            .into_iter()
+            .rev()
+            .fold(result.clone(), |result, parameter| {
+                Type::function(parameter, result)
+            });
+        self.locals
+            .extend(itself.map(|id| (id, whole.clone().into())));
         let body = self.expression(&function.body)?;
         let subject = if function.result.is_none() && itself.is_some() {
             "the body of this recursive function"
         } else {
             "the body"
         };
-        self.expect(&result, &body, function.body.tail(), subject).map_err(|error| match &function.result {
-            Some(stated) => error.label(stated.span, "the result's type is stated here").into(),
-            None => error,
-        })?;
+        self.expect(&result, &body, function.body.tail(), subject)
+            .map_err(|error| match &function.result {
+                Some(stated) => error
+                    .label(stated.span, "the result's type is stated here")
+                    .into(),
+                None => error,
+            })?;
         self.level -= 1;
         // An instance must find the type parameters, also where variables stand for them.
-        let body = if parameters.is_empty() { whole } else { self.variables.resolve(&whole, &Type::Variable) };
+        let body = if parameters.is_empty() {
+            whole
+        } else {
+            self.variables.resolve(&whole, &Type::Variable)
+        };
         Ok(Scheme { parameters, body })
     }
 
     fn size(&mut self, size: &Size) -> Checked<()> {
-        if let Size::Stated(size) = size { self.expression_of(&Type::SIZE, size, "the size") } else { Ok(()) }
+        if let Size::Stated(size) = size {
+            self.expression_of(&Type::SIZE, size, "the size")
+        } else {
+            Ok(())
+        }
     }
 
     pub fn annotation(&mut self, annotation: &resolved::Type) -> Checked<Type> {
@@ -124,22 +172,33 @@ impl Checker<'_> {
                         TypeArgument::Type(ty) => arguments.push(self.annotation(ty)?),
                     }
                 }
-                self.global(*id)?
-                    .map_or(Type::named(*id), |scheme| scheme.body.substitute(&scheme.parameters, &arguments))
+                self.global(*id)?.map_or(Type::named(*id), |scheme| {
+                    scheme.body.substitute(&scheme.parameters, &arguments)
+                })
             }
             TypeKind::Array(size, row) => {
                 self.size(size)?;
                 Type::array(self.annotation(row)?)
             }
-            TypeKind::Record(fields) => Type::Record(try_map_fields(fields, |ty| self.annotation(ty))?),
+            TypeKind::Record(fields) => {
+                Type::Record(try_map_fields(fields, |ty| self.annotation(ty))?)
+            }
             TypeKind::Sum(constructors) => {
-                let payload = |parts: &Vec<_>| parts.iter().map(|ty| self.annotation(ty)).collect::<Checked<Vec<_>>>();
+                let payload = |parts: &Vec<_>| {
+                    parts
+                        .iter()
+                        .map(|ty| self.annotation(ty))
+                        .collect::<Checked<Vec<_>>>()
+                };
                 let payloads: Vec<_> = try_map_fields(constructors, payload)?;
-                Type::Sum(map_fields(&payloads, |parts| Type::tuple(parts.iter().cloned())))
+                Type::Sum(map_fields(&payloads, |parts| {
+                    Type::tuple(parts.iter().cloned())
+                }))
             }
             TypeKind::Function(name, parameter, result) => {
                 let parameter = self.annotation(parameter)?;
-                self.locals.extend(name.map(|name| (name, parameter.clone().into())));
+                self.locals
+                    .extend(name.map(|name| (name, parameter.clone().into())));
                 Type::function(parameter, self.annotation(result)?)
             }
             TypeKind::Unique(inner) => self.annotation(inner)?,

@@ -44,7 +44,11 @@ pub enum Form {
 
 impl Form {
     pub fn known(&self) -> &[(Name, Type)] {
-        if let Self::Fields(known) | Self::Constructors(known) = self { known } else { &[] }
+        if let Self::Fields(known) | Self::Constructors(known) = self {
+            known
+        } else {
+            &[]
+        }
     }
 }
 
@@ -54,7 +58,13 @@ pub struct Scalars(u16);
 
 impl Scalars {
     pub fn such_that(test: impl Fn(ScalarType) -> bool) -> Self {
-        Self(ScalarType::ALL.into_iter().filter(|ty| test(*ty)).map(|ty| 1 << ty as u16).sum())
+        Self(
+            ScalarType::ALL
+                .into_iter()
+                .filter(|ty| test(*ty))
+                .map(|ty| 1 << ty as u16)
+                .sum(),
+        )
     }
 
     pub fn contains(self, ty: ScalarType) -> bool {
@@ -68,7 +78,10 @@ impl Scalars {
 
     /// The type that an undecided choice takes.
     pub fn default_type(self) -> Option<ScalarType> {
-        [ScalarType::I32, ScalarType::F64].into_iter().chain(ScalarType::ALL).find(|ty| self.contains(*ty))
+        [ScalarType::I32, ScalarType::F64]
+            .into_iter()
+            .chain(ScalarType::ALL)
+            .find(|ty| self.contains(*ty))
     }
 
     pub fn describe(self) -> &'static str {
@@ -122,7 +135,11 @@ impl Variables {
     }
 
     pub fn bounds(&mut self, variable: Variable) -> Option<Bounds> {
-        if let Knowledge::Unsolved(bounds) = self.0.probe_value(variable) { Some(bounds) } else { None }
+        if let Knowledge::Unsolved(bounds) = self.0.probe_value(variable) {
+            Some(bounds)
+        } else {
+            None
+        }
     }
 
     /// Changes the bounds of a variable, unless it is solved.
@@ -144,7 +161,9 @@ impl Variables {
 
     /// The type with its outermost form known, or else the variable that stands for its class.
     pub fn head(&mut self, ty: &Type) -> Type {
-        let Type::Variable(variable) = ty else { return ty.clone() };
+        let Type::Variable(variable) = ty else {
+            return ty.clone();
+        };
         match self.0.probe_value(*variable) {
             Knowledge::Solved(solution) => solution,
             Knowledge::Unsolved(_) => Type::Variable(self.0.find(*variable)),
@@ -152,7 +171,11 @@ impl Variables {
     }
 
     /// The type with all solutions filled in, and with what is given for each variable that has none.
-    pub fn resolve<V: Copy>(&mut self, ty: &Type, unsolved: &impl Fn(Variable) -> Skeleton<V>) -> Skeleton<V> {
+    pub fn resolve<V: Copy>(
+        &mut self,
+        ty: &Type,
+        unsolved: &impl Fn(Variable) -> Skeleton<V>,
+    ) -> Skeleton<V> {
         let mut variable = |variable| match self.head(&Type::Variable(variable)) {
             Type::Variable(root) => unsolved(root),
             solution => self.resolve(&solution, unsolved),
@@ -167,7 +190,10 @@ impl Variables {
         match &ty {
             Type::Variable(variable) => {
                 let bounds = self.bounds(*variable);
-                bounds.iter().flat_map(|bounds| bounds.form.known()).for_each(|part| self.walk(&part.1, visit));
+                bounds
+                    .iter()
+                    .flat_map(|bounds| bounds.form.known())
+                    .for_each(|part| self.walk(&part.1, visit));
             }
             known => known.parts().for_each(|part| self.walk(part, visit)),
         }

@@ -12,8 +12,16 @@ use crate::resolved::{Expression, Kind};
 use arrc_syntax::{Class, Diagnostic, Span, tree};
 
 impl Resolver<'_> {
-    pub fn upgrade_unflatten(&mut self, function: &mut Expression, arguments: &[tree::Expression], span: Span) {
-        let (Kind::Variable(id), [outer, inner, rest @ ..]) = (&mut function.kind, arguments) else { return };
+    pub fn upgrade_unflatten(
+        &mut self,
+        function: &mut Expression,
+        arguments: &[tree::Expression],
+        span: Span,
+    ) {
+        let (Kind::Variable(id), [outer, inner, rest @ ..]) = (&mut function.kind, arguments)
+        else {
+            return;
+        };
         let name = self.name(*id);
         if &**name != "unflatten"
             || !matches!(self.prelude.get(&(Space::Terms, name.clone())), Some(Meaning::Value(own)) if own == id)
@@ -27,8 +35,16 @@ impl Resolver<'_> {
             Some(array) => format!("unflatten ({size} {})", array.as_atom()),
             None => format!("{size} |> unflatten"),
         };
-        let warning = Diagnostic::warning(Class::Legacy, span, "`unflatten` no longer takes its sizes as arguments");
+        let warning = Diagnostic::warning(
+            Class::Legacy,
+            span,
+            "`unflatten` no longer takes its sizes as arguments",
+        );
         let warning = warning.hint(format!("write `{today}`"));
-        self.session.report(if rest.len() == 1 { warning.edit(span, today) } else { warning });
+        self.session.report(if rest.len() == 1 {
+            warning.edit(span, today)
+        } else {
+            warning
+        });
     }
 }

@@ -98,13 +98,16 @@ impl<'a> Resolver<'a> {
 
     pub fn add_item(&mut self, kind: ItemKind) {
         if let ItemKind::Type(definition) = &kind {
-            self.type_items.insert(definition.id, self.program.items.len());
+            self.type_items
+                .insert(definition.id, self.program.items.len());
         }
         self.program.items.push(Item {
             kind,
             in_prelude: self.prelude.is_empty(),
             trusted: self.trusted,
-            faulty: self.condition.is_some_and(|condition| condition != Condition::Sound),
+            faulty: self
+                .condition
+                .is_some_and(|condition| condition != Condition::Sound),
             within: self.context.within.clone(),
             mentions: std::mem::take(&mut self.mentions),
         });
@@ -112,7 +115,11 @@ impl<'a> Resolver<'a> {
 
     /// The parameters of a type. A type parameter has no item, and no parameters of its own.
     pub fn parameters_of(&self, id: Id) -> &[Parameter] {
-        match self.type_items.get(&id).map(|at| &self.program.items[*at].kind) {
+        match self
+            .type_items
+            .get(&id)
+            .map(|at| &self.program.items[*at].kind)
+        {
             Some(ItemKind::Type(definition)) => &definition.parameters,
             _ => &[],
         }
@@ -147,7 +154,11 @@ impl<'a> Resolver<'a> {
     }
 
     pub fn distinct_symbols(&self, what: &str, ids: &[Id]) -> Checked<()> {
-        distinct(what, ids.iter().map(|id| (self.name(*id), self.program.symbols[*id].span)))
+        distinct(
+            what,
+            ids.iter()
+                .map(|id| (self.name(*id), self.program.symbols[*id].span)),
+        )
     }
 }
 
@@ -156,13 +167,20 @@ pub fn distinct<'a>(what: &str, names: impl IntoIterator<Item = (&'a Name, Span)
     let mut seen = FxHashMap::default();
     for (name, span) in names {
         if let Some(first) = seen.insert(name, span) {
-            let error = Diagnostic::error(Class::Name, span, format!("the {what} `{name}` appears twice"));
+            let error = Diagnostic::error(
+                Class::Name,
+                span,
+                format!("the {what} `{name}` appears twice"),
+            );
             return Err(error.label(first, "it first appears here").into());
         }
     }
     Ok(())
 }
 
-pub fn distinct_names<'a>(what: &str, names: impl IntoIterator<Item = &'a Identifier>) -> Checked<()> {
+pub fn distinct_names<'a>(
+    what: &str,
+    names: impl IntoIterator<Item = &'a Identifier>,
+) -> Checked<()> {
     distinct(what, names.into_iter().map(|name| (&name.name, name.span)))
 }

@@ -84,15 +84,27 @@ pub struct Signature {
 
 impl From<Module> for Signature {
     fn from(module: Module) -> Self {
-        Self { abstracts: vec![], module }
+        Self {
+            abstracts: vec![],
+            module,
+        }
     }
 }
 
 impl Module {
     /// The type at the end of a path through modules.
     pub fn type_at(&self, path: &[Name]) -> Option<Id> {
-        let (Self::Structure(structure), (first, rest)) = (self, path.split_first()?) else { return None };
-        match structure.get(&(if rest.is_empty() { Space::Types } else { Space::Terms }, first.clone()))? {
+        let (Self::Structure(structure), (first, rest)) = (self, path.split_first()?) else {
+            return None;
+        };
+        match structure.get(&(
+            if rest.is_empty() {
+                Space::Types
+            } else {
+                Space::Terms
+            },
+            first.clone(),
+        ))? {
             Meaning::Type(id) => Some(*id),
             Meaning::Module(inner, _) => inner.type_at(rest),
             _ => None,
@@ -126,8 +138,12 @@ struct Layer {
 
 impl Layer {
     fn get(&self, key: &Key, visible: usize) -> Option<&Meaning> {
-        let mut versions = std::iter::successors(self.latest.get(key).copied(), |at| self.entries[*at].1);
-        versions.find(|at| *at < visible).map(|at| &self.entries[at].0).or_else(|| self.opened.as_ref()?.get(key))
+        let mut versions =
+            std::iter::successors(self.latest.get(key).copied(), |at| self.entries[*at].1);
+        versions
+            .find(|at| *at < visible)
+            .map(|at| &self.entries[at].0)
+            .or_else(|| self.opened.as_ref()?.get(key))
     }
 }
 
@@ -142,24 +158,40 @@ pub struct Scopes {
 
 impl Scopes {
     pub fn new() -> Self {
-        Self { layers: vec![Layer::default()], locals: FxHashMap::default(), order: vec![] }
+        Self {
+            layers: vec![Layer::default()],
+            locals: FxHashMap::default(),
+            order: vec![],
+        }
     }
 
     /// A new scope inside another, in which a module may be open.
     pub fn nest(&mut self, outer: Scope, opened: Option<Rc<Structure>>) -> Scope {
-        self.layers.push(Layer { outer: Some(outer), opened, ..Layer::default() });
-        Scope { layer: self.layers.len() - 1, visible: 0 }
+        self.layers.push(Layer {
+            outer: Some(outer),
+            opened,
+            ..Layer::default()
+        });
+        Scope {
+            layer: self.layers.len() - 1,
+            visible: 0,
+        }
     }
 
     pub fn define(&mut self, scope: &mut Scope, name: &Name, meaning: Meaning) {
         let layer = &mut self.layers[scope.layer];
-        let shadowed = layer.latest.insert((meaning.space(), name.clone()), layer.entries.len());
+        let shadowed = layer
+            .latest
+            .insert((meaning.space(), name.clone()), layer.entries.len());
         layer.entries.push((meaning, shadowed));
         scope.visible = layer.entries.len();
     }
 
     pub fn bind_local(&mut self, name: &Name, id: Id) {
-        self.locals.entry(name.clone()).or_default().push((self.layers.len(), id));
+        self.locals
+            .entry(name.clone())
+            .or_default()
+            .push((self.layers.len(), id));
         self.order.push(name.clone());
     }
 
@@ -180,13 +212,22 @@ impl Scopes {
 
     /// Every meaning that declarations have given a name, innermost first.
     pub fn declared(&self, scope: Scope, key: &Key) -> impl Iterator<Item = &Meaning> {
-        self.chain(scope).filter_map(|scope| self.layers[scope.layer].get(key, scope.visible))
+        self.chain(scope)
+            .filter_map(|scope| self.layers[scope.layer].get(key, scope.visible))
     }
 
     pub fn get(&self, scope: Scope, key: &Key) -> Option<Meaning> {
-        let local = self.locals.get(&key.1).and_then(|bindings| bindings.last()).filter(|_| key.0 == Space::Terms);
-        let newer = self.chain(scope).take_while(|scope| local.is_none_or(|local| scope.layer >= local.0));
-        let declared = { newer }.find_map(|scope| self.layers[scope.layer].get(key, scope.visible)).cloned();
+        let local = self
+            .locals
+            .get(&key.1)
+            .and_then(|bindings| bindings.last())
+            .filter(|_| key.0 == Space::Terms);
+        let newer = self
+            .chain(scope)
+            .take_while(|scope| local.is_none_or(|local| scope.layer >= local.0));
+        let declared = { newer }
+            .find_map(|scope| self.layers[scope.layer].get(key, scope.visible))
+            .cloned();
         declared.or(local.map(|local| Meaning::Value(local.1)))
     }
 
@@ -195,10 +236,17 @@ impl Scopes {
         let keys = self.chain(scope).flat_map(|scope| {
             let layer = &self.layers[scope.layer];
             let opened = layer.opened.iter().flat_map(|structure| structure.keys());
-            layer.latest.keys().filter(move |key| layer.get(key, scope.visible).is_some()).chain(opened)
+            layer
+                .latest
+                .keys()
+                .filter(move |key| layer.get(key, scope.visible).is_some())
+                .chain(opened)
         });
         let locals = self.order.iter().filter(move |_| space == Space::Terms);
-        let names = keys.filter(move |key| key.0 == space).map(|key| &key.1).chain(locals);
+        let names = keys
+            .filter(move |key| key.0 == space)
+            .map(|key| &key.1)
+            .chain(locals);
         names.filter_map(move |name| Some((name, self.get(scope, &(space, name.clone()))?)))
     }
 }

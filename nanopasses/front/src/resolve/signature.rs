@@ -14,14 +14,26 @@ impl Resolver<'_> {
     pub fn signature(&mut self, syntax: &Rc<tree::ModuleType>) -> Checked<Signature> {
         match &syntax.kind {
             ModuleTypeKind::Name(path) => {
-                let Meaning::Signature(named, home, _) = self.look_up("module type", Space::Signatures, path)? else {
-                    return Err(Diagnostic::error(Class::Internal, syntax.span, "this is no module type").into());
+                let Meaning::Signature(named, home, _) =
+                    self.look_up("module type", Space::Signatures, path)?
+                else {
+                    return Err(Diagnostic::error(
+                        Class::Internal,
+                        syntax.span,
+                        "this is no module type",
+                    )
+                    .into());
                 };
                 self.expand(syntax.span)?;
                 // A refinement may add the types that are abstract here to those that were abstract there.
-                let missing = home.within.iter().filter(|application| !self.context.within.contains(application));
+                let missing = home
+                    .within
+                    .iter()
+                    .filter(|application| !self.context.within.contains(application));
                 let within = self.context.within.iter().chain(missing).copied().collect();
-                self.revisit(Context { within, ..home }, |resolver| resolver.signature(&named))
+                self.revisit(Context { within, ..home }, |resolver| {
+                    resolver.signature(&named)
+                })
             }
             ModuleTypeKind::Signature(specifications) => {
                 self.scoped(|resolver| resolver.specifications(specifications))
@@ -30,9 +42,9 @@ impl Resolver<'_> {
                 let inner = self.signature(inner)?;
                 self.refine(inner, path, parameters, ty)
             }
-            ModuleTypeKind::Function(name, parameter, result) => {
-                self.functor(name.as_ref(), parameter, Body::Sealed(result.clone(), None)).map(Signature::from)
-            }
+            ModuleTypeKind::Function(name, parameter, result) => self
+                .functor(name.as_ref(), parameter, Body::Sealed(result.clone(), None))
+                .map(Signature::from),
         }
     }
 
@@ -51,7 +63,12 @@ impl Resolver<'_> {
                 tree::Specification::Value(name, parameters, ty) => {
                     let (parameters, ty) = self.parameterised(parameters, ty)?;
                     let id = self.symbol(name, Role::Global);
-                    self.add_item(ItemKind::Specification(Specification { id, parameters, ty, intrinsic: false }));
+                    self.add_item(ItemKind::Specification(Specification {
+                        id,
+                        parameters,
+                        ty,
+                        intrinsic: false,
+                    }));
                     bind(self, &name.name, Meaning::Value(id));
                 }
                 tree::Specification::Type(binding) => {
@@ -76,16 +93,28 @@ impl Resolver<'_> {
                 }
             }
         }
-        Ok(Signature { abstracts, module: Module::Structure(structure.into()) })
+        Ok(Signature {
+            abstracts,
+            module: Module::Structure(structure.into()),
+        })
     }
 
     /// The type itself, the type that it is an application of, and so on.
     fn synonyms(&self, id: Id) -> impl Iterator<Item = Id> {
-        std::iter::successors(Some(id), |id| match &self.program.items[*self.type_items.get(id)?].kind {
-            ItemKind::Type(TypeDefinition { body: TypeBody::Abbreviation(_, ty), .. }) => {
-                if let TypeKind::Named(inner, _) = ty.kind { Some(inner) } else { None }
+        std::iter::successors(Some(id), |id| {
+            match &self.program.items[*self.type_items.get(id)?].kind {
+                ItemKind::Type(TypeDefinition {
+                    body: TypeBody::Abbreviation(_, ty),
+                    ..
+                }) => {
+                    if let TypeKind::Named(inner, _) = ty.kind {
+                        Some(inner)
+                    } else {
+                        None
+                    }
+                }
+                _ => None,
             }
-            _ => None,
         })
     }
 
@@ -99,15 +128,24 @@ impl Resolver<'_> {
         ty: &tree::Type,
     ) -> Checked<Signature> {
         let refuse = |fault: &str| {
-            Err(Diagnostic::error(Class::Module, span_of(path), format!("the type `{}` {fault}", dotted(path))).into())
+            Err(Diagnostic::error(
+                Class::Module,
+                span_of(path),
+                format!("the type `{}` {fault}", dotted(path)),
+            )
+            .into())
         };
         let names: Vec<Name> = path.iter().map(|part| part.name.clone()).collect();
-        let Some(named) = signature.module.type_at(&names) else { return refuse("is not in this module type") };
+        let Some(named) = signature.module.type_at(&names) else {
+            return refuse("is not in this module type");
+        };
         self.note_use(&path[path.len() - 1], &Meaning::Type(named));
         let synonyms: Vec<Id> = self.synonyms(named).collect();
         // `include` can declare one type more than once.
-        let (refined, kept): (Vec<_>, Vec<_>) =
-            signature.abstracts.into_iter().partition(|(at, id)| *at == names || synonyms.contains(id));
+        let (refined, kept): (Vec<_>, Vec<_>) = signature
+            .abstracts
+            .into_iter()
+            .partition(|(at, id)| *at == names || synonyms.contains(id));
         if refined.is_empty() {
             return refuse("has a definition already");
         }
@@ -117,20 +155,39 @@ impl Resolver<'_> {
                 return refuse("has other parameters in the module type");
             }
             let item = &mut self.program.items[self.type_items[&id]];
-            item.kind = ItemKind::Type(TypeDefinition { id, parameters, body: TypeBody::Refinement(ty) });
+            item.kind = ItemKind::Type(TypeDefinition {
+                id,
+                parameters,
+                body: TypeBody::Refinement(ty),
+            });
             (item.trusted, item.mentions) = (self.trusted, std::mem::take(&mut self.mentions));
         }
-        Ok(Signature { abstracts: kept, module: signature.module })
+        Ok(Signature {
+            abstracts: kept,
+            module: signature.module,
+        })
     }
 }
 
 fn reject_duplicates(specifications: &[tree::Specification]) -> Checked<()> {
-    let named = specifications.iter().filter_map(|specification| match specification {
-        tree::Specification::Value(name, ..) | tree::Specification::Module(name, _) => Some((Space::Terms, name)),
-        tree::Specification::Type(binding) => Some((Space::Types, &binding.name)),
-        tree::Specification::Include(_) => None,
-    });
-    [Space::Terms, Space::Types].into_iter().try_for_each(|space| {
-        distinct_names("specification of", named.clone().filter(|named| named.0 == space).map(|named| named.1))
-    })
+    let named = specifications
+        .iter()
+        .filter_map(|specification| match specification {
+            tree::Specification::Value(name, ..) | tree::Specification::Module(name, _) => {
+                Some((Space::Terms, name))
+            }
+            tree::Specification::Type(binding) => Some((Space::Types, &binding.name)),
+            tree::Specification::Include(_) => None,
+        });
+    [Space::Terms, Space::Types]
+        .into_iter()
+        .try_for_each(|space| {
+            distinct_names(
+                "specification of",
+                named
+                    .clone()
+                    .filter(|named| named.0 == space)
+                    .map(|named| named.1),
+            )
+        })
 }

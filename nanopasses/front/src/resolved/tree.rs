@@ -235,7 +235,11 @@ pub enum Kind {
 
 #[derive(Debug)]
 pub enum Binding {
-    Value { sizes: Vec<Id>, pattern: Pattern, value: Expression },
+    Value {
+        sizes: Vec<Id>,
+        pattern: Pattern,
+        value: Expression,
+    },
     Function(Id, Function),
 }
 
@@ -253,9 +257,16 @@ impl Modules {
     /// A parameter's types are abstract inside each application of a parametric module, just as they were when
     /// it was checked, so checking its items again cannot fail. Everywhere else they are the argument's.
     pub fn revealed(&self, id: Id, item: &Item) -> Option<Id> {
-        let outside = self.parameter_types.get(&id).is_some_and(|application| !item.within.contains(application));
+        let outside = self
+            .parameter_types
+            .get(&id)
+            .is_some_and(|application| !item.within.contains(application));
         let compared = matches!(&item.kind, ItemKind::Match(parts) if parts.revealed.contains(&id));
-        if outside || compared { self.representations.get(&id).copied() } else { None }
+        if outside || compared {
+            self.representations.get(&id).copied()
+        } else {
+            None
+        }
     }
 
     /// The value that a name finally means.
@@ -267,13 +278,23 @@ impl Modules {
 impl Item {
     /// An error in the item, with what else may explain it.
     pub fn explain(&self, error: Diagnostic, symbols: &Symbols) -> Diagnostic {
-        let ItemKind::Definition(Definition { id, shadows: true, .. }) = self.kind else { return error };
+        let ItemKind::Definition(Definition {
+            id, shadows: true, ..
+        }) = self.kind
+        else {
+            return error;
+        };
         let (name, own) = (&symbols[id].name, symbols[id].span);
         // An error before the definition is that of something that it uses.
-        if error.span().is_some_and(|span| span.file != own.file || span.end < own.start) {
+        if error
+            .span()
+            .is_some_and(|span| span.file != own.file || span.end < own.start)
+        {
             return error;
         }
-        error.note(format!("inside its own definition, `{name}` means that function, and not the earlier `{name}`"))
+        error.note(format!(
+            "inside its own definition, `{name}` means that function, and not the earlier `{name}`"
+        ))
     }
 
     /// The type or value that it declares.
@@ -296,9 +317,16 @@ impl Pair {
         span: Span,
         home: Span,
     ) -> Box<Diagnostic> {
-        let message =
-            format!("the module's `{}` has the type `{given}`, but its module type demands `{wanted}`", self.name);
-        Diagnostic { notes, ..Diagnostic::error(Class::Module, span, message) }.label(home, "it is defined here").into()
+        let message = format!(
+            "the module's `{}` has the type `{given}`, but its module type demands `{wanted}`",
+            self.name
+        );
+        Diagnostic {
+            notes,
+            ..Diagnostic::error(Class::Module, span, message)
+        }
+        .label(home, "it is defined here")
+        .into()
     }
 }
 

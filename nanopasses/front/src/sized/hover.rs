@@ -13,23 +13,33 @@ impl Program {
         let mut types = BTreeMap::new();
         for definition in self.untrusted() {
             let mut printer = Printer::new(&self.symbols);
-            let mut note = |span: Span, ty: &Type| _ = types.entry(span).or_insert_with(|| printer.ty(ty));
-            note(self.symbols[definition.id].span, &definition.function.scheme.body);
+            let mut note =
+                |span: Span, ty: &Type| _ = types.entry(span).or_insert_with(|| printer.ty(ty));
+            note(
+                self.symbols[definition.id].span,
+                &definition.function.scheme.body,
+            );
             definition.function.walk(&mut |node| match node {
                 Child::Pattern(pattern) => {
-                    let written =
-                        pattern.names().into_iter().filter(|name| self.symbols[name.0].role != Role::Implicit);
+                    let written = pattern
+                        .names()
+                        .into_iter()
+                        .filter(|name| self.symbols[name.0].role != Role::Implicit);
                     written.for_each(|(id, ty)| note(self.symbols[id].span, ty));
                 }
                 Child::Expression(Expression { kind, ty, span }) => match kind {
                     Kind::Variable(id) if self.symbols[*id].role == Role::Implicit => {}
-                    Kind::Variable(_) | Kind::Literal(_) | Kind::Text(_) | Kind::Hole => note(*span, ty),
+                    Kind::Variable(_) | Kind::Literal(_) | Kind::Text(_) | Kind::Hole => {
+                        note(*span, ty)
+                    }
                     Kind::Access(_, Step::Field(field)) => note(field.span, ty),
                     Kind::Let(bindings, _) => bindings.iter().for_each(|binding| match binding {
-                        Binding::Function(id, function) => note(self.symbols[*id].span, &function.scheme.body),
-                        Binding::Value { sizes, .. } => {
-                            sizes.iter().for_each(|id| note(self.symbols[*id].span, &Type::SIZE))
+                        Binding::Function(id, function) => {
+                            note(self.symbols[*id].span, &function.scheme.body)
                         }
+                        Binding::Value { sizes, .. } => sizes
+                            .iter()
+                            .for_each(|id| note(self.symbols[*id].span, &Type::SIZE)),
                     }),
                     _ => {}
                 },

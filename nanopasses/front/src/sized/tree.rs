@@ -121,7 +121,11 @@ pub struct Argument {
 
 #[derive(Debug)]
 pub enum Binding {
-    Value { sizes: Vec<Id>, pattern: Pattern, value: Expression },
+    Value {
+        sizes: Vec<Id>,
+        pattern: Pattern,
+        value: Expression,
+    },
     Function(Id, Function),
 }
 
@@ -223,19 +227,29 @@ impl Expression {
 
     /// Where its value is finally given.
     pub fn tail(&self) -> Span {
-        if let Kind::Let(_, body) = &self.bare().kind { body.tail() } else { self.span }
+        if let Kind::Let(_, body) = &self.bare().kind {
+            body.tail()
+        } else {
+            self.span
+        }
     }
 
     /// The expression under any unpacking and attributes.
     pub fn bare(&self) -> &Expression {
-        if let Kind::Unpack(_, inner) | Kind::Attribute(_, inner) = &self.kind { inner.bare() } else { self }
+        if let Kind::Unpack(_, inner) | Kind::Attribute(_, inner) = &self.kind {
+            inner.bare()
+        } else {
+            self
+        }
     }
 }
 
 impl Function {
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(Node<'a>)) {
         visit(Child::Function(self));
-        self.parameters.iter().for_each(|parameter| visit(Child::Pattern(parameter)));
+        self.parameters
+            .iter()
+            .for_each(|parameter| visit(Child::Pattern(parameter)));
         self.body.walk(visit);
     }
 
@@ -260,22 +274,35 @@ impl Pattern {
     }
 
     pub fn name(&self) -> Option<Id> {
-        if let PatternKind::Name(id) = self.kind { Some(id) } else { None }
+        if let PatternKind::Name(id) = self.kind {
+            Some(id)
+        } else {
+            None
+        }
     }
 
     /// The names that it binds, with their types.
     pub fn names(&self) -> Vec<(Id, &Type)> {
-        self.name().map_or_else(|| self.parts().into_iter().flat_map(Self::names).collect(), |id| vec![(id, &self.ty)])
+        self.name().map_or_else(
+            || self.parts().into_iter().flat_map(Self::names).collect(),
+            |id| vec![(id, &self.ty)],
+        )
     }
 }
 
 impl Program {
     pub fn definition(&self, id: Id) -> Option<&Definition> {
-        if let Global::Definition(index) = self.globals.get(&id)? { self.definitions.get(*index) } else { None }
+        if let Global::Definition(index) = self.globals.get(&id)? {
+            self.definitions.get(*index)
+        } else {
+            None
+        }
     }
 
     /// The definitions that the checks after inference must look at.
     pub fn untrusted(&self) -> impl Iterator<Item = &Definition> {
-        self.definitions.iter().filter(|definition| !definition.trusted && !definition.faulty)
+        self.definitions
+            .iter()
+            .filter(|definition| !definition.trusted && !definition.faulty)
     }
 }

@@ -13,8 +13,12 @@ impl<'p> Specialiser<'p> {
     pub fn argument(&mut self, argument: &'p Argument, frame: FrameId) -> Written<Value<'p>> {
         let value = self.expression(&argument.value, frame)?;
         match (&argument.size, &argument.value.ty) {
-            (Some(size), Type::Scalar(ScalarType::I64)) => self.remember(size, value.data()?, frame),
-            (Some(Size::Name(id)), _) if matches!(self.program.symbols[*id].role, Role::Unknown(_)) => {
+            (Some(size), Type::Scalar(ScalarType::I64)) => {
+                self.remember(size, value.data()?, frame)
+            }
+            (Some(Size::Name(id)), _)
+                if matches!(self.program.symbols[*id].role, Role::Unknown(_)) =>
+            {
                 self.enter(*id, Meaning::Value(value.clone()), frame)
             }
             _ => {}
@@ -30,8 +34,11 @@ impl<'p> Specialiser<'p> {
         span: Span,
         frame: FrameId,
     ) -> Written<Value<'p>> {
-        let ordered = (0..arguments.len()).map(|at| &arguments[if infix { at } else { arguments.len() - 1 - at }]);
-        let mut values = ordered.map(|argument| self.argument(argument, frame)).collect::<Written<Vec<_>>>()?;
+        let ordered = (0..arguments.len())
+            .map(|at| &arguments[if infix { at } else { arguments.len() - 1 - at }]);
+        let mut values = ordered
+            .map(|argument| self.argument(argument, frame))
+            .collect::<Written<Vec<_>>>()?;
         if !infix {
             values.reverse();
         }
@@ -43,7 +50,9 @@ impl<'p> Specialiser<'p> {
     }
 
     pub fn apply(&mut self, function: &Value<'p>, arguments: &[Value<'p>]) -> Written<Value<'p>> {
-        let Value::Closure(callee, earlier) = function else { return Err(ill_typed("a function")) };
+        let Value::Closure(callee, earlier) = function else {
+            return Err(ill_typed("a function"));
+        };
         let arity = match &**callee {
             Callee::Local(function, _) => function.parameters.len(),
             Callee::Definition(definition, _) => definition.function.parameters.len(),
@@ -52,25 +61,40 @@ impl<'p> Specialiser<'p> {
             Callee::Section(..) | Callee::Guarded(..) | Callee::Hole(..) => 1,
         };
         let all = [earlier, arguments].concat();
-        let Some((now, later)) = all.split_at_checked(arity) else { return Ok(Value::Closure(callee.clone(), all)) };
+        let Some((now, later)) = all.split_at_checked(arity) else {
+            return Ok(Value::Closure(callee.clone(), all));
+        };
         let origin = self.writer.origin;
         let result = match &**callee {
-            Callee::Local(function, home) => {
-                self.new_frame(Some(*home)).and_then(|frame| self.inline(function, now, frame))
-            }
+            Callee::Local(function, home) => self
+                .new_frame(Some(*home))
+                .and_then(|frame| self.inline(function, now, frame)),
             Callee::Definition(definition, instance) => self.call(definition, *instance, now),
             Callee::Itself(recursive, instance) => self.call_recursive(recursive, *instance, now),
             Callee::Intrinsic(intrinsic) => self.intrinsic(intrinsic, now),
-            Callee::Section(operator, right) => self.apply(operator, &[now[0].clone(), right.clone()]),
-            Callee::Guarded(inner, token) => self.apply(inner, now).map(|result| self.guard(&result, *token)),
+            Callee::Section(operator, right) => {
+                self.apply(operator, &[now[0].clone(), right.clone()])
+            }
+            Callee::Guarded(inner, token) => self
+                .apply(inner, now)
+                .map(|result| self.guard(&result, *token)),
             Callee::Hole(result, frame) => self.hole(result, *frame),
         }?;
         self.writer.origin = origin;
-        if later.is_empty() { Ok(result) } else { self.apply(&result, later) }
+        if later.is_empty() {
+            Ok(result)
+        } else {
+            self.apply(&result, later)
+        }
     }
 
     /// Writes the function's body here.
-    pub fn inline(&mut self, function: &'p Function, arguments: &[Value<'p>], frame: FrameId) -> Written<Value<'p>> {
+    pub fn inline(
+        &mut self,
+        function: &'p Function,
+        arguments: &[Value<'p>],
+        frame: FrameId,
+    ) -> Written<Value<'p>> {
         function
             .parameters
             .iter()

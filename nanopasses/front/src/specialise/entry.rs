@@ -14,27 +14,45 @@ impl<'p> Specialiser<'p> {
         let (scheme, symbols) = (&definition.function.scheme, &self.program.symbols);
         let ((arrows, result), outside) = (scheme.body.spine(), self.new_frame(None)?);
         let passable = |ty| {
-            self.passable(ty, outside)
-                .ok_or_else(|| PassError::unsupported("an entry point cannot take or give accumulators"))
+            self.passable(ty, outside).ok_or_else(|| {
+                PassError::unsupported("an entry point cannot take or give accumulators")
+            })
         };
-        let parameters = arrows.iter().map(|arrow| passable(&arrow.parameter)).collect::<Written<_>>()?;
-        let convention = Convention::Entry(Interface { parameters, result: passable(result)? });
+        let parameters = arrows
+            .iter()
+            .map(|arrow| passable(&arrow.parameter))
+            .collect::<Written<_>>()?;
+        let convention = Convention::Entry(Interface {
+            parameters,
+            result: passable(result)?,
+        });
         let function = self.function(definition, convention, |this, head, _, frame| {
             head.consumes = arrows.iter().map(|arrow| arrow.consumes).collect();
             let parameters: Vec<Variable> = arrows.iter().map(|_| this.writer.variable()).collect();
-            this.entry_body(definition, &arrows, &parameters, frame).map(|result| (parameters, result))
+            this.entry_body(definition, &arrows, &parameters, frame)
+                .map(|result| (parameters, result))
         })?;
 
         let sizes = scheme.parameters.iter().map(|parameter| parameter.id());
-        let named: Vec<Id> = sizes.chain(arrows.iter().filter_map(|arrow| arrow.name)).collect();
+        let named: Vec<Id> = sizes
+            .chain(arrows.iter().filter_map(|arrow| arrow.name))
+            .collect();
         let parameter = |arrow: &&Arrow| values::Parameter {
-            name: arrow.name.map_or("_".into(), |id| symbols[id].name.to_string()),
+            name: arrow
+                .name
+                .map_or("_".into(), |id| symbols[id].name.to_string()),
             ty: self.value_type(&arrow.parameter, &named),
             consumed: arrow.consumes,
         };
-        let signature =
-            Signature { parameters: arrows.iter().map(parameter).collect(), result: self.value_type(result, &named) };
-        Ok(Entry { name: symbols[definition.id].name.to_string(), signature, function })
+        let signature = Signature {
+            parameters: arrows.iter().map(parameter).collect(),
+            result: self.value_type(result, &named),
+        };
+        Ok(Entry {
+            name: symbols[definition.id].name.to_string(),
+            signature,
+            function,
+        })
     }
 
     fn entry_body(
@@ -47,27 +65,48 @@ impl<'p> Specialiser<'p> {
         let (source, origin) = (&definition.function, self.writer.origin);
         // Only the size parameters are read off the arguments. Every other size is checked against them.
         let reading = self.new_frame(Some(frame))?;
-        arrows.iter().zip(given).for_each(|(arrow, value)| self.witness(&arrow.parameter, &(*value).into(), reading));
-        let sizes =
-            source.scheme.parameters.iter().map(|size| (size.id(), self.remembered(&Size::Name(size.id()), reading)));
+        arrows
+            .iter()
+            .zip(given)
+            .for_each(|(arrow, value)| self.witness(&arrow.parameter, &(*value).into(), reading));
+        let sizes = source
+            .scheme
+            .parameters
+            .iter()
+            .map(|size| (size.id(), self.remembered(&Size::Name(size.id()), reading)));
         // One that only an abstract type's argument mentions may be in no array, and then nothing depends on it.
-        let sizes: Vec<(Id, Value)> = sizes.map(|(id, size)| (id, size.unwrap_or(0.into()).into())).collect();
-        sizes.iter().for_each(|(id, size)| self.define(*id, size, frame));
+        let sizes: Vec<(Id, Value)> = sizes
+            .map(|(id, size)| (id, size.unwrap_or(0.into()).into()))
+            .collect();
+        sizes
+            .iter()
+            .for_each(|(id, size)| self.define(*id, size, frame));
 
         let (mut arguments, mut checks) = (vec![], vec![]);
         for (position, (arrow, &value)) in arrows.iter().zip(given).enumerate() {
-            self.writer.names[value.index()] = arrow.name.map(|id| self.program.symbols[id].name.clone());
+            self.writer.names[value.index()] =
+                arrow.name.map(|id| self.program.symbols[id].name.clone());
             let complaint = format!(
                 "The entry point's arguments have invalid sizes: argument {} has the shape SHAPE, but must have SHAPE.",
                 position + 1
             );
             let (ty, mut argument) = (self.concrete(&arrow.parameter, frame)?, Value::from(value));
             if ty.has(&|part| matches!(part, crate::first_order::Type::Array(..))) {
-                let token = self.fallible(Fallible::Fit { value: value.into(), ty: ty.clone(), complaint });
-                argument = self.writer.guarded(&[token], Simple::Coerce(value.into(), ty)).into();
+                let token = self.fallible(Fallible::Fit {
+                    value: value.into(),
+                    ty: ty.clone(),
+                    complaint,
+                });
+                argument = self
+                    .writer
+                    .guarded(&[token], Simple::Coerce(value.into(), ty))
+                    .into();
                 checks.push(token);
             }
-            arrow.name.into_iter().for_each(|id| self.define(id, &argument, frame));
+            arrow
+                .name
+                .into_iter()
+                .for_each(|id| self.define(id, &argument, frame));
             arguments.push(argument);
         }
 
@@ -87,7 +126,10 @@ impl<'p> Specialiser<'p> {
         if checks.is_empty() {
             value.data()
         } else {
-            Ok(self.writer.guarded(&checks, Simple::Anchor(value.data()?)).into())
+            Ok(self
+                .writer
+                .guarded(&checks, Simple::Anchor(value.data()?))
+                .into())
         }
     }
 
@@ -95,13 +137,18 @@ impl<'p> Specialiser<'p> {
     fn value_type(&self, ty: &Type, named: &[Id]) -> ValueType {
         let symbols = &self.program.symbols;
         let fields = |ty: &Type| {
-            ty.fields().iter().map(|(name, ty)| (name.to_string(), self.value_type(ty, named))).collect::<Vec<_>>()
+            ty.fields()
+                .iter()
+                .map(|(name, ty)| (name.to_string(), self.value_type(ty, named)))
+                .collect::<Vec<_>>()
         };
         match ty.unpacked() {
             Type::Scalar(element) => ValueType::Scalar(*element),
             Type::Array(size, row) => {
                 let size = match size {
-                    Size::Constant(extent) if *extent >= 0 => values::Size::Constant(*extent as u64),
+                    Size::Constant(extent) if *extent >= 0 => {
+                        values::Size::Constant(*extent as u64)
+                    }
                     Size::Name(id) if named.contains(id) && !symbols[*id].name.is_empty() => {
                         values::Size::Named(symbols[*id].name.to_string())
                     }
@@ -111,11 +158,17 @@ impl<'p> Specialiser<'p> {
             }
             Type::Sum(constructors) => {
                 let payload = |ty| fields(ty).into_iter().map(|part| part.1).collect();
-                ValueType::Sum(constructors.iter().map(|(name, ty)| (name.to_string(), payload(ty))).collect())
+                ValueType::Sum(
+                    constructors
+                        .iter()
+                        .map(|(name, ty)| (name.to_string(), payload(ty)))
+                        .collect(),
+                )
             }
-            abstracted if let Some(inner) = self.representation(abstracted) => {
-                ValueType::Opaque(Printer::new(symbols).ty(abstracted), self.value_type(&inner, named).into())
-            }
+            abstracted if let Some(inner) = self.representation(abstracted) => ValueType::Opaque(
+                Printer::new(symbols).ty(abstracted),
+                self.value_type(&inner, named).into(),
+            ),
             other => ValueType::Record(fields(other)),
         }
     }

@@ -17,9 +17,13 @@ const MOST_LOOP_LEVELS: u64 = 16;
 const MAX_DEPTH: usize = 10 * arrc_syntax::MAX_NESTING;
 
 pub fn constant(literal: &Literal, ty: &Type) -> Written<Scalar> {
-    let Type::Scalar(ty) = *ty else { return Err(ill_typed("a scalar")) };
+    let Type::Scalar(ty) = *ty else {
+        return Err(ill_typed("a scalar"));
+    };
     Ok(match literal.number {
-        Number::Integer(value) if ty == ScalarType::F32 => Scalar::from_bits(ty, (value as f32).to_bits().into()),
+        Number::Integer(value) if ty == ScalarType::F32 => {
+            Scalar::from_bits(ty, (value as f32).to_bits().into())
+        }
         Number::Integer(value) if ty.is_float() => Scalar::from_f64(ty, value as f64),
         Number::Integer(value) => Scalar::from_bits(ty, value as u64),
         Number::Float(value) => Scalar::from_f64(ty, value),
@@ -29,10 +33,14 @@ pub fn constant(literal: &Literal, ty: &Type) -> Written<Scalar> {
 impl<'p> Specialiser<'p> {
     pub fn expression(&mut self, expression: &'p Expression, frame: FrameId) -> Written<Value<'p>> {
         if self.depth > MAX_DEPTH {
-            return Err(PassError::unsupported(format!("calls and expressions nest more than {MAX_DEPTH} deep")));
+            return Err(PassError::unsupported(format!(
+                "calls and expressions nest more than {MAX_DEPTH} deep"
+            )));
         }
         self.depth += 1;
-        let value = self.translate(expression, frame).map_err(|error| error.or_at(self.writer.origin));
+        let value = self
+            .translate(expression, frame)
+            .map_err(|error| error.or_at(self.writer.origin));
         self.depth -= 1;
         value
     }
@@ -48,16 +56,26 @@ impl<'p> Specialiser<'p> {
             Kind::Literal(literal) => Ok(Operand::from(constant(literal, ty)?).into()),
             Kind::Variable(id) => self.variable(*id, ty, frame),
             Kind::Lambda(function) => Ok(Callee::Local(function, frame).into()),
-            Kind::Apply { function, arguments, infix } => self.application(function, arguments, *infix, span, frame),
+            Kind::Apply {
+                function,
+                arguments,
+                infix,
+            } => self.application(function, arguments, *infix, span, frame),
             Kind::Let(bindings, body) => {
-                bindings.iter().try_for_each(|binding| self.binding(binding, frame))?;
+                bindings
+                    .iter()
+                    .try_for_each(|binding| self.binding(binding, frame))?;
                 self.expression(body, frame)
             }
-            Kind::If(condition, yes, no) => self.conditional(expression, [condition, yes, no], frame),
+            Kind::If(condition, yes, no) => {
+                self.conditional(expression, [condition, yes, no], frame)
+            }
             Kind::Match(subject, cases) => self.cases(expression, subject, cases, frame),
             Kind::Loop(parts) => self.sequential_loop(parts, span, frame),
             Kind::Attribute(attribute, inner) => self.attributed(attribute, inner, frame),
-            Kind::Unpack(_, inner) => self.expression(inner, frame).inspect(|value| self.witness(ty, value, frame)),
+            Kind::Unpack(_, inner) => self
+                .expression(inner, frame)
+                .inspect(|value| self.witness(ty, value, frame)),
             _ => self.data(expression, frame),
         }
     }
@@ -68,11 +86,18 @@ impl<'p> Specialiser<'p> {
         Ok(match &expression.kind {
             Kind::Text(text) => {
                 self.locate(span, frame);
-                self.writer.bind(Simple::Bytes(text.clone().into_bytes())).into()
+                self.writer
+                    .bind(Simple::Bytes(text.clone().into_bytes()))
+                    .into()
             }
-            Kind::Record(fields) => Value::record(try_map_fields(fields, |value| self.expression(value, frame))?),
+            Kind::Record(fields) => Value::record(try_map_fields(fields, |value| {
+                self.expression(value, frame)
+            })?),
             Kind::Array(rows) => {
-                let rows = rows.iter().map(|row| self.operand(row, frame)).collect::<Written<Vec<_>>>()?;
+                let rows = rows
+                    .iter()
+                    .map(|row| self.operand(row, frame))
+                    .collect::<Written<Vec<_>>>()?;
                 self.locate(span, frame);
                 let array = if rows.is_empty() {
                     Simple::Blank(self.concrete(ty, frame)?, Filling::Unspecified)
@@ -82,26 +107,39 @@ impl<'p> Specialiser<'p> {
                 self.writer.bind(array).into()
             }
             Kind::Constructor(name, payload) => {
-                let payload = payload.iter().map(|part| self.expression(part, frame)).collect::<Written<_>>()?;
+                let payload = payload
+                    .iter()
+                    .map(|part| self.expression(part, frame))
+                    .collect::<Written<_>>()?;
                 self.locate(span, frame);
                 self.constructor(ty, name, payload, frame)?
             }
             Kind::Range(range) => {
-                let (element, range) =
-                    (self.scalar_type(&range.start.ty, frame)?, range.try_map(|bound| self.operand(bound, frame))?);
+                let (element, range) = (
+                    self.scalar_type(&range.start.ty, frame)?,
+                    range.try_map(|bound| self.operand(bound, frame))?,
+                );
                 self.locate(span, frame);
                 self.witnessed(Fallible::Range(element, range), ty, frame)
             }
-            Kind::Access(target, step) => match (self.expression(target, frame)?, self.step(step, frame)?) {
-                (record, Step::Field(field)) => record.field(&field.name)?,
-                (array, Step::Index(subscripts)) => {
-                    self.locate(span, frame);
-                    self.witnessed(Fallible::Index(array.data()?, subscripts), ty, frame)
+            Kind::Access(target, step) => {
+                match (self.expression(target, frame)?, self.step(step, frame)?) {
+                    (record, Step::Field(field)) => record.field(&field.name)?,
+                    (array, Step::Index(subscripts)) => {
+                        self.locate(span, frame);
+                        self.witnessed(Fallible::Index(array.data()?, subscripts), ty, frame)
+                    }
                 }
-            },
+            }
             Kind::Update(target, steps, value) => {
-                let steps = steps.iter().map(|step| self.step(step, frame)).collect::<Written<Vec<_>>>()?;
-                let (value, target) = (self.expression(value, frame)?, self.expression(target, frame)?);
+                let steps = steps
+                    .iter()
+                    .map(|step| self.step(step, frame))
+                    .collect::<Written<Vec<_>>>()?;
+                let (value, target) = (
+                    self.expression(value, frame)?,
+                    self.expression(target, frame)?,
+                );
                 self.locate(span, frame);
                 self.update(&target, ty, &steps, value)?
             }
@@ -118,9 +156,18 @@ impl<'p> Specialiser<'p> {
             Kind::Assert(condition, body) => {
                 let holds = self.operand(condition, frame)?;
                 self.locate(span, frame);
-                let text =
-                    self.session.sources.borrow().text(condition.span).split_whitespace().collect::<Vec<_>>().join(" ");
-                let (token, value) = (self.fallible(Fallible::Assert(holds, text)), self.expression(body, frame)?);
+                let text = self
+                    .session
+                    .sources
+                    .borrow()
+                    .text(condition.span)
+                    .split_whitespace()
+                    .collect::<Vec<_>>()
+                    .join(" ");
+                let (token, value) = (
+                    self.fallible(Fallible::Assert(holds, text)),
+                    self.expression(body, frame)?,
+                );
                 self.guard(&value, token)
             }
             _ => {
@@ -137,13 +184,18 @@ impl<'p> Specialiser<'p> {
     }
 
     pub fn widened(&mut self, index: Operand) -> Operand {
-        self.writer.scalar(Operator::Convert(ScalarType::I64), [index])
+        self.writer
+            .scalar(Operator::Convert(ScalarType::I64), [index])
     }
 
     fn step(&mut self, step: &'p Step<Expression>, frame: FrameId) -> Written<Step<Operand>> {
         step.try_map(|part| {
             let index = self.operand(part, frame)?;
-            Ok(if let Type::Scalar(ScalarType::I64) = part.ty { index } else { self.widened(index) })
+            Ok(if let Type::Scalar(ScalarType::I64) = part.ty {
+                index
+            } else {
+                self.widened(index)
+            })
         })
     }
 
@@ -158,10 +210,18 @@ impl<'p> Specialiser<'p> {
             None => Ok(value),
             Some((Step::Field(step), rest)) => {
                 let part = field(ty.fields(), &step.name).ok_or_else(|| ill_typed("a record"))?;
-                target.with_field(ty, &step.name, &self.update(&target.field(&step.name)?, part, rest, value)?)
+                target.with_field(
+                    ty,
+                    &step.name,
+                    &self.update(&target.field(&step.name)?, part, rest, value)?,
+                )
             }
             Some((Step::Index(_), _)) => Ok(self
-                .fallible(Fallible::Update { array: target.data()?, steps: steps.to_vec(), value: value.data()? })
+                .fallible(Fallible::Update {
+                    array: target.data()?,
+                    steps: steps.to_vec(),
+                    value: value.data()?,
+                })
                 .into()),
         }
     }
@@ -172,27 +232,51 @@ impl<'p> Specialiser<'p> {
             return self.coercion(value, &inner, frame);
         }
         let mut part = |name: &Name, part: &Value<'p>| {
-            self.coercion(part, field(ty.fields(), name).ok_or_else(|| ill_typed("a record"))?, frame)
+            self.coercion(
+                part,
+                field(ty.fields(), name).ok_or_else(|| ill_typed("a record"))?,
+                frame,
+            )
         };
         Ok(match value {
             Value::Closure(..) => value.clone(),
-            Value::Variant(name, payload) => Value::Variant(name.clone(), part(name, payload)?.into()),
+            Value::Variant(name, payload) => {
+                Value::Variant(name.clone(), part(name, payload)?.into())
+            }
             Value::Record(fields) => Value::Record(
-                fields.iter().map(|(name, own)| Ok((name.clone(), part(name, own)?))).collect::<Written<_>>()?,
+                fields
+                    .iter()
+                    .map(|(name, own)| Ok((name.clone(), part(name, own)?)))
+                    .collect::<Written<_>>()?,
             ),
             Value::Data(value) => {
-                let complaint = "An array of shape SHAPE cannot be coerced to the shape SHAPE.".into();
+                let complaint =
+                    "An array of shape SHAPE cannot be coerced to the shape SHAPE.".into();
                 let ty = self.concrete(ty, frame)?;
-                let token = self.fallible(Fallible::Fit { value: value.clone(), ty: ty.clone(), complaint });
-                self.writer.guarded(&[token], Simple::Coerce(value.clone(), ty)).into()
+                let token = self.fallible(Fallible::Fit {
+                    value: value.clone(),
+                    ty: ty.clone(),
+                    complaint,
+                });
+                self.writer
+                    .guarded(&[token], Simple::Coerce(value.clone(), ty))
+                    .into()
             }
         })
     }
 
     pub fn hole(&mut self, ty: &Type, frame: FrameId) -> Written<Value<'p>> {
         let text = "The program reached a typed hole, `???`.".into();
-        let token = self.writer.guarded(&[], Simple::Check { condition: false.into(), text, values: vec![] });
-        self.any_value(ty, frame).map(|value| self.guard(&value, token))
+        let token = self.writer.guarded(
+            &[],
+            Simple::Check {
+                condition: false.into(),
+                text,
+                values: vec![],
+            },
+        );
+        self.any_value(ty, frame)
+            .map(|value| self.guard(&value, token))
     }
 
     fn any_value(&mut self, ty: &Type, frame: FrameId) -> Written<Value<'p>> {
@@ -202,12 +286,16 @@ impl<'p> Specialiser<'p> {
         }
         match ty.unpacked() {
             Type::Function(arrow) => Ok(Callee::Hole(arrow.result.clone(), frame).into()),
-            Type::Record(fields) => try_map_fields(fields, |part| self.any_value(part, frame)).map(Value::record),
-            Type::Sum(constructors) if let [(name, payload), ..] = &constructors[..] => {
-                Ok(Value::Variant(name.clone(), self.any_value(payload, frame)?.into()))
+            Type::Record(fields) => {
+                try_map_fields(fields, |part| self.any_value(part, frame)).map(Value::record)
             }
+            Type::Sum(constructors) if let [(name, payload), ..] = &constructors[..] => Ok(
+                Value::Variant(name.clone(), self.any_value(payload, frame)?.into()),
+            ),
             named => {
-                let (inner, frame) = self.look_through(named, frame).ok_or_else(|| ill_typed("free of functions"))?;
+                let (inner, frame) = self
+                    .look_through(named, frame)
+                    .ok_or_else(|| ill_typed("free of functions"))?;
                 self.any_value(&inner, frame)
             }
         }
@@ -215,7 +303,9 @@ impl<'p> Specialiser<'p> {
 
     fn binding(&mut self, binding: &'p Binding, frame: FrameId) -> Written<()> {
         match binding {
-            Binding::Function(id, function) => self.enter(*id, Meaning::Function(function, frame), frame),
+            Binding::Function(id, function) => {
+                self.enter(*id, Meaning::Function(function, frame), frame)
+            }
             Binding::Value { pattern, value, .. } => {
                 let value = self.expression(value, frame)?;
                 self.bind(pattern, &value, frame)?;
@@ -224,18 +314,46 @@ impl<'p> Specialiser<'p> {
         Ok(())
     }
 
-    fn constructor(&mut self, ty: &Type, name: &Name, payload: Vec<Value<'p>>, frame: FrameId) -> Written<Value<'p>> {
+    fn constructor(
+        &mut self,
+        ty: &Type,
+        name: &Name,
+        payload: Vec<Value<'p>>,
+        frame: FrameId,
+    ) -> Written<Value<'p>> {
         let whole = Value::record(numbered(payload.iter().cloned()));
-        self.witness(field(ty.fields(), name).ok_or_else(|| ill_typed("a sum"))?, &whole, frame);
+        self.witness(
+            field(ty.fields(), name).ok_or_else(|| ill_typed("a sum"))?,
+            &whole,
+            frame,
+        );
         if self.outline(ty, frame).is_none() {
             return Ok(Value::Variant(name.clone(), whole.into()));
         }
-        let (ty, payload) = (self.concrete(ty, frame)?, payload.iter().map(Value::data).collect::<Written<_>>()?);
-        Ok(self.writer.bind(Simple::Construct { ty, constructor: name.clone(), payload }).into())
+        let (ty, payload) = (
+            self.concrete(ty, frame)?,
+            payload.iter().map(Value::data).collect::<Written<_>>()?,
+        );
+        Ok(self
+            .writer
+            .bind(Simple::Construct {
+                ty,
+                constructor: name.clone(),
+                payload,
+            })
+            .into())
     }
 
-    fn attributed(&mut self, attribute: &Attribute, inner: &'p Expression, frame: FrameId) -> Written<Value<'p>> {
-        let (outer, argument) = (self.advice, attribute.arguments.first().map(|argument| &*argument.name));
+    fn attributed(
+        &mut self,
+        attribute: &Attribute,
+        inner: &'p Expression,
+        frame: FrameId,
+    ) -> Written<Value<'p>> {
+        let (outer, argument) = (
+            self.advice,
+            attribute.arguments.first().map(|argument| &*argument.name),
+        );
         match (&*attribute.name, argument, &inner.ty) {
             ("unsafe", ..) => self.advice.unchecked = true,
             ("noinline", ..) => self.advice.no_inline = true,
@@ -257,12 +375,23 @@ impl<'p> Specialiser<'p> {
         self.advice = outer;
         self.locate(inner.span, frame);
         Ok(value.map_data(|operand| {
-            let place = || self.writer.origins.location(self.writer.origin).map(|place| place.to_string());
+            let place = || {
+                self.writer
+                    .origins
+                    .location(self.writer.origin)
+                    .map(|place| place.to_string())
+            };
             let operation = match &*attribute.name {
                 "opaque" => Simple::Opaque(operand),
                 "blank" => Simple::BlankLike(operand, Filling::Zeros),
                 "scratch" => Simple::BlankLike(operand, Filling::Unspecified),
-                "trace" => Simple::Trace(argument.map(String::from).or_else(place).unwrap_or("trace".into()), operand),
+                "trace" => Simple::Trace(
+                    argument
+                        .map(String::from)
+                        .or_else(place)
+                        .unwrap_or("trace".into()),
+                    operand,
+                ),
                 _ => return operand,
             };
             self.writer.bind(operation)

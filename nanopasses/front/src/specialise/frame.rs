@@ -20,10 +20,16 @@ impl<'p> Specialiser<'p> {
     /// A frame inside `parent`, or else that of a top-level function which is called from here.
     pub fn new_frame(&mut self, parent: Option<FrameId>) -> Written<FrameId> {
         if self.frames.len() > MAX_FRAMES {
-            return Err(PassError::unsupported(format!("the program expands to more than {MAX_FRAMES} inlined calls")));
+            return Err(PassError::unsupported(format!(
+                "the program expands to more than {MAX_FRAMES} inlined calls"
+            )));
         }
         let caller = parent.map_or(self.writer.origin, |parent| self.frames[parent.0].caller);
-        self.frames.push(Frame { parent, caller, ..Frame::default() });
+        self.frames.push(Frame {
+            parent,
+            caller,
+            ..Frame::default()
+        });
         Ok(FrameId(self.frames.len() - 1))
     }
 
@@ -36,7 +42,9 @@ impl<'p> Specialiser<'p> {
 
     /// The frame and those around it.
     pub fn chain(&self, frame: FrameId) -> impl Iterator<Item = &Frame<'p>> {
-        std::iter::successors(Some(&self.frames[frame.0]), |frame| frame.parent.map(|parent| &self.frames[parent.0]))
+        std::iter::successors(Some(&self.frames[frame.0]), |frame| {
+            frame.parent.map(|parent| &self.frames[parent.0])
+        })
     }
 
     pub fn meaning(&self, id: Id, frame: FrameId) -> Option<&Meaning<'p>> {
@@ -54,7 +62,11 @@ impl<'p> Specialiser<'p> {
         let written = symbol.role == Role::Local
             && !symbol.name.is_empty()
             && !self.session.sources.borrow().in_prelude(symbol.span);
-        let value = if written { value.map_data(|operand| self.named(operand, &symbol.name)) } else { value.clone() };
+        let value = if written {
+            value.map_data(|operand| self.named(operand, &symbol.name))
+        } else {
+            value.clone()
+        };
         self.enter(id, Meaning::Value(value), frame);
     }
 
@@ -83,8 +95,11 @@ impl<'p> Specialiser<'p> {
     /// Gives the next statements their place in the source. The prelude's code takes its caller's.
     pub fn locate(&mut self, span: Span, frame: FrameId) {
         let (sources, caller) = (self.session.sources.borrow(), self.frames[frame.0].caller);
-        self.writer.origin =
-            if sources.in_prelude(span) { caller } else { self.writer.origins.add(sources.location(span), caller) };
+        self.writer.origin = if sources.in_prelude(span) {
+            caller
+        } else {
+            self.writer.origins.add(sources.location(span), caller)
+        };
     }
 
     /// Binds a pattern's names and the sizes of its type.
@@ -94,24 +109,37 @@ impl<'p> Specialiser<'p> {
     }
 
     /// As [`Self::bind`], for a frame that only serves to work out sizes.
-    pub fn bind_for_sizes(&mut self, pattern: &Pattern, value: &Value<'p>, frame: FrameId) -> Written<()> {
+    pub fn bind_for_sizes(
+        &mut self,
+        pattern: &Pattern,
+        value: &Value<'p>,
+        frame: FrameId,
+    ) -> Written<()> {
         self.witness(&pattern.ty, value, frame);
-        destructure(pattern, value, &mut |id, part| self.enter(id, Meaning::Value(part.clone()), frame))
+        destructure(pattern, value, &mut |id, part| {
+            self.enter(id, Meaning::Value(part.clone()), frame)
+        })
     }
 }
 
-fn destructure<'p>(pattern: &Pattern, value: &Value<'p>, define: &mut impl FnMut(Id, &Value<'p>)) -> Written<()> {
+fn destructure<'p>(
+    pattern: &Pattern,
+    value: &Value<'p>,
+    define: &mut impl FnMut(Id, &Value<'p>),
+) -> Written<()> {
     match &pattern.kind {
         PatternKind::Wildcard | PatternKind::Literal(_) => {}
         PatternKind::Name(id) => define(*id, value),
         PatternKind::Record(fields) => {
-            fields.iter().try_for_each(|(name, part)| destructure(part, &value.field(name)?, define))?;
+            fields
+                .iter()
+                .try_for_each(|(name, part)| destructure(part, &value.field(name)?, define))?;
         }
         PatternKind::Constructor(name, payload) => {
             let values = value.field(name)?;
-            numbered(payload)
-                .iter()
-                .try_for_each(|(position, part)| destructure(part, &values.field(position)?, define))?;
+            numbered(payload).iter().try_for_each(|(position, part)| {
+                destructure(part, &values.field(position)?, define)
+            })?;
         }
     }
     Ok(())

@@ -26,7 +26,8 @@ impl<'p> Specialiser<'p> {
                 }
             }
             (Some(Meaning::Itself(recursive)), _) => {
-                let instance = self.instance(&recursive.definition.function.scheme, ty, frame, None)?;
+                let instance =
+                    self.instance(&recursive.definition.function.scheme, ty, frame, None)?;
                 Ok(Callee::Itself(recursive, instance).into())
             }
             (_, Some(Global::Intrinsic(scheme))) => {
@@ -34,7 +35,13 @@ impl<'p> Specialiser<'p> {
                 let arrows = arrows.get(..arity).ok_or_else(|| ill_typed("a function"))?;
                 let result = arrows.last().map_or(ty, |arrow| &arrow.result).clone();
                 let parameters = arrows.iter().map(|arrow| arrow.parameter.clone()).collect();
-                Ok(Callee::Intrinsic(Intrinsic { name: &program.symbols[id].name, parameters, result, frame }).into())
+                Ok(Callee::Intrinsic(Intrinsic {
+                    name: &program.symbols[id].name,
+                    parameters,
+                    result,
+                    frame,
+                })
+                .into())
             }
             (_, Some(Global::Definition(position))) => {
                 let definition = &program.definitions[*position];
@@ -50,16 +57,33 @@ impl<'p> Specialiser<'p> {
                     self.expression(&function.body, instance)
                 }
             }
-            _ => self.size(&Size::Name(id), frame)?.map(Value::from).ok_or_else(|| {
-                PassError::unsupported(format!("the size `{}` is needed before it is known", program.symbols[id].name))
-            }),
+            _ => self
+                .size(&Size::Name(id), frame)?
+                .map(Value::from)
+                .ok_or_else(|| {
+                    PassError::unsupported(format!(
+                        "the size `{}` is needed before it is known",
+                        program.symbols[id].name
+                    ))
+                }),
         }
     }
 
     /// A frame that binds the scheme's parameters, so that its type is `ty` as `user` sees it.
-    fn instance(&mut self, scheme: &Scheme, ty: &Type, user: FrameId, parent: Option<FrameId>) -> Written<FrameId> {
+    fn instance(
+        &mut self,
+        scheme: &Scheme,
+        ty: &Type,
+        user: FrameId,
+        parent: Option<FrameId>,
+    ) -> Written<FrameId> {
         let instance = self.new_frame(parent)?;
-        let mut matching = Matching { specialiser: self, scheme, user, found: FxHashMap::default() };
+        let mut matching = Matching {
+            specialiser: self,
+            scheme,
+            user,
+            found: FxHashMap::default(),
+        };
         matching.types(&scheme.body, ty);
         self.frames[instance.0].names = matching.found;
         Ok(instance)
@@ -75,7 +99,12 @@ struct Matching<'m, 'p> {
 
 impl Matching<'_, '_> {
     fn wants(&self, id: Id) -> bool {
-        !self.found.contains_key(&id) && self.scheme.parameters.iter().any(|parameter| parameter.id() == id)
+        !self.found.contains_key(&id)
+            && self
+                .scheme
+                .parameters
+                .iter()
+                .any(|parameter| parameter.id() == id)
     }
 
     fn types(&mut self, declared: &Type, used: &Type) {
@@ -83,20 +112,29 @@ impl Matching<'_, '_> {
             return;
         }
         match (declared.unpacked(), used.unpacked()) {
-            (Type::Named(id, _), _) if self.wants(*id) => {
-                drop(self.found.insert(*id, Meaning::Type(used.clone(), self.user)))
-            }
+            (Type::Named(id, _), _) if self.wants(*id) => drop(
+                self.found
+                    .insert(*id, Meaning::Type(used.clone(), self.user)),
+            ),
             (Type::Named(left, declared), Type::Named(right, used)) if left == right => {
                 for pair in declared.iter().zip(used.iter()) {
                     match pair {
-                        (Argument::Size(declared), Argument::Size(used)) => self.sizes(declared, used),
-                        (Argument::Type(declared), Argument::Type(used)) => self.types(declared, used),
+                        (Argument::Size(declared), Argument::Size(used)) => {
+                            self.sizes(declared, used)
+                        }
+                        (Argument::Type(declared), Argument::Type(used)) => {
+                            self.types(declared, used)
+                        }
                         _ => {}
                     }
                 }
             }
-            (_, used) if let Some(inner) = self.specialiser.representation(used) => self.types(declared, &inner),
-            (declared, _) if let Some(inner) = self.specialiser.representation(declared) => self.types(&inner, used),
+            (_, used) if let Some(inner) = self.specialiser.representation(used) => {
+                self.types(declared, &inner)
+            }
+            (declared, _) if let Some(inner) = self.specialiser.representation(declared) => {
+                self.types(&inner, used)
+            }
             (Type::Array(declared_size, declared), Type::Array(used_size, used)) => {
                 self.sizes(declared_size, used_size);
                 self.types(declared, used);
@@ -115,12 +153,15 @@ impl Matching<'_, '_> {
 
     fn sizes(&mut self, declared: &Size, used: &Size) {
         match (declared, used) {
-            (Size::Name(id), _) if self.wants(*id) => {
-                drop(self.found.insert(*id, Meaning::Size(used.clone(), self.user)))
-            }
-            (Size::Term(declared), Size::Term(used)) => {
-                declared.1.iter().zip(&used.1).for_each(|(declared, used)| self.sizes(declared, used))
-            }
+            (Size::Name(id), _) if self.wants(*id) => drop(
+                self.found
+                    .insert(*id, Meaning::Size(used.clone(), self.user)),
+            ),
+            (Size::Term(declared), Size::Term(used)) => declared
+                .1
+                .iter()
+                .zip(&used.1)
+                .for_each(|(declared, used)| self.sizes(declared, used)),
             _ => {}
         }
     }

@@ -39,12 +39,25 @@ impl Pass for Specialise<'_> {
 
     fn run(&self, program: sized::Program) -> Result<Self::To, PassError> {
         let mut specialiser = Specialiser::new(self.0, &program);
-        let entries = program.definitions.iter().filter(|definition| definition.entry);
-        let entries = entries.map(|definition| specialiser.entry(definition)).collect::<Result<_, _>>();
+        let entries = program
+            .definitions
+            .iter()
+            .filter(|definition| definition.entry);
+        let entries = entries
+            .map(|definition| specialiser.entry(definition))
+            .collect::<Result<_, _>>();
         let entries = entries.map_err(|error| specialiser.diagnose(error))?;
-        let Specialiser { writer, functions, .. } = specialiser;
+        let Specialiser {
+            writer, functions, ..
+        } = specialiser;
         let functions: Option<Vec<Function<_>>> = functions.into_iter().collect();
-        let functions = functions.ok_or_else(|| PassError::internal("a function was started and never finished"))?;
-        Ok(Program { names: writer.names, origins: writer.origins, functions, entries })
+        let functions = functions
+            .ok_or_else(|| PassError::internal("a function was started and never finished"))?;
+        Ok(Program {
+            names: writer.names,
+            origins: writer.origins,
+            functions,
+            entries,
+        })
     }
 }

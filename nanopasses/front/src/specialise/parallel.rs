@@ -3,11 +3,17 @@
 use super::specialiser::{Block, Specialiser};
 use super::value::{Intrinsic, Value, Written, ill_typed};
 use crate::fields::field;
-use crate::first_order::{self as fo, Dimension, Fallible, Monoid, Nested, Operand, Output, Simple, Target};
+use crate::first_order::{
+    self as fo, Dimension, Fallible, Monoid, Nested, Operand, Output, Simple, Target,
+};
 use arrc_ir::{Mode, Operator, Parallelism, PassError, ScalarType};
 
 impl<'p> Specialiser<'p> {
-    pub fn higher_order_intrinsic(&mut self, intrinsic: &Intrinsic, arguments: &[Value<'p>]) -> Written<Value<'p>> {
+    pub fn higher_order_intrinsic(
+        &mut self,
+        intrinsic: &Intrinsic,
+        arguments: &[Value<'p>],
+    ) -> Written<Value<'p>> {
         let mut guards = vec![];
         let operation = match (intrinsic.name, arguments) {
             ("generate" | "tabulate", [count, function]) => {
@@ -31,7 +37,10 @@ impl<'p> Specialiser<'p> {
                 let target = self.target(array, combine)?;
                 self.map_of(count, update, Output::Write(target))?
             }
-            ("scatter_stream" | "hist_stream", [array, combine @ .., step, Value::Data(inputs)]) => {
+            (
+                "scatter_stream" | "hist_stream",
+                [array, combine @ .., step, Value::Data(inputs)],
+            ) => {
                 let target = self.target(array, combine)?;
                 let body = self.block(|this, [accumulator]| {
                     this.lend(accumulator, inputs.length(0), |this, index, lent| {
@@ -79,23 +88,48 @@ impl<'p> Specialiser<'p> {
     }
 
     fn map(&self, count: Operand, body: Block, output: Output<Block>) -> Nested<Block> {
-        Nested::Map { count, body, output, parallelism: self.advice.parallelism }
+        Nested::Map {
+            count,
+            body,
+            output,
+            parallelism: self.advice.parallelism,
+        }
     }
 
-    fn map_of(&mut self, count: &Value<'p>, element: &Value<'p>, output: Output<Block>) -> Written<Nested<Block>> {
+    fn map_of(
+        &mut self,
+        count: &Value<'p>,
+        element: &Value<'p>,
+        output: Output<Block>,
+    ) -> Written<Nested<Block>> {
         let body = self.applied::<1>(element)?;
         Ok(self.map(count.data()?, body, output))
     }
 
-    fn monoid(&mut self, operator: &Value<'p>, neutral: &Value<'p>, commutative: bool) -> Written<Monoid<Block>> {
-        Ok(Monoid { operator: self.applied::<2>(operator)?, neutral: neutral.data()?, commutative })
+    fn monoid(
+        &mut self,
+        operator: &Value<'p>,
+        neutral: &Value<'p>,
+        commutative: bool,
+    ) -> Written<Monoid<Block>> {
+        Ok(Monoid {
+            operator: self.applied::<2>(operator)?,
+            neutral: neutral.data()?,
+            commutative,
+        })
     }
 
     /// `combine` is empty, or an operator and its neutral element.
     fn target(&mut self, array: &Value<'p>, combine: &[Value<'p>]) -> Written<Target<Block>> {
-        let combine =
-            if let [operator, neutral] = combine { Some(self.monoid(operator, neutral, true)?) } else { None };
-        Ok(Target { array: array.data()?, combine })
+        let combine = if let [operator, neutral] = combine {
+            Some(self.monoid(operator, neutral, true)?)
+        } else {
+            None
+        };
+        Ok(Target {
+            array: array.data()?,
+            combine,
+        })
     }
 
     /// A parallel loop whose steps each get the index and the accumulator, and give the accumulator back.
@@ -106,11 +140,18 @@ impl<'p> Specialiser<'p> {
         step: impl FnOnce(&mut Self, Operand, Operand) -> Written<Value<'p>>,
     ) -> Written<Value<'p>> {
         let body = self.repeated(|this, [index, lent]| step(this, index, lent))?;
-        Ok(self.writer.bind(self.map(count, body, Output::Lend(accumulator))).into())
+        Ok(self
+            .writer
+            .bind(self.map(count, body, Output::Lend(accumulator)))
+            .into())
     }
 
     fn unless_recursive(&mut self, first: &Value<'p>, second: &Value<'p>) -> Written<Value<'p>> {
-        let (start, entries, calls) = (self.writer.start(), self.entries.len(), self.recursive_calls);
+        let (start, entries, calls) = (
+            self.writer.start(),
+            self.entries.len(),
+            self.recursive_calls,
+        );
         let unit = [Operand::tuple([]).into()];
         let value = self.apply(first, &unit)?;
         if self.recursive_calls == calls {
@@ -123,7 +164,12 @@ impl<'p> Specialiser<'p> {
 
     fn derivative(
         &mut self,
-        Intrinsic { parameters, result, frame, .. }: &Intrinsic,
+        Intrinsic {
+            parameters,
+            result,
+            frame,
+            ..
+        }: &Intrinsic,
         mode: Mode,
         function: &Value<'p>,
         [point, seed]: [&Value<'p>; 2],
@@ -135,8 +181,17 @@ impl<'p> Specialiser<'p> {
         self.advice.sizes_vary |= mode == Mode::Reverse && has_size;
         let function = self.applied::<1>(function)?;
         self.advice = outer;
-        let ty = self.concrete(field(result.fields(), "0").ok_or_else(|| ill_typed("a pair"))?, *frame)?;
-        Ok(Nested::Derivative { mode, function, point: point.data()?, seed: seed.data()?, ty })
+        let ty = self.concrete(
+            field(result.fields(), "0").ok_or_else(|| ill_typed("a pair"))?,
+            *frame,
+        )?;
+        Ok(Nested::Derivative {
+            mode,
+            function,
+            point: point.data()?,
+            seed: seed.data()?,
+            ty,
+        })
     }
 
     fn advance(&mut self, position: &Operand, index: &Operand, stride: &Operand) -> Operand {
@@ -145,7 +200,12 @@ impl<'p> Specialiser<'p> {
     }
 
     /// Views a flat array through an offset, and a count and a stride for each dimension.
-    pub fn flat_index(&mut self, array: &Operand, offset: &Operand, dimensions: &[[Operand; 2]]) -> Written<Operand> {
+    pub fn flat_index(
+        &mut self,
+        array: &Operand,
+        offset: &Operand,
+        dimensions: &[[Operand; 2]],
+    ) -> Written<Operand> {
         let token = self.fallible(Fallible::Strides {
             array: array.clone(),
             offset: offset.clone(),
@@ -171,7 +231,14 @@ impl<'p> Specialiser<'p> {
         // The rows' sizes are all at hand outside, so their type need say nothing.
         Ok(self
             .writer
-            .guarded(guards, self.map(count.clone(), body, Output::Collect(fo::Type::Record([].into()))))
+            .guarded(
+                guards,
+                self.map(
+                    count.clone(),
+                    body,
+                    Output::Collect(fo::Type::Record([].into())),
+                ),
+            )
             .into())
     }
 
@@ -182,16 +249,30 @@ impl<'p> Specialiser<'p> {
         strides: &[Operand],
         values: &Operand,
     ) -> Written<Operand> {
-        let dimensions: Vec<_> =
-            strides.iter().enumerate().map(|(at, stride)| [values.length(at), stride.clone()]).collect();
+        let dimensions: Vec<_> = strides
+            .iter()
+            .enumerate()
+            .map(|(at, stride)| [values.length(at), stride.clone()])
+            .collect();
         let token = self.fallible(Fallible::Strides {
             array: array.clone(),
             offset: offset.clone(),
             dimensions: dimensions.clone(),
         });
-        let offset = self.writer.guarded(&[token], Simple::Operand(offset.clone())).into();
-        let body = self.block(|this, [accumulator]| this.spread(accumulator, offset, &dimensions, values.clone()))?;
-        Ok(self.writer.bind(Nested::WithAccumulator { target: Target { array: array.clone(), combine: None }, body }))
+        let offset = self
+            .writer
+            .guarded(&[token], Simple::Operand(offset.clone()))
+            .into();
+        let body = self.block(|this, [accumulator]| {
+            this.spread(accumulator, offset, &dimensions, values.clone())
+        })?;
+        Ok(self.writer.bind(Nested::WithAccumulator {
+            target: Target {
+                array: array.clone(),
+                combine: None,
+            },
+            body,
+        }))
     }
 
     fn spread(
@@ -204,11 +285,18 @@ impl<'p> Specialiser<'p> {
         let Some(([count, stride], inner)) = dimensions.split_first() else {
             return Ok(self
                 .writer
-                .bind(Simple::Accumulate { accumulator, place: Dimension::At(position), value })
+                .bind(Simple::Accumulate {
+                    accumulator,
+                    place: Dimension::At(position),
+                    value,
+                })
                 .into());
         };
         self.lend(accumulator, count.clone(), |this, index, lent| {
-            let (position, row) = (this.advance(&position, &index, stride), this.writer.row(&value, &index));
+            let (position, row) = (
+                this.advance(&position, &index, stride),
+                this.writer.row(&value, &index),
+            );
             this.spread(lent, position, inner, row)
         })
     }

@@ -22,8 +22,14 @@ impl<'p> Specialiser<'p> {
                 self.witness_rows(row, value, depth + 1, frame);
             }
             (Type::Record(fields) | Type::Sum(fields), _) => {
-                for (name, ty) in fields.iter().filter(|field| !matches!(field.1, Type::Scalar(_))) {
-                    value.part(name).into_iter().for_each(|part| self.witness_rows(ty, &part, depth, frame));
+                for (name, ty) in fields
+                    .iter()
+                    .filter(|field| !matches!(field.1, Type::Scalar(_)))
+                {
+                    value
+                        .part(name)
+                        .into_iter()
+                        .for_each(|part| self.witness_rows(ty, &part, depth, frame));
                 }
             }
             _ => self
@@ -39,8 +45,16 @@ impl<'p> Specialiser<'p> {
             return Some((*value).into());
         }
         for frame in self.chain(frame) {
-            let meaning = if let Size::Name(id) = size { frame.names.get(id) } else { None };
-            let defined = if let Some(Meaning::Value(value)) = meaning { value.as_data() } else { None };
+            let meaning = if let Size::Name(id) = size {
+                frame.names.get(id)
+            } else {
+                None
+            };
+            let defined = if let Some(Meaning::Value(value)) = meaning {
+                value.as_data()
+            } else {
+                None
+            };
             let found = defined.or_else(|| frame.sizes.get(size));
             if found.is_some() || meaning.is_some() {
                 return found.cloned();
@@ -54,7 +68,9 @@ impl<'p> Specialiser<'p> {
         let origin = self.writer.origin;
         let value = self.term(size, frame)?;
         self.writer.origin = origin;
-        let Some(Value::Data(operand)) = value else { return Ok(None) };
+        let Some(Value::Data(operand)) = value else {
+            return Ok(None);
+        };
         if matches!(size, Size::Term(_)) {
             self.remember(size, operand.clone(), frame);
         }
@@ -73,9 +89,18 @@ impl<'p> Specialiser<'p> {
     }
 
     fn name_in_size(&mut self, id: Id, frame: FrameId) -> Written<Option<Value<'p>>> {
-        let type_of = |id| self.program.definition(id).map(|definition| &definition.function.scheme.body);
-        match (self.meaning(id, frame).cloned(), self.program.symbols[id].role) {
-            (Some(Meaning::Size(size, caller)), _) => Ok(self.size(&size, caller)?.map(Value::from)),
+        let type_of = |id| {
+            self.program
+                .definition(id)
+                .map(|definition| &definition.function.scheme.body)
+        };
+        match (
+            self.meaning(id, frame).cloned(),
+            self.program.symbols[id].role,
+        ) {
+            (Some(Meaning::Size(size, caller)), _) => {
+                Ok(self.size(&size, caller)?.map(Value::from))
+            }
             (Some(_), _) => self.variable(id, &Type::SIZE, frame).map(Some),
             (None, Role::Global) if type_of(id).is_some_and(|ty| ty.spine().0.is_empty()) => {
                 self.variable(id, &Type::SIZE, frame).map(Some)
@@ -93,46 +118,84 @@ impl<'p> Specialiser<'p> {
         sizes.iter().map(|size| self.term(size, frame)).collect()
     }
 
-    fn conditional_term(&mut self, [condition, arms @ ..]: &[Size; 3], frame: FrameId) -> Written<Option<Value<'p>>> {
-        let names: Vec<Size> = arms.iter().flat_map(Size::free_names).map(Size::Name).collect();
-        let (Some(condition), Some(_)) = (self.term(condition, frame)?, self.terms(&names, frame)?) else {
+    fn conditional_term(
+        &mut self,
+        [condition, arms @ ..]: &[Size; 3],
+        frame: FrameId,
+    ) -> Written<Option<Value<'p>>> {
+        let names: Vec<Size> = arms
+            .iter()
+            .flat_map(Size::free_names)
+            .map(Size::Name)
+            .collect();
+        let (Some(condition), Some(_)) = (self.term(condition, frame)?, self.terms(&names, frame)?)
+        else {
             return Ok(None);
         };
-        let mut arm = |arm| self.block(|this, []| this.term(arm, frame)?.ok_or_else(|| ill_typed("at hand")));
+        let mut arm =
+            |arm| self.block(|this, []| this.term(arm, frame)?.ok_or_else(|| ill_typed("at hand")));
         let arms = [arm(&arms[0])?, arm(&arms[1])?];
-        Ok(Some(self.writer.bind(Nested::If { condition: condition.data()?, arms, ty: None }).into()))
+        Ok(Some(
+            self.writer
+                .bind(Nested::If {
+                    condition: condition.data()?,
+                    arms,
+                    ty: None,
+                })
+                .into(),
+        ))
     }
 
-    fn compound(&mut self, form: &Form, operands: &[Size], frame: FrameId) -> Written<Option<Value<'p>>> {
+    fn compound(
+        &mut self,
+        form: &Form,
+        operands: &[Size],
+        frame: FrameId,
+    ) -> Written<Option<Value<'p>>> {
         if let (Form::If, Ok(parts)) = (form, operands.try_into()) {
             return self.conditional_term(parts, frame);
         }
-        let Some(values) = self.terms(operands, frame)? else { return Ok(None) };
+        let Some(values) = self.terms(operands, frame)? else {
+            return Ok(None);
+        };
         Ok(Some(match (form, &values[..]) {
-            (Form::Literal(_, Aside((literal, ty))), _) => Operand::from(constant(literal, ty)?).into(),
+            (Form::Literal(_, Aside((literal, ty))), _) => {
+                Operand::from(constant(literal, ty)?).into()
+            }
             (Form::Instance(id, Aside(ty)), _) => self.variable(*id, ty, frame)?,
             (Form::Apply, [function, arguments @ ..]) => self.apply(function, arguments)?,
-            (Form::Section, [operator, operand]) => Callee::Section(operator.clone(), operand.clone()).into(),
+            (Form::Section, [operator, operand]) => {
+                Callee::Section(operator.clone(), operand.clone()).into()
+            }
             (Form::Record(names), _) => Value::record(names.iter().cloned().zip(values).collect()),
             (Form::Field(name), [record]) => record.field(name)?,
             (Form::Index(subscripts), [array, ..]) => {
-                let subscripts = subscripts
-                    .iter()
-                    .map(|subscript| subscript.try_map(|at| values[*at].data().map(|part| self.widened(part))));
+                let subscripts = subscripts.iter().map(|subscript| {
+                    subscript.try_map(|at| values[*at].data().map(|part| self.widened(part)))
+                });
                 let subscripts = subscripts.collect::<Written<_>>()?;
-                self.fallible(Fallible::Index(array.data()?, subscripts)).into()
+                self.fallible(Fallible::Index(array.data()?, subscripts))
+                    .into()
             }
             (Form::Range(kind, Aside(element)), [start, end, second @ ..]) => {
                 let second = second.first().map(Value::data).transpose()?;
                 self.fallible(Fallible::Range(
                     *element,
-                    Range { start: start.data()?, second, end: end.data()?, kind: *kind },
+                    Range {
+                        start: start.data()?,
+                        second,
+                        end: end.data()?,
+                        kind: *kind,
+                    },
                 ))
                 .into()
             }
-            (Form::Array, [_, ..]) => {
-                self.writer.bind(Simple::Array(values.iter().map(Value::data).collect::<Written<_>>()?)).into()
-            }
+            (Form::Array, [_, ..]) => self
+                .writer
+                .bind(Simple::Array(
+                    values.iter().map(Value::data).collect::<Written<_>>()?,
+                ))
+                .into(),
             _ => return Err(ill_typed("a size")),
         }))
     }

@@ -2,7 +2,8 @@
 
 use super::value::{Callee, FrameId, Recursive, Value, Written};
 use crate::first_order::{
-    self as fo, Fallible, FunctionId, Operand, Operation, Safety, Simple, Specialised, Variable, Writer,
+    self as fo, Fallible, FunctionId, Operand, Operation, Safety, Simple, Specialised, Variable,
+    Writer,
 };
 use crate::session::Session;
 use crate::sized;
@@ -91,12 +92,27 @@ impl<'p> Specialiser<'p> {
     pub fn new(session: &'p Session<'p>, program: &'p sized::Program) -> Self {
         let (names, origins, frames, entries, advice, functions, instances) = Default::default();
         let writer = Writer::new(names, origins);
-        Self { session, program, writer, frames, entries, advice, functions, instances, recursive_calls: 0, depth: 0 }
+        Self {
+            session,
+            program,
+            writer,
+            frames,
+            entries,
+            advice,
+            functions,
+            instances,
+            recursive_calls: 0,
+            depth: 0,
+        }
     }
 
     /// Writes a block, whose parameters and result `write` gives.
-    pub fn block_with(&mut self, write: impl FnOnce(&mut Self) -> Written<(Vec<Variable>, Operand)>) -> Written<Block> {
-        let (start, entries, origin) = (self.writer.start(), self.entries.len(), self.writer.origin);
+    pub fn block_with(
+        &mut self,
+        write: impl FnOnce(&mut Self) -> Written<(Vec<Variable>, Operand)>,
+    ) -> Written<Block> {
+        let (start, entries, origin) =
+            (self.writer.start(), self.entries.len(), self.writer.origin);
         let (parameters, result) = write(self)?;
         self.writer.origin = origin;
         self.forget_since(entries);
@@ -109,7 +125,12 @@ impl<'p> Specialiser<'p> {
         write: impl FnOnce(&mut Self, [Operand; N]) -> Written<Value<'p>>,
     ) -> Written<Block> {
         let parameters: [Variable; N] = std::array::from_fn(|_| self.writer.variable());
-        self.block_with(|this| Ok((parameters.into(), write(this, parameters.map(Operand::from))?.data()?)))
+        self.block_with(|this| {
+            Ok((
+                parameters.into(),
+                write(this, parameters.map(Operand::from))?.data()?,
+            ))
+        })
     }
 
     pub fn forget_since(&mut self, count: usize) {
@@ -123,17 +144,23 @@ impl<'p> Specialiser<'p> {
 
     pub fn fallible(&mut self, fallible: Fallible) -> Variable {
         let safety = match self.advice {
-            Advice { unchecked: true, .. } => Safety::Unchecked,
+            Advice {
+                unchecked: true, ..
+            } => Safety::Unchecked,
             Advice { watched: true, .. } => Safety::Watched,
             _ => Safety::Checked,
         };
-        self.writer.guarded(&[], Operation::Fallible(Present, safety, fallible.into()))
+        self.writer
+            .guarded(&[], Operation::Fallible(Present, safety, fallible.into()))
     }
 
     /// The value, once a check has passed.
     pub fn guard(&mut self, value: &Value<'p>, token: Variable) -> Value<'p> {
         value.map(&mut |part| match part {
-            Value::Data(operand) => self.writer.guarded(&[token], Simple::Operand(operand.clone())).into(),
+            Value::Data(operand) => self
+                .writer
+                .guarded(&[token], Simple::Operand(operand.clone()))
+                .into(),
             function => Callee::Guarded(function.clone(), token).into(),
         })
     }
@@ -143,13 +170,23 @@ impl<'p> Specialiser<'p> {
         let (class, message, origin) = match error {
             PassError::Rejected => return error,
             PassError::Unsupported { message, origin } => (Class::Unsupported, message, origin),
-            PassError::Internal { message, origin } => {
-                (Class::Internal, format!("the pass `specialise` went wrong: {message}"), origin)
-            }
+            PassError::Internal { message, origin } => (
+                Class::Internal,
+                format!("the pass `specialise` went wrong: {message}"),
+                origin,
+            ),
         };
-        let span = self.writer.origins.location(origin).and_then(|place| self.session.sources.borrow().span(&place));
-        self.session
-            .report(span.into_iter().fold(Diagnostic::new(class, message), |error, span| error.label(span, "")));
+        let span = self
+            .writer
+            .origins
+            .location(origin)
+            .and_then(|place| self.session.sources.borrow().span(&place));
+        self.session.report(
+            span.into_iter()
+                .fold(Diagnostic::new(class, message), |error, span| {
+                    error.label(span, "")
+                }),
+        );
         PassError::Rejected
     }
 }

@@ -20,13 +20,25 @@ struct Hiding {
 
 impl Hiding {
     fn extent(&mut self, size: &Size, frame: FrameId) -> Extent {
-        let names = if self.binders.is_empty() { vec![] } else { size.free_names() };
-        let Some(&(_, quantifier)) = self.binders.iter().rev().find(|binder| names.contains(&binder.0)) else {
+        let names = if self.binders.is_empty() {
+            vec![]
+        } else {
+            size.free_names()
+        };
+        let Some(&(_, quantifier)) = self
+            .binders
+            .iter()
+            .rev()
+            .find(|binder| names.contains(&binder.0))
+        else {
             self.pending.push((size.clone(), frame));
             return Extent::Unstated;
         };
         let size = Some((size.clone(), quantifier));
-        self.sizes.iter().position(|known| *known == size).map_or_else(|| self.hide(size), Extent::Hidden)
+        self.sizes
+            .iter()
+            .position(|known| *known == size)
+            .map_or_else(|| self.hide(size), Extent::Hidden)
     }
 
     fn hide(&mut self, size: Option<(Size, usize)>) -> Extent {
@@ -38,8 +50,13 @@ impl Hiding {
 impl Specialiser<'_> {
     /// What an abstract type stands for.
     pub fn representation(&self, ty: &Type) -> Option<Type> {
-        let Type::Named(id, arguments) = ty else { return None };
-        self.program.representations.get(id).map(|scheme| scheme.apply(arguments))
+        let Type::Named(id, arguments) = ty else {
+            return None;
+        };
+        self.program
+            .representations
+            .get(id)
+            .map(|scheme| scheme.apply(arguments))
     }
 
     /// What an abstract type or a type parameter stands for, in the terms of some frame.
@@ -59,7 +76,8 @@ impl Specialiser<'_> {
 
     /// As [`Self::outline`], if a first-order function can take and give such values.
     pub fn passable(&self, ty: &Type, frame: FrameId) -> Option<fo::Type> {
-        self.outline(ty, frame).filter(|outline| !outline.has(&|part| *part == fo::Type::Accumulator))
+        self.outline(ty, frame)
+            .filter(|outline| !outline.has(&|part| *part == fo::Type::Accumulator))
     }
 
     pub fn scalar_type(&self, ty: &Type, frame: FrameId) -> Written<ScalarType> {
@@ -73,14 +91,22 @@ impl Specialiser<'_> {
     /// The type with all the sizes that can be computed here.
     pub fn concrete(&mut self, ty: &Type, frame: FrameId) -> Written<fo::Type> {
         let mut hiding = Hiding::default();
-        let outline = self.lay_out(ty, frame, &mut hiding).ok_or_else(|| ill_typed("free of functions"))?;
+        let outline = self
+            .lay_out(ty, frame, &mut hiding)
+            .ok_or_else(|| ill_typed("free of functions"))?;
         if hiding.pending.is_empty() {
             return Ok(outline);
         }
-        let sizes = hiding.pending.iter().map(|(size, frame)| self.size(size, *frame));
+        let sizes = hiding
+            .pending
+            .iter()
+            .map(|(size, frame)| self.size(size, *frame));
         let mut sizes = sizes.collect::<Written<Vec<_>>>()?.into_iter();
         Ok(outline.map_extents(&mut |extent| match extent {
-            Extent::Unstated => sizes.next().flatten().map_or(Extent::Unstated, Extent::Known),
+            Extent::Unstated => sizes
+                .next()
+                .flatten()
+                .map_or(Extent::Unstated, Extent::Known),
             other => other.clone(),
         }))
     }
@@ -96,13 +122,16 @@ impl Specialiser<'_> {
             Type::Scalar(element) => fo::Type::Scalar(*element),
             Type::Record(_) => fo::Type::Record(fields()?),
             Type::Sum(_) => fo::Type::Sum(fields()?),
-            Type::Array(size, row) => {
-                fo::Type::Array(hiding.extent(size, frame), self.lay_out(row, frame, hiding)?.into())
-            }
+            Type::Array(size, row) => fo::Type::Array(
+                hiding.extent(size, frame),
+                self.lay_out(row, frame, hiding)?.into(),
+            ),
             Type::Function(_) | Type::Variable(_) => return None,
             Type::Exists(sizes, body) => {
                 hiding.quantifiers += 1;
-                hiding.binders.extend(sizes.iter().map(|size| (*size, hiding.quantifiers)));
+                hiding
+                    .binders
+                    .extend(sizes.iter().map(|size| (*size, hiding.quantifiers)));
                 let outline = self.lay_out(body, frame, hiding);
                 hiding.binders.truncate(hiding.binders.len() - sizes.len());
                 outline?
@@ -110,10 +139,17 @@ impl Specialiser<'_> {
             Type::Named(..) if let Some((inner, frame)) = self.look_through(ty, frame) => {
                 self.lay_out(&inner, frame, hiding)?
             }
-            Type::Named(id, _) if let Some(Meaning::Concrete(argument)) = self.meaning(*id, frame) => argument
-                .map_extents(&mut |extent| {
-                    if let Extent::Known(_) = extent { extent.clone() } else { hiding.hide(None) }
-                }),
+            Type::Named(id, _)
+                if let Some(Meaning::Concrete(argument)) = self.meaning(*id, frame) =>
+            {
+                argument.map_extents(&mut |extent| {
+                    if let Extent::Known(_) = extent {
+                        extent.clone()
+                    } else {
+                        hiding.hide(None)
+                    }
+                })
+            }
             // Only `acc` has neither a representation nor a meaning, unless no value has the type.
             Type::Named(_, arguments) if arguments.is_empty() => fo::Type::Record([].into()),
             Type::Named(..) => fo::Type::Accumulator,

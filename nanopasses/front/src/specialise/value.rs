@@ -83,17 +83,28 @@ impl From<Variable> for Value<'_> {
 impl<'p> Value<'p> {
     pub fn record(fields: Vec<(Name, Self)>) -> Self {
         let fields = sorted(fields);
-        let data =
-            fields.iter().map(|(name, part)| Some((name.clone(), part.as_data()?.clone()))).collect::<Option<_>>();
-        data.map_or_else(|| Self::Record(fields.into()), |data| Self::Data(Operand::Record(data)))
+        let data = fields
+            .iter()
+            .map(|(name, part)| Some((name.clone(), part.as_data()?.clone())))
+            .collect::<Option<_>>();
+        data.map_or_else(
+            || Self::Record(fields.into()),
+            |data| Self::Data(Operand::Record(data)),
+        )
     }
 
     pub fn as_data(&self) -> Option<&Operand> {
-        if let Self::Data(operand) = self { Some(operand) } else { None }
+        if let Self::Data(operand) = self {
+            Some(operand)
+        } else {
+            None
+        }
     }
 
     pub fn data(&self) -> Written<Operand> {
-        self.as_data().cloned().ok_or_else(|| ill_typed("free of functions"))
+        self.as_data()
+            .cloned()
+            .ok_or_else(|| ill_typed("free of functions"))
     }
 
     /// A field, or the payload of a constructor that the value may have.
@@ -101,19 +112,29 @@ impl<'p> Value<'p> {
         match self {
             Self::Data(operand) => Some(operand.field(name).into()),
             Self::Record(fields) => field(fields, name).cloned(),
-            Self::Variant(constructor, payload) => (constructor == name).then(|| (**payload).clone()),
+            Self::Variant(constructor, payload) => {
+                (constructor == name).then(|| (**payload).clone())
+            }
             Self::Closure(..) => None,
         }
     }
 
     pub fn field(&self, name: &Name) -> Written<Self> {
-        self.part(name).ok_or_else(|| ill_typed("a record with the right fields"))
+        self.part(name)
+            .ok_or_else(|| ill_typed("a record with the right fields"))
     }
 
     /// The record of type `ty`, with a new value for one field.
     pub fn with_field(&self, ty: &Type, name: &str, new: &Self) -> Written<Self> {
-        let fields = ty.fields().iter().map(|(name, _)| Ok((name.clone(), self.field(name)?)));
-        Ok(Self::record(with_field(&fields.collect::<Written<Vec<_>>>()?, name, new)))
+        let fields = ty
+            .fields()
+            .iter()
+            .map(|(name, _)| Ok((name.clone(), self.field(name)?)));
+        Ok(Self::record(with_field(
+            &fields.collect::<Written<Vec<_>>>()?,
+            name,
+            new,
+        )))
     }
 
     /// Changes each operand and each closure.
@@ -126,6 +147,9 @@ impl<'p> Value<'p> {
     }
 
     pub fn map_data(&self, mut change: impl FnMut(Operand) -> Operand) -> Self {
-        self.map(&mut |part| part.as_data().map_or_else(|| part.clone(), |operand| change(operand.clone()).into()))
+        self.map(&mut |part| {
+            part.as_data()
+                .map_or_else(|| part.clone(), |operand| change(operand.clone()).into())
+        })
     }
 }

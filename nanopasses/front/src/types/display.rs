@@ -16,7 +16,11 @@ pub struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     pub fn new(symbols: &'a Symbols) -> Self {
-        Self { symbols, types: vec![], sizes: vec![] }
+        Self {
+            symbols,
+            types: vec![],
+            sizes: vec![],
+        }
     }
 
     pub fn name(&mut self, id: Id) -> String {
@@ -28,7 +32,9 @@ impl<'a> Printer<'a> {
     }
 
     pub fn parameters(&mut self, parameters: &[Parameter]) -> String {
-        spaced(parameters, |parameter| parameter.show(&self.name(parameter.id()), self.symbols))
+        spaced(parameters, |parameter| {
+            parameter.show(&self.name(parameter.id()), self.symbols)
+        })
     }
 
     pub fn ty(&mut self, ty: &Type) -> String {
@@ -38,37 +44,60 @@ impl<'a> Printer<'a> {
     pub fn marked(&mut self, ty: &Type, marks: &Marks) -> String {
         match ty {
             Type::Exists(sizes, body) => {
-                let sizes: String = sizes.iter().map(|size| format!("[{}]", self.name(*size))).collect();
+                let sizes: String = sizes
+                    .iter()
+                    .map(|size| format!("[{}]", self.name(*size)))
+                    .collect();
                 format!("?{sizes}.{}", self.marked(body, marks))
             }
             _ if *marks == Marks::All => format!("*{}", self.row(ty)),
             Type::Scalar(scalar) => scalar.to_string(),
             Type::Array(size, row) => format!("[{}]{}", self.size(size), self.row(row)),
             Type::Record(fields) => {
-                let field = |(name, ty): &(Name, Type)| (name.clone(), self.marked(ty, &marks.field(name)));
+                let field =
+                    |(name, ty): &(Name, Type)| (name.clone(), self.marked(ty, &marks.field(name)));
                 show_record(fields.iter().map(field).collect(), ":")
             }
             Type::Sum(constructors) => joined(constructors.iter(), " | ", |(name, payload)| {
-                format!("#{name}{}", spaced(payload.fields(), |part| self.atom(&part.1)))
+                format!(
+                    "#{name}{}",
+                    spaced(payload.fields(), |part| self.atom(&part.1))
+                )
             }),
             Type::Function(arrow) => {
                 let star = if arrow.consumes { "*" } else { "" };
-                let parameter = match arrow.name.filter(|name| arrow.result.free_names().contains(name)) {
-                    Some(name) => format!("({}: {star}{})", self.name(name), self.ty(&arrow.parameter)),
+                let parameter = match arrow
+                    .name
+                    .filter(|name| arrow.result.free_names().contains(name))
+                {
+                    Some(name) => {
+                        format!("({}: {star}{})", self.name(name), self.ty(&arrow.parameter))
+                    }
                     None => format!("{star}{}", self.row(&arrow.parameter)),
                 };
-                format!("{parameter} -> {}", self.marked(&arrow.result, arrow.unique.as_ref().unwrap_or(&Marks::None)))
+                format!(
+                    "{parameter} -> {}",
+                    self.marked(&arrow.result, arrow.unique.as_ref().unwrap_or(&Marks::None))
+                )
             }
-            Type::Named(id, arguments) => arguments.iter().fold(self.name(*id), |text, argument| match argument {
-                Argument::Size(size) => format!("{text} [{}]", self.size(size)),
-                Argument::Type(ty) => format!("{text} {}", self.atom(ty)),
-            }),
+            Type::Named(id, arguments) => {
+                arguments
+                    .iter()
+                    .fold(self.name(*id), |text, argument| match argument {
+                        Argument::Size(size) => format!("{text} [{}]", self.size(size)),
+                        Argument::Type(ty) => format!("{text} {}", self.atom(ty)),
+                    })
+            }
             Type::Variable(_) => "_".into(),
         }
     }
 
     fn row(&mut self, ty: &Type) -> String {
-        if matches!(ty, Type::Array(..)) { self.ty(ty) } else { self.atom(ty) }
+        if matches!(ty, Type::Array(..)) {
+            self.ty(ty)
+        } else {
+            self.atom(ty)
+        }
     }
 
     fn atom(&mut self, ty: &Type) -> String {
@@ -102,14 +131,25 @@ impl<'a> Printer<'a> {
                 format!("{left} {operator} {right}")
             }
             (Form::Section, _) => format!("({})", parts.join(" ")),
-            (Form::Record(names), _) => show_record(names.iter().cloned().zip(parts).collect(), " ="),
+            (Form::Record(names), _) => {
+                show_record(names.iter().cloned().zip(parts).collect(), " =")
+            }
             (Form::Field(name), [record]) => format!("{record}.{name}"),
             (Form::Index(subscripts), [array, ..]) => {
-                let subscripts: Vec<_> = subscripts.iter().map(|each| each.show(|at| parts[*at].clone())).collect();
+                let subscripts: Vec<_> = subscripts
+                    .iter()
+                    .map(|each| each.show(|at| parts[*at].clone()))
+                    .collect();
                 format!("{array}[{}]", subscripts.join(", "))
             }
             (Form::Range(kind, _), [start, end, second @ ..]) => {
-                format!("{start}{}{kind}{end}", second.iter().map(|second| format!("..{second}")).collect::<String>())
+                format!(
+                    "{start}{}{kind}{end}",
+                    second
+                        .iter()
+                        .map(|second| format!("..{second}"))
+                        .collect::<String>()
+                )
             }
             (Form::Array, _) => format!("[{}]", parts.join(", ")),
             (Form::If, [condition, yes, no]) => format!("if {condition} then {yes} else {no}"),

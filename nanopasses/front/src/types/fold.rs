@@ -22,17 +22,24 @@ impl<'a> Part<'a> {
                 Part::Size(size).walk(visit);
                 row.walk(visit);
             }
-            Part::Type(Type::Record(fields) | Type::Sum(fields)) => fields.iter().for_each(|field| field.1.walk(visit)),
+            Part::Type(Type::Record(fields) | Type::Sum(fields)) => {
+                fields.iter().for_each(|field| field.1.walk(visit))
+            }
             Part::Type(Type::Function(arrow)) => {
                 arrow.parameter.walk(visit);
                 arrow.result.walk(visit);
             }
-            Part::Type(Type::Named(_, arguments)) => arguments.iter().for_each(|argument| match argument {
-                Argument::Size(size) => Part::Size(size).walk(visit),
-                Argument::Type(ty) => ty.walk(visit),
-            }),
+            Part::Type(Type::Named(_, arguments)) => {
+                arguments.iter().for_each(|argument| match argument {
+                    Argument::Size(size) => Part::Size(size).walk(visit),
+                    Argument::Type(ty) => ty.walk(visit),
+                })
+            }
             Part::Type(Type::Exists(_, body)) => body.walk(visit),
-            Part::Size(Size::Term(term)) => term.1.iter().for_each(|operand| Part::Size(operand).walk(visit)),
+            Part::Size(Size::Term(term)) => term
+                .1
+                .iter()
+                .for_each(|operand| Part::Size(operand).walk(visit)),
             _ => {}
         }
     }
@@ -79,7 +86,15 @@ impl Type {
             Self::Array(size, row) => Self::array(folder.size(size), folder.ty(row)),
             Self::Function(arrow) => {
                 let (parameter, result) = (folder.ty(&arrow.parameter), folder.ty(&arrow.result));
-                Self::Function(Arrow { parameter, result, unique: arrow.unique.clone(), ..**arrow }.into())
+                Self::Function(
+                    Arrow {
+                        parameter,
+                        result,
+                        unique: arrow.unique.clone(),
+                        ..**arrow
+                    }
+                    .into(),
+                )
             }
             Self::Named(_, arguments) if arguments.is_empty() => self.clone(),
             Self::Named(id, arguments) => Self::Named(*id, fold_arguments(arguments, folder)),
@@ -97,7 +112,9 @@ impl Type {
             Self::Record(parts) => Self::Record(map_fields(parts, |part| part.open(fresh))),
             Self::Sum(parts) => Self::Sum(map_fields(parts, |part| part.open(fresh))),
             Self::Exists(sizes, body) => {
-                Substitution::of_sizes(sizes.iter().map(|id| (*id, fresh(*id)))).apply(body).open(fresh)
+                Substitution::of_sizes(sizes.iter().map(|id| (*id, fresh(*id))))
+                    .apply(body)
+                    .open(fresh)
             }
             other => other.clone(),
         }
@@ -118,18 +135,26 @@ impl Type {
 /// Rebuilds `left` with `choose` of each pair of sizes at the same place in two types of one skeleton.
 pub fn zip_sizes(left: &Type, right: &Type, choose: &mut impl FnMut(&Size, &Size) -> Size) -> Type {
     let mut fields = |left: &[(Name, Type)], right: &[(Name, Type)]| {
-        left.iter().zip(right).map(|(left, right)| (left.0.clone(), zip_sizes(&left.1, &right.1, choose))).collect()
+        left.iter()
+            .zip(right)
+            .map(|(left, right)| (left.0.clone(), zip_sizes(&left.1, &right.1, choose)))
+            .collect()
     };
     match (left, right) {
         (Type::Record(left), Type::Record(right)) => Type::Record(fields(left, right)),
         (Type::Sum(left), Type::Sum(right)) => Type::Sum(fields(left, right)),
-        (Type::Array(left_size, left), Type::Array(right_size, right)) => {
-            Type::array(choose(left_size, right_size), zip_sizes(left, right, choose))
-        }
+        (Type::Array(left_size, left), Type::Array(right_size, right)) => Type::array(
+            choose(left_size, right_size),
+            zip_sizes(left, right, choose),
+        ),
         (Type::Named(id, left), Type::Named(_, right)) => {
             let argument = |pair: (&Argument, &Argument)| match pair {
-                (Argument::Size(left), Argument::Size(right)) => Argument::Size(choose(left, right)),
-                (Argument::Type(left), Argument::Type(right)) => Argument::Type(zip_sizes(left, right, choose)),
+                (Argument::Size(left), Argument::Size(right)) => {
+                    Argument::Size(choose(left, right))
+                }
+                (Argument::Type(left), Argument::Type(right)) => {
+                    Argument::Type(zip_sizes(left, right, choose))
+                }
                 (left, _) => left.clone(),
             };
             Type::Named(*id, left.iter().zip(right.iter()).map(argument).collect())
@@ -152,7 +177,9 @@ impl Size {
     }
 
     pub fn fold_parts(&self, folder: &mut impl Fold) -> Size {
-        let Self::Term(term) = self else { return self.clone() };
+        let Self::Term(term) = self else {
+            return self.clone();
+        };
         let form = match &term.0 {
             Form::Instance(id, Aside(ty)) => Form::Instance(*id, Aside(folder.ty(ty))),
             Form::Literal(bits, Aside((literal, ty))) => match (literal.number, folder.ty(ty)) {
@@ -163,13 +190,19 @@ impl Size {
             },
             other => other.clone(),
         };
-        Self::term(form, term.1.iter().map(|operand| folder.size(operand)).collect())
+        Self::term(
+            form,
+            term.1.iter().map(|operand| folder.size(operand)).collect(),
+        )
     }
 
     /// Replaces the outermost subterms for which `change` has an answer.
     pub fn rewrite(&self, change: &mut impl FnMut(&Size) -> Option<Size>) -> Size {
         change(self).unwrap_or_else(|| match self {
-            Self::Term(term) => Self::term(term.0.clone(), term.1.iter().map(|part| part.rewrite(change)).collect()),
+            Self::Term(term) => Self::term(
+                term.0.clone(),
+                term.1.iter().map(|part| part.rewrite(change)).collect(),
+            ),
             _ => self.clone(),
         })
     }
@@ -184,7 +217,10 @@ pub struct Substitution {
 
 impl Substitution {
     pub fn of_sizes(pairs: impl IntoIterator<Item = (Id, Size)>) -> Self {
-        Self { sizes: pairs.into_iter().collect(), types: Default::default() }
+        Self {
+            sizes: pairs.into_iter().collect(),
+            types: Default::default(),
+        }
     }
 
     pub fn apply(&self, ty: &Type) -> Type {

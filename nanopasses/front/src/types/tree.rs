@@ -50,7 +50,11 @@ pub enum Marks {
 
 impl Marks {
     pub fn of_fields(fields: Vec<(Name, Marks)>) -> Self {
-        if fields.iter().any(|field| field.1.any()) { Self::Fields(fields.into()) } else { Self::None }
+        if fields.iter().any(|field| field.1.any()) {
+            Self::Fields(fields.into())
+        } else {
+            Self::None
+        }
     }
 
     pub fn any(&self) -> bool {
@@ -58,13 +62,19 @@ impl Marks {
     }
 
     pub fn field(&self, name: &str) -> Marks {
-        if let Self::Fields(fields) = self { field(fields, name).cloned().unwrap_or(Marks::None) } else { self.clone() }
+        if let Self::Fields(fields) = self {
+            field(fields, name).cloned().unwrap_or(Marks::None)
+        } else {
+            self.clone()
+        }
     }
 
     /// Whether there is an asterisk on a part of `ty` that can hold arrays.
     fn any_in(&self, ty: &Type) -> bool {
         match ty.unpacked() {
-            Type::Record(parts) | Type::Sum(parts) => parts.iter().any(|(name, ty)| self.field(name).any_in(ty)),
+            Type::Record(parts) | Type::Sum(parts) => {
+                parts.iter().any(|(name, ty)| self.field(name).any_in(ty))
+            }
             other => self.any() && other.holds_memory(),
         }
     }
@@ -147,13 +157,18 @@ pub struct Scheme {
 
 impl From<Type> for Scheme {
     fn from(body: Type) -> Self {
-        Self { parameters: vec![], body }
+        Self {
+            parameters: vec![],
+            body,
+        }
     }
 }
 
 impl Scheme {
     pub fn has_size_parameters(&self) -> bool {
-        self.parameters.iter().any(|parameter| matches!(parameter, Parameter::Size(_)))
+        self.parameters
+            .iter()
+            .any(|parameter| matches!(parameter, Parameter::Size(_)))
     }
 }
 
@@ -174,12 +189,20 @@ impl Type {
     }
 
     pub fn exists(sizes: Vec<Id>, body: Type) -> Self {
-        if sizes.is_empty() { body } else { Self::Exists(sizes.into(), body.into()) }
+        if sizes.is_empty() {
+            body
+        } else {
+            Self::Exists(sizes.into(), body.into())
+        }
     }
 
     /// The type under any existential sizes.
     pub fn unpacked(&self) -> &Type {
-        if let Self::Exists(_, body) = self { body.unpacked() } else { self }
+        if let Self::Exists(_, body) = self {
+            body.unpacked()
+        } else {
+            self
+        }
     }
 
     /// A record's fields or a sum's constructors.
@@ -204,7 +227,9 @@ impl Type {
     pub fn holds_memory(&self) -> bool {
         match self.unpacked() {
             Self::Scalar(_) => false,
-            Self::Record(fields) | Self::Sum(fields) => fields.iter().any(|field| field.1.holds_memory()),
+            Self::Record(fields) | Self::Sum(fields) => {
+                fields.iter().any(|field| field.1.holds_memory())
+            }
             _ => true,
         }
     }
@@ -214,7 +239,10 @@ impl Type {
         match self.unpacked() {
             Self::Function(_) => true,
             Self::Named(id, _) => symbols.lifting(*id) == Lifting::Functions,
-            other => other.fields().iter().any(|field| field.1.is_functional(symbols)),
+            other => other
+                .fields()
+                .iter()
+                .any(|field| field.1.is_functional(symbols)),
         }
     }
 
@@ -239,7 +267,11 @@ impl Type {
                     Argument::Type(_) => vec![],
                 })
                 .collect(),
-            other => other.fields().iter().flat_map(|field| field.1.sizes_of_arrays(in_arguments)).collect(),
+            other => other
+                .fields()
+                .iter()
+                .flat_map(|field| field.1.sizes_of_arrays(in_arguments))
+                .collect(),
         }
     }
 

@@ -9,7 +9,14 @@ fn rejects(name: &str, programs: &[&str]) {
         assert!(outcome.program.is_none(), "this was accepted: {source}");
         format!("{source}\n\n{}", outcome.rendered)
     };
-    insta::assert_snapshot!(name, programs.iter().map(report).collect::<Vec<_>>().join("\n----------\n\n"));
+    insta::assert_snapshot!(
+        name,
+        programs
+            .iter()
+            .map(report)
+            .collect::<Vec<_>>()
+            .join("\n----------\n\n")
+    );
 }
 
 #[test]
@@ -103,14 +110,30 @@ fn first_mistakes() {
 #[test]
 fn an_error_hides_only_those_that_it_may_cause() {
     let lines = |source: &str| {
-        let line = |error: &arrc_syntax::Diagnostic| source[..error.span().unwrap().start as usize].lines().count();
-        compile(source).diagnostics.iter().map(line).collect::<Vec<_>>()
+        let line = |error: &arrc_syntax::Diagnostic| {
+            source[..error.span().unwrap().start as usize]
+                .lines()
+                .count()
+        };
+        compile(source)
+            .diagnostics
+            .iter()
+            .map(line)
+            .collect::<Vec<_>>()
     };
     assert_eq!(lines("def f (x: i32) : i32 = true\ndef g = f 1.5"), [1, 2]);
-    assert_eq!(lines("def f x = x + true\ndef g = (f 1).field\ndef h : i32 = g.other\ndef k : i32 = true"), [1, 4]);
-    assert_eq!(lines("def f (x: [1]i32) : [2]i32 = x\ndef g : [3]i32 = f [1]"), [1, 2]);
     assert_eq!(
-        lines("module m : {type t val x : t} = {type t = nothing\ndef x : t = 1}\ndef f = m.x + unknown"),
+        lines("def f x = x + true\ndef g = (f 1).field\ndef h : i32 = g.other\ndef k : i32 = true"),
+        [1, 4]
+    );
+    assert_eq!(
+        lines("def f (x: [1]i32) : [2]i32 = x\ndef g : [3]i32 = f [1]"),
+        [1, 2]
+    );
+    assert_eq!(
+        lines(
+            "module m : {type t val x : t} = {type t = nothing\ndef x : t = 1}\ndef f = m.x + unknown"
+        ),
         [1, 3]
     );
 }
@@ -221,10 +244,16 @@ fn what_the_language_forbids_of_modules_loops_and_recursion_is_refused() {
         "def f ((a, b): (*[]i32, []i32)) = (a with [0] = 1, b) def g (a: *[]i32) (b: *[]i32) = (f (a, b), b)",
     ];
     for source in programs {
-        let classes: Vec<Class> =
-            compile(source).diagnostics.iter().filter(|each| each.is_error()).map(|each| each.class).collect();
+        let classes: Vec<Class> = compile(source)
+            .diagnostics
+            .iter()
+            .filter(|each| each.is_error())
+            .map(|each| each.class)
+            .collect();
         assert!(
-            !classes.is_empty() && !classes.contains(&Class::Syntax) && !classes.contains(&Class::Internal),
+            !classes.is_empty()
+                && !classes.contains(&Class::Syntax)
+                && !classes.contains(&Class::Internal),
             "{source}"
         );
     }
@@ -234,12 +263,20 @@ fn what_the_language_forbids_of_modules_loops_and_recursion_is_refused() {
 fn the_results_of_a_branch_are_apart_only_if_they_are_in_every_arm() {
     let is_accepted = |second: &str| {
         let branch = format!("if c then (xs, {second}) else (xs with [0] = 1, replicate 2 0)");
-        compile(&format!("def main c (xs: *[2]i32) (ys: *[2]i32) = let (a, b) = {branch} in (a with [1] = 2, b)"))
-            .program
-            .is_some()
+        compile(&format!(
+            "def main c (xs: *[2]i32) (ys: *[2]i32) = let (a, b) = {branch} in (a with [1] = 2, b)"
+        ))
+        .program
+        .is_some()
     };
     assert!(is_accepted("ys"));
-    for shared in ["xs", "reverse xs", "if c then xs else ys", "loop zs = xs for _ < 2 do zs", "(\\() -> xs) ()"] {
+    for shared in [
+        "xs",
+        "reverse xs",
+        "if c then xs else ys",
+        "loop zs = xs for _ < 2 do zs",
+        "(\\() -> xs) ()",
+    ] {
         assert!(!is_accepted(shared), "{shared}");
     }
 }

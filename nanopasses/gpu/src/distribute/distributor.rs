@@ -14,10 +14,16 @@ pub fn outermost(
     tuning: &Tuning,
     statement: Statement<Kernels>,
 ) -> Rewritten<Kernels> {
-    let Expression::Map(map) = &statement.expression else { return Kept(statement.into()) };
+    let Expression::Map(map) = &statement.expression else {
+        return Kept(statement.into());
+    };
     let facts = Facts::of(function, &statement, map);
     let layout = Layout::of_map(builder.names, &facts, statement.key(), map);
-    let mut distributor = Distributor { facts: &facts, tuning, accumulators: FxHashMap::default() };
+    let mut distributor = Distributor {
+        facts: &facts,
+        tuning,
+        accumulators: FxHashMap::default(),
+    };
     for output in &map.outputs {
         if let Output::Accumulator(accumulator) = output {
             distributor.hold(*accumulator, *accumulator);
@@ -62,13 +68,23 @@ impl Distributor<'_> {
         let before = self.accumulators.clone();
         let then = builder.block(Vec::new(), |builder| {
             let mut nest = nest.clone();
-            map.body.statements.iter().for_each(|statement| nest.add(self.facts, statement, true));
+            map.body
+                .statements
+                .iter()
+                .for_each(|statement| nest.add(self.facts, statement, true));
             atoms(&self.outputs(builder, outer, nest, map))
         });
         self.accumulators = before;
         let otherwise = builder.block(Vec::new(), |builder| atoms(&distributed(self, builder)));
-        let results =
-            builder.bind_all("version", builder.types_of(&then.results), Expression::If { condition, then, otherwise });
+        let results = builder.bind_all(
+            "version",
+            builder.types_of(&then.results),
+            Expression::If {
+                condition,
+                then,
+                otherwise,
+            },
+        );
         for (output, _, given) in map.shares() {
             if let Output::Accumulator(accumulator) = output {
                 self.hold(*accumulator, results[given.start]);
@@ -85,7 +101,8 @@ impl Distributor<'_> {
         block: &Block<Kernels>,
         layout: &Layout,
     ) {
-        for (position, (statement, role)) in block.statements.iter().zip(&layout.roles).enumerate() {
+        for (position, (statement, role)) in block.statements.iter().zip(&layout.roles).enumerate()
+        {
             match role {
                 Role::Invariant => {
                     rewrite_statement(builder, statement.clone(), &mut |builder, statement| {
@@ -97,7 +114,12 @@ impl Distributor<'_> {
                 Role::Parallel(layouts) => {
                     self.flush(builder, nest, |name| layout.is_needed_from(name, position));
                     let around = std::mem::replace(&mut builder.origin, statement.origin);
-                    let arrays = self.parallel(builder, &nest.guarded(&statement.guards), statement, layouts);
+                    let arrays = self.parallel(
+                        builder,
+                        &nest.guarded(&statement.guards),
+                        statement,
+                        layouts,
+                    );
                     builder.origin = around;
                     self.expand(builder.names, nest, &statement.names, &arrays);
                 }
@@ -119,16 +141,22 @@ impl Distributor<'_> {
         // Rows that earlier launches made stay out of this one, in which a thread would copy each whole.
         let (mut outputs, mut results, mut rows) = (Vec::new(), Vec::new(), FxHashMap::default());
         for (output, taken, _) in map.shares() {
-            let (mut output, values) = (renamed_output(builder.names, output), &map.body.results[taken.clone()]);
+            let (mut output, values) = (
+                renamed_output(builder.names, output),
+                &map.body.results[taken.clone()],
+            );
             match &mut output {
                 Output::Accumulator(_) => continue,
-                Output::Collect if nest.pending.is_empty() && builder.names.type_of(values[0]).is_array() => {
+                Output::Collect
+                    if nest.pending.is_empty() && builder.names.type_of(values[0]).is_array() =>
+                {
                     rows.insert(taken.start, self.fresh_arrays(builder, &mut nest, values));
                     continue;
                 }
                 // One histogram for each point of the outer nest is one histogram with more dimensions.
                 Output::Write(target) if !outer.space.is_empty() => {
-                    target.arrays = self.fresh_arrays(builder, &mut outer.guarded(&[]), &atoms(&target.arrays));
+                    target.arrays =
+                        self.fresh_arrays(builder, &mut outer.guarded(&[]), &atoms(&target.arrays));
                     target.rank += outer.space.len();
                     results.extend(atoms(&outer.indices));
                 }
@@ -137,12 +165,16 @@ impl Distributor<'_> {
             outputs.push(output);
             results.extend(values);
         }
-        let mut launched = self.launch(builder, &mut nest, outputs, results).into_iter();
+        let mut launched = self
+            .launch(builder, &mut nest, outputs, results)
+            .into_iter();
         let mut arrays = Vec::new();
         for (output, taken, given) in map.shares() {
             match output {
                 Output::Accumulator(_) => arrays.extend(self.held(map.body.results[taken.start])),
-                Output::Collect if rows.contains_key(&taken.start) => arrays.extend(&rows[&taken.start]),
+                Output::Collect if rows.contains_key(&taken.start) => {
+                    arrays.extend(&rows[&taken.start])
+                }
                 _ => arrays.extend(launched.by_ref().take(given.len())),
             }
         }
@@ -151,10 +183,17 @@ impl Distributor<'_> {
 
     /// Whether to run the body sequentially in each thread. An empty nest always does, so the distributed
     /// version may evaluate on the host what every point would have evaluated.
-    fn prefers_outer(&self, builder: &mut Builder<Kernels>, nest: &Nest, map: &Map<Kernels>, layout: &Layout) -> Atom {
+    fn prefers_outer(
+        &self,
+        builder: &mut Builder<Kernels>,
+        nest: &Nest,
+        map: &Map<Kernels>,
+        layout: &Layout,
+    ) -> Atom {
         let (points, body) = (product(builder, &nest.space), &map.body);
         let empty = builder.binary(Operator::LessEqual, points, 0);
-        let mut enough = builder.binary(Operator::LessEqual, self.tuning.saturating_threads, points);
+        let mut enough =
+            builder.binary(Operator::LessEqual, self.tuning.saturating_threads, points);
         let Some(width) = layout.inner_width(builder, self.facts, body, usize::MAX) else {
             return builder.binary(Operator::Or, empty, enough);
         };
@@ -174,8 +213,16 @@ impl Distributor<'_> {
             enough = builder.binary(Operator::And, enough, stays);
         }
         if self.tuning.for_gpu() && share_rows::shared_widths(builder.names, map).is_some() {
-            let rows = builder.binary(Operator::LessEqual, self.tuning.threshold(share_rows::FEWEST_ROWS), points);
-            let wide = builder.binary(Operator::LessEqual, self.tuning.threshold(share_rows::NARROWEST), width);
+            let rows = builder.binary(
+                Operator::LessEqual,
+                self.tuning.threshold(share_rows::FEWEST_ROWS),
+                points,
+            );
+            let wide = builder.binary(
+                Operator::LessEqual,
+                self.tuning.threshold(share_rows::NARROWEST),
+                width,
+            );
             let by_workgroups = builder.binary(Operator::And, rows, wide);
             enough = builder.binary(Operator::Or, enough, by_workgroups);
         }
@@ -186,7 +233,11 @@ impl Distributor<'_> {
 
     /// Notes that the host's accumulator for one of the original program is now `current`.
     pub fn hold(&mut self, original: Name, current: Name) {
-        self.accumulators.extend(self.facts.root_of(original.into()).map(|root| (root, current)));
+        self.accumulators.extend(
+            self.facts
+                .root_of(original.into())
+                .map(|root| (root, current)),
+        );
     }
 
     /// The host's accumulator for a value in a nest, if that is an accumulator.

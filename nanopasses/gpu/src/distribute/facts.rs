@@ -28,22 +28,37 @@ pub struct Facts<'a> {
 }
 
 impl<'a> Facts<'a> {
-    pub fn of(function: &'a FunctionFacts, outermost: &'a Statement<Kernels>, map: &Map<Kernels>) -> Self {
-        let FunctionFacts { scopes, aliases, .. } = function;
+    pub fn of(
+        function: &'a FunctionFacts,
+        outermost: &'a Statement<Kernels>,
+        map: &Map<Kernels>,
+    ) -> Self {
+        let FunctionFacts {
+            scopes, aliases, ..
+        } = function;
         let mut sources = map.body.parameters.clone();
         map.body.for_each_statement(&mut |statement| {
             // Each point needs its own copy of an array that is overwritten, even if all would be alike.
-            let mut touched = statement.names.iter().chain(scopes.free_in_statement(statement));
+            let mut touched = statement
+                .names
+                .iter()
+                .chain(scopes.free_in_statement(statement));
             if touched.any(|&name| aliases.consumes(outermost, name)) {
                 sources.extend(&statement.names);
             }
             sources.extend(match &statement.expression {
-                Expression::Map(Map { body, .. }) | Expression::WithAccumulators { body, .. } => &body.parameters[..],
+                Expression::Map(Map { body, .. }) | Expression::WithAccumulators { body, .. } => {
+                    &body.parameters[..]
+                }
                 Expression::Loop { form, body, .. } => &body.parameters[form.counters()..],
                 _ => &[],
             });
         });
-        Self { function, outermost, variance: Variance::of_any(scopes, &map.body, sources) }
+        Self {
+            function,
+            outermost,
+            variance: Variance::of_any(scopes, &map.body, sources),
+        }
     }
 
     /// Whether the nest overwrites memory that the name may refer to.

@@ -20,31 +20,74 @@ impl Distributor<'_> {
         layouts: &[Layout],
     ) -> Vec<Name> {
         let expression = match &statement.expression {
-            Expression::Loop { form, initial, body } => {
+            Expression::Loop {
+                form,
+                initial,
+                body,
+            } => {
                 let initial = atoms(&self.arrays(builder, &mut nest.guarded(&[]), initial));
                 let (counter, carried) = body.parameters.split_at(form.counters());
-                let arrays: Vec<Name> =
-                    builder.types_of(&initial).into_iter().map(|ty| builder.names.fresh("carried", ty)).collect();
+                let arrays: Vec<Name> = builder
+                    .types_of(&initial)
+                    .into_iter()
+                    .map(|ty| builder.names.fresh("carried", ty))
+                    .collect();
                 let mut nest = nest.guarded(&[]);
                 self.expand(builder.names, &mut nest, carried, &arrays);
-                let body = self.block(builder, nest, [counter, &arrays].concat(), body, &layouts[0]);
-                Expression::Loop { form: *form, initial, body }
+                let body = self.block(
+                    builder,
+                    nest,
+                    [counter, &arrays].concat(),
+                    body,
+                    &layouts[0],
+                );
+                Expression::Loop {
+                    form: *form,
+                    initial,
+                    body,
+                }
             }
-            Expression::If { condition, then, otherwise } => {
+            Expression::If {
+                condition,
+                then,
+                otherwise,
+            } => {
                 let before = self.accumulators.clone();
                 let then = self.block(builder, nest.guarded(&[]), Vec::new(), then, &layouts[0]);
                 self.accumulators = before;
-                let otherwise = self.block(builder, nest.guarded(&[]), Vec::new(), otherwise, &layouts[1]);
-                Expression::If { condition: *condition, then, otherwise }
+                let otherwise = self.block(
+                    builder,
+                    nest.guarded(&[]),
+                    Vec::new(),
+                    otherwise,
+                    &layouts[1],
+                );
+                Expression::If {
+                    condition: *condition,
+                    then,
+                    otherwise,
+                }
             }
             Expression::WithAccumulators { targets, body } => {
                 self.with_accumulators(builder, nest, targets, body, &layouts[0])
             }
             Expression::Map(map) => return self.map(builder, nest, map, &layouts[0]),
-            _ => unreachable!("the layout finds parallelism only in maps, loops, branches and accumulators"),
+            _ => unreachable!(
+                "the layout finds parallelism only in maps, loops, branches and accumulators"
+            ),
         };
-        let expanded = |ty: Type| if ty.accumulator().is_some() { ty } else { ty.within(&nest.space) };
-        let types = builder.types_of(&atoms(&statement.names)).into_iter().map(expanded).collect();
+        let expanded = |ty: Type| {
+            if ty.accumulator().is_some() {
+                ty
+            } else {
+                ty.within(&nest.space)
+            }
+        };
+        let types = builder
+            .types_of(&atoms(&statement.names))
+            .into_iter()
+            .map(expanded)
+            .collect();
         builder.bind_all("interchanged", types, expression)
     }
 
@@ -74,23 +117,39 @@ impl Distributor<'_> {
         let widen = |target: &Target<Kernels>| Target {
             arrays: self.fresh_arrays(builder, &mut nest.guarded(&[]), &atoms(&target.arrays)),
             rank: nest.space.len() + target.rank,
-            combine: target.combine.as_ref().map(|monoid| monoid.renamed(builder.names)),
+            combine: target
+                .combine
+                .as_ref()
+                .map(|monoid| monoid.renamed(builder.names)),
         };
         let targets: Vec<Target<Kernels>> = targets.iter().map(widen).collect();
-        let roots: Vec<Name> = targets.iter().map(|target| builder.accumulator_for(target)).collect();
+        let roots: Vec<Name> = targets
+            .iter()
+            .map(|target| builder.accumulator_for(target))
+            .collect();
         let mut body = body.clone();
         for (old, new) in body.parameters.clone().into_iter().zip(&roots) {
             let accumulators = &self.facts.function.accumulators;
-            retarget(builder.names, &mut body, *new, |_, name| accumulators.root_of(name) == Some(old));
+            retarget(builder.names, &mut body, *new, |_, name| {
+                accumulators.root_of(name) == Some(old)
+            });
             body.for_each_statement_mut(&mut |statement| {
                 if accumulators.updates(statement, old)
                     && let Expression::Accumulate { slice, .. } = &mut statement.expression
                 {
-                    slice.splice(..0, nest.indices.iter().map(|index| Dimension::At((*index).into())));
+                    slice.splice(
+                        ..0,
+                        nest.indices
+                            .iter()
+                            .map(|index| Dimension::At((*index).into())),
+                    );
                 }
             });
             self.hold(old, *new);
         }
-        Expression::WithAccumulators { targets, body: self.block(builder, nest.guarded(&[]), roots, &body, layout) }
+        Expression::WithAccumulators {
+            targets,
+            body: self.block(builder, nest.guarded(&[]), roots, &body, layout),
+        }
     }
 }

@@ -39,11 +39,19 @@ pub struct Layout {
 impl Layout {
     /// For the map in the statement with this key.
     pub fn of_map(names: &Names, facts: &Facts, key: Name, map: &Map<Kernels>) -> Self {
-        Planner { names, facts, costs: FxHashMap::default(), owner: key }.map_body(key, map)
+        Planner {
+            names,
+            facts,
+            costs: FxHashMap::default(),
+            owner: key,
+        }
+        .map_body(key, map)
     }
 
     pub fn is_parallel(&self) -> bool {
-        self.roles.iter().any(|role| matches!(role, Role::Parallel(_)))
+        self.roles
+            .iter()
+            .any(|role| matches!(role, Role::Parallel(_)))
     }
 
     pub fn is_needed_from(&self, name: Name, position: usize) -> bool {
@@ -54,32 +62,59 @@ impl Layout {
         &'a self,
         block: &'a Block<Kernels>,
     ) -> impl Iterator<Item = (&'a Statement<Kernels>, &'a [Layout])> {
-        block.statements.iter().zip(&self.roles).filter_map(|(statement, role)| match role {
-            Role::Parallel(layouts) => Some((statement, &layouts[..])),
-            _ => None,
-        })
+        block
+            .statements
+            .iter()
+            .zip(&self.roles)
+            .filter_map(|(statement, role)| match role {
+                Role::Parallel(layouts) => Some((statement, &layouts[..])),
+                _ => None,
+            })
     }
 
     /// Whether the map only passes on the results of one inner map, so that distributing it stores at most a few scalars for each row.
     pub fn is_perfect(&self, names: &Names, map: &Map<Kernels>) -> bool {
-        let mut others = map.body.statements.iter().zip(&self.roles).filter(|(statement, role)| match role {
-            Role::Recomputed => false,
-            Role::Sequential => statement.names.iter().any(|name| !names.ty(*name).is_scalar()),
-            Role::Invariant | Role::Parallel(_) => true,
-        });
-        let (Some((inner, Role::Parallel(_))), None) = (others.next(), others.next()) else { return false };
+        let mut others = map
+            .body
+            .statements
+            .iter()
+            .zip(&self.roles)
+            .filter(|(statement, role)| match role {
+                Role::Recomputed => false,
+                Role::Sequential => statement
+                    .names
+                    .iter()
+                    .any(|name| !names.ty(*name).is_scalar()),
+                Role::Invariant | Role::Parallel(_) => true,
+            });
+        let (Some((inner, Role::Parallel(_))), None) = (others.next(), others.next()) else {
+            return false;
+        };
         only_collects(map)
             && inner.expression.as_map().is_some_and(only_collects)
-            && inner.names.iter().all(|name| map.body.results.contains(&(*name).into()))
+            && inner
+                .names
+                .iter()
+                .all(|name| map.body.results.contains(&(*name).into()))
     }
 
     /// Of the maps in the block that hold more parallelism, the kind that gains most from being distributed.
     pub fn deep_maps(&self, block: &Block<Kernels>) -> Option<Deep> {
-        let kind = |(statement, layouts): (&Statement<Kernels>, &[Layout])| match &statement.expression {
-            Expression::Map(_) if !layouts.iter().any(Self::is_parallel) => None,
-            Expression::Map(map) => Some(if only_collects(map) { Deep::Collecting } else { Deep::Combining }),
-            other => other.blocks().into_iter().zip(layouts).filter_map(|(block, own)| own.deep_maps(block)).max(),
-        };
+        let kind =
+            |(statement, layouts): (&Statement<Kernels>, &[Layout])| match &statement.expression {
+                Expression::Map(_) if !layouts.iter().any(Self::is_parallel) => None,
+                Expression::Map(map) => Some(if only_collects(map) {
+                    Deep::Collecting
+                } else {
+                    Deep::Combining
+                }),
+                other => other
+                    .blocks()
+                    .into_iter()
+                    .zip(layouts)
+                    .filter_map(|(block, own)| own.deep_maps(block))
+                    .max(),
+            };
         self.parallel(block).filter_map(kind).max()
     }
 
@@ -91,7 +126,9 @@ impl Layout {
         block: &Block<Kernels>,
         depth: usize,
     ) -> Option<Atom> {
-        self.width_unless(builder, block, depth, &|width| facts.function.scopes.is_bound_within_key(self.owner, width))
+        self.width_unless(builder, block, depth, &|width| {
+            facts.function.scopes.is_bound_within_key(self.owner, width)
+        })
     }
 
     fn width_unless(
@@ -108,9 +145,16 @@ impl Layout {
                 return None;
             }
             for (inner, layout) in statement.expression.blocks().into_iter().zip(layouts) {
-                let below = layout.width_unless(builder, inner, depth - usize::from(own.is_some()), comes_later)?;
+                let below = layout.width_unless(
+                    builder,
+                    inner,
+                    depth - usize::from(own.is_some()),
+                    comes_later,
+                )?;
                 let width = own.map_or(below, |own| builder.binary(Operator::Multiply, own, below));
-                most = Some(most.map_or(width, |most: Atom| builder.binary(Operator::Max, most, width)));
+                most = Some(most.map_or(width, |most: Atom| {
+                    builder.binary(Operator::Max, most, width)
+                }));
             }
         }
         Some(most.unwrap_or(1.into()))
@@ -118,7 +162,9 @@ impl Layout {
 }
 
 pub fn only_collects(map: &Map<Kernels>) -> bool {
-    map.outputs.iter().all(|output| matches!(output, Output::Collect | Output::Accumulator(_)))
+    map.outputs
+        .iter()
+        .all(|output| matches!(output, Output::Collect | Output::Accumulator(_)))
 }
 
 struct Planner<'a> {
@@ -133,7 +179,10 @@ struct Planner<'a> {
 impl Planner<'_> {
     fn map_body(&mut self, key: Name, map: &Map<Kernels>) -> Layout {
         let around = std::mem::replace(&mut self.owner, key);
-        let sequential = matches!(map.parallelism, Parallelism::Sequential | Parallelism::SequentialInner);
+        let sequential = matches!(
+            map.parallelism,
+            Parallelism::Sequential | Parallelism::SequentialInner
+        );
         let mut layout = self.block(&map.body, !sequential);
         self.owner = around;
         if !layout.is_parallel() {
@@ -148,20 +197,34 @@ impl Planner<'_> {
     }
 
     fn block(&mut self, block: &Block<Kernels>, distributes: bool) -> Layout {
-        let roles: Vec<Role> = block.statements.iter().map(|statement| self.role(statement, distributes)).collect();
+        let roles: Vec<Role> = block
+            .statements
+            .iter()
+            .map(|statement| self.role(statement, distributes))
+            .collect();
         let is_recomputed = |position: usize| matches!(roles[position], Role::Recomputed);
         let last_needs = LastNeeds::of(&self.facts.function.scopes, block, is_recomputed);
-        let mut layout = Layout { roles, last_needs, owner: self.owner };
+        let mut layout = Layout {
+            roles,
+            last_needs,
+            owner: self.owner,
+        };
         // Values of a size that varies cannot be stored in one array, so no cut may part them from their uses.
         let mut uncuttable_until = None;
         for (position, statement) in block.statements.iter().enumerate() {
-            if matches!(layout.roles[position], Role::Parallel(_)) && uncuttable_until >= Some(position) {
+            if matches!(layout.roles[position], Role::Parallel(_))
+                && uncuttable_until >= Some(position)
+            {
                 layout.roles[position] = Role::Sequential;
             }
             if matches!(layout.roles[position], Role::Sequential) {
-                let irregular = statement.names.iter().filter(|name| !self.is_regular(**name));
-                uncuttable_until =
-                    irregular.map(|name| layout.last_needs.position(*name)).fold(uncuttable_until, Ord::max);
+                let irregular = statement
+                    .names
+                    .iter()
+                    .filter(|name| !self.is_regular(**name));
+                uncuttable_until = irregular
+                    .map(|name| layout.last_needs.position(*name))
+                    .fold(uncuttable_until, Ord::max);
             }
         }
         layout
@@ -177,7 +240,10 @@ impl Planner<'_> {
             return Role::Recomputed;
         }
         let regular = distributes && statement.names.iter().all(|name| self.is_regular(*name));
-        regular.then(|| self.inner_layouts(statement)).flatten().map_or(Role::Sequential, Role::Parallel)
+        regular
+            .then(|| self.inner_layouts(statement))
+            .flatten()
+            .map_or(Role::Sequential, Role::Parallel)
     }
 
     fn recomputation_cost(&self, statement: &Statement<Kernels>, free: &[Name]) -> Option<usize> {
@@ -189,13 +255,18 @@ impl Planner<'_> {
             E::Atom(_) if *self.names.ty(statement.key()) == Type::Token => return Some(0),
             _ if self.names.ty(statement.key()).accumulator().is_some() => return None,
             E::Scalar(
-                Add | Subtract | Multiply | ChainMultiply | Negate | Divide | Min | Max | Abs | Less | LessEqual
-                | Equal | NotEqual | Select | Convert(_),
+                Add | Subtract | Multiply | ChainMultiply | Negate | Divide | Min | Max | Abs
+                | Less | LessEqual | Equal | NotEqual | Select | Convert(_),
                 _,
             ) => 1,
             E::Scalar(_, operands) if !self.names.element_of(operands[0]).is_float() => 1,
             E::Literal(_) if self.names.ty(statement.key()).rank() == 1 => 1,
-            E::Atom(_) | E::Opaque(_) | E::Index { .. } | E::Transpose { .. } | E::Reshape(_) | E::Coerce(_) => 0,
+            E::Atom(_)
+            | E::Opaque(_)
+            | E::Index { .. }
+            | E::Transpose { .. }
+            | E::Reshape(_)
+            | E::Coerce(_) => 0,
             E::Iota { .. } | E::Replicate(_) | E::Copy(_) | E::Blank | E::Constants(_) => 0,
             _ => return None,
         };
@@ -211,28 +282,61 @@ impl Planner<'_> {
         let blocks = statement.expression.blocks();
         let operators_are_invariant = |planner: &Self| {
             (1..blocks.len())
-                .flat_map(|position| planner.facts.function.scopes.free_in_block(statement, position))
+                .flat_map(|position| {
+                    planner
+                        .facts
+                        .function
+                        .scopes
+                        .free_in_block(statement, position)
+                })
                 .all(|name| planner.is_invariant((*name).into()))
         };
         let layouts = match &statement.expression {
             Expression::Map(map) => {
-                let neutral = map.outputs.iter().filter_map(Output::monoid).flat_map(|monoid| &monoid.neutral);
-                let wanted = matches!(map.parallelism, Parallelism::Any | Parallelism::SequentialInner);
-                let small = map.width().integer().is_some_and(|width| width <= SMALL_WIDTH) && !has_loops(&map.body);
+                let neutral = map
+                    .outputs
+                    .iter()
+                    .filter_map(Output::monoid)
+                    .flat_map(|monoid| &monoid.neutral);
+                let wanted = matches!(
+                    map.parallelism,
+                    Parallelism::Any | Parallelism::SequentialInner
+                );
+                let small = map
+                    .width()
+                    .integer()
+                    .is_some_and(|width| width <= SMALL_WIDTH)
+                    && !has_loops(&map.body);
                 let possible = self.is_invariant(map.width())
                     && operators_are_invariant(self)
                     && neutral.into_iter().all(|atom| self.is_invariant(*atom));
-                return (wanted && possible && !small).then(|| vec![self.map_body(statement.key(), map)]);
+                return (wanted && possible && !small)
+                    .then(|| vec![self.map_body(statement.key(), map)]);
             }
-            Expression::Loop { form: LoopForm::For(bound), body, .. } if self.is_invariant(*bound) => {
-                body.parameters.iter().all(|name| self.is_regular(*name)).then(|| vec![self.block(body, true)])?
-            }
-            Expression::If { condition, then, otherwise } if self.is_invariant(*condition) => {
+            Expression::Loop {
+                form: LoopForm::For(bound),
+                body,
+                ..
+            } if self.is_invariant(*bound) => body
+                .parameters
+                .iter()
+                .all(|name| self.is_regular(*name))
+                .then(|| vec![self.block(body, true)])?,
+            Expression::If {
+                condition,
+                then,
+                otherwise,
+            } if self.is_invariant(*condition) => {
                 vec![self.block(then, true), self.block(otherwise, true)]
             }
             Expression::WithAccumulators { targets, body } if operators_are_invariant(self) => {
-                let mut neutral = targets.iter().flat_map(|target| &target.combine).flat_map(|monoid| &monoid.neutral);
-                neutral.all(|atom| self.is_invariant(*atom)).then(|| vec![self.block(body, true)])?
+                let mut neutral = targets
+                    .iter()
+                    .flat_map(|target| &target.combine)
+                    .flat_map(|monoid| &monoid.neutral);
+                neutral
+                    .all(|atom| self.is_invariant(*atom))
+                    .then(|| vec![self.block(body, true)])?
             }
             _ => return None,
         };
@@ -245,7 +349,9 @@ impl Planner<'_> {
 
     fn is_regular(&self, name: Name) -> bool {
         let mut regular = true;
-        self.names.ty(name).for_each_size(&mut |size| regular &= self.is_invariant(size));
+        self.names
+            .ty(name)
+            .for_each_size(&mut |size| regular &= self.is_invariant(size));
         regular
     }
 }

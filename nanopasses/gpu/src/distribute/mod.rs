@@ -36,9 +36,13 @@ impl Pass for Distribute {
         let mut program = program.translate::<Kernels>()?;
         for position in 0..program.functions.len() {
             let facts = FunctionFacts::of(&program, &program.functions[position]);
-            let (builder, body) =
-                (&mut Builder::new(&mut program.names, Origin::default()), &mut program.functions[position].body);
-            rewrite_block(builder, body, &mut |builder, statement| outermost(builder, &facts, &self.0, statement));
+            let (builder, body) = (
+                &mut Builder::new(&mut program.names, Origin::default()),
+                &mut program.functions[position].body,
+            );
+            rewrite_block(builder, body, &mut |builder, statement| {
+                outermost(builder, &facts, &self.0, statement)
+            });
         }
         Ok(program)
     }

@@ -33,7 +33,10 @@ pub struct Recipe {
 impl Nest {
     /// The nest for a block inside this one's.
     pub fn guarded(&self, guards: &[Name]) -> Self {
-        Self { guards: [&self.guards, guards].concat(), ..self.clone() }
+        Self {
+            guards: [&self.guards, guards].concat(),
+            ..self.clone()
+        }
     }
 
     pub fn inside(&self, index: Name, width: Atom) -> Self {
@@ -55,8 +58,14 @@ impl Nest {
         );
     }
 
-    pub fn define(&mut self, names: &[Name], statements: Vec<Statement<Kernels>>, needs: Vec<Name>) {
-        self.positions.extend(names.iter().map(|name| (*name, self.recipes.len())));
+    pub fn define(
+        &mut self,
+        names: &[Name],
+        statements: Vec<Statement<Kernels>>,
+        needs: Vec<Name>,
+    ) {
+        self.positions
+            .extend(names.iter().map(|name| (*name, self.recipes.len())));
         self.recipes.push(Rc::new(Recipe { statements, needs }));
     }
 
@@ -64,29 +73,51 @@ impl Nest {
     pub fn stored_as(&self, mut name: Name) -> Option<(Name, Vec<Name>)> {
         let mut guards = Vec::new();
         while !self.stored.contains_key(&name) {
-            let [statement] = &self.recipes[*self.positions.get(&name)?].statements[..] else { return None };
-            let Expression::Atom(Atom::Name(other)) = statement.expression else { return None };
+            let [statement] = &self.recipes[*self.positions.get(&name)?].statements[..] else {
+                return None;
+            };
+            let Expression::Atom(Atom::Name(other)) = statement.expression else {
+                return None;
+            };
             guards.extend(&statement.guards);
             name = other;
         }
-        guards.iter().all(|guard| !self.positions.contains_key(guard)).then(|| (self.stored[&name], guards))
+        guards
+            .iter()
+            .all(|guard| !self.positions.contains_key(guard))
+            .then(|| (self.stored[&name], guards))
     }
 
     pub fn pending_statements(&self) -> impl Iterator<Item = &Statement<Kernels>> {
-        self.pending.iter().flat_map(|position| &self.recipes[*position].statements)
+        self.pending
+            .iter()
+            .flat_map(|position| &self.recipes[*position].statements)
     }
 
     /// The recipes that the pending statements and these names need, and the names that have none.
     pub fn closure(&self, wanted: impl Iterator<Item = Name>) -> (BTreeSet<usize>, BTreeSet<Name>) {
         let fact = |name: Name| analyses::Name(name.0);
-        let wanted = wanted.chain(self.pending_statements().map(Statement::key)).chain(self.guards.iter().copied());
+        let wanted = wanted
+            .chain(self.pending_statements().map(Statement::key))
+            .chain(self.guards.iter().copied());
         let requires = self.positions.iter().flat_map(|(&name, &position)| {
-            self.recipes[position].needs.iter().map(move |&need| (fact(name), fact(need)))
+            self.recipes[position]
+                .needs
+                .iter()
+                .map(move |&need| (fact(name), fact(need)))
         });
-        let needed: Vec<Name> =
-            liveness::needed(wanted.map(fact), requires.collect()).into_iter().map(|name| Name(name.0)).collect();
-        let chosen = needed.iter().filter_map(|name| self.positions.get(name).copied()).collect();
-        let outside = needed.into_iter().filter(|name| !self.positions.contains_key(name)).collect();
+        let needed: Vec<Name> = liveness::needed(wanted.map(fact), requires.collect())
+            .into_iter()
+            .map(|name| Name(name.0))
+            .collect();
+        let chosen = needed
+            .iter()
+            .filter_map(|name| self.positions.get(name).copied())
+            .collect();
+        let outside = needed
+            .into_iter()
+            .filter(|name| !self.positions.contains_key(name))
+            .collect();
         (chosen, outside)
     }
 }

@@ -23,31 +23,63 @@ fn arena_for(element: ScalarType) -> usize {
 
 impl Thread<'_> {
     pub fn allocate_for(&mut self, name: Name) -> View {
-        self.destinations.remove(&name).unwrap_or_else(|| self.allocate(self.names.ty(name)))
+        self.destinations
+            .remove(&name)
+            .unwrap_or_else(|| self.allocate(self.names.ty(name)))
     }
 
     pub fn allocate(&mut self, ty: &Type) -> View {
         let (element, sizes) = (ty.element(), self.sizes(ty.shape()));
-        let count = ty.shape().iter().try_fold(1i128, |count, size| count.checked_mul(size.integer()?));
-        if let Some(count) =
-            count.filter(|count| (0..=MOST_PRIVATE_ELEMENTS).contains(count) && !self.arenas.by_workgroups)
-        {
-            let memory = self.code.memory(element, Space::Private { length: count.max(1) as u32 });
-            return View::row_major(&mut self.code, element, Source::Memory(memory), 0.into(), &sizes, 1.into());
+        let count = ty
+            .shape()
+            .iter()
+            .try_fold(1i128, |count, size| count.checked_mul(size.integer()?));
+        if let Some(count) = count.filter(|count| {
+            (0..=MOST_PRIVATE_ELEMENTS).contains(count) && !self.arenas.by_workgroups
+        }) {
+            let memory = self.code.memory(
+                element,
+                Space::Private {
+                    length: count.max(1) as u32,
+                },
+            );
+            return View::row_major(
+                &mut self.code,
+                element,
+                Source::Memory(memory),
+                0.into(),
+                &sizes,
+                1.into(),
+            );
         }
-        if !ty.shape().iter().all(|size| size.name().is_none_or(|size| self.is_argument(size))) {
+        if !ty
+            .shape()
+            .iter()
+            .all(|size| size.name().is_none_or(|size| self.is_argument(size)))
+        {
             return self.push_array(element, &sizes);
         }
         // A thread cannot stop between barriers, but there every array is built for every point.
-        let is_small = count.is_some_and(|count| count <= self.tuning.longest_unasked_place().into());
+        let is_small =
+            count.is_some_and(|count| count <= self.tuning.longest_unasked_place().into());
         let demand = (!is_small && !self.arenas.by_workgroups).then(|| self.new_demand());
-        let (place, length) = (self.needs.places.len(), self.call.formulas.volume(ty.shape()));
-        self.needs.places.push(Place { arena: arena_for(element), length, demand });
+        let (place, length) = (
+            self.needs.places.len(),
+            self.call.formulas.volume(ty.shape()),
+        );
+        self.needs.places.push(Place {
+            arena: arena_for(element),
+            length,
+            demand,
+        });
         if let Some(demand) = demand {
             let is_withheld = self.pass_scalar(ScalarType::Bool, Decision::IsWithheld(place));
             self.when(is_withheld, |thread| thread.stop_for(demand, 1u32.into()));
         }
-        let (slice, start) = (self.slice_of_arena(element), self.pass_size(Decision::PlaceStart(place)));
+        let (slice, start) = (
+            self.slice_of_arena(element),
+            self.pass_size(Decision::PlaceStart(place)),
+        );
         let offset = self.code.advance(slice.base, start, slice.stride);
         self.arena_view(element, offset, &sizes)
     }
@@ -63,7 +95,10 @@ impl Thread<'_> {
             let product = self.code.binary(Operator::Multiply, count, size);
             count = self.code.binary(Operator::Min, product, SIZE_LIMIT);
         }
-        let (top, capacity) = (self.code.get(self.arenas.tops[arena]), self.pass_size(Quantity::Capacity(demand)));
+        let (top, capacity) = (
+            self.code.get(self.arenas.tops[arena]),
+            self.pass_size(Quantity::Capacity(demand)),
+        );
         let [used, capacity] = [top, capacity].map(|size| self.code.convert(ScalarType::I64, size));
         let wanted = self.code.binary(Operator::Add, used, count);
         let is_short = self.code.binary(Operator::Less, capacity, wanted);
@@ -81,15 +116,32 @@ impl Thread<'_> {
 
     /// Ends the thread, and asks for this much room unless a failure may have made that nonsense.
     fn stop_for(&mut self, demand: usize, wanted: Value) {
-        let failed = self.code.define(ScalarType::Bool, imperative::Source::Failed);
-        let (value, (memory, position)) = (self.code.select(failed, 0u32, wanted), self.demand_place(demand));
-        self.code.push(Step::Atomic { operator: Operator::Max, memory, position, value });
+        let failed = self
+            .code
+            .define(ScalarType::Bool, imperative::Source::Failed);
+        let (value, (memory, position)) = (
+            self.code.select(failed, 0u32, wanted),
+            self.demand_place(demand),
+        );
+        self.code.push(Step::Atomic {
+            operator: Operator::Max,
+            memory,
+            position,
+            value,
+        });
         self.code.push(Step::Return);
     }
 
     pub fn arena_view(&mut self, element: ScalarType, offset: Value, sizes: &[Value]) -> View {
         let Slice { memory, stride, .. } = self.slice_of_arena(element);
-        View::row_major(&mut self.code, element, Source::Memory(memory), offset, sizes, stride)
+        View::row_major(
+            &mut self.code,
+            element,
+            Source::Memory(memory),
+            offset,
+            sizes,
+            stride,
+        )
     }
 
     pub fn stack_mark(&mut self) -> [Value; 2] {
@@ -97,7 +149,11 @@ impl Thread<'_> {
     }
 
     pub fn free_to(&mut self, mark: [Value; 2]) {
-        self.arenas.tops.into_iter().zip(mark).for_each(|(top, mark)| self.code.set(top, mark));
+        self.arenas
+            .tops
+            .into_iter()
+            .zip(mark)
+            .for_each(|(top, mark)| self.code.set(top, mark));
     }
 
     fn slice_of_arena(&mut self, element: ScalarType) -> Slice {
@@ -113,13 +169,19 @@ impl Thread<'_> {
             false => (self.pass_size(Decision::SliceLength(arena)), 1.into()),
         };
         let number = match self.arenas.by_workgroups {
-            true => self.code.define_at_start(ScalarType::U32, imperative::Source::Group),
+            true => self
+                .code
+                .define_at_start(ScalarType::U32, imperative::Source::Group),
             false => self.thread_number(),
         };
         let base = self.code.at_start(|code| {
             let number = code.convert(ScalarType::I32, number);
             code.advance(offset, number, apart)
         });
-        *self.arenas.slices[arena].insert(Slice { memory, base, stride })
+        *self.arenas.slices[arena].insert(Slice {
+            memory,
+            base,
+            stride,
+        })
     }
 }

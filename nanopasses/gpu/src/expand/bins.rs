@@ -25,7 +25,8 @@ impl Thread<'_> {
             let root = self.names.ty(*accumulator).accumulator()?.root;
             let (opener, target) = *self.context.targets.get(&root)?;
             let words = target.arrays.iter().all(|array| {
-                self.names.ty(*array).element().bytes() == 4 && self.names.ty(*array).rank() == target.rank
+                self.names.ty(*array).element().bytes() == 4
+                    && self.names.ty(*array).rank() == target.rank
             });
             let atomic = match Strategy::of(self.names, target) {
                 Strategy::Primitives(_) => true,
@@ -35,7 +36,10 @@ impl Thread<'_> {
             (words && atomic).then_some((root, opener, target, &target.combine.as_ref()?.neutral))
         };
         let targets: Vec<_> = launch.accumulators().iter().filter_map(target).collect();
-        let arrays: usize = targets.iter().map(|(_, _, target, _)| target.arrays.len()).sum();
+        let arrays: usize = targets
+            .iter()
+            .map(|(_, _, target, _)| target.arrays.len())
+            .sum();
         if !self.tuning.for_gpu() || arrays == 0 || allocates(self.names, &launch.body) {
             return;
         }
@@ -43,14 +47,28 @@ impl Thread<'_> {
         let length = (self.tuning.hardware.workgroup_bytes / 8).min(4096) / arrays as u32;
         for (root, opener, target, neutral) in targets.into_iter().filter(|_| length > 0) {
             let formulas = &mut self.call.formulas;
-            let (count, points) = (formulas.volume(self.names.shape(target.arrays[0])), formulas.volume(&launch.space));
-            let most = formulas.binary(Operator::Quotient, points, self.tuning.threshold(UPDATES_PER_BIN));
+            let (count, points) = (
+                formulas.volume(self.names.shape(target.arrays[0])),
+                formulas.volume(&launch.space),
+            );
+            let most = formulas.binary(
+                Operator::Quotient,
+                points,
+                self.tuning.threshold(UPDATES_PER_BIN),
+            );
             let most = formulas.binary(Operator::Min, most, i64::from(length));
             let in_use = formulas.binary(Operator::LessEqual, count, most);
             let count = formulas.select(in_use, count, 0);
-            let (in_use, count) = (self.pass_scalar(ScalarType::Bool, in_use), self.pass_count(count));
+            let (in_use, count) = (
+                self.pass_scalar(ScalarType::Bool, in_use),
+                self.pass_count(count),
+            );
             let mut sink = self.shared_sink(opener, target);
-            let flat: Vec<View> = sink.arrays.iter().map(|array| self.workgroup_array(array.element, length)).collect();
+            let flat: Vec<View> = sink
+                .arrays
+                .iter()
+                .map(|array| self.workgroup_array(array.element, length))
+                .collect();
             let neutral = self.views(neutral);
             self.over_bins(count, |thread, position| {
                 let position = thread.code.convert(ScalarType::I32, position);
@@ -60,8 +78,15 @@ impl Thread<'_> {
                     .zip(&neutral)
                     .for_each(|(bin, neutral)| thread.copy(bin, neutral));
             });
-            let arrays = flat.iter().map(|flat| flat.reshaped(&mut self.code, &sink.arrays[0].sizes())).collect();
-            sink.bins = Some(Bins { in_use, arrays, count });
+            let arrays = flat
+                .iter()
+                .map(|flat| flat.reshaped(&mut self.code, &sink.arrays[0].sizes()))
+                .collect();
+            sink.bins = Some(Bins {
+                in_use,
+                arrays,
+                count,
+            });
             let sink = Rc::new(sink);
             self.binned.push(sink.clone());
             self.sinks.insert(root, sink);

@@ -29,7 +29,10 @@ impl Thread<'_> {
 
     pub fn current(&mut self, carried: &Carried) -> View {
         match carried {
-            Carried::Scalar(cell) => View::scalar(self.code.kernel.cells[cell.0 as usize], self.code.get(*cell)),
+            Carried::Scalar(cell) => View::scalar(
+                self.code.kernel.cells[cell.0 as usize],
+                self.code.get(*cell),
+            ),
             Carried::Array(view, _) => view.clone(),
             Carried::Swapped(buffer) => self.moved(buffer),
             Carried::Growing(offset, ty) => {
@@ -40,14 +43,19 @@ impl Thread<'_> {
     }
 
     pub fn all_current(&mut self, carried: &[Carried]) -> Vec<View> {
-        carried.iter().map(|carried| self.current(carried)).collect()
+        carried
+            .iter()
+            .map(|carried| self.current(carried))
+            .collect()
     }
 
     /// Binds the scalars first, since they may be the arrays' sizes.
     pub fn bind_carried(&mut self, names: &[Name], carried: &[Carried]) {
         for scalars in [true, false] {
-            for (name, carried) in
-                names.iter().zip(carried).filter(|(_, carried)| matches!(carried, Carried::Scalar(_)) == scalars)
+            for (name, carried) in names
+                .iter()
+                .zip(carried)
+                .filter(|(_, carried)| matches!(carried, Carried::Scalar(_)) == scalars)
             {
                 let view = self.current(carried);
                 self.locals.insert(*name, view);
@@ -65,13 +73,17 @@ impl Thread<'_> {
     ) {
         let context = self.context;
         let is_overwritten = |result: Atom| {
-            let mut buffers =
-                carried.iter().zip(parameters).filter(|(carried, _)| matches!(carried, Carried::Array(..)));
+            let mut buffers = carried
+                .iter()
+                .zip(parameters)
+                .filter(|(carried, _)| matches!(carried, Carried::Array(..)));
             buffers.any(|(_, parameter)| context.buffers.may_lie_in(result, *parameter))
         };
         for ((carried, result), given) in carried.iter().zip(&mut results).zip(given) {
             let staged = match carried {
-                Carried::Array(buffer, ty) if buffer != result && ty.is_array() && is_overwritten(*given) => {
+                Carried::Array(buffer, ty)
+                    if buffer != result && ty.is_array() && is_overwritten(*given) =>
+                {
                     self.allocate(ty)
                 }
                 Carried::Growing(..) => self.push_array(result.element, &result.sizes()),
@@ -113,8 +125,16 @@ impl Thread<'_> {
     /// Combines the values into the carried ones, from the right.
     pub fn fold(&mut self, monoid: &Monoid<Tiled>, carried: &[Carried], values: &[View]) {
         let before = self.all_current(carried);
-        let after = self.call(&monoid.operator, before.into_iter().chain(values.iter().cloned()));
-        self.advance(carried, (&monoid.operator.parameters, &monoid.operator.results), after, None);
+        let after = self.call(
+            &monoid.operator,
+            before.into_iter().chain(values.iter().cloned()),
+        );
+        self.advance(
+            carried,
+            (&monoid.operator.parameters, &monoid.operator.results),
+            after,
+            None,
+        );
     }
 
     /// Copies each carried value to its row, where it has one.

@@ -8,7 +8,12 @@ use crate::{job::Failure, tuning::SUM_BLOCK};
 use arrc_ir::*;
 
 impl Thread<'_> {
-    pub fn branch(&mut self, names: &[Name], condition: Atom, blocks: [&Block<Tiled>; 2]) -> Vec<View> {
+    pub fn branch(
+        &mut self,
+        names: &[Name],
+        condition: Atom,
+        blocks: [&Block<Tiled>; 2],
+    ) -> Vec<View> {
         let condition = self.scalar(condition);
         let mut arms = blocks.map(|block| {
             self.code.enter();
@@ -18,15 +23,21 @@ impl Thread<'_> {
         let mut joins = Vec::new();
         for (position, name) in names.iter().enumerate() {
             let mut views = [0, 1].map(|arm| arms[arm].1[position].clone());
-            let same_memory = matches!(views[0].source, Source::Memory(_)) && views[0].source == views[1].source;
+            let same_memory =
+                matches!(views[0].source, Source::Memory(_)) && views[0].source == views[1].source;
             let ty = self.names.ty(*name);
             if ty.is_array() && views[0] != views[1] && !same_memory {
                 // A view reads one memory, so the two must first be brought into the same.
-                let known = ty.shape().iter().all(|size| size.name().is_none_or(|size| !names.contains(&size)));
+                let known = ty
+                    .shape()
+                    .iter()
+                    .all(|size| size.name().is_none_or(|size| !names.contains(&size)));
                 let shared = known.then(|| self.allocate(ty));
                 for (view, (steps, _)) in views.iter_mut().zip(&mut arms) {
                     steps.extend(self.nested(|thread| {
-                        let copy = shared.clone().unwrap_or_else(|| thread.push_array(view.element, &view.sizes()));
+                        let copy = shared
+                            .clone()
+                            .unwrap_or_else(|| thread.push_array(view.element, &view.sizes()));
                         thread.copy(&copy, view);
                         *view = copy;
                     }));
@@ -56,13 +67,21 @@ impl Thread<'_> {
         let [(then, _), (otherwise, _)] = arms;
         self.code.branch(condition, then, otherwise);
         let join = |(mut view, cells): (View, Vec<Result<Cell, Value>>)| {
-            let parts: Vec<Value> =
-                cells.into_iter().map(|part| part.map_or_else(|same| same, |cell| self.code.get(cell))).collect();
+            let parts: Vec<Value> = cells
+                .into_iter()
+                .map(|part| part.map_or_else(|same| same, |cell| self.code.get(cell)))
+                .collect();
             if view.dimensions.is_empty() {
                 return View::scalar(view.element, parts[0]);
             }
             view.offset = parts[parts.len() - 1];
-            view.dimensions = parts.chunks_exact(2).map(|pair| Extent { size: pair[0], stride: pair[1] }).collect();
+            view.dimensions = parts
+                .chunks_exact(2)
+                .map(|pair| Extent {
+                    size: pair[0],
+                    stride: pair[1],
+                })
+                .collect();
             view
         };
         joins.into_iter().map(join).collect()
@@ -72,7 +91,10 @@ impl Thread<'_> {
         let (counter, parameters) = body.parameters.split_at(form.counters());
         let initial = self.views(initial);
         let grows = |name: &Name| {
-            self.names.shape(*name).iter().any(|size| size.name().is_some_and(|size| parameters.contains(&size)))
+            self.names
+                .shape(*name)
+                .iter()
+                .any(|size| size.name().is_some_and(|size| parameters.contains(&size)))
         };
         let growing: Vec<bool> = parameters.iter().map(grows).collect();
         let mut carried = Vec::new();
@@ -80,7 +102,9 @@ impl Thread<'_> {
             let ty = self.names.ty(*parameter).clone();
             carried.push(match ty.is_array() {
                 true if grows => Carried::Growing(self.code.cell(ScalarType::I32), ty),
-                true if self.context.aliases.loop_consumes(*parameter) => Carried::Array(value.clone(), ty),
+                true if self.context.aliases.loop_consumes(*parameter) => {
+                    Carried::Array(value.clone(), ty)
+                }
                 _ => self.carry(value, ty),
             });
         }
@@ -96,7 +120,10 @@ impl Thread<'_> {
             (LoopForm::For(bound), _) => {
                 let bound = self.scalar(bound);
                 self.count(bound, |thread, index| {
-                    thread.bind(counter, [View::scalar(thread.code.kernel.type_of(index), index)]);
+                    thread.bind(
+                        counter,
+                        [View::scalar(thread.code.kernel.type_of(index), index)],
+                    );
                     iterate(thread);
                 });
             }
@@ -111,16 +138,30 @@ impl Thread<'_> {
 
     /// If the block builds this result, has it built where it is going.
     pub fn suggest(&mut self, block: &Block<Tiled>, result: Atom, place: &View) {
-        let binder = |name: Name| block.statements.iter().find(|statement| statement.names.contains(&name));
-        let Some((name, statement)) = result.name().and_then(|name| Some((name, binder(name)?))) else { return };
+        let binder = |name: Name| {
+            block
+                .statements
+                .iter()
+                .find(|statement| statement.names.contains(&name))
+        };
+        let Some((name, statement)) = result.name().and_then(|name| Some((name, binder(name)?)))
+        else {
+            return;
+        };
         if place.dimensions.is_empty() {
             return;
         }
         // A scatter or a histogram gives back the array that it started from.
-        for (output, _, given) in statement.expression.as_map().into_iter().flat_map(Map::shares) {
-            if let (Output::Write(target), Some(position)) =
-                (output, statement.names[given].iter().position(|own| *own == name))
-            {
+        for (output, _, given) in statement
+            .expression
+            .as_map()
+            .into_iter()
+            .flat_map(Map::shares)
+        {
+            if let (Output::Write(target), Some(position)) = (
+                output,
+                statement.names[given].iter().position(|own| *own == name),
+            ) {
                 return self.suggest(block, target.arrays[position].into(), place);
             }
         }
@@ -142,46 +183,73 @@ impl Thread<'_> {
 
     pub fn map(&mut self, names: &[Name], map: &Map<Tiled>) -> Vec<View> {
         let wide = self.scalar(map.width());
-        let fits = self.code.binary(Operator::LessEqual, wide, i64::from(i32::MAX));
+        let fits = self
+            .code
+            .binary(Operator::LessEqual, wide, i64::from(i32::MAX));
         self.require(fits, Failure::TooWide, &[wide]);
         let (mut arrays, mut carried, mut sinks) = (Vec::new(), Vec::new(), Vec::new());
         for (output, _, given) in map.shares() {
             let makes_array = matches!(output, Output::Collect | Output::Scan(_));
-            arrays.extend(names[given].iter().map(|name| makes_array.then(|| self.allocate_for(*name))));
-            carried.push(if let Output::Reduce(monoid) | Output::Scan(monoid) = output {
-                self.carry_neutral(monoid)
+            arrays.extend(
+                names[given]
+                    .iter()
+                    .map(|name| makes_array.then(|| self.allocate_for(*name))),
+            );
+            carried.push(
+                if let Output::Reduce(monoid) | Output::Scan(monoid) = output {
+                    self.carry_neutral(monoid)
+                } else {
+                    Vec::new()
+                },
+            );
+            sinks.push(if let Output::Write(target) = output {
+                Some(self.private_sink(target))
             } else {
-                Vec::new()
+                None
             });
-            sinks.push(if let Output::Write(target) = output { Some(self.private_sink(target)) } else { None });
         }
-        let monoids = map.outputs.iter().zip(&carried).filter_map(|(output, own)| Some((output.monoid()?, own)));
-        let sums: Vec<_> = monoids.flat_map(|(monoid, carried)| self.sums(monoid, carried, map.width())).collect();
+        let monoids = map
+            .outputs
+            .iter()
+            .zip(&carried)
+            .filter_map(|(output, own)| Some((output.monoid()?, own)));
+        let sums: Vec<_> = monoids
+            .flat_map(|(monoid, carried)| self.sums(monoid, carried, map.width()))
+            .collect();
         let (width, mark) = (self.size(map.width()), self.stack_mark());
         let iterate = |thread: &mut Self, index: Value| {
             thread.bind_indices(map.indices(), &[index]);
             let rows = thread.rows(&arrays, &[index]);
             let results = thread.collect(map, &rows);
-            for (((output, taken, given), carried), sink) in map.shares().zip(&carried).zip(&sinks) {
+            for (((output, taken, given), carried), sink) in map.shares().zip(&carried).zip(&sinks)
+            {
                 if let Output::Reduce(monoid) | Output::Scan(monoid) = output {
                     thread.fold(monoid, carried, &results[taken]);
                     thread.store_prefixes(&sums, carried, &rows[given]);
                 } else if let Some(sink) = sink {
                     let (place, values) = results[taken].split_at(sink.rank);
-                    let place: Vec<Value> = place.iter().map(|index| index.read(&mut thread.code)).collect();
+                    let place: Vec<Value> = place
+                        .iter()
+                        .map(|index| index.read(&mut thread.code))
+                        .collect();
                     thread.update(sink, &place, values);
                 }
             }
             thread.free_to(mark);
         };
         let width = self.unless_failed(width);
-        self.in_blocks(&sums, [0.into(), width], SUM_BLOCK, |thread, [start, end]| {
-            thread.for_range(start, end, 1.into(), iterate)
-        });
+        self.in_blocks(
+            &sums,
+            [0.into(), width],
+            SUM_BLOCK,
+            |thread, [start, end]| thread.for_range(start, end, 1.into(), iterate),
+        );
         let mut results = Vec::new();
         for ((output, _, given), carried) in map.shares().zip(&carried) {
             results.extend(match output {
-                Output::Collect | Output::Scan(_) => arrays[given].iter().flatten().cloned().collect(),
+                Output::Collect | Output::Scan(_) => {
+                    arrays[given].iter().flatten().cloned().collect()
+                }
                 Output::Reduce(_) => self.all_current(carried),
                 Output::Write(target) => self.views(&atoms(&target.arrays)),
                 Output::Accumulator(accumulator) => vec![self.view(*accumulator)],
@@ -191,6 +259,13 @@ impl Thread<'_> {
     }
 
     pub fn rows(&mut self, arrays: &[Option<View>], indices: &[Value]) -> Vec<Option<View>> {
-        arrays.iter().map(|array| array.as_ref().map(|array| array.at(&mut self.code, indices))).collect()
+        arrays
+            .iter()
+            .map(|array| {
+                array
+                    .as_ref()
+                    .map(|array| array.at(&mut self.code, indices))
+            })
+            .collect()
     }
 }

@@ -11,21 +11,38 @@ use arrc_ir::*;
 
 impl<'a> Thread<'a> {
     pub fn new_log(&mut self, opener: &'a Statement<Tiled>, target: &'a Target<Tiled>) -> usize {
-        let (number, bins) = (self.logs.len(), self.call.formulas.volume(self.bounds(target)));
-        let needs = LogNeeds { bins, fields: self.fields(target), demand: self.new_demand() };
-        let log = Log { opener, target, views: self.pass_log(number, target) };
+        let (number, bins) = (
+            self.logs.len(),
+            self.call.formulas.volume(self.bounds(target)),
+        );
+        let needs = LogNeeds {
+            bins,
+            fields: self.fields(target),
+            demand: self.new_demand(),
+        };
+        let log = Log {
+            opener,
+            target,
+            views: self.pass_log(number, target),
+        };
         self.needs.logs.push(needs);
         self.logs.push(log);
         number
     }
 
     fn fields(&self, target: &Target<Tiled>) -> Vec<Type> {
-        target.arrays.iter().map(|array| self.names.ty(*array).peel(target.rank)).collect()
+        target
+            .arrays
+            .iter()
+            .map(|array| self.names.ty(*array).peel(target.rank))
+            .collect()
     }
 
     fn pass_log(&mut self, log: usize, target: &Target<Tiled>) -> Vec<View> {
         let lists = [Scratch::LogHeads(log), Scratch::LogLinks(log)];
-        let mut views = lists.map(|list| self.pass_scratch(list, ScalarType::U32, &[])).to_vec();
+        let mut views = lists
+            .map(|list| self.pass_scratch(list, ScalarType::U32, &[]))
+            .to_vec();
         for (field, ty) in self.fields(target).into_iter().enumerate() {
             views.push(self.pass_scratch(Scratch::LogField(log, field), ty.element(), ty.shape()));
         }
@@ -33,22 +50,45 @@ impl<'a> Thread<'a> {
     }
 
     pub fn append(&mut self, log: usize, place: &[Value], values: &[View]) {
-        let (Log { target, views, .. }, demand) = (self.logs[log].clone(), self.needs.logs[log].demand);
+        let (Log { target, views, .. }, demand) =
+            (self.logs[log].clone(), self.needs.logs[log].demand);
         let (memory, position) = self.demand_place(demand);
         let taken = self.code.define(
             ScalarType::U32,
-            Source::Fetch { operator: Some(Operator::Add), memory, position, value: 1u32.into() },
+            Source::Fetch {
+                operator: Some(Operator::Add),
+                memory,
+                position,
+                value: 1u32.into(),
+            },
         );
         let capacity = self.pass_count(Quantity::Capacity(demand));
         let fits = self.code.binary(Operator::Less, taken, capacity);
         self.when(fits, |thread| {
             let bin = thread.flat_position(thread.bounds(target), place);
-            let (head, slot) = (views[0].at(&mut thread.code, &[bin]), thread.code.convert(ScalarType::I32, taken));
-            let ((memory, position), value) = (thread.place(&head), thread.code.binary(Operator::Add, taken, 1u32));
-            let next = thread.code.define(ScalarType::U32, Source::Fetch { operator: None, memory, position, value });
+            let (head, slot) = (
+                views[0].at(&mut thread.code, &[bin]),
+                thread.code.convert(ScalarType::I32, taken),
+            );
+            let ((memory, position), value) = (
+                thread.place(&head),
+                thread.code.binary(Operator::Add, taken, 1u32),
+            );
+            let next = thread.code.define(
+                ScalarType::U32,
+                Source::Fetch {
+                    operator: None,
+                    memory,
+                    position,
+                    value,
+                },
+            );
             let node = thread.all_at(&views[1..], &[slot]);
             thread.write(&node[0], next);
-            node[1..].iter().zip(values).for_each(|(field, value)| thread.copy(field, value));
+            node[1..]
+                .iter()
+                .zip(values)
+                .for_each(|(field, value)| thread.copy(field, value));
         });
     }
 
@@ -58,7 +98,10 @@ impl<'a> Thread<'a> {
         self.code.kernel.threads = self.tuning.looping_workgroup;
         self.parts.push(self.context.target(log.opener, log.target));
         self.call.combined.extend(&log.target.arrays);
-        let (views, sink) = (self.pass_log(number, log.target), self.private_sink(log.target));
+        let (views, sink) = (
+            self.pass_log(number, log.target),
+            self.private_sink(log.target),
+        );
         let bins = self.bounds(log.target);
         self.each_point(bins, |thread, bin, place| {
             let bin = thread.code.convert(ScalarType::I32, bin);

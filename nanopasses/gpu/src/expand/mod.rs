@@ -53,27 +53,47 @@ impl Pass for ExpandKernels {
     const NAME: &'static str = "expand-kernels";
 
     fn run(&self, program: Self::From) -> Result<Self::To, PassError> {
-        let (mut called, mut launches) = (FxHashSet::default(), vec![Vec::new(); program.functions.len()]);
+        let (mut called, mut launches) = (
+            FxHashSet::default(),
+            vec![Vec::new(); program.functions.len()],
+        );
         for (function, launches) in program.functions.iter().zip(&mut launches) {
-            function.body.for_each_statement(&mut |statement| match &statement.expression {
-                Expression::Call { function, .. } => drop(called.insert(function.index())),
-                Expression::Launch(_, launch) => launches.push((statement, launch)),
-                _ => {}
-            });
+            function
+                .body
+                .for_each_statement(&mut |statement| match &statement.expression {
+                    Expression::Call { function, .. } => drop(called.insert(function.index())),
+                    Expression::Launch(_, launch) => launches.push((statement, launch)),
+                    _ => {}
+                });
         }
         let (mut jobs, mut numbers) = (IndexMap::new(), 0..);
-        for (position, launches) in launches.into_iter().enumerate().filter(|(_, launches)| !launches.is_empty()) {
+        for (position, launches) in launches
+            .into_iter()
+            .enumerate()
+            .filter(|(_, launches)| !launches.is_empty())
+        {
             let function = &program.functions[position];
             let context = Context::new(&program, function, called.contains(&position), &self.0);
-            let prefix = function.name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+            let prefix = function
+                .name
+                .replace(|c: char| !c.is_ascii_alphanumeric(), "_");
             for (statement, launch) in launches {
-                let mut job = expand(&context, statement, launch).map_err(|error| error.or_at(statement.origin))?;
-                let kernels = [&mut job.kernel].into_iter().chain(job.followers.iter_mut().map(|job| &mut job.kernel));
-                kernels.zip(&mut numbers).for_each(|(kernel, number)| kernel.name = format!("{prefix}_{number}"));
+                let mut job = expand(&context, statement, launch)
+                    .map_err(|error| error.or_at(statement.origin))?;
+                let kernels = [&mut job.kernel]
+                    .into_iter()
+                    .chain(job.followers.iter_mut().map(|job| &mut job.kernel));
+                kernels
+                    .zip(&mut numbers)
+                    .for_each(|(kernel, number)| kernel.name = format!("{prefix}_{number}"));
                 jobs.insert(statement.key(), job);
             }
         }
-        Ok(Jobs { program, hardware: self.0.hardware, jobs })
+        Ok(Jobs {
+            program,
+            hardware: self.0.hardware,
+            jobs,
+        })
     }
 }
 
@@ -82,7 +102,11 @@ fn expand<'a>(
     statement: &'a Statement<Tiled>,
     launch: &'a Launch<Tiled>,
 ) -> Result<Job<Needs>, PassError> {
-    let (mut thread, names, map) = (Thread::new(context, statement.origin), &statement.names, &launch.map);
+    let (mut thread, names, map) = (
+        Thread::new(context, statement.origin),
+        &statement.names,
+        &launch.map,
+    );
     thread.parts.push(context.launch(statement)?);
     thread.may_rewrite = accumulate::updates_repeatedly(thread.names, &map.body);
     thread.pass_work(map);

@@ -15,10 +15,17 @@ use arrc_ir::*;
 impl Thread<'_> {
     pub fn points(mut self, names: &[Name], map: &Map<Tiled>) -> Result<Job<Needs>, PassError> {
         let tuning = self.tuning;
-        self.code.kernel.threads =
-            if has_loops(&map.body) || tuning.takes_runs() { tuning.looping_workgroup } else { tuning.workgroup };
-        self.code.kernel.summary =
-            if tuning.takes_runs() { "a run of points for each workgroup" } else { "a thread for each point" }.into();
+        self.code.kernel.threads = if has_loops(&map.body) || tuning.takes_runs() {
+            tuning.looping_workgroup
+        } else {
+            tuning.workgroup
+        };
+        self.code.kernel.summary = if tuning.takes_runs() {
+            "a run of points for each workgroup"
+        } else {
+            "a thread for each point"
+        }
+        .into();
         let arrays = self.outputs(names);
         self.open_bins(map);
         self.works_alone = self.binned.is_empty();
@@ -38,8 +45,11 @@ impl Thread<'_> {
         let points = self.width_of(space);
         let sizes: Vec<Value> = space.iter().map(|size| self.import_size(*size)).collect();
         let [end, threads] = [points, Decision::Threads.into()].map(|count| self.pass_count(count));
-        let (point, number, takes_runs) =
-            (self.code.variable(ScalarType::U32), self.thread_number(), self.tuning.takes_runs());
+        let (point, number, takes_runs) = (
+            self.code.variable(ScalarType::U32),
+            self.thread_number(),
+            self.tuning.takes_runs(),
+        );
         let stride = self.code.variable(ScalarType::U32);
         let start = takes_runs.then(|| {
             self.code.enter();
@@ -58,19 +68,45 @@ impl Thread<'_> {
         if let Some(([start, end], _, before)) = start {
             // An arena may have room for fewer threads than a workgroup has.
             let workgroup = self.code.kernel.threads.into();
-            let lanes = if self.arenas.in_use() { threads } else { workgroup };
+            let lanes = if self.arenas.in_use() {
+                threads
+            } else {
+                workgroup
+            };
             let first = Step::Define(stride, Source::Apply(Operator::Min, vec![lanes, workgroup]));
-            let run = Step::For { counter: point, start, end, stride: stride.into(), body: steps };
+            let run = Step::For {
+                counter: point,
+                start,
+                end,
+                stride: stride.into(),
+                body: steps,
+            };
             steps = [first].into_iter().chain(before).chain([run]).collect();
         } else if self.arenas.in_use() || !self.binned.is_empty() {
-            steps = vec![Step::For { counter: point, start: number, end, stride: threads, body: steps }];
+            steps = vec![Step::For {
+                counter: point,
+                start: number,
+                end,
+                stride: threads,
+                body: steps,
+            }];
         } else {
-            steps.insert(0, Step::Define(point, Source::Apply(Operator::Convert(ScalarType::U32), vec![number])));
+            steps.insert(
+                0,
+                Step::Define(
+                    point,
+                    Source::Apply(Operator::Convert(ScalarType::U32), vec![number]),
+                ),
+            );
         }
         let runs = self.code.binary(Operator::Less, number, threads);
         self.code.branch(runs, steps, Vec::new());
         self.close_bins();
-        let grid = if self.binned.is_empty() { Grid::Threads } else { Grid::FewThreads };
+        let grid = if self.binned.is_empty() {
+            Grid::Threads
+        } else {
+            Grid::FewThreads
+        };
         self.finish(points, grid)
     }
 
@@ -79,13 +115,19 @@ impl Thread<'_> {
     fn run(&mut self, points: Value, threads: Value, stride: Value) -> [Value; 2] {
         use Operator::*;
         let code = &mut self.code;
-        let (group, lane) = (code.define(ScalarType::U32, Source::Group), code.define(ScalarType::U32, Source::Lane));
+        let (group, lane) = (
+            code.define(ScalarType::U32, Source::Group),
+            code.define(ScalarType::U32, Source::Lane),
+        );
         let [turns, groups] = [points, threads].map(|count| {
             let last = code.binary(Subtract, count, 1u32);
             let whole = code.binary(Quotient, last, stride);
             code.binary(Add, whole, 1u32)
         });
-        let (each, spare) = (code.binary(Quotient, turns, groups), code.binary(Remainder, turns, groups));
+        let (each, spare) = (
+            code.binary(Quotient, turns, groups),
+            code.binary(Remainder, turns, groups),
+        );
         let [first, end] = [group, code.binary(Add, group, 1u32)].map(|group| {
             let claimed = code.binary(Multiply, group, spare);
             let extra = code.binary(Quotient, claimed, groups);
@@ -105,17 +147,29 @@ struct Odometer {
 impl Odometer {
     /// A space with only one dimension to speak of needs none.
     fn new(code: &mut Writer, start: Value, stride: Value, sizes: &[Value]) -> Option<Self> {
-        sizes.iter().rev().skip(1).any(|outer| outer.integer() != Some(1)).then(|| {
-            let (indices, shares) = (unflatten(code, start, sizes), unflatten(code, stride, sizes));
-            // A thread may start past the end, and a stride may be longer than the space.
-            code.kernel.natural.retain(|(variable, _)| ![indices[0], shares[0]].contains(&(*variable).into()));
-            let wheels = indices
-                .into_iter()
-                .zip(shares)
-                .zip(sizes)
-                .map(|((index, share), size)| (code.cell_with(index), share, *size));
-            Self { wheels: wheels.collect() }
-        })
+        sizes
+            .iter()
+            .rev()
+            .skip(1)
+            .any(|outer| outer.integer() != Some(1))
+            .then(|| {
+                let (indices, shares) = (
+                    unflatten(code, start, sizes),
+                    unflatten(code, stride, sizes),
+                );
+                // A thread may start past the end, and a stride may be longer than the space.
+                code.kernel
+                    .natural
+                    .retain(|(variable, _)| ![indices[0], shares[0]].contains(&(*variable).into()));
+                let wheels = indices
+                    .into_iter()
+                    .zip(shares)
+                    .zip(sizes)
+                    .map(|((index, share), size)| (code.cell_with(index), share, *size));
+                Self {
+                    wheels: wheels.collect(),
+                }
+            })
     }
 
     /// Gives the indices, and moves on.

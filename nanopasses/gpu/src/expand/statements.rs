@@ -12,11 +12,18 @@ const MOST_REGISTER_ELEMENTS: usize = 8;
 impl Thread<'_> {
     /// Runs a block whose parameters are bound already.
     pub fn block(&mut self, block: &Block<Tiled>) -> Vec<View> {
-        block.statements.iter().for_each(|statement| self.statement(statement));
+        block
+            .statements
+            .iter()
+            .for_each(|statement| self.statement(statement));
         self.views(&block.results)
     }
 
-    pub fn call(&mut self, block: &Block<Tiled>, arguments: impl IntoIterator<Item = View>) -> Vec<View> {
+    pub fn call(
+        &mut self,
+        block: &Block<Tiled>,
+        arguments: impl IntoIterator<Item = View>,
+    ) -> Vec<View> {
         self.bind(&block.parameters, arguments);
         self.block(block)
     }
@@ -36,10 +43,17 @@ impl Thread<'_> {
             Expression::Coerce(array) => self.view(*array),
             Expression::Trace { values, .. } => return self.views(values),
             Expression::Scalar(operator, operands) => {
-                let operands: Vec<Value> = operands.iter().map(|operand| self.scalar(*operand)).collect();
+                let operands: Vec<Value> = operands
+                    .iter()
+                    .map(|operand| self.scalar(*operand))
+                    .collect();
                 View::scalar(element, self.code.apply(*operator, &operands))
             }
-            Expression::Check { kind, condition, message } => {
+            Expression::Check {
+                kind,
+                condition,
+                message,
+            } => {
                 let condition = self.scalar(*condition);
                 let value = |part: &MessagePart| match part {
                     MessagePart::Value(value) => Some(self.scalar(*value)),
@@ -50,7 +64,9 @@ impl Thread<'_> {
                 return Vec::new();
             }
             Expression::Literal(rows)
-                if ty.rank() == 1 && (1..=MOST_REGISTER_ELEMENTS).contains(&rows.len()) && !self.is_consumed(name) =>
+                if ty.rank() == 1
+                    && (1..=MOST_REGISTER_ELEMENTS).contains(&rows.len())
+                    && !self.is_consumed(name) =>
             {
                 let values = rows.iter().map(|row| self.scalar(*row)).collect();
                 View::row_major(
@@ -65,7 +81,10 @@ impl Thread<'_> {
             Expression::Literal(rows) => {
                 let array = self.allocate_for(name);
                 for (position, row) in rows.iter().enumerate() {
-                    let (place, row) = (array.at(&mut self.code, &[(position as i32).into()]), self.view(*row));
+                    let (place, row) = (
+                        array.at(&mut self.code, &[(position as i32).into()]),
+                        self.view(*row),
+                    );
                     self.copy(&place, &row);
                 }
                 array
@@ -79,9 +98,15 @@ impl Thread<'_> {
             Expression::Blank => self.replicate(name, Scalar::zero(element).into()),
             Expression::Replicate(value) => self.replicate(name, *value),
             Expression::Iota { start, step } => {
-                let (source, sizes) =
-                    (Source::Sequence { start: self.scalar(*start), step: self.scalar(*step) }, self.sizes(ty.shape()));
-                let view = View::row_major(&mut self.code, element, source, 0.into(), &sizes, 1.into());
+                let (source, sizes) = (
+                    Source::Sequence {
+                        start: self.scalar(*start),
+                        step: self.scalar(*step),
+                    },
+                    self.sizes(ty.shape()),
+                );
+                let view =
+                    View::row_major(&mut self.code, element, source, 0.into(), &sizes, 1.into());
                 self.fresh(name, view, None)
             }
             Expression::Copy(array) => {
@@ -95,31 +120,59 @@ impl Thread<'_> {
                     let part = self.view(*array);
                     rest.dimensions[0].size = part.dimensions[0].size;
                     self.copy(&rest, &part);
-                    rest.offset = self.code.advance(rest.offset, part.dimensions[0].size, rest.dimensions[0].stride);
+                    rest.offset = self.code.advance(
+                        rest.offset,
+                        part.dimensions[0].size,
+                        rest.dimensions[0].stride,
+                    );
                 }
                 joined
             }
             Expression::Index { array, slice } => self.slice(*array, slice).settled(&mut self.code),
             Expression::Transpose { array, permutation } => {
                 let view = self.view(*array);
-                View { dimensions: permutation.iter().map(|dimension| view.dimensions[*dimension]).collect(), ..view }
+                View {
+                    dimensions: permutation
+                        .iter()
+                        .map(|dimension| view.dimensions[*dimension])
+                        .collect(),
+                    ..view
+                }
             }
             Expression::Reshape(array) => {
                 let sizes = self.sizes(ty.shape());
                 self.view(*array).reshaped(&mut self.code, &sizes)
             }
-            Expression::Update { array, slice, value } => {
+            Expression::Update {
+                array,
+                slice,
+                value,
+            } => {
                 let (place, value) = (self.slice(*array, slice), self.view(*value));
                 self.copy(&place, &value);
                 self.view(*array)
             }
-            Expression::If { condition, then, otherwise } => {
+            Expression::If {
+                condition,
+                then,
+                otherwise,
+            } => {
                 return self.branch(&statement.names, *condition, [then, otherwise]);
             }
-            Expression::Loop { form, initial, body } => return self.repeat(*form, initial, body),
+            Expression::Loop {
+                form,
+                initial,
+                body,
+            } => return self.repeat(*form, initial, body),
             Expression::Map(map) => return self.map(&statement.names, map),
-            Expression::WithAccumulators { targets, body } => return self.with_accumulators(targets, body),
-            Expression::Accumulate { accumulator, slice, values } => {
+            Expression::WithAccumulators { targets, body } => {
+                return self.with_accumulators(targets, body);
+            }
+            Expression::Accumulate {
+                accumulator,
+                slice,
+                values,
+            } => {
                 self.accumulate(*accumulator, slice, values);
                 return Vec::new();
             }
@@ -127,7 +180,9 @@ impl Thread<'_> {
                 self.fault("a kernel holds a call or a launch");
                 return Vec::new();
             }
-            Expression::Derivative { gate, .. } | Expression::CustomRule { gate, .. } => match *gate {},
+            Expression::Derivative { gate, .. } | Expression::CustomRule { gate, .. } => {
+                match *gate {}
+            }
         };
         vec![view]
     }
@@ -145,7 +200,13 @@ impl Thread<'_> {
     fn replicate(&mut self, name: Name, value: Atom) -> View {
         let (mut view, shape) = (self.view(value), self.names.shape(name));
         let outer = self.sizes(&shape[..shape.len() - view.dimensions.len()]);
-        view.dimensions.splice(..0, outer.into_iter().map(|size| Extent { size, stride: 0.into() }));
+        view.dimensions.splice(
+            ..0,
+            outer.into_iter().map(|size| Extent {
+                size,
+                stride: 0.into(),
+            }),
+        );
         self.fresh(name, view, value.name())
     }
 
@@ -157,8 +218,10 @@ impl Thread<'_> {
             view.offset = self.code.advance(view.offset, start, extent.stride);
             if let Dimension::Range { count, step, .. } = *dimension {
                 let (size, step) = (self.size(count), self.position(step));
-                view.dimensions
-                    .push(Extent { size, stride: self.code.binary(Operator::Multiply, extent.stride, step) });
+                view.dimensions.push(Extent {
+                    size,
+                    stride: self.code.binary(Operator::Multiply, extent.stride, step),
+                });
             }
         }
         view

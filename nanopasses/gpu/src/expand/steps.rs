@@ -17,10 +17,22 @@ impl Thread<'_> {
         self.code.branch(condition, then, Vec::new());
     }
 
-    pub fn for_range(&mut self, start: Value, end: Value, stride: Value, write: impl FnOnce(&mut Self, Value)) {
+    pub fn for_range(
+        &mut self,
+        start: Value,
+        end: Value,
+        stride: Value,
+        write: impl FnOnce(&mut Self, Value),
+    ) {
         let counter = self.code.variable(self.code.kernel.type_of(end));
         let body = self.nested(|thread| write(thread, counter.into()));
-        self.code.push(Step::For { counter, start, end, stride, body });
+        self.code.push(Step::For {
+            counter,
+            start,
+            end,
+            stride,
+            body,
+        });
     }
 
     /// After a failure a bound that the kernel computed may be nonsense, and then this gives 0.
@@ -28,22 +40,32 @@ impl Thread<'_> {
         if bound.constant().is_some() || self.from_host.contains(&bound) {
             return bound;
         }
-        let failed = self.code.define(ScalarType::Bool, imperative::Source::Failed);
-        self.code.select(failed, Scalar::zero(self.code.kernel.type_of(bound)), bound)
+        let failed = self
+            .code
+            .define(ScalarType::Bool, imperative::Source::Failed);
+        self.code
+            .select(failed, Scalar::zero(self.code.kernel.type_of(bound)), bound)
     }
 
     /// Counts from 0.
     pub fn count(&mut self, bound: Value, write: impl FnOnce(&mut Self, Value)) {
-        let [zero, one] = [0, 1].map(|value| Scalar::from_i64(self.code.kernel.type_of(bound), value));
+        let [zero, one] =
+            [0, 1].map(|value| Scalar::from_i64(self.code.kernel.type_of(bound), value));
         let bound = self.unless_failed(bound);
         self.for_range(zero.into(), bound, one.into(), write);
     }
 
     /// Repeats for as long as `condition` holds and nothing has failed.
-    pub fn repeat_while(&mut self, condition: impl FnOnce(&mut Self) -> Value, write: impl FnOnce(&mut Self)) {
+    pub fn repeat_while(
+        &mut self,
+        condition: impl FnOnce(&mut Self) -> Value,
+        write: impl FnOnce(&mut Self),
+    ) {
         let body = self.nested(|thread| {
             let condition = condition(thread);
-            let failed = thread.code.define(ScalarType::Bool, imperative::Source::Failed);
+            let failed = thread
+                .code
+                .define(ScalarType::Bool, imperative::Source::Failed);
             let goes_on = thread.code.select(failed, false, condition);
             thread.code.branch(goes_on, Vec::new(), vec![Step::Break]);
             write(thread);
@@ -56,7 +78,10 @@ impl Thread<'_> {
         self.call.failures.push((failure, self.origin));
         let check = self.call.failures.len() as u32 - 1;
         let fail = self.nested(|thread| {
-            let values = values.iter().map(|value| thread.code.convert(ScalarType::I64, *value)).collect();
+            let values = values
+                .iter()
+                .map(|value| thread.code.convert(ScalarType::I64, *value))
+                .collect();
             thread.code.push(Step::Fail { check, values });
         });
         self.code.branch(condition, Vec::new(), fail);
@@ -74,7 +99,11 @@ impl Thread<'_> {
 
     pub fn write(&mut self, view: &View, value: Value) {
         let (memory, position) = self.place(view);
-        self.code.push(Step::Store { memory, position, value });
+        self.code.push(Step::Store {
+            memory,
+            position,
+            value,
+        });
     }
 
     /// Runs `body` at every index of a shape, in row-major order.
@@ -82,7 +111,9 @@ impl Thread<'_> {
         match sizes.split_last() {
             None => body(self, &[]),
             Some((last, outer)) => self.for_each(outer, &mut |thread, outer| {
-                thread.count(*last, |thread, index| body(thread, &[outer, &[index]].concat()))
+                thread.count(*last, |thread, index| {
+                    body(thread, &[outer, &[index]].concat())
+                })
             }),
         }
     }

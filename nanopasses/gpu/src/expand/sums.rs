@@ -24,11 +24,19 @@ impl Thread<'_> {
     /// The sums among a monoid's carried values, unless `width` is known to be within one block.
     pub fn sums(&mut self, monoid: &Monoid<Tiled>, carried: &[Carried], width: Atom) -> Vec<Sum> {
         let is_long = width.integer().is_none_or(|width| width > SUM_BLOCK.into());
-        let operators = primitives(&monoid.operator).filter(|_| is_long).into_iter().flatten();
+        let operators = primitives(&monoid.operator)
+            .filter(|_| is_long)
+            .into_iter()
+            .flatten();
         let sum = |(operator, carried): (Operator, &Carried)| {
-            let (Operator::Add, &Carried::Scalar(running)) = (operator, carried) else { return None };
+            let (Operator::Add, &Carried::Scalar(running)) = (operator, carried) else {
+                return None;
+            };
             let ty = self.code.kernel.cells[running.0 as usize];
-            ty.is_float().then(|| Sum { running, settled: self.code.cell(ty) })
+            ty.is_float().then(|| Sum {
+                running,
+                settled: self.code.cell(ty),
+            })
         };
         operators.zip(carried).filter_map(sum).collect()
     }
@@ -69,8 +77,14 @@ impl Thread<'_> {
 
     /// Within a block, copies each prefix of a scan to its row, where it has one.
     pub fn store_prefixes(&mut self, sums: &[Sum], carried: &[Carried], rows: &[Option<View>]) {
-        for (carried, row) in carried.iter().zip(rows).filter_map(|(carried, row)| Some((carried, row.as_ref()?))) {
-            let prefix = match sums.iter().find(|sum| matches!(carried, Carried::Scalar(cell) if *cell == sum.running))
+        for (carried, row) in carried
+            .iter()
+            .zip(rows)
+            .filter_map(|(carried, row)| Some((carried, row.as_ref()?)))
+        {
+            let prefix = match sums
+                .iter()
+                .find(|sum| matches!(carried, Carried::Scalar(cell) if *cell == sum.running))
             {
                 Some(sum) => View::scalar(row.element, self.total(*sum)),
                 None => self.current(carried),
@@ -87,6 +101,9 @@ impl Thread<'_> {
     /// Starts a block. Adding -0 changes nothing, not even the sign of a zero.
     fn settle(&mut self, sum: Sum, total: Value) {
         self.code.set(sum.settled, total);
-        self.code.set(sum.running, Scalar::from_f64(self.code.kernel.type_of(total), -0.0));
+        self.code.set(
+            sum.running,
+            Scalar::from_f64(self.code.kernel.type_of(total), -0.0),
+        );
     }
 }

@@ -71,7 +71,11 @@ impl<'a> Thread<'a> {
             sinks: FxHashMap::default(),
             binned: Vec::new(),
             logs: Vec::new(),
-            arenas: Arenas { slices: [None; 2], tops, by_workgroups: false },
+            arenas: Arenas {
+                slices: [None; 2],
+                tops,
+                by_workgroups: false,
+            },
             works_alone: false,
             may_rewrite: false,
             number: None,
@@ -80,12 +84,15 @@ impl<'a> Thread<'a> {
 
     /// Notes that an invariant is broken. The kernel is then not used.
     pub fn fault(&mut self, message: &str) {
-        self.error.get_or_insert(PassError::internal(message).or_at(self.origin));
+        self.error
+            .get_or_insert(PassError::internal(message).or_at(self.origin));
     }
 
     /// Whether the name is the host's.
     pub fn is_argument(&self, name: Name) -> bool {
-        self.parts.iter().any(|part| part.free.binary_search(&name).is_ok())
+        self.parts
+            .iter()
+            .any(|part| part.free.binary_search(&name).is_ok())
     }
 
     /// Whether the kernel overwrites memory that the name may refer to.
@@ -130,8 +137,9 @@ impl<'a> Thread<'a> {
 
     /// The `u32` in which threads record what they wanted for a demand.
     pub fn demand_place(&mut self, demand: usize) -> (MemoryId, Value) {
-        let element =
-            self.pass_scratch(Scratch::Wanted, ScalarType::U32, &[]).at(&mut self.code, &[(demand as i32).into()]);
+        let element = self
+            .pass_scratch(Scratch::Wanted, ScalarType::U32, &[])
+            .at(&mut self.code, &[(demand as i32).into()]);
         self.place(&element)
     }
 
@@ -143,7 +151,9 @@ impl<'a> Thread<'a> {
         *self.passed.entry(quantity).or_insert_with(|| {
             self.call.scalars.push(quantity);
             self.code.kernel.scalars.push(ty);
-            let value = self.code.define_at_start(ty, imperative::Source::Scalar(self.call.scalars.len() - 1));
+            let value = self
+                .code
+                .define_at_start(ty, imperative::Source::Scalar(self.call.scalars.len() - 1));
             self.from_host.insert(value);
             value
         })
@@ -158,37 +168,67 @@ impl<'a> Thread<'a> {
     /// As [`Self::pass_size`], as a `u32`.
     pub fn pass_count(&mut self, quantity: impl Into<Quantity>) -> Value {
         let size = self.pass_size(quantity);
-        self.code.at_start(|code| code.convert(ScalarType::U32, size))
+        self.code
+            .at_start(|code| code.convert(ScalarType::U32, size))
     }
 
     fn as_size(&mut self, passed: Value) -> Value {
         self.code.natural(passed, i32::MAX.into());
-        let size = self.code.at_start(|code| code.convert(ScalarType::I32, passed));
+        let size = self
+            .code
+            .at_start(|code| code.convert(ScalarType::I32, passed));
         self.from_host.insert(size);
         size
     }
 
     /// Passes a scratch array with rows of this shape. The kernel does not learn how many there are.
     pub fn pass_scratch(&mut self, scratch: Scratch, element: ScalarType, row: &[Atom]) -> View {
-        self.pass_array(Storage::Scratch(scratch), element, &[&[0.into()], row].concat(), true)
+        self.pass_array(
+            Storage::Scratch(scratch),
+            element,
+            &[&[0.into()], row].concat(),
+            true,
+        )
     }
 
-    fn pass_array(&mut self, storage: Storage, element: ScalarType, shape: &[Atom], dense: bool) -> View {
+    fn pass_array(
+        &mut self,
+        storage: Storage,
+        element: ScalarType,
+        shape: &[Atom],
+        dense: bool,
+    ) -> View {
         if let Some(view) = self.imports.get(&storage) {
             return view.clone();
         }
         let sizes: Vec<Value> = shape.iter().map(|size| self.import_size(*size)).collect();
         self.call.arrays.push(storage);
-        let memory = self.code.memory(element, Space::Device { rank: sizes.len() });
+        let memory = self
+            .code
+            .memory(element, Space::Device { rank: sizes.len() });
         let source = Source::Memory(memory);
         let view = self.code.at_start(|code| {
-            let mut layout = |position| code.define(ScalarType::I32, imperative::Source::Layout(memory, position));
+            let mut layout = |position| {
+                code.define(
+                    ScalarType::I32,
+                    imperative::Source::Layout(memory, position),
+                )
+            };
             let offset = layout(0);
             let mut extent = |(position, size): (usize, &Value)| Extent {
                 size: *size,
-                stride: if dense && position + 1 == sizes.len() { 1.into() } else { layout(position + 1) },
+                stride: if dense && position + 1 == sizes.len() {
+                    1.into()
+                } else {
+                    layout(position + 1)
+                },
             };
-            View { element, source, offset, dimensions: sizes.iter().enumerate().map(&mut extent).collect() }
+            View {
+                element,
+                source,
+                offset,
+                dimensions: sizes.iter().enumerate().map(&mut extent).collect(),
+            }
         });
         self.imports.insert(storage, view.clone());
         view
@@ -206,14 +246,26 @@ impl<'a> Thread<'a> {
     pub fn import(&mut self, name: Name) -> View {
         let (ty, context) = (self.names.ty(name), self.context);
         if ty.is_array() {
-            return self.pass_array(Storage::Array(name), ty.element(), ty.shape(), context.layouts.is_dense(name));
+            return self.pass_array(
+                Storage::Array(name),
+                ty.element(),
+                ty.shape(),
+                context.layouts.is_dense(name),
+            );
         }
-        let [quantity, base] =
-            [name, context.offsets.get(&name).map_or(name, |(base, _)| *base)].map(|name| Quantity::Atom(name.into()));
-        if let (Some(&(_, offset)), Some(&base), None) =
-            (context.offsets.get(&name), self.passed.get(&base), self.passed.get(&quantity))
-        {
-            let sum = self.code.at_start(|code| code.binary(Operator::Add, base, offset));
+        let [quantity, base] = [
+            name,
+            context.offsets.get(&name).map_or(name, |(base, _)| *base),
+        ]
+        .map(|name| Quantity::Atom(name.into()));
+        if let (Some(&(_, offset)), Some(&base), None) = (
+            context.offsets.get(&name),
+            self.passed.get(&base),
+            self.passed.get(&quantity),
+        ) {
+            let sum = self
+                .code
+                .at_start(|code| code.binary(Operator::Add, base, offset));
             self.from_host.insert(sum);
             self.passed.insert(quantity, sum);
         }
@@ -229,7 +281,10 @@ impl<'a> Thread<'a> {
             }
             Atom::Name(name) if self.is_argument(name) => self.import(name),
             Atom::Name(name) => self.locals.get(&name).cloned().unwrap_or_else(|| {
-                self.fault(&format!("a kernel uses `{}` before it has a value", self.names.hint(name)));
+                self.fault(&format!(
+                    "a kernel uses `{}` before it has a value",
+                    self.names.hint(name)
+                ));
                 self.import(name)
             }),
         }
@@ -253,7 +308,9 @@ impl<'a> Thread<'a> {
     pub fn size(&mut self, atom: Atom) -> Value {
         let value = self.scalar(atom);
         let natural = self.code.binary(Operator::Max, value, 0i64);
-        let capped = self.code.binary(Operator::Min, natural, i64::from(i32::MAX));
+        let capped = self
+            .code
+            .binary(Operator::Min, natural, i64::from(i32::MAX));
         let size = self.code.convert(ScalarType::I32, capped);
         if self.from_host.contains(&value) {
             self.from_host.insert(size);
@@ -273,7 +330,8 @@ impl<'a> Thread<'a> {
     pub fn bind_indices(&mut self, names: &[Name], indices: &[Value]) {
         for (name, index) in names.iter().zip(indices) {
             let wide = self.code.convert(ScalarType::I64, *index);
-            self.locals.insert(*name, View::scalar(ScalarType::I64, wide));
+            self.locals
+                .insert(*name, View::scalar(ScalarType::I64, wide));
         }
     }
 }

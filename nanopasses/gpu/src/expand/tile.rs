@@ -38,17 +38,25 @@ impl Tile<'_> {
 impl Thread<'_> {
     /// The place in the tile of one of this thread's rows or columns. Neighbouring threads have neighbouring places.
     pub fn place_of(&mut self, tile: &Tile, side: usize, register: Value) -> Value {
-        self.code.advance(tile.place[side], register, tile.tiling.threads[side] as i32)
+        self.code
+            .advance(tile.place[side], register, tile.tiling.threads[side] as i32)
     }
 
     /// Binds the index of a place in the tile. One past the edge repeats the last, so that reads need no guard.
     pub fn bind_place(&mut self, tile: &Tile, side: usize, place: Value) {
-        self.bind_clamped(tile.products.indices[side], tile.corner[side], place, tile.sizes[side]);
+        self.bind_clamped(
+            tile.products.indices[side],
+            tile.corner[side],
+            place,
+            tile.sizes[side],
+        );
     }
 
     pub fn bind_clamped(&mut self, name: Name, start: Value, offset: Value, size: Value) {
-        let (index, last) =
-            (self.code.binary(Operator::Add, start, offset), self.code.binary(Operator::Subtract, size, 1));
+        let (index, last) = (
+            self.code.binary(Operator::Add, start, offset),
+            self.code.binary(Operator::Subtract, size, 1),
+        );
         let index = self.code.binary(Operator::Min, index, last);
         self.code.below(index, size);
         self.bind_indices(&[name], &[index]);
@@ -62,7 +70,9 @@ impl Thread<'_> {
         names: &[Name],
         mut write: impl FnMut(&mut Self, [usize; 2]),
     ) {
-        tile.points().for_each(|point| self.share_or_write(tile, points, point, names, |thread| write(thread, point)));
+        tile.points().for_each(|point| {
+            self.share_or_write(tile, points, point, names, |thread| write(thread, point))
+        });
     }
 
     /// Binds `names` at a point: as an earlier point did, if they are the same there, and else by running `write`.
@@ -74,20 +84,31 @@ impl Thread<'_> {
         names: &[Name],
         write: impl FnOnce(&mut Self),
     ) {
-        let varies =
-            tile.products.indices.map(|index| names.iter().any(|name| tile.products.varies_with(*name, index)));
-        let (own, model) =
-            (tile.number(point), tile.number([ROW, COLUMN].map(|side| if varies[side] { point[side] } else { 0 })));
+        let varies = tile.products.indices.map(|index| {
+            names
+                .iter()
+                .any(|name| tile.products.varies_with(*name, index))
+        });
+        let (own, model) = (
+            tile.number(point),
+            tile.number([ROW, COLUMN].map(|side| if varies[side] { point[side] } else { 0 })),
+        );
         if own == model {
             self.at_point(&mut points[own], write);
         } else {
-            let shared: Vec<_> =
-                names.iter().filter_map(|name| Some((*name, points[model].get(name)?.clone()))).collect();
+            let shared: Vec<_> = names
+                .iter()
+                .filter_map(|name| Some((*name, points[model].get(name)?.clone())))
+                .collect();
             points[own].extend(shared);
         }
     }
 
-    pub fn at_point<T>(&mut self, point: &mut FxHashMap<Name, View>, write: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn at_point<T>(
+        &mut self,
+        point: &mut FxHashMap<Name, View>,
+        write: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         std::mem::swap(&mut self.locals, point);
         let written = write(self);
         std::mem::swap(&mut self.locals, point);
@@ -102,7 +123,9 @@ impl Thread<'_> {
         statements: &[&Statement<Tiled>],
     ) {
         for statement in statements {
-            self.share_or_write(tile, points, point, &statement.names, |thread| thread.statement(statement));
+            self.share_or_write(tile, points, point, &statement.names, |thread| {
+                thread.statement(statement)
+            });
         }
     }
 }

@@ -24,11 +24,20 @@ use arrc_ir::*;
 const LONGEST_UNROLLED: usize = 3;
 
 impl<'a> Thread<'a> {
-    pub fn tiles(mut self, names: &[Name], launch: &'a Map<Tiled>, tiling: TileShape) -> Result<Job<Needs>, PassError> {
+    pub fn tiles(
+        mut self,
+        names: &[Name],
+        launch: &'a Map<Tiled>,
+        tiling: TileShape,
+    ) -> Result<Job<Needs>, PassError> {
         let Some(mut products) = Products::of(self.names, launch) else {
             return self.points(names, launch);
         };
-        let TileShape { threads, registers, staged } = tiling;
+        let TileShape {
+            threads,
+            registers,
+            staged,
+        } = tiling;
         self.code.kernel.threads = threads[ROW] * threads[COLUMN];
         self.code.kernel.summary = format!(
             "register-tiled, {}x{} points for each of {}x{} threads",
@@ -43,7 +52,10 @@ impl<'a> Thread<'a> {
         let points = self.width_of(&launch.space);
         let mut grid: Vec<Quantity> = launch.space.iter().map(|&size| size.into()).collect();
         [ROW, COLUMN].into_iter().for_each(|side| {
-            grid[depth + side] = self.call.formulas.pieces(grid[depth + side], threads[side] * registers[side])
+            grid[depth + side] = self
+                .call
+                .formulas
+                .pieces(grid[depth + side], threads[side] * registers[side])
         });
         let groups = self.call.formulas.volume(&grid);
 
@@ -56,14 +68,31 @@ impl<'a> Thread<'a> {
         let row = if threads[ROW] == 1 {
             0.into()
         } else {
-            self.code.binary(Operator::Quotient, lane, threads[COLUMN] as i32)
+            self.code
+                .binary(Operator::Quotient, lane, threads[COLUMN] as i32)
         };
-        let place = [row, self.code.binary(Operator::Remainder, lane, threads[COLUMN] as i32)];
+        let place = [
+            row,
+            self.code
+                .binary(Operator::Remainder, lane, threads[COLUMN] as i32),
+        ];
         let sizes = [ROW, COLUMN].map(|side| self.import_size(launch.space[depth + side]));
         let corner = [ROW, COLUMN].map(|side| {
-            self.code.binary(Operator::Multiply, position[depth + side], (threads[side] * registers[side]) as i32)
+            self.code.binary(
+                Operator::Multiply,
+                position[depth + side],
+                (threads[side] * registers[side]) as i32,
+            )
         });
-        let tile = Tile { launch, products, tiling, sizes, corner, place, lane };
+        let tile = Tile {
+            launch,
+            products,
+            tiling,
+            sizes,
+            corner,
+            place,
+            lane,
+        };
 
         let totals: Vec<_> = tile
             .products
@@ -78,27 +107,59 @@ impl<'a> Thread<'a> {
     }
 
     /// Runs a reduction for all of this thread's points, and gives the values at each.
-    fn reduce_tile(&mut self, tile: &Tile, statement: &Statement<Tiled>, reduction: &Map<Tiled>) -> Vec<Vec<Carried>> {
+    fn reduce_tile(
+        &mut self,
+        tile: &Tile,
+        statement: &Statement<Tiled>,
+        reduction: &Map<Tiled>,
+    ) -> Vec<Vec<Carried>> {
         let mut points: Points = tile.points().map(|_| self.locals.clone()).collect();
         for side in [ROW, COLUMN] {
-            self.jam(tile, &mut points, &[tile.products.indices[side]], |thread, point| {
-                let place = thread.place_of(tile, side, (point[side] as i32).into());
-                thread.bind_place(tile, side, place);
-            });
+            self.jam(
+                tile,
+                &mut points,
+                &[tile.products.indices[side]],
+                |thread, point| {
+                    let place = thread.place_of(tile, side, (point[side] as i32).into());
+                    thread.bind_place(tile, side, place);
+                },
+            );
         }
         let prelude = tile.products.prelude(tile.launch, statement);
-        tile.points().for_each(|point| self.statements_at(tile, &mut points, point, &prelude));
-        let monoids = || reduction.shares().filter_map(|(output, taken, _)| Some((output.monoid()?, taken)));
-        let start =
-            |thread: &mut Self| monoids().flat_map(|(monoid, _)| thread.carry_neutral(monoid)).collect::<Vec<_>>();
-        let totals: Vec<Vec<Carried>> = points.iter_mut().map(|point| self.at_point(point, start)).collect();
+        tile.points()
+            .for_each(|point| self.statements_at(tile, &mut points, point, &prelude));
+        let monoids = || {
+            reduction
+                .shares()
+                .filter_map(|(output, taken, _)| Some((output.monoid()?, taken)))
+        };
+        let start = |thread: &mut Self| {
+            monoids()
+                .flat_map(|(monoid, _)| thread.carry_neutral(monoid))
+                .collect::<Vec<_>>()
+        };
+        let totals: Vec<Vec<Carried>> = points
+            .iter_mut()
+            .map(|point| self.at_point(point, start))
+            .collect();
 
         let staged = |side| {
-            if tile.tiling.staged > 0 { tile.products.frontier(self.names, reduction, side) } else { Vec::new() }
+            if tile.tiling.staged > 0 {
+                tile.products.frontier(self.names, reduction, side)
+            } else {
+                Vec::new()
+            }
         };
         let frontiers = [staged(ROW), staged(COLUMN)];
-        let results: Vec<Name> = reduction.body.results.iter().filter_map(|result| result.name()).collect();
-        let unstaged = tile.products.needed(&reduction.body, &results, &frontiers.concat());
+        let results: Vec<Name> = reduction
+            .body
+            .results
+            .iter()
+            .filter_map(|result| result.name())
+            .collect();
+        let unstaged = tile
+            .products
+            .needed(&reduction.body, &results, &frontiers.concat());
         let step = |thread: &mut Self, points: &mut Points, index: Value| {
             thread.jam(tile, points, &[reduction.index()], |thread, _| {
                 thread.bind_indices(&[reduction.index()], &[index])
@@ -108,31 +169,53 @@ impl<'a> Thread<'a> {
                 thread.statements_at(tile, points, point, &unstaged);
                 thread.at_point(&mut points[tile.number(point)], |thread| {
                     let values = thread.views(&reduction.body.results);
-                    monoids().for_each(|(monoid, taken)| thread.fold(monoid, &totals[taken.clone()], &values[taken]));
+                    monoids().for_each(|(monoid, taken)| {
+                        thread.fold(monoid, &totals[taken.clone()], &values[taken])
+                    });
                 });
             }
         };
         let width = self.width_of(&[reduction.width()]);
         let width = self.pass_size(width);
-        let folds = totals.iter().flat_map(|totals| monoids().map(|(monoid, taken)| (monoid, &totals[taken])));
-        let sums: Vec<_> = folds.flat_map(|(monoid, totals)| self.sums(monoid, totals, reduction.width())).collect();
+        let folds = totals
+            .iter()
+            .flat_map(|totals| monoids().map(|(monoid, taken)| (monoid, &totals[taken])));
+        let sums: Vec<_> = folds
+            .flat_map(|(monoid, totals)| self.sums(monoid, totals, reduction.width()))
+            .collect();
         if tile.tiling.staged == 0 {
-            self.in_blocks(&sums, [0.into(), width], SUM_BLOCK, |thread, [start, end]| {
-                thread.for_range(start, end, 1.into(), |thread, index| step(thread, &mut points, index))
-            });
+            self.in_blocks(
+                &sums,
+                [0.into(), width],
+                SUM_BLOCK,
+                |thread, [start, end]| {
+                    thread.for_range(start, end, 1.into(), |thread, index| {
+                        step(thread, &mut points, index)
+                    })
+                },
+            );
             return totals;
         }
         let steps = tile.tiling.staged as i32;
         let round = |thread: &mut Self, first: Value| {
-            let staged = [ROW, COLUMN]
-                .map(|side| thread.stage(tile, side, reduction, &prelude, &frontiers[side], [first, width]));
+            let staged = [ROW, COLUMN].map(|side| {
+                thread.stage(
+                    tile,
+                    side,
+                    reduction,
+                    &prelude,
+                    &frontiers[side],
+                    [first, width],
+                )
+            });
             thread.code.push(Step::Barrier);
             let left = thread.code.binary(Operator::Subtract, width, first);
             let count = thread.code.binary(Operator::Min, left, steps);
             let mut take_step = |thread: &mut Self, offset: Value| {
                 for side in [ROW, COLUMN] {
                     thread.jam(tile, &mut points, &frontiers[side], |thread, point| {
-                        let read = |table| thread.staged(table, offset, tile.place[side], point[side]);
+                        let read =
+                            |table| thread.staged(table, offset, tile.place[side], point[side]);
                         let values: Vec<View> = staged[side].iter().map(read).collect();
                         thread.bind(&frontiers[side], values);
                     });
@@ -141,11 +224,18 @@ impl<'a> Thread<'a> {
                 thread.code.below(index, width);
                 step(thread, &mut points, index);
             };
-            let is_light = tile.tiling.registers == [4, 4] && tile.products.shared_work(reduction) <= LONGEST_UNROLLED;
-            let is_whole = if is_light { thread.code.binary(Operator::Equal, count, steps) } else { false.into() };
+            let is_light = tile.tiling.registers == [4, 4]
+                && tile.products.shared_work(reduction) <= LONGEST_UNROLLED;
+            let is_whole = if is_light {
+                thread.code.binary(Operator::Equal, count, steps)
+            } else {
+                false.into()
+            };
             let written_out = if is_light { 0..steps } else { 0..0 };
-            let whole = thread.nested(|thread| written_out.for_each(|offset| take_step(thread, offset.into())));
-            let part = thread.nested(|thread| thread.for_range(0.into(), count, 1.into(), take_step));
+            let whole = thread
+                .nested(|thread| written_out.for_each(|offset| take_step(thread, offset.into())));
+            let part =
+                thread.nested(|thread| thread.for_range(0.into(), count, 1.into(), take_step));
             thread.code.branch(is_whole, whole, part);
             thread.code.push(Step::Barrier);
         };
@@ -173,9 +263,16 @@ impl<'a> Thread<'a> {
         if frontier.is_empty() {
             return Vec::new();
         }
-        let TileShape { threads, registers, staged } = tile.tiling;
+        let TileShape {
+            threads,
+            registers,
+            staged,
+        } = tile.tiling;
         let shape = [staged, threads[side] + 1, registers[side]];
-        let arrays: Vec<View> = frontier.iter().map(|name| self.table(self.names.ty(*name).element(), shape)).collect();
+        let arrays: Vec<View> = frontier
+            .iter()
+            .map(|name| self.table(self.names.ty(*name).element(), shape))
+            .collect();
         let statements = tile.products.needed(&reduction.body, frontier, &[]);
         // Neighbouring threads should read neighbouring addresses, which follow an array's last index.
         let follows_steps = statements.iter().any(|statement| match &statement.expression {
@@ -192,12 +289,20 @@ impl<'a> Thread<'a> {
                     thread.code.binary(Operator::Quotient, element, inner),
                     thread.code.binary(Operator::Remainder, element, inner),
                 );
-                let (place, step) = if follows_steps { (slow, fast) } else { (fast, slow) };
+                let (place, step) = if follows_steps {
+                    (slow, fast)
+                } else {
+                    (fast, slow)
+                };
                 thread.bind_place(tile, side, place);
                 thread.bind_clamped(reduction.index(), first, step, width);
                 let across = tile.products.indices[1 - side];
-                let before = prelude.iter().filter(|statement| !tile.products.varies_with(statement.key(), across));
-                before.chain(&statements).for_each(|statement| thread.statement(statement));
+                let before = prelude
+                    .iter()
+                    .filter(|statement| !tile.products.varies_with(statement.key(), across));
+                before
+                    .chain(&statements)
+                    .for_each(|statement| thread.statement(statement));
                 let [lane, register] = [Operator::Remainder, Operator::Quotient]
                     .map(|part| thread.code.binary(part, place, threads[side] as i32));
                 thread.store_at(&arrays, &[step, lane, register], frontier);
@@ -211,7 +316,11 @@ impl<'a> Thread<'a> {
     fn turn(&mut self, tile: &Tile) -> Vec<View> {
         let ([rows, columns], reads) = (
             [ROW, COLUMN].map(|side| tile.extent(side)),
-            tile.products.turned.iter().map(|read| read.key()).collect::<Vec<_>>(),
+            tile.products
+                .turned
+                .iter()
+                .map(|read| read.key())
+                .collect::<Vec<_>>(),
         );
         if reads.is_empty() {
             return Vec::new();
@@ -225,7 +334,9 @@ impl<'a> Thread<'a> {
             |thread, element| {
                 let places = [Operator::Remainder, Operator::Quotient]
                     .map(|operator| thread.code.binary(operator, element, rows));
-                [ROW, COLUMN].into_iter().for_each(|side| thread.bind_place(tile, side, places[side]));
+                [ROW, COLUMN]
+                    .into_iter()
+                    .for_each(|side| thread.bind_place(tile, side, places[side]));
                 tile.products
                     .needed(&tile.launch.body, &reads, &[])
                     .into_iter()
@@ -240,19 +351,44 @@ impl<'a> Thread<'a> {
 
     fn table(&mut self, element: ScalarType, shape: [u32; 3]) -> View {
         let source = view::Source::Memory(self.code.memory(element, Space::Table { shape }));
-        View::row_major(&mut self.code, element, source, 0.into(), &[256.into(); 3], 1.into())
+        View::row_major(
+            &mut self.code,
+            element,
+            source,
+            0.into(),
+            &[256.into(); 3],
+            1.into(),
+        )
     }
 
     /// What a table has for one of this thread's registers at a step.
     fn staged(&mut self, whole: &View, step: Value, lane: Value, register: usize) -> View {
         let (table, first) = (self.place(whole).0, step.integer().map(|step| step as u32));
-        let section = self.code.memory(whole.element, Space::Section { table, first, last: register as u32 });
-        let position = if first.is_some() { lane } else { self.code.advance(lane, step, 256) };
-        View::scalar(whole.element, self.code.define(whole.element, Source::Load(section, position)))
+        let section = self.code.memory(
+            whole.element,
+            Space::Section {
+                table,
+                first,
+                last: register as u32,
+            },
+        );
+        let position = if first.is_some() {
+            lane
+        } else {
+            self.code.advance(lane, step, 256)
+        };
+        View::scalar(
+            whole.element,
+            self.code
+                .define(whole.element, Source::Load(section, position)),
+        )
     }
 
     fn workgroup_arrays(&mut self, scalars: &[Name], length: i32) -> Vec<View> {
-        scalars.iter().map(|name| self.workgroup_array(self.names.ty(*name).element(), length as u32)).collect()
+        scalars
+            .iter()
+            .map(|name| self.workgroup_array(self.names.ty(*name).element(), length as u32))
+            .collect()
     }
 
     fn store_at(&mut self, arrays: &[View], indices: &[Value], scalars: &[Name]) {
@@ -263,7 +399,13 @@ impl<'a> Thread<'a> {
     }
 
     /// Loops over the thread's rows, each time moving the next row's results into the first row's registers.
-    fn postlude(&mut self, tile: &Tile, totals: &[Vec<Vec<Carried>>], turned: &[View], arrays: &[Option<View>]) {
+    fn postlude(
+        &mut self,
+        tile: &Tile,
+        totals: &[Vec<Vec<Carried>>],
+        turned: &[View],
+        arrays: &[Option<View>],
+    ) {
         let [rows, columns] = tile.tiling.registers;
         let reductions = &tile.products.reductions;
         let rest = tile.launch.body.statements.iter().filter(|statement| {
@@ -274,22 +416,32 @@ impl<'a> Thread<'a> {
                 .all(|done| done.key() != statement.key())
         });
         let rest = Map {
-            body: Block { statements: rest.cloned().collect(), ..tile.launch.body.clone() },
+            body: Block {
+                statements: rest.cloned().collect(),
+                ..tile.launch.body.clone()
+            },
             ..tile.launch.clone()
         };
         self.for_range(0.into(), (rows as i32).into(), 1.into(), |thread, row| {
             for column in 0..columns as usize {
                 let registers = [row, (column as i32).into()];
                 let places = [ROW, COLUMN].map(|side| thread.place_of(tile, side, registers[side]));
-                let indices =
-                    [ROW, COLUMN].map(|side| thread.code.binary(Operator::Add, tile.corner[side], places[side]));
-                let [above, left] =
-                    [ROW, COLUMN].map(|side| thread.code.binary(Operator::Less, indices[side], tile.sizes[side]));
+                let indices = [ROW, COLUMN].map(|side| {
+                    thread
+                        .code
+                        .binary(Operator::Add, tile.corner[side], places[side])
+                });
+                let [above, left] = [ROW, COLUMN].map(|side| {
+                    thread
+                        .code
+                        .binary(Operator::Less, indices[side], tile.sizes[side])
+                });
                 let inside = thread.code.binary(Operator::And, above, left);
                 thread.when(inside, |thread| {
                     // A range is declared for a variable wherever it is used, so it must not be the one that was tested.
                     let indices = [ROW, COLUMN].map(|side| {
-                        let same = Source::Apply(Operator::Convert(ScalarType::I32), vec![indices[side]]);
+                        let same =
+                            Source::Apply(Operator::Convert(ScalarType::I32), vec![indices[side]]);
                         let inside = thread.code.define(ScalarType::I32, same);
                         thread.code.below(inside, tile.sizes[side])
                     });
@@ -298,9 +450,18 @@ impl<'a> Thread<'a> {
                         let values = thread.all_current(&totals[column]);
                         thread.bind(&statement.names, values);
                     }
-                    let position = thread.code.advance(places[ROW], places[COLUMN], tile.extent(ROW) + 1);
+                    let position =
+                        thread
+                            .code
+                            .advance(places[ROW], places[COLUMN], tile.extent(ROW) + 1);
                     let values = thread.settled_at(turned, position);
-                    thread.locals.extend(tile.products.turned.iter().map(|read| read.key()).zip(values));
+                    thread.locals.extend(
+                        tile.products
+                            .turned
+                            .iter()
+                            .map(|read| read.key())
+                            .zip(values),
+                    );
                     let places = thread.rows(arrays, &indices);
                     thread.collect(&rest, &places);
                 });

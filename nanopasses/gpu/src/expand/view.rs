@@ -36,7 +36,12 @@ pub enum Source {
 
 impl View {
     pub fn scalar(element: ScalarType, value: Value) -> Self {
-        Self { element, source: Source::Values([value].into()), offset: 0.into(), dimensions: Vec::new() }
+        Self {
+            element,
+            source: Source::Values([value].into()),
+            offset: 0.into(),
+            dimensions: Vec::new(),
+        }
     }
 
     /// A row-major view whose neighbouring elements lie `stride` apart.
@@ -56,7 +61,12 @@ impl View {
             dimensions.push(Extent { size, stride });
         }
         dimensions.reverse();
-        Self { element, source, offset, dimensions }
+        Self {
+            element,
+            source,
+            offset,
+            dimensions,
+        }
     }
 
     pub fn sizes(&self) -> Vec<Value> {
@@ -68,20 +78,42 @@ impl View {
         let offset = indices
             .iter()
             .zip(&self.dimensions)
-            .fold(self.offset, |offset, (index, extent)| code.advance(offset, *index, extent.stride));
-        Self { offset, dimensions: self.dimensions[indices.len()..].to_vec(), ..self.clone() }
+            .fold(self.offset, |offset, (index, extent)| {
+                code.advance(offset, *index, extent.stride)
+            });
+        Self {
+            offset,
+            dimensions: self.dimensions[indices.len()..].to_vec(),
+            ..self.clone()
+        }
     }
 
     pub fn reshaped(&self, code: &mut Writer, sizes: &[Value]) -> Self {
         match self.dimensions[..] {
-            [only] => Self::row_major(code, self.element, self.source.clone(), self.offset, sizes, only.stride),
-            _ => Self::row_major(code, self.element, Source::Flattened(self.clone().into()), 0.into(), sizes, 1.into()),
+            [only] => Self::row_major(
+                code,
+                self.element,
+                self.source.clone(),
+                self.offset,
+                sizes,
+                only.stride,
+            ),
+            _ => Self::row_major(
+                code,
+                self.element,
+                Source::Flattened(self.clone().into()),
+                0.into(),
+                sizes,
+                1.into(),
+            ),
         }
     }
 
     /// The same element, with any flattening undone.
     pub fn resolved(&self, code: &mut Writer) -> Self {
-        let Source::Flattened(inner) = &self.source else { return self.clone() };
+        let Source::Flattened(inner) = &self.source else {
+            return self.clone();
+        };
         let position = code.convert(ScalarType::U32, self.offset);
         let indices = unflatten(code, position, &inner.sizes());
         inner.at(code, &indices).resolved(code)
@@ -90,11 +122,19 @@ impl View {
     /// The element at the offset.
     pub fn read(&self, code: &mut Writer) -> Value {
         match &self.source {
-            Source::Memory(memory) => code.define(self.element, imperative::Source::Load(*memory, self.offset)),
-            Source::Values(values) => values.iter().enumerate().skip(1).fold(values[0], |chosen, (position, value)| {
-                let here = code.binary(Operator::Equal, self.offset, position as i32);
-                code.select(here, *value, chosen)
-            }),
+            Source::Memory(memory) => {
+                code.define(self.element, imperative::Source::Load(*memory, self.offset))
+            }
+            Source::Values(values) => {
+                values
+                    .iter()
+                    .enumerate()
+                    .skip(1)
+                    .fold(values[0], |chosen, (position, value)| {
+                        let here = code.binary(Operator::Equal, self.offset, position as i32);
+                        code.select(here, *value, chosen)
+                    })
+            }
             Source::Sequence { start, step } => {
                 let position = code.convert(self.element, self.offset);
                 code.advance(*start, position, *step)
@@ -105,7 +145,11 @@ impl View {
 
     /// The same value, but if it is a scalar, one that later writes cannot change.
     pub fn settled(self, code: &mut Writer) -> Self {
-        if self.dimensions.is_empty() { Self::scalar(self.element, self.read(code)) } else { self }
+        if self.dimensions.is_empty() {
+            Self::scalar(self.element, self.read(code))
+        } else {
+            self
+        }
     }
 
     pub fn memory(&self) -> Option<MemoryId> {
@@ -122,7 +166,10 @@ pub fn unflatten(code: &mut Writer, mut position: Value, sizes: &[Value]) -> Vec
     let mut indices = Vec::new();
     for (dimension, size) in sizes.iter().enumerate().rev() {
         let mut index = position;
-        if sizes[..dimension].iter().all(|outer| outer.integer() == Some(1)) {
+        if sizes[..dimension]
+            .iter()
+            .all(|outer| outer.integer() == Some(1))
+        {
             position = 0u32.into();
         } else {
             let size = code.convert(ScalarType::U32, *size);

@@ -14,7 +14,10 @@ fn number(value: f64) -> Quantity {
 impl Thread<'_> {
     /// Passes the estimate, which must be the kernel's first scalar.
     pub fn pass_work(&mut self, launch: &Map<Tiled>) {
-        let (points, each) = (self.call.formulas.volume(&launch.space), self.operations(&launch.body));
+        let (points, each) = (
+            self.call.formulas.volume(&launch.space),
+            self.operations(&launch.body),
+        );
         let formulas = &mut self.call.formulas;
         let points = formulas.apply(Convert(ScalarType::F32), vec![points]);
         let each = match self.tuning.slowness {
@@ -31,7 +34,10 @@ impl Thread<'_> {
         for statement in &block.statements {
             let turns = match &statement.expression {
                 Expression::Map(map) => Some(self.turns(map.width())),
-                Expression::Loop { form: LoopForm::For(bound), .. } => Some(self.turns(*bound)),
+                Expression::Loop {
+                    form: LoopForm::For(bound),
+                    ..
+                } => Some(self.turns(*bound)),
                 Expression::Loop { .. } => Some(number(UNKNOWN_TURNS)),
                 _ => None,
             };
@@ -39,7 +45,9 @@ impl Thread<'_> {
             let counted = if turns.is_some() { 1 } else { 2 };
             for inner in statement.expression.blocks().into_iter().take(counted) {
                 let once = self.operations(inner);
-                let all = turns.map_or(once, |turns| self.call.formulas.binary(Multiply, turns, once));
+                let all = turns.map_or(once, |turns| {
+                    self.call.formulas.binary(Multiply, turns, once)
+                });
                 total = self.call.formulas.binary(Add, total, all);
             }
         }
@@ -50,7 +58,10 @@ impl Thread<'_> {
         if bound.name().is_some_and(|name| !self.is_argument(name)) {
             return number(UNKNOWN_TURNS);
         }
-        let turns = self.call.formulas.apply(Convert(ScalarType::F32), vec![bound.into()]);
+        let turns = self
+            .call
+            .formulas
+            .apply(Convert(ScalarType::F32), vec![bound.into()]);
         self.call.formulas.binary(Max, turns, number(0.0))
     }
 }

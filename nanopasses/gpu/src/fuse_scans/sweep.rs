@@ -35,9 +35,13 @@ struct Fold<'a> {
 
 impl Member {
     fn folds(&self) -> impl Iterator<Item = Fold<'_>> {
-        self.map
-            .shares()
-            .filter_map(|(output, _, given)| Some(Fold { output, monoid: output.monoid()?, names: &self.names[given] }))
+        self.map.shares().filter_map(|(output, _, given)| {
+            Some(Fold {
+                output,
+                monoid: output.monoid()?,
+                names: &self.names[given],
+            })
+        })
     }
 }
 
@@ -50,14 +54,29 @@ impl Sweeps {
             Some(tuning) => Self::chunks_for_device(builder, tuning, width),
             None => {
                 let count = pieces(builder, width, PROCESSOR_CHUNK.into());
-                (builder.binary(Operator::Max, count, 1), PROCESSOR_CHUNK.into())
+                (
+                    builder.binary(Operator::Max, count, 1),
+                    PROCESSOR_CHUNK.into(),
+                )
             }
         };
         let (members, guards, carries) = Default::default();
-        Self { is_narrow: tuning.is_some(), width, count, length, members, guards, carries }
+        Self {
+            is_narrow: tuning.is_some(),
+            width,
+            count,
+            length,
+            members,
+            guards,
+            carries,
+        }
     }
 
-    fn chunks_for_device(builder: &mut Builder<Core>, tuning: &Tuning, width: Atom) -> (Atom, Atom) {
+    fn chunks_for_device(
+        builder: &mut Builder<Core>,
+        tuning: &Tuning,
+        width: Atom,
+    ) -> (Atom, Atom) {
         // On a GPU the chunks are short, so that neighbouring threads share cache lines.
         let (shortest, most) = if tuning.for_gpu() {
             (ELEMENTS_PER_THREAD, SIZE_LIMIT)
@@ -80,10 +99,19 @@ impl Sweeps {
         map: &Map<Core>,
         guards: &[Name],
     ) -> Vec<(Name, (Name, Atom))> {
-        let member = Member { names: names.to_vec(), map: map.clone() };
-        let scans = || member.folds().filter(|fold| matches!(fold.output, Output::Scan(_)));
+        let member = Member {
+            names: names.to_vec(),
+            map: map.clone(),
+        };
+        let scans = || {
+            member
+                .folds()
+                .filter(|fold| matches!(fold.output, Output::Scan(_)))
+        };
         let scanned: Vec<Name> = scans().flat_map(|fold| fold.names).copied().collect();
-        let outputs = scans().map(|fold| renamed_output(builder.names, fold.output)).collect();
+        let outputs = scans()
+            .map(|fold| renamed_output(builder.names, fold.output))
+            .collect();
         self.members.push(member);
         self.guards.extend(guards);
         if scanned.is_empty() {
@@ -95,10 +123,15 @@ impl Sweeps {
                 atoms(&running[running.len() - scanned.len()..])
             })
         });
-        let carries = builder.map(self.count, outputs, |builder, chunk, _| index_all(builder, &totals, &[chunk]));
+        let carries = builder.map(self.count, outputs, |builder, chunk, _| {
+            index_all(builder, &totals, &[chunk])
+        });
         self.carries.extend(scanned.iter().copied().zip(carries));
         let last = builder.binary(Operator::Subtract, self.count, 1);
-        scanned.into_iter().map(|array| (array, (self.carries[&array], last))).collect()
+        scanned
+            .into_iter()
+            .map(|array| (array, (self.carries[&array], last)))
+            .collect()
     }
 
     /// Writes the last sweep, which binds what the chain reduces and scatters, and the `kept` arrays.
@@ -107,11 +140,27 @@ impl Sweeps {
         for member in &self.members {
             for (output, _, given) in member.map.shares() {
                 match output {
-                    Output::Write(target) => destinations.push((target.clone(), member.names[given].to_vec())),
+                    Output::Write(target) => {
+                        destinations.push((target.clone(), member.names[given].to_vec()))
+                    }
                     Output::Collect | Output::Scan(_) => {
-                        for name in member.names[given].iter().filter(|name| kept.contains(name)) {
-                            let blank = builder.bind("blank", builder.names.ty(*name).clone(), Expression::Blank);
-                            destinations.push((Target { arrays: vec![blank], rank: 1, combine: None }, vec![*name]));
+                        for name in member.names[given]
+                            .iter()
+                            .filter(|name| kept.contains(name))
+                        {
+                            let blank = builder.bind(
+                                "blank",
+                                builder.names.ty(*name).clone(),
+                                Expression::Blank,
+                            );
+                            destinations.push((
+                                Target {
+                                    arrays: vec![blank],
+                                    rank: 1,
+                                    combine: None,
+                                },
+                                vec![*name],
+                            ));
                         }
                     }
                     Output::Reduce(_) | Output::Accumulator(_) => {}
@@ -122,28 +171,55 @@ impl Sweeps {
         let reductions = || folds().filter(|fold| matches!(fold.output, Output::Reduce(_)));
         let sweep = |builder: &mut Builder<Core>, accumulators: &[Name]| {
             let lent = accumulators.iter().copied().map(Output::Accumulator);
-            let outputs = lent.chain(reductions().map(|fold| renamed_output(builder.names, fold.output))).collect();
+            let outputs = lent
+                .chain(reductions().map(|fold| renamed_output(builder.names, fold.output)))
+                .collect();
             atoms(&builder.map(self.count, outputs, |builder, chunk, lent| {
                 let last = self.walk(builder, chunk, &destinations, lent);
-                let is_reduced =
-                    folds().flat_map(|fold| fold.names.iter().map(|_| matches!(fold.output, Output::Reduce(_))));
+                let is_reduced = folds().flat_map(|fold| {
+                    fold.names
+                        .iter()
+                        .map(|_| matches!(fold.output, Output::Reduce(_)))
+                });
                 let wanted = lent.iter().map(|_| true).chain(is_reduced);
-                last.into_iter().zip(wanted).filter_map(|(value, wanted)| wanted.then_some(value.into())).collect()
+                last.into_iter()
+                    .zip(wanted)
+                    .filter_map(|(value, wanted)| wanted.then_some(value.into()))
+                    .collect()
             }))
         };
         let values = builder.guarded(&self.guards, |builder| match &destinations[..] {
             [] => sweep(builder, &[]),
             _ => atoms(
-                &builder.with_accumulators(destinations.iter().map(|(target, _)| target.clone()).collect(), sweep),
+                &builder.with_accumulators(
+                    destinations
+                        .iter()
+                        .map(|(target, _)| target.clone())
+                        .collect(),
+                    sweep,
+                ),
             ),
         });
-        let names = destinations.iter().flat_map(|(_, names)| names).chain(reductions().flat_map(|fold| fold.names));
-        names.zip(values).for_each(|(name, value)| builder.bind_to(vec![*name], Expression::Atom(value)));
+        let names = destinations
+            .iter()
+            .flat_map(|(_, names)| names)
+            .chain(reductions().flat_map(|fold| fold.names));
+        names
+            .zip(values)
+            .for_each(|(name, value)| builder.bind_to(vec![*name], Expression::Atom(value)));
     }
 
     /// Runs the maps over one chunk. Gives the destinations' accumulators, and then each fold's last value.
-    fn walk(&self, builder: &mut Builder<Core>, chunk: Atom, destinations: &[Destination], lent: &[Name]) -> Vec<Name> {
-        let share = self.is_narrow.then(|| Share::chunk(builder, chunk, self.length, self.width));
+    fn walk(
+        &self,
+        builder: &mut Builder<Core>,
+        chunk: Atom,
+        destinations: &[Destination],
+        lent: &[Name],
+    ) -> Vec<Name> {
+        let share = self
+            .is_narrow
+            .then(|| Share::chunk(builder, chunk, self.length, self.width));
         let (start, length) = match share {
             Some(share) => (0.into(), share.length),
             None => {
@@ -154,17 +230,23 @@ impl Sweeps {
         };
         let mut initial = atoms(lent);
         for Fold { monoid, names, .. } in self.members.iter().flat_map(Member::folds) {
-            let carries: Option<Vec<Name>> = names.iter().map(|name| self.carries.get(name).copied()).collect();
-            initial.extend(
-                carries.map_or(monoid.neutral.clone(), |carries| carry_into(builder, monoid, &carries, &[chunk])),
-            );
+            let carries: Option<Vec<Name>> = names
+                .iter()
+                .map(|name| self.carries.get(name).copied())
+                .collect();
+            initial.extend(carries.map_or(monoid.neutral.clone(), |carries| {
+                carry_into(builder, monoid, &carries, &[chunk])
+            }));
         }
         builder.repeat(length, initial, |builder, offset, carried| {
             let index = match share {
                 Some(share) => share.at(builder, offset),
                 None => builder.binary(Operator::Add, start, offset),
             };
-            let (mut before, mut after) = (carried[lent.len()..].iter().copied().map(Atom::Name), Vec::new());
+            let (mut before, mut after) = (
+                carried[lent.len()..].iter().copied().map(Atom::Name),
+                Vec::new(),
+            );
             // What each output gives at this index: an element, or a scatter's position and values.
             let mut given: FxHashMap<Name, Vec<Atom>> = FxHashMap::default();
             for Member { names, map } in &self.members {
@@ -183,20 +265,36 @@ impl Sweeps {
                         given.insert(names[own.start], values);
                         continue;
                     };
-                    let operands: Vec<Atom> = before.by_ref().take(own.len()).chain(values).collect();
+                    let operands: Vec<Atom> =
+                        before.by_ref().take(own.len()).chain(values).collect();
                     let running = builder.inline(&monoid.operator, &operands);
-                    given.extend(names[own].iter().zip(&running).map(|(name, value)| (*name, vec![*value])));
+                    given.extend(
+                        names[own]
+                            .iter()
+                            .zip(&running)
+                            .map(|(name, value)| (*name, vec![*value])),
+                    );
                     after.extend(running);
                 }
             }
             let write = |((target, names), accumulator): (&Destination, &Name)| {
-                let (place, values) = given[&names[0]].split_at(given[&names[0]].len() - target.arrays.len());
+                let (place, values) =
+                    given[&names[0]].split_at(given[&names[0]].len() - target.arrays.len());
                 let place = if place.is_empty() { &[index] } else { place };
                 builder
-                    .accumulate(*accumulator, place.iter().copied().map(Dimension::At).collect(), values.to_vec())
+                    .accumulate(
+                        *accumulator,
+                        place.iter().copied().map(Dimension::At).collect(),
+                        values.to_vec(),
+                    )
                     .into()
             };
-            destinations.iter().zip(carried).map(write).chain(after).collect()
+            destinations
+                .iter()
+                .zip(carried)
+                .map(write)
+                .chain(after)
+                .collect()
         })
     }
 }

@@ -6,7 +6,9 @@ use std::fmt;
 
 impl fmt::Display for Imperative {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.kernels.iter().try_for_each(|kernel| writeln!(f, "{kernel}"))?;
+        self.kernels
+            .iter()
+            .try_for_each(|kernel| writeln!(f, "{kernel}"))?;
         self.plan.fmt(f)
     }
 }
@@ -16,17 +18,32 @@ impl fmt::Display for Kernel {
         writeln!(f, "kernel {} -- {}", self.name, self.summary)?;
         for (number, Memory { element, space }) in self.memories.iter().enumerate() {
             match space {
-                Space::Device { rank } => writeln!(f, "  device m{number}: {}{element}", "[]".repeat(*rank))?,
+                Space::Device { rank } => {
+                    writeln!(f, "  device m{number}: {}{element}", "[]".repeat(*rank))?
+                }
                 Space::Table { shape } => writeln!(f, "  workgroup m{number}: {shape:?}{element}")?,
                 Space::Section { table, first, last } => {
                     let first = first.map_or(":".into(), |first| first.to_string());
-                    writeln!(f, "  workgroup m{number} = m{}[{first}, :, {last}]", table.0)?
+                    writeln!(
+                        f,
+                        "  workgroup m{number} = m{}[{first}, :, {last}]",
+                        table.0
+                    )?
                 }
-                Space::Workgroup { length } => writeln!(f, "  workgroup m{number}: [{length}]{element}")?,
-                Space::Private { length } => writeln!(f, "  private m{number}: [{length}]{element}")?,
+                Space::Workgroup { length } => {
+                    writeln!(f, "  workgroup m{number}: [{length}]{element}")?
+                }
+                Space::Private { length } => {
+                    writeln!(f, "  private m{number}: [{length}]{element}")?
+                }
             }
         }
-        Printer { kernel: self, seen: IndexSet::new(), out: f }.steps(&self.body, 1)
+        Printer {
+            kernel: self,
+            seen: IndexSet::new(),
+            out: f,
+        }
+        .steps(&self.body, 1)
     }
 }
 
@@ -59,7 +76,11 @@ impl Printer<'_, '_> {
     }
 
     fn line(&mut self, step: &Step) -> String {
-        let operands: Vec<String> = step.operands().into_iter().map(|value| self.value(*value)).collect();
+        let operands: Vec<String> = step
+            .operands()
+            .into_iter()
+            .map(|value| self.value(*value))
+            .collect();
         let place = |memory: &MemoryId| format!("m{}[{}]", memory.0, operands[0]);
         match step {
             Step::Define(variable, source) => {
@@ -67,15 +88,25 @@ impl Printer<'_, '_> {
                     Source::Apply(operator, _) => format!("{operator}({})", operands.join(", ")),
                     Source::Get(cell) => format!("c{}", cell.0),
                     Source::Load(memory, _) => place(memory),
-                    Source::Fetch { operator: Some(operator), memory, .. } => {
+                    Source::Fetch {
+                        operator: Some(operator),
+                        memory,
+                        ..
+                    } => {
                         format!("atomic {operator}({}, {})", place(memory), operands[1])
                     }
-                    Source::Fetch { operator: None, memory, .. } => {
+                    Source::Fetch {
+                        operator: None,
+                        memory,
+                        ..
+                    } => {
                         format!("atomic swap({}, {})", place(memory), operands[1])
                     }
                     Source::Scalar(position) => format!("scalar {position}"),
                     Source::Layout(memory, 0) => format!("offset of m{}", memory.0),
-                    Source::Layout(memory, position) => format!("stride {} of m{}", position - 1, memory.0),
+                    Source::Layout(memory, position) => {
+                        format!("stride {} of m{}", position - 1, memory.0)
+                    }
                     Source::Group => "group".into(),
                     Source::Lane => "lane".into(),
                     Source::Subgroup(part) => format!("subgroup {part:?}").to_lowercase(),
@@ -83,21 +114,43 @@ impl Printer<'_, '_> {
                     Source::Zero => "zero".into(),
                     Source::Failed => "failed".into(),
                 };
-                format!("let {}: {} = {source}", self.value(*variable), self.kernel.type_of((*variable).into()))
+                format!(
+                    "let {}: {} = {source}",
+                    self.value(*variable),
+                    self.kernel.type_of((*variable).into())
+                )
             }
             Step::Set(cell, _) => format!("c{} <- {}", cell.0, operands[0]),
             Step::LoadFour { memory, cells, .. } => {
                 let cells = cells.map(|cell| format!("c{}", cell.0));
-                format!("{} <- m{}[{}]", cells.join(", "), memory.0, operands.join(", "))
+                format!(
+                    "{} <- m{}[{}]",
+                    cells.join(", "),
+                    memory.0,
+                    operands.join(", ")
+                )
             }
             Step::Store { memory, .. } => format!("{} <- {}", place(memory), operands[1]),
-            Step::Atomic { operator, memory, .. } => format!("atomic {operator}({}, {})", place(memory), operands[1]),
+            Step::Atomic {
+                operator, memory, ..
+            } => format!("atomic {operator}({}, {})", place(memory), operands[1]),
             Step::Exchange { memory, old, .. } => {
-                format!("exchange {} from {} to {} where", place(memory), self.value(*old), operands[1])
+                format!(
+                    "exchange {} from {} to {} where",
+                    place(memory),
+                    self.value(*old),
+                    operands[1]
+                )
             }
             Step::If { .. } => format!("if {}", operands[0]),
             Step::For { counter, .. } => {
-                format!("for {} from {} below {} by {}", self.value(*counter), operands[0], operands[1], operands[2])
+                format!(
+                    "for {} from {} below {} by {}",
+                    self.value(*counter),
+                    operands[0],
+                    operands[1],
+                    operands[2]
+                )
             }
             Step::Loop(_) => "loop".into(),
             Step::Fence => "fence".into(),

@@ -64,12 +64,20 @@ impl Kernel {
 
 impl<'a> Strides<'a> {
     fn new(kernel: &'a Kernel) -> Self {
-        Self { kernel, differences: FxHashMap::default(), views: Vec::new(), apart: [false; 2] }
+        Self {
+            kernel,
+            differences: FxHashMap::default(),
+            views: Vec::new(),
+            apart: [false; 2],
+        }
     }
 
     fn rising(mut self, steps: &[Step]) -> FxHashSet<Value> {
         self.steps(steps);
-        self.differences.into_iter().filter_map(|(value, by)| (by == By(1)).then_some(value)).collect()
+        self.differences
+            .into_iter()
+            .filter_map(|(value, by)| (by == By(1)).then_some(value))
+            .collect()
     }
 
     fn of(&self, value: Value) -> Difference {
@@ -78,8 +86,9 @@ impl<'a> Strides<'a> {
 
     fn access(&mut self, memory: MemoryId, position: Value, is_write: bool) {
         let on_device = matches!(self.kernel.memory(memory).space, Space::Device { .. });
-        self.apart[usize::from(is_write)] |=
-            on_device && !self.views.contains(&memory) && !matches!(self.of(position), By(-1..=1) | Unknown);
+        self.apart[usize::from(is_write)] |= on_device
+            && !self.views.contains(&memory)
+            && !matches!(self.of(position), By(-1..=1) | Unknown);
     }
 
     fn steps(&mut self, steps: &[Step]) {
@@ -89,8 +98,12 @@ impl<'a> Strides<'a> {
                     let difference = self.source(source);
                     self.differences.insert((*variable).into(), difference);
                 }
-                Step::For { counter, start, .. } => drop(self.differences.insert((*counter).into(), self.of(*start))),
-                Step::Store { memory, position, .. } => self.access(*memory, *position, true),
+                Step::For { counter, start, .. } => {
+                    drop(self.differences.insert((*counter).into(), self.of(*start)))
+                }
+                Step::Store {
+                    memory, position, ..
+                } => self.access(*memory, *position, true),
                 _ => {}
             }
             step.lists().into_iter().for_each(|list| self.steps(list));
@@ -105,16 +118,30 @@ impl<'a> Strides<'a> {
             }
             Source::Load(memory, position) => {
                 self.access(*memory, *position, false);
-                if self.of(*position) == By(0) { By(0) } else { Unknown }
+                if self.of(*position) == By(0) {
+                    By(0)
+                } else {
+                    Unknown
+                }
             }
-            Source::Get(_) | Source::Fetch { .. } | Source::Subgroup(_) | Source::Total(..) => Unknown,
-            Source::Scalar(_) | Source::Layout(..) | Source::Group | Source::Zero | Source::Failed => By(0),
+            Source::Get(_) | Source::Fetch { .. } | Source::Subgroup(_) | Source::Total(..) => {
+                Unknown
+            }
+            Source::Scalar(_)
+            | Source::Layout(..)
+            | Source::Group
+            | Source::Zero
+            | Source::Failed => By(0),
         }
     }
 
     fn apply(&self, operator: Operator, left: Value, right: Value) -> Difference {
         use Operator::*;
-        let scaled = |by: i128, factor: Value| factor.integer().map_or(Far, |factor| By(by.saturating_mul(factor)));
+        let scaled = |by: i128, factor: Value| {
+            factor
+                .integer()
+                .map_or(Far, |factor| By(by.saturating_mul(factor)))
+        };
         match (operator, self.of(left), self.of(right)) {
             (_, By(0), By(0)) => By(0),
             (_, Unknown, _) | (_, _, Unknown) => Unknown,

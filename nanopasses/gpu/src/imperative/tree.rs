@@ -201,7 +201,11 @@ impl Variable {
 
 impl Value {
     pub fn name(self) -> Option<arrc_analyses::Name> {
-        if let Self::Variable(variable) = self { Some(variable.name()) } else { None }
+        if let Self::Variable(variable) = self {
+            Some(variable.name())
+        } else {
+            None
+        }
     }
 
     pub fn constant(self) -> Option<Scalar> {
@@ -244,18 +248,37 @@ constants!(bool => Bool, i32 => I32, u32 => U32, i64 => I64);
 macro_rules! operands {
     ($step:expr, $iter:ident) => {
         match $step {
-            Step::Define(_, Source::Apply(_, values)) | Step::Fail { values, .. } => values.$iter().collect(),
+            Step::Define(_, Source::Apply(_, values)) | Step::Fail { values, .. } => {
+                values.$iter().collect()
+            }
             Step::Define(_, Source::Load(_, value) | Source::Total(_, value))
             | Step::Set(_, value)
-            | Step::If { condition: value, .. } => {
+            | Step::If {
+                condition: value, ..
+            } => {
                 vec![value]
             }
-            Step::Define(_, Source::Fetch { position, value, .. })
-            | Step::Store { position, value, .. }
-            | Step::Atomic { position, value, .. }
-            | Step::Exchange { position, new: value, .. } => vec![position, value],
+            Step::Define(
+                _,
+                Source::Fetch {
+                    position, value, ..
+                },
+            )
+            | Step::Store {
+                position, value, ..
+            }
+            | Step::Atomic {
+                position, value, ..
+            }
+            | Step::Exchange {
+                position,
+                new: value,
+                ..
+            } => vec![position, value],
             Step::LoadFour { positions, .. } => positions.$iter().collect(),
-            Step::For { start, end, stride, .. } => vec![start, end, stride],
+            Step::For {
+                start, end, stride, ..
+            } => vec![start, end, stride],
             _ => Vec::new(),
         }
     };
@@ -264,7 +287,9 @@ macro_rules! operands {
 macro_rules! lists {
     ($step:expr) => {
         match $step {
-            Step::If { then, otherwise, .. } => vec![then, otherwise],
+            Step::If {
+                then, otherwise, ..
+            } => vec![then, otherwise],
             Step::Exchange { body, .. } | Step::For { body, .. } | Step::Loop(body) => vec![body],
             _ => Vec::new(),
         }
@@ -293,14 +318,18 @@ impl Step {
 pub fn for_each_step<'a>(steps: &'a [Step], visit: &mut dyn FnMut(&'a Step)) {
     for step in steps {
         visit(step);
-        step.lists().into_iter().for_each(|list| for_each_step(list, visit));
+        step.lists()
+            .into_iter()
+            .for_each(|list| for_each_step(list, visit));
     }
 }
 
 pub fn for_each_step_mut(steps: &mut [Step], visit: &mut dyn FnMut(&mut Step)) {
     for step in steps {
         visit(step);
-        step.lists_mut().into_iter().for_each(|list| for_each_step_mut(list, visit));
+        step.lists_mut()
+            .into_iter()
+            .for_each(|list| for_each_step_mut(list, visit));
     }
 }
 

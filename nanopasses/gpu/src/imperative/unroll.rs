@@ -25,10 +25,25 @@ impl Kernel {
 
 fn rewrite(code: &mut Writer, steps: Vec<Step>, visit: &mut dyn FnMut(&mut Writer, CountedLoop)) {
     for mut step in steps {
-        if let Step::For { counter, start, end, stride, body } = &mut step
+        if let Step::For {
+            counter,
+            start,
+            end,
+            stride,
+            body,
+        } = &mut step
             && let Some(stride) = stride.integer()
         {
-            visit(code, CountedLoop { counter: *counter, start, end: *end, stride: stride as i64, body });
+            visit(
+                code,
+                CountedLoop {
+                    counter: *counter,
+                    start,
+                    end: *end,
+                    stride: stride as i64,
+                    body,
+                },
+            );
         }
         for list in step.lists_mut() {
             code.enter();
@@ -42,7 +57,12 @@ fn rewrite(code: &mut Writer, steps: Vec<Step>, visit: &mut dyn FnMut(&mut Write
 impl CountedLoop<'_> {
     /// Writes a loop over whole rounds, and leaves this one the iterations that remain. `write` gets a fresh
     /// copy of the body for each iteration of a round. The body must have no loop inside it.
-    pub fn in_rounds(self, code: &mut Writer, copies: i64, write: impl FnOnce(&mut Writer, Vec<Vec<Step>>)) {
+    pub fn in_rounds(
+        self,
+        code: &mut Writer,
+        copies: i64,
+        write: impl FnOnce(&mut Writer, Vec<Vec<Step>>),
+    ) {
         let ty = code.kernel.type_of(self.end);
         let strides = |count: i64| Value::from(Scalar::from_i64(ty, count * self.stride));
         let last = code.binary(Operator::Max, *self.start, self.end);
@@ -52,8 +72,15 @@ impl CountedLoop<'_> {
         let round = code.variable(ty);
         let copy = |copy| {
             code.enter();
-            let (index, mut body) = (code.binary(Operator::Add, round, strides(copy)), self.body.to_vec());
-            rename(code, &mut body, &mut FxHashMap::from_iter([(self.counter.into(), index)]));
+            let (index, mut body) = (
+                code.binary(Operator::Add, round, strides(copy)),
+                self.body.to_vec(),
+            );
+            rename(
+                code,
+                &mut body,
+                &mut FxHashMap::from_iter([(self.counter.into(), index)]),
+            );
             [code.leave(), body].concat()
         };
         let bodies = (0..copies).map(copy).collect();
@@ -61,7 +88,13 @@ impl CountedLoop<'_> {
         write(code, bodies);
         let body = code.leave();
         let start = std::mem::replace(self.start, middle);
-        code.push(Step::For { counter: round, start, end: middle, stride: strides(copies), body });
+        code.push(Step::For {
+            counter: round,
+            start,
+            end: middle,
+            stride: strides(copies),
+            body,
+        });
     }
 }
 
@@ -70,7 +103,9 @@ fn rename(code: &mut Writer, steps: &mut [Step], renamed: &mut FxHashMap<Value, 
         step.operands_mut()
             .into_iter()
             .for_each(|operand| *operand = renamed.get(operand).copied().unwrap_or(*operand));
-        step.lists_mut().into_iter().for_each(|list| rename(code, list, renamed));
+        step.lists_mut()
+            .into_iter()
+            .for_each(|list| rename(code, list, renamed));
         if let Step::Define(variable, _) = step {
             let fresh = code.variable(code.kernel.type_of((*variable).into()));
             renamed.insert(std::mem::replace(variable, fresh).into(), fresh.into());

@@ -13,7 +13,11 @@ pub enum Use {
 
 impl Use {
     pub fn access(self) -> Access {
-        if self == Self::Read { Access::Read } else { Access::ReadWrite }
+        if self == Self::Read {
+            Access::Read
+        } else {
+            Access::ReadWrite
+        }
     }
 }
 
@@ -23,9 +27,14 @@ impl Kernel {
         for_each_step(&self.body, &mut |step| {
             let (memory, used) = match step {
                 // An element that is narrower than a word shares it with its neighbours.
-                Step::Store { memory, .. } => {
-                    (memory, if self.memory(*memory).element.bytes() < 4 { Use::Atomic } else { Use::Write })
-                }
+                Step::Store { memory, .. } => (
+                    memory,
+                    if self.memory(*memory).element.bytes() < 4 {
+                        Use::Atomic
+                    } else {
+                        Use::Write
+                    },
+                ),
                 Step::Atomic { memory, .. }
                 | Step::Exchange { memory, .. }
                 | Step::Define(_, Source::Fetch { memory, .. }) => (memory, Use::Atomic),

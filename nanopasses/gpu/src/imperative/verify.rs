@@ -16,7 +16,8 @@ impl Imperative {
 
 impl Kernel {
     pub fn verify(&self) -> Result<(), PassError> {
-        self.check().map_err(|fault| PassError::internal(format!("in kernel {}: {fault}", self.name)))
+        self.check()
+            .map_err(|fault| PassError::internal(format!("in kernel {}: {fault}", self.name)))
     }
 
     fn check(&self) -> Result<(), String> {
@@ -24,7 +25,10 @@ impl Kernel {
         facts.variance.index.push((THREAD,));
         facts.steps(&self.body, None, None, &mut Vec::new());
         if let Some((_, name, _)) = facts.bindings.check().first() {
-            return Err(format!("variable {} is out of scope or defined twice", name.0));
+            return Err(format!(
+                "variable {} is out of scope or defined twice",
+                name.0
+            ));
         }
         let has_barrier = any_step(&self.body, |step| matches!(step, Step::Barrier));
         if has_barrier
@@ -41,20 +45,33 @@ impl Kernel {
     }
 
     fn is_well_typed(&self, step: &Step) -> bool {
-        let types: Vec<ScalarType> = step.operands().into_iter().map(|value| self.type_of(*value)).collect();
+        let types: Vec<ScalarType> = step
+            .operands()
+            .into_iter()
+            .map(|value| self.type_of(*value))
+            .collect();
         match step {
             Step::Define(result, Source::Apply(operator, _)) => {
                 operator.accepts(types[0])
                     && self.type_of((*result).into()) == operator.result_type(types[0])
-                    && types.iter().enumerate().all(|(position, ty)| *ty == operator.operand_type(types[0], position))
+                    && types
+                        .iter()
+                        .enumerate()
+                        .all(|(position, ty)| *ty == operator.operand_type(types[0], position))
             }
             Step::Define(_, Source::Load(..)) | Step::Store { .. } => types[0] == ScalarType::I32,
             Step::Define(_, Source::Fetch { memory, .. })
             | Step::Atomic { memory, .. }
             | Step::Exchange { memory, .. } => {
                 let has_atomics = match self.memory(*memory) {
-                    Memory { space: Space::Device { .. }, .. } => true,
-                    Memory { space: Space::Workgroup { .. }, element } => element.bytes() == 4,
+                    Memory {
+                        space: Space::Device { .. },
+                        ..
+                    } => true,
+                    Memory {
+                        space: Space::Workgroup { .. },
+                        element,
+                    } => element.bytes() == 4,
                     _ => false,
                 };
                 has_atomics && types[0] == ScalarType::I32
@@ -62,7 +79,9 @@ impl Kernel {
             Step::Set(cell, _) => self.cells[cell.0 as usize] == types[0],
             Step::LoadFour { .. } => types.iter().all(|ty| *ty == ScalarType::I32),
             Step::If { .. } => types[0] == ScalarType::Bool,
-            Step::For { counter, .. } => types.iter().all(|ty| *ty == self.type_of((*counter).into())),
+            Step::For { counter, .. } => types
+                .iter()
+                .all(|ty| *ty == self.type_of((*counter).into())),
             Step::Fail { .. } => types.iter().all(|ty| *ty == ScalarType::I64),
             _ => true,
         }
@@ -83,9 +102,18 @@ impl Facts {
     }
 
     /// `given` is in scope in the steps, `wanted` is used after them, and `control` decides whether they run.
-    fn steps(&mut self, steps: &[Step], given: Option<Variable>, wanted: Option<&Value>, control: &mut Vec<Name>) {
+    fn steps(
+        &mut self,
+        steps: &[Step],
+        given: Option<Variable>,
+        wanted: Option<&Value>,
+        control: &mut Vec<Name>,
+    ) {
         let start = self.tick();
-        let mut defined: Vec<(Variable, Point)> = given.map(|variable| (variable, start)).into_iter().collect();
+        let mut defined: Vec<(Variable, Point)> = given
+            .map(|variable| (variable, start))
+            .into_iter()
+            .collect();
         for step in steps {
             let at = self.tick();
             let (bound, inner, result) = match step {
@@ -100,7 +128,9 @@ impl Facts {
                 .filter(|value| Some(*value) != result)
                 .filter_map(|value| value.name())
                 .collect();
-            self.bindings.uses.extend(used.iter().map(|name| (at, *name)));
+            self.bindings
+                .uses
+                .extend(used.iter().map(|name| (at, *name)));
             match step {
                 Step::Define(
                     _,
@@ -113,22 +143,38 @@ impl Facts {
                     | Source::Total(..),
                 ) => used.push(THREAD),
                 Step::Loop(_) | Step::Exchange { .. } => used.push(THREAD),
-                Step::Barrier | Step::Fence => self.variance.controls.extend(control.iter().map(|name| (*name, at))),
+                Step::Barrier | Step::Fence => self
+                    .variance
+                    .controls
+                    .extend(control.iter().map(|name| (*name, at))),
                 _ => {}
             }
-            self.variance
-                .flows
-                .extend(bound.or(inner).iter().flat_map(|to| used.iter().map(|from| (*from, Name(to.0)))));
+            self.variance.flows.extend(
+                bound
+                    .or(inner)
+                    .iter()
+                    .flat_map(|to| used.iter().map(|from| (*from, Name(to.0)))),
+            );
             defined.extend(bound.map(|variable| (variable, at)));
             let outside = control.len();
             control.extend(used);
-            step.lists().into_iter().for_each(|list| self.steps(list, inner, result, control));
+            step.lists()
+                .into_iter()
+                .for_each(|list| self.steps(list, inner, result, control));
             control.truncate(outside);
         }
         let last = self.tick();
-        self.bindings.uses.extend(wanted.and_then(|value| value.name()).map(|name| (last, name)));
+        self.bindings.uses.extend(
+            wanted
+                .and_then(|value| value.name())
+                .map(|name| (last, name)),
+        );
         let end = self.tick();
-        self.bindings.visible.extend(defined.into_iter().map(|(variable, from)| (Name(variable.0), from, end)));
+        self.bindings.visible.extend(
+            defined
+                .into_iter()
+                .map(|(variable, from)| (Name(variable.0), from, end)),
+        );
     }
 }
 
@@ -150,16 +196,28 @@ mod tests {
     #[test]
     fn a_barrier_may_depend_on_the_group_but_not_on_the_lane() {
         assert_eq!(barrier_under(Source::Group).check(), Ok(()));
-        assert_eq!(barrier_under(Source::Lane).check(), Err("only some threads of a workgroup reach a barrier".into()));
+        assert_eq!(
+            barrier_under(Source::Lane).check(),
+            Err("only some threads of a workgroup reach a barrier".into())
+        );
     }
 
     #[test]
     fn a_variable_does_not_outlive_its_loop() {
         let mut writer = Writer::default();
         let counter = writer.variable(ScalarType::I32);
-        writer.push(Step::For { counter, start: 0.into(), end: 9.into(), stride: 1.into(), body: Vec::new() });
+        writer.push(Step::For {
+            counter,
+            start: 0.into(),
+            end: 9.into(),
+            stride: 1.into(),
+            body: Vec::new(),
+        });
         writer.cell_with(counter.into());
-        assert_eq!(writer.finish().check(), Err("variable 0 is out of scope or defined twice".into()));
+        assert_eq!(
+            writer.finish().check(),
+            Err("variable 0 is out of scope or defined twice".into())
+        );
     }
 
     #[test]
@@ -167,6 +225,9 @@ mod tests {
         let mut writer = Writer::default();
         let lane = writer.define(ScalarType::U32, Source::Lane);
         writer.binary(Operator::Add, lane, 2i64);
-        assert_eq!(writer.finish().check(), Err("a step has operands of the wrong type".into()));
+        assert_eq!(
+            writer.finish().check(),
+            Err("a step has operands of the wrong type".into())
+        );
     }
 }

@@ -15,7 +15,10 @@ pub struct Writer {
 impl Writer {
     /// A writer that goes on with a kernel.
     pub fn new(kernel: Kernel) -> Self {
-        Self { kernel, ..Self::default() }
+        Self {
+            kernel,
+            ..Self::default()
+        }
     }
 
     pub fn finish(mut self) -> Kernel {
@@ -33,7 +36,12 @@ impl Writer {
     }
 
     pub fn leave(&mut self) -> Vec<Step> {
-        std::mem::replace(&mut self.kernel.body, self.suspended.pop().expect("every `leave` follows an `enter`"))
+        std::mem::replace(
+            &mut self.kernel.body,
+            self.suspended
+                .pop()
+                .expect("every `leave` follows an `enter`"),
+        )
     }
 
     pub fn variable(&mut self, ty: ScalarType) -> Variable {
@@ -94,23 +102,52 @@ impl Writer {
 
     /// Declares that the value is an index into something of this size.
     pub fn below(&mut self, index: Value, size: Value) -> Value {
-        self.natural(index, size.integer().map_or(i32::MAX.into(), |size| size as i64).max(1) - 1)
+        self.natural(
+            index,
+            size.integer()
+                .map_or(i32::MAX.into(), |size| size as i64)
+                .max(1)
+                - 1,
+        )
     }
 
     pub fn branch(&mut self, condition: Value, then: Vec<Step>, otherwise: Vec<Step>) {
         match condition.integer() {
-            Some(taken) => self.kernel.body.extend(if taken == 1 { then } else { otherwise }),
-            None => self.push(Step::If { condition, then, otherwise }),
+            Some(taken) => self
+                .kernel
+                .body
+                .extend(if taken == 1 { then } else { otherwise }),
+            None => self.push(Step::If {
+                condition,
+                then,
+                otherwise,
+            }),
         }
     }
 
     pub fn apply(&mut self, operator: Operator, operands: &[Value]) -> Value {
         let ty = self.kernel.type_of(operands[0]);
-        arrc_ir::identity(operator, ty, operands, Value::constant, arrc_ir::Slopes::Ignored)
-            .unwrap_or_else(|| self.define(operator.result_type(ty), Source::Apply(operator, operands.to_vec())))
+        arrc_ir::identity(
+            operator,
+            ty,
+            operands,
+            Value::constant,
+            arrc_ir::Slopes::Ignored,
+        )
+        .unwrap_or_else(|| {
+            self.define(
+                operator.result_type(ty),
+                Source::Apply(operator, operands.to_vec()),
+            )
+        })
     }
 
-    pub fn binary(&mut self, operator: Operator, left: impl Into<Value>, right: impl Into<Value>) -> Value {
+    pub fn binary(
+        &mut self,
+        operator: Operator,
+        left: impl Into<Value>,
+        right: impl Into<Value>,
+    ) -> Value {
         self.apply(operator, &[left.into(), right.into()])
     }
 
@@ -118,12 +155,25 @@ impl Writer {
         self.apply(Operator::Convert(to), &[value])
     }
 
-    pub fn select(&mut self, condition: Value, then: impl Into<Value>, otherwise: impl Into<Value>) -> Value {
-        self.apply(Operator::Select, &[then.into(), otherwise.into(), condition])
+    pub fn select(
+        &mut self,
+        condition: Value,
+        then: impl Into<Value>,
+        otherwise: impl Into<Value>,
+    ) -> Value {
+        self.apply(
+            Operator::Select,
+            &[then.into(), otherwise.into(), condition],
+        )
     }
 
     /// `base + count * stride`.
-    pub fn advance(&mut self, base: impl Into<Value>, count: impl Into<Value>, stride: impl Into<Value>) -> Value {
+    pub fn advance(
+        &mut self,
+        base: impl Into<Value>,
+        count: impl Into<Value>,
+        stride: impl Into<Value>,
+    ) -> Value {
         let distance = self.binary(Operator::Multiply, count, stride);
         self.binary(Operator::Add, base, distance)
     }

@@ -46,13 +46,22 @@ impl Formulas {
     }
 
     pub fn apply(&mut self, operator: Operator, operands: Vec<Quantity>) -> Quantity {
-        match operands.iter().map(|operand| operand.constant()).collect::<Option<Vec<_>>>() {
+        match operands
+            .iter()
+            .map(|operand| operand.constant())
+            .collect::<Option<Vec<_>>>()
+        {
             Some(constants) => Quantity::Atom(operator.apply(&constants).into()),
             None => self.add(Formula::Apply(operator, operands)),
         }
     }
 
-    pub fn binary(&mut self, operator: Operator, left: impl Into<Quantity>, right: impl Into<Quantity>) -> Quantity {
+    pub fn binary(
+        &mut self,
+        operator: Operator,
+        left: impl Into<Quantity>,
+        right: impl Into<Quantity>,
+    ) -> Quantity {
         self.apply(operator, vec![left.into(), right.into()])
     }
 
@@ -62,7 +71,10 @@ impl Formulas {
         then: impl Into<Quantity>,
         otherwise: impl Into<Quantity>,
     ) -> Quantity {
-        self.apply(Operator::Select, vec![then.into(), otherwise.into(), condition])
+        self.apply(
+            Operator::Select,
+            vec![then.into(), otherwise.into(), condition],
+        )
     }
 
     /// How many pieces of this size it takes to cover `whole`.
@@ -72,13 +84,19 @@ impl Formulas {
     }
 
     pub fn volume<Q: Into<Quantity> + Copy>(&mut self, sizes: &[Q]) -> Quantity {
-        self.add(Formula::Volume(sizes.iter().map(|&size| size.into()).collect()))
+        self.add(Formula::Volume(
+            sizes.iter().map(|&size| size.into()).collect(),
+        ))
     }
 }
 
 impl Quantity {
     pub fn constant(self) -> Option<Scalar> {
-        if let Self::Atom(atom) = self { atom.constant() } else { None }
+        if let Self::Atom(atom) = self {
+            atom.constant()
+        } else {
+            None
+        }
     }
 }
 

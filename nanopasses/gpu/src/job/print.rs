@@ -43,7 +43,11 @@ impl Printer<'_> {
     }
 
     fn list(&self, quantities: &[Quantity]) -> String {
-        quantities.iter().map(|&quantity| self.quantity(quantity)).collect::<Vec<_>>().join(", ")
+        quantities
+            .iter()
+            .map(|&quantity| self.quantity(quantity))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     fn call(&self) -> Vec<String> {
@@ -52,51 +56,116 @@ impl Printer<'_> {
             Storage::Scratch(array) => scratch(array),
         };
         let arrays: Vec<String> = self.call.arrays.iter().map(storage).collect();
-        let formulas = self.call.formulas.0.iter().enumerate().map(|(number, formula)| match formula {
-            Formula::Apply(operator, operands) => format!("q{number} = {operator}({})", self.list(operands)),
-            Formula::Volume(sizes) => format!("q{number} = volume({})", self.list(sizes)),
-        });
-        let passed = [format!("scalars {}", self.list(&self.call.scalars)), format!("arrays {}", arrays.join(", "))];
+        let formulas =
+            self.call
+                .formulas
+                .0
+                .iter()
+                .enumerate()
+                .map(|(number, formula)| match formula {
+                    Formula::Apply(operator, operands) => {
+                        format!("q{number} = {operator}({})", self.list(operands))
+                    }
+                    Formula::Volume(sizes) => format!("q{number} = volume({})", self.list(sizes)),
+                });
+        let passed = [
+            format!("scalars {}", self.list(&self.call.scalars)),
+            format!("arrays {}", arrays.join(", ")),
+        ];
         passed.into_iter().chain(formulas).collect()
     }
 
-    fn needs(&self, Needs { points, grid, scratch }: &Needs) -> Vec<String> {
+    fn needs(
+        &self,
+        Needs {
+            points,
+            grid,
+            scratch,
+        }: &Needs,
+    ) -> Vec<String> {
         let mut lines = vec![match *grid {
             Grid::Threads => format!("needs threads for {} points", self.quantity(*points)),
-            Grid::FewThreads => format!("needs a few threads for {} points", self.quantity(*points)),
+            Grid::FewThreads => {
+                format!("needs a few threads for {} points", self.quantity(*points))
+            }
             Grid::Groups(groups) => format!("needs {} workgroups", self.quantity(groups)),
         }];
         for place in &scratch.places {
-            lines.push(format!("needs a place of {} in arena{}", self.quantity(place.length), place.arena));
+            lines.push(format!(
+                "needs a place of {} in arena{}",
+                self.quantity(place.length),
+                place.arena
+            ));
         }
         for arena in (0..2).filter(|&arena| scratch.stacks[arena].is_some()) {
             lines.push(format!("needs a stack in arena{arena}"));
         }
-        lines.extend(scratch.logs.iter().map(|log| format!("needs a log for {} bins", self.quantity(log.bins))));
-        lines.extend(scratch.claims.iter().map(|&places| format!("needs claims on {} places", self.quantity(places))));
+        lines.extend(
+            scratch
+                .logs
+                .iter()
+                .map(|log| format!("needs a log for {} bins", self.quantity(log.bins))),
+        );
+        lines.extend(
+            scratch
+                .claims
+                .iter()
+                .map(|&places| format!("needs claims on {} places", self.quantity(places))),
+        );
         lines
     }
 
     fn room(&self, room: &Room) -> Vec<String> {
-        let mut lines = vec![format!("gets {} workgroups", self.quantity(room.workgroups))];
-        lines.extend(room.decisions.iter().map(|(&what, &is)| format!("{} = {}", decision(what), self.quantity(is))));
+        let mut lines = vec![format!(
+            "gets {} workgroups",
+            self.quantity(room.workgroups)
+        )];
+        lines.extend(
+            room.decisions
+                .iter()
+                .map(|(&what, &is)| format!("{} = {}", decision(what), self.quantity(is))),
+        );
         for each in &room.allocations {
             let zeroed = if each.is_zeroed { ", zeroed" } else { "" };
-            lines.push(format!("gets {}: [{}]{}{zeroed}", scratch(each.scratch), self.list(&each.shape), each.element));
+            lines.push(format!(
+                "gets {}: [{}]{}{zeroed}",
+                scratch(each.scratch),
+                self.list(&each.shape),
+                each.element
+            ));
         }
         if !room.guesses.is_empty() {
             let (guesses, doubt) = (self.list(&room.guesses), self.quantity(room.is_in_doubt));
-            lines.push(format!("capacities start at {guesses}, and may be raised if {doubt}"));
+            lines.push(format!(
+                "capacities start at {guesses}, and may be raised if {doubt}"
+            ));
         }
         lines
     }
 }
 
-fn jobs<M>(jobs: &Jobs<M>, memory: impl Fn(&Printer, &M) -> Vec<String>, f: &mut fmt::Formatter) -> fmt::Result {
-    for Job { kernel, call, memory: own, .. } in jobs.all() {
-        let printer = Printer { names: &jobs.program.names, call };
+fn jobs<M>(
+    jobs: &Jobs<M>,
+    memory: impl Fn(&Printer, &M) -> Vec<String>,
+    f: &mut fmt::Formatter,
+) -> fmt::Result {
+    for Job {
+        kernel,
+        call,
+        memory: own,
+        ..
+    } in jobs.all()
+    {
+        let printer = Printer {
+            names: &jobs.program.names,
+            call,
+        };
         writeln!(f, "{kernel}job {}", kernel.name)?;
-        printer.call().into_iter().chain(memory(&printer, own)).try_for_each(|line| writeln!(f, "  {line}"))?;
+        printer
+            .call()
+            .into_iter()
+            .chain(memory(&printer, own))
+            .try_for_each(|line| writeln!(f, "  {line}"))?;
         writeln!(f)?;
     }
     Ok(())

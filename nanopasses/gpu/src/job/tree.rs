@@ -2,7 +2,9 @@
 
 use super::formulas::{Decision, Formulas, Quantity};
 use crate::imperative::Kernel;
-use arrc_ir::{CheckKind, MessagePart, Name, Origin, PassError, Program, Scalar, ScalarType, Tiled, Type};
+use arrc_ir::{
+    CheckKind, MessagePart, Name, Origin, PassError, Program, Scalar, ScalarType, Tiled, Type,
+};
 use arrc_plan::Hardware;
 use indexmap::IndexMap;
 use std::sync::Arc;
@@ -151,7 +153,9 @@ pub struct Allocation {
 impl<M> Jobs<M> {
     /// Every job, each before its followers.
     pub fn all(&self) -> impl Iterator<Item = &Job<M>> {
-        self.jobs.values().flat_map(|job| std::iter::once(job).chain(&job.followers))
+        self.jobs
+            .values()
+            .flat_map(|job| std::iter::once(job).chain(&job.followers))
     }
 
     pub fn verify(&self) -> Result<(), PassError> {

@@ -24,7 +24,13 @@ pub struct Launches<'a> {
 
 impl Launcher<Tiled> for Launches<'_> {
     fn launch(&self, host: &mut Lowering<Tiled>, statement: &Statement<Tiled>) {
-        Dispatcher::new(host, &self.kernels, &self.jobs[&statement.key()], IndexMap::new()).run();
+        Dispatcher::new(
+            host,
+            &self.kernels,
+            &self.jobs[&statement.key()],
+            IndexMap::new(),
+        )
+        .run();
     }
 }
 
@@ -52,13 +58,25 @@ impl<'d, 'a> Dispatcher<'d, 'a> {
         job: &'d Job<Room>,
         scratch: IndexMap<Scratch, View>,
     ) -> Self {
-        Self { host, kernels, job, evaluated: FxHashMap::default(), capacities: Vec::new(), scratch }
+        Self {
+            host,
+            kernels,
+            job,
+            evaluated: FxHashMap::default(),
+            capacities: Vec::new(),
+            scratch,
+        }
     }
 
     fn run(mut self) {
-        let Job { call, memory: room, .. } = self.job;
+        let Job {
+            call, memory: room, ..
+        } = self.job;
         for width in self.evaluate_all(&call.widths) {
-            let (fits, check) = (self.code().binary(Operator::Less, width, SIZE_LIMIT), self.too_wide(self.host.origin));
+            let (fits, check) = (
+                self.code().binary(Operator::Less, width, SIZE_LIMIT),
+                self.too_wide(self.host.origin),
+            );
             self.code().check(fits, check, vec![width]);
         }
         for &name in &call.outputs {
@@ -66,8 +84,18 @@ impl<'d, 'a> Dispatcher<'d, 'a> {
             self.host.bind(name, Value::Array(array));
         }
         for (&name, elements) in &call.constants {
-            let (shape, elements) = (self.host.shape(name), elements.iter().copied().map(Operand::from).collect::<Vec<_>>());
-            let array = self.host.code.literal(self.host.names.ty(name).element(), &shape, &elements);
+            let (shape, elements) = (
+                self.host.shape(name),
+                elements
+                    .iter()
+                    .copied()
+                    .map(Operand::from)
+                    .collect::<Vec<_>>(),
+            );
+            let array =
+                self.host
+                    .code
+                    .literal(self.host.names.ty(name).element(), &shape, &elements);
             self.host.bind(name, Value::Array(array));
         }
         if room.guesses.is_empty() {
@@ -79,28 +107,56 @@ impl<'d, 'a> Dispatcher<'d, 'a> {
     }
 
     fn follow(&mut self) {
-        self.job.followers.iter().for_each(|job| Dispatcher::new(self.host, self.kernels, job, self.scratch.clone()).run());
+        self.job.followers.iter().for_each(|job| {
+            Dispatcher::new(self.host, self.kernels, job, self.scratch.clone()).run()
+        });
     }
 
     fn launch(&mut self) {
-        let Job { call, memory: room, .. } = self.job;
-        room.allocations.iter().for_each(|allocation| drop(self.allocate(allocation)));
-        let scalars = [vec![self.evaluate(room.workgroups)], self.evaluate_all(&call.scalars)].concat();
+        let Job {
+            call, memory: room, ..
+        } = self.job;
+        room.allocations
+            .iter()
+            .for_each(|allocation| drop(self.allocate(allocation)));
+        let scalars = [
+            vec![self.evaluate(room.workgroups)],
+            self.evaluate_all(&call.scalars),
+        ]
+        .concat();
         let array = |storage: &Storage| match storage {
             Storage::Array(array) => Argument::Array(self.host.array(*array)),
             Storage::Scratch(scratch) => Argument::Array(self.scratch[scratch].clone()),
         };
-        let arguments = scalars.into_iter().map(Argument::Scalar).chain(call.arrays.iter().map(array)).collect();
+        let arguments = scalars
+            .into_iter()
+            .map(Argument::Scalar)
+            .chain(call.arrays.iter().map(array))
+            .collect();
         let kernel = self.add_kernel();
         self.code().routine(Routine::Launch(kernel), arguments, &[]);
     }
 
     fn launch_until_there_is_room(&mut self) {
-        let Job { call, memory: room, .. } = self.job;
-        let (guesses, is_in_doubt) = (self.evaluate_all(&room.guesses), self.evaluate(room.is_in_doubt));
-        let backups: Vec<[View; 2]> = call.combined.iter().map(|&array| self.back_up(array, is_in_doubt)).collect();
+        let Job {
+            call, memory: room, ..
+        } = self.job;
+        let (guesses, is_in_doubt) = (
+            self.evaluate_all(&room.guesses),
+            self.evaluate(room.is_in_doubt),
+        );
+        let backups: Vec<[View; 2]> = call
+            .combined
+            .iter()
+            .map(|&array| self.back_up(array, is_in_doubt))
+            .collect();
         let shape = vec![(room.guesses.len() as i64).into()];
-        let wanted = Allocation { scratch: Scratch::Wanted, element: ScalarType::U32, shape, is_zeroed: false };
+        let wanted = Allocation {
+            scratch: Scratch::Wanted,
+            element: ScalarType::U32,
+            shape,
+            is_zeroed: false,
+        };
         self.repeat([vec![true.into()], guesses].concat(), |this, state| {
             this.capacities = state[1..].to_vec();
             let wanted = this.allocate(&wanted);
@@ -112,7 +168,9 @@ impl<'d, 'a> Dispatcher<'d, 'a> {
             });
             this.branch(next[0], |this, is_short| {
                 match is_short {
-                    true => backups.iter().for_each(|[array, backup]| this.code().copy(array, Argument::Array(backup.clone()))),
+                    true => backups.iter().for_each(|[array, backup]| {
+                        this.code().copy(array, Argument::Array(backup.clone()))
+                    }),
                     false => this.follow(),
                 }
                 Vec::new()
@@ -122,7 +180,11 @@ impl<'d, 'a> Dispatcher<'d, 'a> {
     }
 
     fn too_wide(&mut self, origin: Origin) -> u32 {
-        self.host.add_check_at(origin, CheckKind::Limit, vec![TOO_WIDE.into(), String::new()])
+        self.host.add_check_at(
+            origin,
+            CheckKind::Limit,
+            vec![TOO_WIDE.into(), String::new()],
+        )
     }
 
     /// Adds the kernel to the plan, with the plan's numbers for its failures.
@@ -131,20 +193,28 @@ impl<'d, 'a> Dispatcher<'d, 'a> {
         let check = |&(ref failure, origin): &(Failure, _)| match failure {
             Failure::Check(kind, message) => self.host.describe(origin, *kind, message).0,
             Failure::TooWide => self.too_wide(origin),
-            Failure::LoopCut => self.host.add_check_at(origin, CheckKind::Limit, vec![LOOP_CUT.into()]),
+            Failure::LoopCut => {
+                self.host
+                    .add_check_at(origin, CheckKind::Limit, vec![LOOP_CUT.into()])
+            }
         };
         let checks: Vec<u32> = job.call.failures.iter().map(check).collect();
-        for_each_step_mut(&mut kernels.push_mut(job.kernel.clone()).body, &mut |step| {
-            if let Step::Fail { check, .. } = step {
-                *check = checks[*check as usize];
-            }
-        });
+        for_each_step_mut(
+            &mut kernels.push_mut(job.kernel.clone()).body,
+            &mut |step| {
+                if let Step::Fail { check, .. } = step {
+                    *check = checks[*check as usize];
+                }
+            },
+        );
         kernels.len() as u32 - 1
     }
 
     fn allocate(&mut self, allocation: &Allocation) -> View {
         let shape = self.evaluate_all(&allocation.shape);
-        let array = self.code().allocate(allocation.element, &shape, Home::Undecided);
+        let array = self
+            .code()
+            .allocate(allocation.element, &shape, Home::Undecided);
         if allocation.is_zeroed {
             self.zero(&array);
         }
@@ -163,7 +233,9 @@ impl<'d, 'a> Dispatcher<'d, 'a> {
         let mut shape = array.shape();
         shape[0] = self.code().select(is_needed, shape[0], 0);
         let backup = self.code().allocate(element, &shape, Home::Undecided);
-        self.when(is_needed, |this| this.code().copy(&backup, Argument::Array(array.clone())));
+        self.when(is_needed, |this| {
+            this.code().copy(&backup, Argument::Array(array.clone()))
+        });
         [array, backup]
     }
 
@@ -174,7 +246,10 @@ impl<'d, 'a> Dispatcher<'d, 'a> {
         for (demand, &offered) in (0i64..).zip(&self.capacities) {
             let wanted = code.load(wanted.buffer, demand.into());
             let wanted = code.unary(Operator::Convert(ScalarType::I64), wanted);
-            let (is_short, doubled) = (code.binary(Operator::Less, offered, wanted), code.multiply(offered, 2));
+            let (is_short, doubled) = (
+                code.binary(Operator::Less, offered, wanted),
+                code.multiply(offered, 2),
+            );
             let raised = code.binary(Operator::Max, doubled, wanted);
             next.push(code.select(is_short, raised, offered));
             next[0] = code.binary(Operator::Or, next[0], is_short);
@@ -183,7 +258,10 @@ impl<'d, 'a> Dispatcher<'d, 'a> {
     }
 
     fn evaluate_all(&mut self, quantities: &[Quantity]) -> Vec<Operand> {
-        quantities.iter().map(|&quantity| self.evaluate(quantity)).collect()
+        quantities
+            .iter()
+            .map(|&quantity| self.evaluate(quantity))
+            .collect()
     }
 
     fn evaluate(&mut self, quantity: Quantity) -> Operand {

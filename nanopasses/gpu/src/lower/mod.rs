@@ -14,8 +14,14 @@ impl Pass for WriteHostCode {
     const NAME: &'static str = "write-host-code";
 
     fn run(&self, jobs: Self::From) -> Result<Self::To, PassError> {
-        let launches = dispatch::Launches { jobs: &jobs.jobs, kernels: Default::default() };
+        let launches = dispatch::Launches {
+            jobs: &jobs.jobs,
+            kernels: Default::default(),
+        };
         let plan = arrc_loops::lower_with_launches(&jobs.program, jobs.hardware, &launches)?;
-        Ok(Imperative { plan, kernels: launches.kernels.into_inner() })
+        Ok(Imperative {
+            plan,
+            kernels: launches.kernels.into_inner(),
+        })
     }
 }

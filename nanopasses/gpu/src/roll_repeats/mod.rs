@@ -31,19 +31,36 @@ impl Pass for RollRepeats {
         let least = self.0.threshold(LEAST_SAVING) as usize;
         for position in 0..program.functions.len() {
             let function = &program.functions[position];
-            if !function.body.any(&mut |statement| is_large_kernel(&program.names, statement, least)) {
+            if !function
+                .body
+                .any(&mut |statement| is_large_kernel(&program.names, statement, least))
+            {
                 continue;
             }
             let aliases = Aliases::of(&program, function);
-            let Program { names, origins, functions, .. } = &mut program;
-            functions[position].body.for_each_statement_mut(&mut |statement| {
-                if is_large_kernel(names, statement, least)
-                    && let Expression::Launch(_, Launch { map, .. }) = &mut statement.expression
-                {
-                    let scopes = Scopes::of(names, &map.body);
-                    Roller { names, origins, scopes: &scopes, aliases: &aliases, least }.block(&mut map.body);
-                }
-            });
+            let Program {
+                names,
+                origins,
+                functions,
+                ..
+            } = &mut program;
+            functions[position]
+                .body
+                .for_each_statement_mut(&mut |statement| {
+                    if is_large_kernel(names, statement, least)
+                        && let Expression::Launch(_, Launch { map, .. }) = &mut statement.expression
+                    {
+                        let scopes = Scopes::of(names, &map.body);
+                        Roller {
+                            names,
+                            origins,
+                            scopes: &scopes,
+                            aliases: &aliases,
+                            least,
+                        }
+                        .block(&mut map.body);
+                    }
+                });
         }
         Ok(program)
     }
@@ -72,7 +89,9 @@ struct Turn<'a> {
 }
 
 fn bound(statements: &[Statement<Tiled>]) -> impl Iterator<Item = Name> {
-    statements.iter().flat_map(|statement| statement.names.iter().copied())
+    statements
+        .iter()
+        .flat_map(|statement| statement.names.iter().copied())
 }
 
 impl Roller<'_> {
@@ -82,7 +101,14 @@ impl Roller<'_> {
         }
         let needs = LastNeeds::of(self.scopes, block, |_| false);
         let (mut statements, mut done) = (Vec::new(), 0);
-        for copies in repeated_stretches(self.names, self.origins, self.scopes, block, &needs, self.least) {
+        for copies in repeated_stretches(
+            self.names,
+            self.origins,
+            self.scopes,
+            block,
+            &needs,
+            self.least,
+        ) {
             let (start, end) = (copies[0].range.start, copies[copies.len() - 1].range.end);
             if let Some(turns) = self.turns(block, &needs, &copies).filter(|_| done <= start) {
                 statements.extend(self.inside(&block.statements[done..start]));
@@ -104,25 +130,49 @@ impl Roller<'_> {
     }
 
     /// Gives nothing if more than scalars would have to be carried, or the loop would consume what is free in it.
-    fn turns<'b>(&self, block: &'b Block<Tiled>, needs: &LastNeeds, copies: &[Stretch]) -> Option<Vec<Turn<'b>>> {
-        let differs =
-            |position: usize| copies.iter().any(|copy| copy.operands[position] != copies[0].operands[position]);
-        let positions: Vec<usize> = (0..copies[0].operands.len()).filter(|&position| differs(position)).collect();
+    fn turns<'b>(
+        &self,
+        block: &'b Block<Tiled>,
+        needs: &LastNeeds,
+        copies: &[Stretch],
+    ) -> Option<Vec<Turn<'b>>> {
+        let differs = |position: usize| {
+            copies
+                .iter()
+                .any(|copy| copy.operands[position] != copies[0].operands[position])
+        };
+        let positions: Vec<usize> = (0..copies[0].operands.len())
+            .filter(|&position| differs(position))
+            .collect();
         let turn = |(number, own): (usize, &Stretch)| {
-            let next = copies.get(number + 1).map_or(own.range.end..own.range.end, |next| next.range.clone());
-            let (copy, between) = (&block.statements[own.range.clone()], &block.statements[own.range.end..next.start]);
+            let next = copies
+                .get(number + 1)
+                .map_or(own.range.end..own.range.end, |next| next.range.clone());
+            let (copy, between) = (
+                &block.statements[own.range.clone()],
+                &block.statements[own.range.end..next.start],
+            );
             let is_needed = |name: Name, from: usize| needs.position(name) >= Some(from);
             let leaving = bound(copy).filter(|&name| is_needed(name, own.range.end));
-            let mut leaving = leaving.chain(bound(between).filter(|&name| is_needed(name, next.start)));
+            let mut leaving =
+                leaving.chain(bound(between).filter(|&name| is_needed(name, next.start)));
             let inner: FxHashSet<Name> = bound(between).collect();
-            let mut free = between.iter().flat_map(|statement| self.scopes.free_in_statement(statement));
+            let mut free = between
+                .iter()
+                .flat_map(|statement| self.scopes.free_in_statement(statement));
             let is_possible = leaving.all(|name| self.names.ty(name).is_scalar())
                 && free.all(|name| inner.contains(name) || !self.aliases.is_ever_consumed(*name));
             is_possible.then(|| Turn {
                 copy,
                 between,
-                arguments: positions.iter().map(|&position| own.operands[position].into()).collect(),
-                lasting: bound(copy).chain(bound(between)).filter(|&name| is_needed(name, next.end)).collect(),
+                arguments: positions
+                    .iter()
+                    .map(|&position| own.operands[position].into())
+                    .collect(),
+                lasting: bound(copy)
+                    .chain(bound(between))
+                    .filter(|&name| is_needed(name, next.end))
+                    .collect(),
             })
         };
         copies.iter().enumerate().map(turn).collect()
@@ -131,37 +181,58 @@ impl Roller<'_> {
     fn roll(&mut self, turns: &[Turn]) -> Vec<Statement<Tiled>> {
         let (first, count) = (&turns[0], turns[0].arguments.len());
         let model = Block {
-            parameters: first.arguments.iter().filter_map(|argument| argument.name()).collect(),
+            parameters: first
+                .arguments
+                .iter()
+                .filter_map(|argument| argument.name())
+                .collect(),
             statements: self.with_common_origins(turns),
             results: bound(first.copy).map(Atom::from).collect(),
         };
         let lasting: Vec<Name> = turns.iter().flat_map(|turn| turn.lasting.clone()).collect();
-        let zeros = lasting.iter().map(|&name| Scalar::zero(self.names.ty(name).element()).into());
+        let zeros = lasting
+            .iter()
+            .map(|&name| Scalar::zero(self.names.ty(name).element()).into());
         let initial = first.arguments.iter().copied().chain(zeros).collect();
         let mut builder = Builder::new(self.names, model.statements[0].origin);
-        let last = builder.repeat((turns.len() as i64).into(), initial, |builder, counter, carried| {
-            let (mut arguments, mut kept) = (atoms(&carried[..count]), Vec::new());
-            let results = builder.inline(&model, &arguments);
-            let mut known: Substitution = lasting.iter().copied().zip(carried[count..].iter().copied()).collect();
-            for (number, turn) in turns.iter().enumerate() {
-                let before = [arguments.clone(), known.atoms(&atoms(&turn.lasting))].concat();
-                let is_now = builder.binary(Operator::Equal, counter, number as i64);
-                let finish = |builder: &mut Builder<Tiled>| {
-                    bound(turn.copy).zip(&results).for_each(|(name, &result)| known.insert(name, result));
-                    for statement in turn.between {
-                        let copy = known.copy_statement(builder.names, statement);
-                        builder.push(copy);
-                    }
-                    let next = turns.get(number + 1).map_or(arguments.clone(), |next| known.atoms(&next.arguments));
-                    [next, known.atoms(&atoms(&turn.lasting))].concat()
-                };
-                let after = atoms(&builder.branch(is_now, finish, |_| before));
-                turn.lasting.iter().zip(&after[count..]).for_each(|(&name, &value)| known.insert(name, value));
-                arguments = after[..count].to_vec();
-                kept.extend(&after[count..]);
-            }
-            [arguments, kept].concat()
-        });
+        let last = builder.repeat(
+            (turns.len() as i64).into(),
+            initial,
+            |builder, counter, carried| {
+                let (mut arguments, mut kept) = (atoms(&carried[..count]), Vec::new());
+                let results = builder.inline(&model, &arguments);
+                let mut known: Substitution = lasting
+                    .iter()
+                    .copied()
+                    .zip(carried[count..].iter().copied())
+                    .collect();
+                for (number, turn) in turns.iter().enumerate() {
+                    let before = [arguments.clone(), known.atoms(&atoms(&turn.lasting))].concat();
+                    let is_now = builder.binary(Operator::Equal, counter, number as i64);
+                    let finish = |builder: &mut Builder<Tiled>| {
+                        bound(turn.copy)
+                            .zip(&results)
+                            .for_each(|(name, &result)| known.insert(name, result));
+                        for statement in turn.between {
+                            let copy = known.copy_statement(builder.names, statement);
+                            builder.push(copy);
+                        }
+                        let next = turns
+                            .get(number + 1)
+                            .map_or(arguments.clone(), |next| known.atoms(&next.arguments));
+                        [next, known.atoms(&atoms(&turn.lasting))].concat()
+                    };
+                    let after = atoms(&builder.branch(is_now, finish, |_| before));
+                    turn.lasting
+                        .iter()
+                        .zip(&after[count..])
+                        .for_each(|(&name, &value)| known.insert(name, value));
+                    arguments = after[..count].to_vec();
+                    kept.extend(&after[count..]);
+                }
+                [arguments, kept].concat()
+            },
+        );
         for (&name, &value) in lasting.iter().zip(&last[count..]) {
             builder.bind_to(vec![name], Expression::Atom(value.into()));
         }
@@ -170,17 +241,29 @@ impl Roller<'_> {
 
     /// The first copy, whose failures name only the calls that led to all the copies.
     fn with_common_origins(&mut self, turns: &[Turn]) -> Vec<Statement<Tiled>> {
-        let block = |turn: &Turn| Block { statements: turn.copy.to_vec(), ..Block::default() };
+        let block = |turn: &Turn| Block {
+            statements: turn.copy.to_vec(),
+            ..Block::default()
+        };
         let mut model = block(&turns[0]);
         for other in turns[1..].iter().map(block) {
             let mut chains = Vec::new();
-            other.for_each_statement(&mut |statement| chains.push(self.origins.chain(statement.origin)));
+            other.for_each_statement(&mut |statement| {
+                chains.push(self.origins.chain(statement.origin))
+            });
             let mut chains = chains.into_iter();
             model.for_each_statement_mut(&mut |statement| {
-                let pairs = self.origins.chain(statement.origin).into_iter().zip(chains.next().into_iter().flatten());
-                let common: Vec<Location> = pairs.map_while(|(own, other)| (own == other).then_some(own)).collect();
-                statement.origin =
-                    common.into_iter().rfold(Origin::default(), |caller, at| self.origins.add(at, caller));
+                let pairs = self
+                    .origins
+                    .chain(statement.origin)
+                    .into_iter()
+                    .zip(chains.next().into_iter().flatten());
+                let common: Vec<Location> = pairs
+                    .map_while(|(own, other)| (own == other).then_some(own))
+                    .collect();
+                statement.origin = common
+                    .into_iter()
+                    .rfold(Origin::default(), |caller, at| self.origins.add(at, caller));
             });
         }
         model.statements

@@ -20,7 +20,13 @@ pub struct Stretch {
 /// About how many steps a block becomes in a kernel, where building an array takes a loop and an allocation.
 pub fn weight(names: &Names, block: &Block<Tiled>) -> usize {
     let mut weight = 0;
-    block.for_each_statement(&mut |statement| weight += if builds_array(names, statement) { 12 } else { 1 });
+    block.for_each_statement(&mut |statement| {
+        weight += if builds_array(names, statement) {
+            12
+        } else {
+            1
+        }
+    });
     weight
 }
 
@@ -35,29 +41,59 @@ pub fn repeated_stretches(
 ) -> Vec<Vec<Stretch>> {
     let mut sets: IndexMap<_, Vec<Stretch>> = IndexMap::new();
     for range in cut(names, scopes, block, needs) {
-        let mut code = Block { statements: block.statements[range.clone()].to_vec(), ..Block::default() };
+        let mut code = Block {
+            statements: block.statements[range.clone()].to_vec(),
+            ..Block::default()
+        };
         if weight(names, &code) > (least / SMALLEST_PART).max(1) {
             let weight = weight(names, &code);
-            let mut outline =
-                Outline { names, origins, numbers: FxHashMap::default(), operands: vec![], marks: vec![] };
+            let mut outline = Outline {
+                names,
+                origins,
+                numbers: FxHashMap::default(),
+                operands: vec![],
+                marks: vec![],
+            };
             outline.block(&mut code);
-            sets.entry((weight, code, outline.marks)).or_default().push(Stretch { range, operands: outline.operands });
+            sets.entry((weight, code, outline.marks))
+                .or_default()
+                .push(Stretch {
+                    range,
+                    operands: outline.operands,
+                });
         }
     }
-    let saving = sets.into_iter().filter(|((weight, ..), copies)| weight * (copies.len() - 1) >= least);
+    let saving = sets
+        .into_iter()
+        .filter(|((weight, ..), copies)| weight * (copies.len() - 1) >= least);
     saving.map(|(_, copies)| copies).collect()
 }
 
 /// A view of an array from outside may cross a cut too, since every copy can read it where it is.
-fn cut(names: &Names, scopes: &Scopes, block: &Block<Tiled>, needs: &LastNeeds) -> Vec<Range<usize>> {
+fn cut(
+    names: &Names,
+    scopes: &Scopes,
+    block: &Block<Tiled>,
+    needs: &LastNeeds,
+) -> Vec<Range<usize>> {
     let (mut ranges, mut own, mut range) = (Vec::new(), FxHashSet::default(), 0..0);
     for (position, statement) in block.statements.iter().enumerate() {
-        let is_of_own = scopes.free_in_statement(statement).iter().any(|free| own.contains(free));
-        let is_outside = |name: Name| names.ty(name).is_array() && !is_of_own && !builds_array(names, statement);
+        let is_of_own = scopes
+            .free_in_statement(statement)
+            .iter()
+            .any(|free| own.contains(free));
+        let is_outside =
+            |name: Name| names.ty(name).is_array() && !is_of_own && !builds_array(names, statement);
         range.end = range.end.max(position + 1);
-        for &name in statement.names.iter().filter(|&&name| !names.ty(name).is_scalar() && !is_outside(name)) {
+        for &name in statement
+            .names
+            .iter()
+            .filter(|&&name| !names.ty(name).is_scalar() && !is_outside(name))
+        {
             own.extend(names.ty(name).is_array().then_some(name));
-            range.end = range.end.max(needs.position(name).map_or(0, |last| last + 1));
+            range.end = range
+                .end
+                .max(needs.position(name).map_or(0, |last| last + 1));
         }
         if range.end == position + 1 {
             ranges.push(std::mem::replace(&mut range, position + 1..position + 1));
@@ -85,7 +121,8 @@ enum Mark {
 
 impl Outline<'_> {
     fn number(&mut self, name: Name) {
-        self.numbers.insert(name, Name(u32::MAX - self.numbers.len() as u32));
+        self.numbers
+            .insert(name, Name(u32::MAX - self.numbers.len() as u32));
     }
 
     fn atom(&mut self, atom: Atom) -> Atom {
@@ -95,7 +132,9 @@ impl Outline<'_> {
             self.operands.push(name);
             self.marks.push(Mark::Type(self.names.ty(name).clone()));
         }
-        self.numbers.get(&name).map_or(atom, |&number| number.into())
+        self.numbers
+            .get(&name)
+            .map_or(atom, |&number| number.into())
     }
 
     fn binders(&mut self, binders: &mut [Name]) {
@@ -115,11 +154,23 @@ impl Outline<'_> {
             if let Expression::Check { .. } = statement.expression {
                 self.marks.push(Mark::Check(self.origins.location(origin)));
             }
-            statement.guards.iter_mut().for_each(|guard| *guard = *self.numbers.get(guard).unwrap_or(guard));
-            statement.expression.replace_operands(&mut |operand| self.atom(operand));
-            statement.expression.blocks_mut().into_iter().for_each(|inner| self.block(inner));
+            statement
+                .guards
+                .iter_mut()
+                .for_each(|guard| *guard = *self.numbers.get(guard).unwrap_or(guard));
+            statement
+                .expression
+                .replace_operands(&mut |operand| self.atom(operand));
+            statement
+                .expression
+                .blocks_mut()
+                .into_iter()
+                .for_each(|inner| self.block(inner));
             self.binders(&mut statement.names);
         }
-        block.results.iter_mut().for_each(|result| *result = self.atom(*result));
+        block
+            .results
+            .iter_mut()
+            .for_each(|result| *result = self.atom(*result));
     }
 }

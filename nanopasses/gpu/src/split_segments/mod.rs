@@ -32,12 +32,15 @@ impl Pass for SplitSegments {
     const NAME: &'static str = "split-segments";
 
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
-        rewrite_program(&mut program, &mut |builder, statement| match &statement.expression {
-            Expression::Launch(_, Launch { map, .. }) if map.outputs.iter().any(combines) => {
-                Replaced(self.by_size(builder, map))
-            }
-            _ => Kept(statement.into()),
-        });
+        rewrite_program(
+            &mut program,
+            &mut |builder, statement| match &statement.expression {
+                Expression::Launch(_, Launch { map, .. }) if map.outputs.iter().any(combines) => {
+                    Replaced(self.by_size(builder, map))
+                }
+                _ => Kept(statement.into()),
+            },
+        );
         Ok(program)
     }
 }
@@ -71,9 +74,10 @@ impl SplitSegments {
         let heavy = round == 0 && has_loops(&map.body);
         let (shortest, most) = match (cooperative, heavy) {
             (true, true) => (self.0.workgroup.into(), 1 << 16),
-            (true, false) => {
-                (i64::from(self.0.workgroup) * ELEMENTS_PER_THREAD, if commutes(map) { 1 << 10 } else { 1 << 16 })
-            }
+            (true, false) => (
+                i64::from(self.0.workgroup) * ELEMENTS_PER_THREAD,
+                if commutes(map) { 1 << 10 } else { 1 << 16 },
+            ),
             (false, true) => (1, self.0.resident_threads),
             (false, false) => (SHORTEST_CHUNK, self.0.resident_threads),
         };
@@ -83,10 +87,20 @@ impl SplitSegments {
         let wanted = pieces(builder, map.width(), self.0.threshold(shortest).into());
         let count = between_one_and(builder, wanted, most);
         let (count, length) = cut(builder, &self.0, map.width(), count);
-        Chunks { count, length, cooperative, interleaved: commutes(map) && !makes_rows(map) }
+        Chunks {
+            count,
+            length,
+            cooperative,
+            interleaved: commutes(map) && !makes_rows(map),
+        }
     }
 
-    fn in_chunks(&self, builder: &mut Builder<Kernels>, map: &Map<Kernels>, round: usize) -> Vec<Name> {
+    fn in_chunks(
+        &self,
+        builder: &mut Builder<Kernels>,
+        map: &Map<Kernels>,
+        round: usize,
+    ) -> Vec<Name> {
         let chunks = self.chunks(builder, map, round);
         let single = builder.binary(Operator::Equal, chunks.count, 1);
         let carries = self.carries(builder, map, chunks, single, round);
@@ -94,9 +108,9 @@ impl SplitSegments {
         let (mut outputs, mut positions) = (Vec::new(), Vec::new());
         for (output, _, given) in map.shares() {
             match output {
-                Output::Collect | Output::Scan(_) => {
-                    results[given].iter_mut().for_each(|array| *array = join(builder, map, *array))
-                }
+                Output::Collect | Output::Scan(_) => results[given]
+                    .iter_mut()
+                    .for_each(|array| *array = join(builder, map, *array)),
                 Output::Reduce(_) => {
                     outputs.push(output.clone());
                     positions.extend(given);
@@ -104,7 +118,10 @@ impl SplitSegments {
                 Output::Write(_) | Output::Accumulator(_) => {}
             }
         }
-        let parts: Vec<Name> = positions.iter().map(|position| results[*position]).collect();
+        let parts: Vec<Name> = positions
+            .iter()
+            .map(|position| results[*position])
+            .collect();
         let only_part = |builder: &mut Builder<Kernels>| {
             let first = |part: &Name| {
                 let mut slice = Dimension::prefix(&[], builder.names.shape(*part));
@@ -113,9 +130,13 @@ impl SplitSegments {
             };
             parts.iter().map(first).collect()
         };
-        let totals = builder
-            .branch(single, only_part, |builder| atoms(&self.across_chunks(builder, map, &outputs, &parts, round)));
-        positions.into_iter().zip(totals).for_each(|(position, total)| results[position] = total);
+        let totals = builder.branch(single, only_part, |builder| {
+            atoms(&self.across_chunks(builder, map, &outputs, &parts, round))
+        });
+        positions
+            .into_iter()
+            .zip(totals)
+            .for_each(|(position, total)| results[position] = total);
         results
     }
 
@@ -129,9 +150,13 @@ impl SplitSegments {
         round: usize,
     ) -> Vec<Name> {
         let scans = || {
-            map.shares().filter_map(
-                |(output, taken, _)| if let Output::Scan(monoid) = output { Some((monoid, taken)) } else { None },
-            )
+            map.shares().filter_map(|(output, taken, _)| {
+                if let Output::Scan(monoid) = output {
+                    Some((monoid, taken))
+                } else {
+                    None
+                }
+            })
         };
         if scans().next().is_none() {
             return Vec::new();
@@ -139,13 +164,26 @@ impl SplitSegments {
         let otherwise = builder.block(Vec::new(), |builder| {
             // This evaluation of the body must not update anything, so it gets accumulators for empty arrays.
             let sink = |accumulator: &Name| {
-                let (rank, types) =
-                    builder.names.ty(*accumulator).accumulator().map(|ty| (ty.rank, ty.arrays.clone()))?;
+                let (rank, types) = builder
+                    .names
+                    .ty(*accumulator)
+                    .accumulator()
+                    .map(|ty| (ty.rank, ty.arrays.clone()))?;
                 let arrays = types
                     .iter()
-                    .map(|ty| builder.bind("unused", ty.peel(rank).within(&vec![0.into(); rank]), Expression::Blank))
+                    .map(|ty| {
+                        builder.bind(
+                            "unused",
+                            ty.peel(rank).within(&vec![0.into(); rank]),
+                            Expression::Blank,
+                        )
+                    })
                     .collect();
-                Some(Target { arrays, rank, combine: None })
+                Some(Target {
+                    arrays,
+                    rank,
+                    combine: None,
+                })
             };
             let sinks: Vec<Target<Kernels>> = map.accumulators().iter().filter_map(sink).collect();
             let sunk = sinks.iter().map(|sink| sink.arrays.len()).sum::<usize>();
@@ -173,21 +211,40 @@ impl SplitSegments {
                 atoms(&each_chunk(
                     builder,
                     &self.0,
-                    &Map { body, outputs: outputs.collect(), ..map.clone() },
+                    &Map {
+                        body,
+                        outputs: outputs.collect(),
+                        ..map.clone()
+                    },
                     chunks,
                     &[],
                 ))
             };
             let totals = match sinks.is_empty() {
-                true => reduce(builder, &[]).into_iter().filter_map(Atom::name).collect(),
+                true => reduce(builder, &[])
+                    .into_iter()
+                    .filter_map(Atom::name)
+                    .collect(),
                 false => builder.with_accumulators(sinks, reduce).split_off(sunk),
             };
-            let outputs: Vec<_> = scans().map(|(monoid, _)| Output::Scan(monoid.clone())).collect();
+            let outputs: Vec<_> = scans()
+                .map(|(monoid, _)| Output::Scan(monoid.clone()))
+                .collect();
             atoms(&self.across_chunks(builder, map, &outputs, &totals, round))
         });
         let types = builder.types_of(&otherwise.results);
-        let then = builder.block(Vec::new(), |builder| types.iter().map(|ty| blank(builder, ty.clone())).collect());
-        builder.bind_all("carries", types, Expression::If { condition: single, then, otherwise })
+        let then = builder.block(Vec::new(), |builder| {
+            types.iter().map(|ty| blank(builder, ty.clone())).collect()
+        });
+        builder.bind_all(
+            "carries",
+            types,
+            Expression::If {
+                condition: single,
+                then,
+                otherwise,
+            },
+        )
     }
 
     /// Reduces or scans the values that the chunks of each segment gave.
@@ -199,10 +256,17 @@ impl SplitSegments {
         parts: &[Name],
         round: usize,
     ) -> Vec<Name> {
-        let Some(first) = parts.first() else { return Vec::new() };
+        let Some(first) = parts.first() else {
+            return Vec::new();
+        };
         let space = builder.names.shape(*first)[..map.space.len()].to_vec();
-        let outputs = outputs.iter().map(|output| renamed_output(builder.names, output)).collect();
-        let across = map_over(builder, &space, outputs, |builder, indices, _| index_all(builder, parts, indices));
+        let outputs = outputs
+            .iter()
+            .map(|output| renamed_output(builder.names, output))
+            .collect();
+        let across = map_over(builder, &space, outputs, |builder, indices, _| {
+            index_all(builder, parts, indices)
+        });
         if cooperates(builder.names, &across) {
             launch(builder, across)
         } else if round < MOST_ROUNDS {
@@ -215,17 +279,25 @@ impl SplitSegments {
 
 /// Whether the elements may be combined in any order.
 fn commutes(map: &Map<Kernels>) -> bool {
-    map.outputs.iter().all(|output| !combines(output) || matches!(output, Output::Reduce(monoid) if monoid.commutative))
+    map.outputs.iter().all(|output| {
+        !combines(output) || matches!(output, Output::Reduce(monoid) if monoid.commutative)
+    })
 }
 
 /// Whether the threads of a workgroup can share a segment: they exchange scalars, and need no memory of their own.
 fn cooperates(names: &Names, map: &Map<Kernels>) -> bool {
     let monoids = || map.outputs.iter().filter_map(Output::monoid);
-    let scalars: Vec<Type> =
-        monoids().flat_map(|monoid| &monoid.neutral).map(|neutral| names.type_of(*neutral)).collect();
+    let scalars: Vec<Type> = monoids()
+        .flat_map(|monoid| &monoid.neutral)
+        .map(|neutral| names.type_of(*neutral))
+        .collect();
     scalars.iter().all(Type::is_scalar)
         && scalars.len() <= MOST_SHARED_SCALARS
-        && !map.body.results.iter().any(|result| names.type_of(*result).is_array())
+        && !map
+            .body
+            .results
+            .iter()
+            .any(|result| names.type_of(*result).is_array())
         && !allocates(names, &map.body)
         && !monoids().any(|monoid| allocates(names, &monoid.operator))
 }

@@ -19,13 +19,20 @@ pub struct Bindings {
 impl Bindings {
     pub fn is_atomic_in_workgroup(&self, kernel: &Kernel, memory: usize) -> bool {
         let Memory { element, space } = kernel.memories[memory];
-        matches!(space, Space::Workgroup { .. }) && element.bytes() == 4 && self.uses[memory] == Use::Atomic
+        matches!(space, Space::Workgroup { .. })
+            && element.bytes() == 4
+            && self.uses[memory] == Use::Atomic
     }
 
     pub fn assign(kernel: &Kernel, available: usize) -> Self {
         let uses = kernel.uses();
-        let device =
-            || kernel.memories.iter().zip(&uses).filter(|(memory, _)| matches!(memory.space, Space::Device { .. }));
+        let device = || {
+            kernel
+                .memories
+                .iter()
+                .zip(&uses)
+                .filter(|(memory, _)| matches!(memory.space, Space::Device { .. }))
+        };
         let read = device().filter(|(_, used)| **used == Use::Read).count();
         // Sharing a slot costs a copy in, and for a written array also a copy out, so those get their own first.
         let for_writing = (device().count() - read).min(available - read.min(1));
@@ -73,7 +80,9 @@ impl Bindings {
                 bindings.vector_slots.push(slot as u32);
             }
         });
-        bindings.vector_slots.truncate(available - bindings.slots.len());
+        bindings
+            .vector_slots
+            .truncate(available - bindings.slots.len());
         bindings
     }
 }

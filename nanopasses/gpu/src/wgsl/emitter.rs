@@ -17,9 +17,14 @@ pub fn emit(kernel: &Kernel, hardware: &Hardware) -> arrc_plan::Kernel {
             failure_values = failure_values.max(Some(values.len().min(MOST_FAILURE_VALUES)));
         }
     });
-    let asks = any_step(&kernel.body, |step| matches!(step, Step::Define(_, Source::Failed)));
+    let asks = any_step(&kernel.body, |step| {
+        matches!(step, Step::Define(_, Source::Failed))
+    });
     let can_fail = asks || failure_values.is_some();
-    let bindings = Bindings::assign(kernel, hardware.storage_buffers as usize - usize::from(can_fail));
+    let bindings = Bindings::assign(
+        kernel,
+        hardware.storage_buffers as usize - usize::from(can_fail),
+    );
     let mut emitter = Emitter {
         kernel,
         bindings,
@@ -33,7 +38,12 @@ pub fn emit(kernel: &Kernel, hardware: &Hardware) -> arrc_plan::Kernel {
     emitter.main(asks);
     let main = std::mem::take(&mut emitter.text);
     emitter.declarations(can_fail);
-    let Emitter { bindings, library, text, .. } = emitter;
+    let Emitter {
+        bindings,
+        library,
+        text,
+        ..
+    } = emitter;
     let mut summary = kernel.summary.clone();
     if !bindings.vector_slots.is_empty() {
         summary += ", loading vectors";
@@ -41,7 +51,9 @@ pub fn emit(kernel: &Kernel, hardware: &Hardware) -> arrc_plan::Kernel {
     if hardware.schedule == Schedule::Gpu {
         summary.extend(kernel.uncoalesced());
     }
-    let place = kernel.location.as_ref().map_or(String::new(), |location| format!(" (line {})", location.line));
+    let place = kernel.location.as_ref().map_or(String::new(), |location| {
+        format!(" (line {})", location.line)
+    });
     arrc_plan::Kernel {
         name: kernel.name.clone(),
         location: kernel.location.clone(),
@@ -84,7 +96,8 @@ fn parameter(word: usize) -> String {
 
 impl Emitter<'_> {
     pub fn line(&mut self, line: impl AsRef<str>) {
-        self.text.extend(std::iter::repeat_n("  ", self.depth).chain([line.as_ref(), "\n"]));
+        self.text
+            .extend(std::iter::repeat_n("  ", self.depth).chain([line.as_ref(), "\n"]));
     }
 
     pub fn open(&mut self, head: impl AsRef<str>) {
@@ -98,10 +111,17 @@ impl Emitter<'_> {
     }
 
     fn declarations(&mut self, can_fail: bool) {
-        let fields: Vec<String> =
-            (0..self.bindings.words).map(|word| parameter(word).replace("parameters.", "") + ": u32").collect();
-        self.line(format!("struct Parameters {{ {}, first_group: u32 }}", fields.join(", ")));
-        self.line(format!("@group(0) @binding({}) var<uniform> parameters: Parameters;", binding::PARAMETERS));
+        let fields: Vec<String> = (0..self.bindings.words)
+            .map(|word| parameter(word).replace("parameters.", "") + ": u32")
+            .collect();
+        self.line(format!(
+            "struct Parameters {{ {}, first_group: u32 }}",
+            fields.join(", ")
+        ));
+        self.line(format!(
+            "@group(0) @binding({}) var<uniform> parameters: Parameters;",
+            binding::PARAMETERS
+        ));
         if can_fail {
             self.line(format!(
                 "@group(0) @binding({}) var<storage, read_write> failure: array<atomic<u32>>;",
@@ -126,11 +146,19 @@ impl Emitter<'_> {
         for (number, memory) in self.kernel.memories.iter().enumerate() {
             if let Space::Workgroup { length } = memory.space {
                 let atomic = self.bindings.is_atomic_in_workgroup(self.kernel, number);
-                let element = if atomic { "atomic<u32>" } else { self.library.type_name(memory.element) };
-                self.line(format!("var<workgroup> shared_{number}: array<{element}, {length}>;"));
+                let element = if atomic {
+                    "atomic<u32>"
+                } else {
+                    self.library.type_name(memory.element)
+                };
+                self.line(format!(
+                    "var<workgroup> shared_{number}: array<{element}, {length}>;"
+                ));
             } else if let Space::Table { shape } = memory.space {
                 let element = self.library.type_name(memory.element).to_owned();
-                let table = shape.iter().rfold(element, |inner, length| format!("array<{inner}, {length}>"));
+                let table = shape
+                    .iter()
+                    .rfold(element, |inner, length| format!("array<{inner}, {length}>"));
                 self.line(format!("var<workgroup> shared_{number}: {table};"));
             }
         }
@@ -143,7 +171,9 @@ impl Emitter<'_> {
             "(num_workgroups) thread_grid: vec3<u32>",
             "(local_invocation_index) thread_lane: u32",
         ];
-        if any_step(&self.kernel.body, |step| matches!(step, Step::Define(_, Source::Subgroup(_)))) {
+        if any_step(&self.kernel.body, |step| {
+            matches!(step, Step::Define(_, Source::Subgroup(_)))
+        }) {
             builtins.extend([
                 "(num_subgroups) subgroup_count: u32",
                 "(subgroup_id) subgroup_number: u32",
@@ -154,7 +184,10 @@ impl Emitter<'_> {
         self.line(
             "let thread_group_number = parameters.first_group + thread_group.y * thread_grid.x + thread_group.x;",
         );
-        self.line(format!("if thread_group_number >= {} {{ return; }}", parameter(header::WORKGROUPS)));
+        self.line(format!(
+            "if thread_group_number >= {} {{ return; }}",
+            parameter(header::WORKGROUPS)
+        ));
         if asks_for_failure {
             self.line("let thread_too_late = atomicLoad(&failure[0]) != 0u;");
         }
@@ -171,11 +204,17 @@ impl Emitter<'_> {
         cells.sort_unstable();
         cells.dedup();
         for cell in cells {
-            self.line(format!("var cell_{cell}: {};", self.library.type_name(self.kernel.cells[cell as usize])));
+            self.line(format!(
+                "var cell_{cell}: {};",
+                self.library.type_name(self.kernel.cells[cell as usize])
+            ));
         }
         for (number, memory) in self.kernel.memories.iter().enumerate() {
             if let Space::Private { length } = memory.space {
-                self.line(format!("var own_{number}: array<{}, {length}>;", self.library.type_name(memory.element)));
+                self.line(format!(
+                    "var own_{number}: array<{}, {length}>;",
+                    self.library.type_name(memory.element)
+                ));
             }
         }
         self.steps(&self.kernel.body);
@@ -185,12 +224,18 @@ impl Emitter<'_> {
 
     /// The first thread to get here with a failure leaves it for the host.
     fn report(&mut self) {
-        let Some(values) = self.failure_values else { return };
+        let Some(values) = self.failure_values else {
+            return;
+        };
         self.open("if thread_failure != 0u");
         self.open("if atomicExchange(&failure[0], 1u) == 0u");
         self.line("atomicStore(&failure[1], thread_failure - 1u);");
-        (0..2 * values)
-            .for_each(|word| self.line(format!("atomicStore(&failure[{}], thread_detail_{word});", 2 + word)));
+        (0..2 * values).for_each(|word| {
+            self.line(format!(
+                "atomicStore(&failure[{}], thread_detail_{word});",
+                2 + word
+            ))
+        });
         self.close();
         self.close();
     }
@@ -235,9 +280,14 @@ impl Emitter<'_> {
         let arguments: Vec<Operand> = operands
             .iter()
             .zip(&names)
-            .map(|(operand, name)| operand.constant().map_or(Operand::Name(name), Operand::Constant))
+            .map(|(operand, name)| {
+                operand
+                    .constant()
+                    .map_or(Operand::Name(name), Operand::Constant)
+            })
             .collect();
-        self.library.apply(operator, self.kernel.type_of(operands[0]), &arguments)
+        self.library
+            .apply(operator, self.kernel.type_of(operands[0]), &arguments)
     }
 
     fn source(&mut self, ty: ScalarType, source: &Source) -> String {
@@ -245,25 +295,38 @@ impl Emitter<'_> {
             Source::Apply(operator, operands) => self.apply(*operator, operands, None),
             Source::Get(cell) => format!("cell_{}", cell.0),
             Source::Load(memory, position) => self.load(ty, *memory, *position),
-            Source::Fetch { operator, memory, position, value } => self.atomic(*operator, *memory, *position, *value),
+            Source::Fetch {
+                operator,
+                memory,
+                position,
+                value,
+            } => self.atomic(*operator, *memory, *position, *value),
             Source::Scalar(position) => {
                 let words: Vec<String> = (0..ty.bytes().div_ceil(4))
                     .map(|word| parameter(self.bindings.scalars[*position] + word))
                     .collect();
-                self.library.decode(ty, &words.iter().map(String::as_str).collect::<Vec<_>>())
+                self.library
+                    .decode(ty, &words.iter().map(String::as_str).collect::<Vec<_>>())
             }
             Source::Layout(memory, position) => {
                 format!(
                     "bitcast<i32>({})",
-                    parameter(self.bindings.memories[memory.0 as usize].map_or(0, |(_, word)| word) + position)
+                    parameter(
+                        self.bindings.memories[memory.0 as usize].map_or(0, |(_, word)| word)
+                            + position
+                    )
                 )
             }
             Source::Group => "thread_group_number".into(),
             Source::Lane => "thread_lane".into(),
             Source::Subgroup(part) => format!("subgroup_{part:?}").to_lowercase(),
-            Source::Total(operator, value) => format!("subgroup{operator:?}({})", self.value(*value)),
+            Source::Total(operator, value) => {
+                format!("subgroup{operator:?}({})", self.value(*value))
+            }
             Source::Zero => parameter(header::ZERO),
-            Source::Failed if self.failure_values.is_some() => "thread_too_late | (thread_failure != 0u)".into(),
+            Source::Failed if self.failure_values.is_some() => {
+                "thread_too_late | (thread_failure != 0u)".into()
+            }
             Source::Failed => "thread_too_late".into(),
         }
     }
@@ -282,17 +345,43 @@ impl Emitter<'_> {
                 let value = self.value(*value);
                 self.line(format!("cell_{} = {value};", cell.0));
             }
-            Step::LoadFour { memory, positions, cells } => self.load_four(*memory, *positions, *cells),
-            Step::Store { memory, position, value } => self.store(*memory, *position, *value),
-            Step::Atomic { operator, memory, position, value } => {
+            Step::LoadFour {
+                memory,
+                positions,
+                cells,
+            } => self.load_four(*memory, *positions, *cells),
+            Step::Store {
+                memory,
+                position,
+                value,
+            } => self.store(*memory, *position, *value),
+            Step::Atomic {
+                operator,
+                memory,
+                position,
+                value,
+            } => {
                 let call = self.atomic(Some(*operator), *memory, *position, *value);
                 self.line(call + ";");
             }
-            Step::Exchange { memory, position, old, body, new } => self.exchange(*memory, *position, *old, body, *new),
-            Step::If { condition, then, otherwise } => {
+            Step::Exchange {
+                memory,
+                position,
+                old,
+                body,
+                new,
+            } => self.exchange(*memory, *position, *old, body, *new),
+            Step::If {
+                condition,
+                then,
+                otherwise,
+            } => {
                 let condition = self.value(*condition);
-                let (negation, first, second) =
-                    if then.is_empty() { ("!", otherwise, then) } else { ("", then, otherwise) };
+                let (negation, first, second) = if then.is_empty() {
+                    ("!", otherwise, then)
+                } else {
+                    ("", then, otherwise)
+                };
                 self.open(format!("if {negation}{condition}"));
                 self.steps(first);
                 if !second.is_empty() {
@@ -302,11 +391,19 @@ impl Emitter<'_> {
                 }
                 self.close();
             }
-            Step::For { counter, start, end, stride, body } => {
+            Step::For {
+                counter,
+                start,
+                end,
+                stride,
+                body,
+            } => {
                 let (name, start) = (format!("i_{}", self.fresh()), self.value(*start));
                 let condition = self.apply(Operator::Less, &[(*counter).into(), *end], Some(&name));
                 let next = self.apply(Operator::Add, &[(*counter).into(), *stride], Some(&name));
-                self.open(format!("for (var {name} = {start}; {condition}; {name} = {next})"));
+                self.open(format!(
+                    "for (var {name} = {start}; {condition}; {name} = {next})"
+                ));
                 self.define(*counter, name);
                 self.steps(body);
                 self.close();
@@ -326,8 +423,11 @@ impl Emitter<'_> {
             Step::Fail { check, values } => {
                 self.open("if thread_failure == 0u");
                 self.line(format!("thread_failure = {}u;", check + 1));
-                let words: Vec<String> =
-                    values.iter().take(MOST_FAILURE_VALUES).flat_map(|value| self.encode(*value)).collect();
+                let words: Vec<String> = values
+                    .iter()
+                    .take(MOST_FAILURE_VALUES)
+                    .flat_map(|value| self.encode(*value))
+                    .collect();
                 words
                     .into_iter()
                     .enumerate()

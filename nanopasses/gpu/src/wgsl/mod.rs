@@ -19,8 +19,13 @@ impl Pass for EmitWgsl {
     const NAME: &'static str = "emit-wgsl";
 
     fn run(&self, Imperative { mut plan, kernels }: Self::From) -> Result<Self::To, PassError> {
-        let hardware = plan.hardware.ok_or_else(|| PassError::internal("kernels have no device"))?;
-        plan.kernels = kernels.into_iter().map(|kernel| emit(&nesting::limit(kernel), &hardware)).collect();
+        let hardware = plan
+            .hardware
+            .ok_or_else(|| PassError::internal("kernels have no device"))?;
+        plan.kernels = kernels
+            .into_iter()
+            .map(|kernel| emit(&nesting::limit(kernel), &hardware))
+            .collect();
         Ok(plan)
     }
 }

@@ -21,11 +21,19 @@ pub fn limit(mut kernel: Kernel) -> Kernel {
 
 /// Writes steps whose effects happen only if `guard` holds.
 fn write(code: &mut Writer, steps: Vec<Step>, guard: Value, depth: usize) {
-    let fetches = |steps: &[Step]| steps.iter().any(|step| matches!(step, Step::Define(_, Source::Fetch { .. })));
+    let fetches = |steps: &[Step]| {
+        steps
+            .iter()
+            .any(|step| matches!(step, Step::Define(_, Source::Fetch { .. })))
+    };
     for step in steps {
         match step {
             Step::Define(..) => code.push(step),
-            Step::If { condition, then, otherwise } if depth >= DEEPEST && !fetches(&then) && !fetches(&otherwise) => {
+            Step::If {
+                condition,
+                then,
+                otherwise,
+            } if depth >= DEEPEST && !fetches(&then) && !fetches(&otherwise) => {
                 let opposite = code.apply(Operator::Not, &[condition]);
                 for (condition, steps) in [(condition, then), (opposite, otherwise)] {
                     let guard = code.binary(Operator::And, guard, condition);

@@ -22,12 +22,26 @@ pub trait Evaluate: Send + Sync {
 
 impl<L: Language> Evaluate for Program<L> {
     fn call(&self, entry: &str, arguments: &[Array]) -> Result<Vec<Array>, Failure> {
-        let missing = || Failure::new(FailureKind::Usage, format!("There is no entry point `{entry}`."));
-        let entry = self.entries.iter().find(|own| own.name == entry).ok_or_else(missing)?;
+        let missing = || {
+            Failure::new(
+                FailureKind::Usage,
+                format!("There is no entry point `{entry}`."),
+            )
+        };
+        let entry = self
+            .entries
+            .iter()
+            .find(|own| own.name == entry)
+            .ok_or_else(missing)?;
         entry.signature.check_arguments(arguments)?;
         let mut values = Vec::new();
         for argument in arguments {
-            values.extend(argument.shape().iter().map(|size| Value::scalar(Scalar::from(*size as i64))));
+            values.extend(
+                argument
+                    .shape()
+                    .iter()
+                    .map(|size| Value::scalar(Scalar::from(*size as i64))),
+            );
             values.push(Value::from(argument));
         }
         let mut results = Walk::new(self).call(entry.function, values)?;

@@ -13,7 +13,10 @@ impl<'a, L: Language> Walk<'a, L> {
             return Ok(known.clone());
         }
         if self.depth == MOST_CALLS {
-            return Err(Failure::new(FailureKind::Limit, "The recursion is too deep for the reference evaluator."));
+            return Err(Failure::new(
+                FailureKind::Limit,
+                "The recursion is too deep for the reference evaluator.",
+            ));
         }
         let (function, caller) = (self.program.function(id), std::mem::take(&mut self.values));
         self.depth += 1;
@@ -26,14 +29,21 @@ impl<'a, L: Language> Walk<'a, L> {
     }
 
     pub fn block(&mut self, block: &'a Block<L>, arguments: Vec<Value>) -> Values {
-        self.values.extend(block.parameters.iter().copied().zip(arguments));
+        self.values
+            .extend(block.parameters.iter().copied().zip(arguments));
         for statement in &block.statements {
             let results = self.statement(statement).map_err(|failure| {
                 let is_call = matches!(statement.expression, Expression::Call { .. });
                 let is_placed = is_call || failure.trace.is_empty();
-                failure.at(self.program.origins.chain(statement.origin).into_iter().filter(|_| is_placed))
+                failure.at(self
+                    .program
+                    .origins
+                    .chain(statement.origin)
+                    .into_iter()
+                    .filter(|_| is_placed))
             })?;
-            self.values.extend(statement.names.iter().copied().zip(results));
+            self.values
+                .extend(statement.names.iter().copied().zip(results));
         }
         Ok(self.all(&block.results))
     }
@@ -41,30 +51,67 @@ impl<'a, L: Language> Walk<'a, L> {
     fn statement(&mut self, statement: &'a Statement<L>) -> Values {
         match &statement.expression {
             Expression::Trace { values, .. } => Ok(self.all(values)),
-            Expression::If { condition, then, otherwise } => {
-                self.block(if self.integer(*condition) != 0 { then } else { otherwise }, Vec::new())
-            }
-            Expression::Loop { form: LoopForm::For(bound), initial, body } => {
+            Expression::If {
+                condition,
+                then,
+                otherwise,
+            } => self.block(
+                if self.integer(*condition) != 0 {
+                    then
+                } else {
+                    otherwise
+                },
+                Vec::new(),
+            ),
+            Expression::Loop {
+                form: LoopForm::For(bound),
+                initial,
+                body,
+            } => {
                 let ty = self.program.names.element_of(*bound);
-                let mut counters =
-                    (0..self.integer(*bound)).map(|step| Value::scalar(Scalar::from_i64(ty, step as i64)));
-                counters.try_fold(self.all(initial), |carried, own| self.block(body, [vec![own], carried].concat()))
+                let mut counters = (0..self.integer(*bound))
+                    .map(|step| Value::scalar(Scalar::from_i64(ty, step as i64)));
+                counters.try_fold(self.all(initial), |carried, own| {
+                    self.block(body, [vec![own], carried].concat())
+                })
             }
-            Expression::Loop { form: LoopForm::While, initial, body } => {
+            Expression::Loop {
+                form: LoopForm::While,
+                initial,
+                body,
+            } => {
                 let mut carried = self.all(initial);
                 while carried[0].get() == true.into() {
                     carried = self.block(body, carried)?;
                 }
                 Ok(carried)
             }
-            Expression::Call { function, arguments } => self.call(*function, self.all(arguments)),
-            Expression::Map(map) | Expression::Launch(_, Launch { map, .. }) => self.map(map, &statement.names),
-            Expression::WithAccumulators { targets, body } => self.with_accumulators(targets, body),
-            Expression::Accumulate { accumulator, slice, values } => self.accumulate(*accumulator, slice, values),
-            Expression::CustomRule { function, arguments, .. } => {
-                Ok(self.block(function, self.all(arguments))?.iter().map(Value::copy).collect())
+            Expression::Call {
+                function,
+                arguments,
+            } => self.call(*function, self.all(arguments)),
+            Expression::Map(map) | Expression::Launch(_, Launch { map, .. }) => {
+                self.map(map, &statement.names)
             }
-            Expression::Derivative { .. } => Err(Failure::new(FailureKind::Usage, "A derivative is not expanded.")),
+            Expression::WithAccumulators { targets, body } => self.with_accumulators(targets, body),
+            Expression::Accumulate {
+                accumulator,
+                slice,
+                values,
+            } => self.accumulate(*accumulator, slice, values),
+            Expression::CustomRule {
+                function,
+                arguments,
+                ..
+            } => Ok(self
+                .block(function, self.all(arguments))?
+                .iter()
+                .map(Value::copy)
+                .collect()),
+            Expression::Derivative { .. } => Err(Failure::new(
+                FailureKind::Usage,
+                "A derivative is not expanded.",
+            )),
             single => Ok(vec![self.single(single, statement.key())?]),
         }
     }
@@ -74,34 +121,65 @@ impl<'a, L: Language> Walk<'a, L> {
         let shape = || self.sizes(self.program.names.shape(name));
         Ok(match expression {
             Expression::Atom(value) | Expression::Opaque(value) => self.get(*value),
-            Expression::Scalar(operator, operands) => {
-                Value::scalar(operator.apply(&self.all(operands).iter().map(Value::get).collect::<Vec<_>>()))
+            Expression::Scalar(operator, operands) => Value::scalar(
+                operator.apply(
+                    &self
+                        .all(operands)
+                        .iter()
+                        .map(Value::get)
+                        .collect::<Vec<_>>(),
+                ),
+            ),
+            Expression::Check { condition, .. } if self.integer(*condition) != 0 => {
+                Value::nothing()
             }
-            Expression::Check { condition, .. } if self.integer(*condition) != 0 => Value::nothing(),
             Expression::Check { kind, message, .. } => {
                 let piece = |part: &MessagePart| match part {
                     MessagePart::Text(text) => text.to_string(),
                     MessagePart::Value(value) => self.get(*value).get().unsuffixed(),
                 };
-                let kind = if *kind == CheckKind::Limit { FailureKind::Limit } else { FailureKind::Program };
-                return Err(Failure::new(kind, message.iter().map(piece).collect::<String>()));
+                let kind = if *kind == CheckKind::Limit {
+                    FailureKind::Limit
+                } else {
+                    FailureKind::Program
+                };
+                return Err(Failure::new(
+                    kind,
+                    message.iter().map(piece).collect::<String>(),
+                ));
             }
             Expression::Copy(array) => self.get(*array).copy(),
             Expression::Index { array, slice } => read(self.get(*array).slice(&self.cuts(slice))),
-            Expression::Update { array, slice, value } => {
-                self.get(*array).slice(&self.cuts(slice)).assign(&self.get(*value));
+            Expression::Update {
+                array,
+                slice,
+                value,
+            } => {
+                self.get(*array)
+                    .slice(&self.cuts(slice))
+                    .assign(&self.get(*value));
                 self.get(*array)
             }
             Expression::Transpose { array, permutation } => {
                 let mut view = self.get(*array);
-                view.axes = permutation.iter().map(|dimension| view.axes[*dimension]).collect();
+                view.axes = permutation
+                    .iter()
+                    .map(|dimension| view.axes[*dimension])
+                    .collect();
                 view
             }
             Expression::Reshape(array) => self.get(*array).reshape(&shape()),
             Expression::Coerce(array) => {
                 let mut view = self.get(*array);
-                view.axes =
-                    view.axes.iter().zip(shape()).map(|(axis, size)| Axis { extent: size.max(0), ..*axis }).collect();
+                view.axes = view
+                    .axes
+                    .iter()
+                    .zip(shape())
+                    .map(|(axis, size)| Axis {
+                        extent: size.max(0),
+                        ..*axis
+                    })
+                    .collect();
                 view
             }
             constructor => {
@@ -115,12 +193,14 @@ impl<'a, L: Language> Walk<'a, L> {
     fn fill(&self, array: &Value, constructor: &Expression<L>) {
         match constructor {
             Expression::Replicate(value) => array.assign(&self.get(*value)),
-            Expression::Literal(rows) => {
-                (0..).zip(rows).for_each(|(index, row)| array.row(&[index]).assign(&self.get(*row)))
-            }
+            Expression::Literal(rows) => (0..)
+                .zip(rows)
+                .for_each(|(index, row)| array.row(&[index]).assign(&self.get(*row))),
             Expression::Constants(values) => {
                 let flat = array.reshape(&[values.len() as i64]);
-                (0..).zip(values.iter()).for_each(|(index, value)| flat.row(&[index]).assign(&Value::scalar(*value)));
+                (0..)
+                    .zip(values.iter())
+                    .for_each(|(index, value)| flat.row(&[index]).assign(&Value::scalar(*value)));
             }
             Expression::Iota { start, step } => {
                 let (mut next, step) = (self.get(*start).get(), self.get(*step).get());
@@ -132,7 +212,9 @@ impl<'a, L: Language> Walk<'a, L> {
             Expression::Concat(pieces) => {
                 let mut start = 0;
                 for piece in pieces.iter().map(|piece| self.get(*piece)) {
-                    array.slice(&[Cut::Range([start, piece.shape()[0], 1])]).assign(&piece);
+                    array
+                        .slice(&[Cut::Range([start, piece.shape()[0], 1])])
+                        .assign(&piece);
                     start += piece.shape()[0];
                 }
             }

@@ -20,7 +20,13 @@ pub struct Walk<'a, L: Language> {
 impl<'a, L: Language> Walk<'a, L> {
     pub fn new(program: &'a Program<L>) -> Self {
         let (values, targets, constants) = Default::default();
-        Self { program, values, targets, constants, depth: 0 }
+        Self {
+            program,
+            values,
+            targets,
+            constants,
+            depth: 0,
+        }
     }
 
     /// The verifier has seen that the name is in scope.
@@ -40,7 +46,10 @@ impl<'a, L: Language> Walk<'a, L> {
     }
 
     pub fn sizes(&self, atoms: &[Atom]) -> Vec<i64> {
-        atoms.iter().map(|atom| self.integer(*atom) as i64).collect()
+        atoms
+            .iter()
+            .map(|atom| self.integer(*atom) as i64)
+            .collect()
     }
 
     pub fn cuts(&self, slice: &[Dimension]) -> Vec<Cut> {
@@ -62,5 +71,9 @@ impl<'a, L: Language> Walk<'a, L> {
 
 /// An element is read now, since its array may change. A larger part stays a view.
 pub fn read(part: Value) -> Value {
-    if part.axes.is_empty() { Value::scalar(part.get()) } else { part }
+    if part.axes.is_empty() {
+        Value::scalar(part.get())
+    } else {
+        part
+    }
 }

@@ -15,27 +15,46 @@ fn part<T>(items: &[T], range: impl std::slice::SliceIndex<[T], Output = [T]>) -
 }
 
 fn flows<A: Into<Atom> + Copy>(facts: &mut Facts, from: &[A], to: &[Name]) {
-    facts.flows.extend(from.iter().zip(to).filter_map(|(&from, &to)| Some((fact(from.into().name()?), fact(to)))));
+    facts.flows.extend(
+        from.iter()
+            .zip(to)
+            .filter_map(|(&from, &to)| Some((fact(from.into().name()?), fact(to)))),
+    );
 }
 
 fn reads(facts: &mut Facts, at: Point, operands: &[Atom]) {
-    facts.reads.extend(operands.iter().filter_map(|operand| operand.name()).map(|name| (at, fact(name))));
+    facts.reads.extend(
+        operands
+            .iter()
+            .filter_map(|operand| operand.name())
+            .map(|name| (at, fact(name))),
+    );
 }
 
 fn statement<L: Language>(facts: &mut Facts, statement: &Statement<L>) {
     let (at, bound) = (Point(statement.key().0), &statement.names);
     match &statement.expression {
         Expression::Atom(value) => flows(facts, &[*value], bound),
-        Expression::If { then, otherwise, .. } => {
-            [then, otherwise].into_iter().for_each(|arm| flows(facts, &arm.results, bound))
-        }
-        Expression::Loop { form, initial, body } => {
+        Expression::If {
+            then, otherwise, ..
+        } => [then, otherwise]
+            .into_iter()
+            .for_each(|arm| flows(facts, &arm.results, bound)),
+        Expression::Loop {
+            form,
+            initial,
+            body,
+        } => {
             let carried = part(&body.parameters, form.counters()..);
             flows(facts, initial, carried);
             flows(facts, &body.results, carried);
             flows(facts, carried, bound);
         }
-        Expression::Accumulate { accumulator, slice, values } => {
+        Expression::Accumulate {
+            accumulator,
+            slice,
+            values,
+        } => {
             facts.updates.push((at, fact(*accumulator), slice.len()));
             flows(facts, &[*accumulator], bound);
             reads(facts, at, values);
@@ -45,7 +64,11 @@ fn statement<L: Language>(facts: &mut Facts, statement: &Statement<L>) {
             for (output, taken, given) in map.shares() {
                 let results = part(&map.body.results, taken);
                 if let Output::Accumulator(accumulator) = output {
-                    flows(facts, &[*accumulator], lent.next().map_or(&[], std::slice::from_ref));
+                    flows(
+                        facts,
+                        &[*accumulator],
+                        lent.next().map_or(&[], std::slice::from_ref),
+                    );
                     flows(facts, results, part(bound, given));
                 } else {
                     reads(facts, at, results);
@@ -54,14 +77,27 @@ fn statement<L: Language>(facts: &mut Facts, statement: &Statement<L>) {
         }
         Expression::WithAccumulators { targets, body } => {
             let others = part(&body.results, targets.len()..);
-            for ((target, &root), result) in targets.iter().zip(&body.parameters).zip(&body.results) {
+            for ((target, &root), result) in targets.iter().zip(&body.parameters).zip(&body.results)
+            {
                 facts.opens.push((fact(root), target.rank));
-                facts.closes.extend(result.name().map(|result| (at, fact(result), fact(root))));
                 facts
-                    .leaves
-                    .extend(others.iter().filter_map(|other| other.name()).map(|other| (at, fact(other), fact(root))));
+                    .closes
+                    .extend(result.name().map(|result| (at, fact(result), fact(root))));
+                facts.leaves.extend(
+                    others
+                        .iter()
+                        .filter_map(|other| other.name())
+                        .map(|other| (at, fact(other), fact(root))),
+                );
             }
-            flows(facts, others, part(bound, targets.iter().map(|target| target.arrays.len()).sum()..));
+            flows(
+                facts,
+                others,
+                part(
+                    bound,
+                    targets.iter().map(|target| target.arrays.len()).sum()..,
+                ),
+            );
         }
         other => other.for_each_operand(&mut |operand| reads(facts, at, &[operand])),
     }
@@ -73,7 +109,9 @@ pub struct Accumulators(pub(crate) accumulators::Accumulators);
 
 impl Accumulators {
     pub fn of<L: Language>(block: &Block<L>) -> Self {
-        if !block.any(&mut |statement| matches!(statement.expression, Expression::WithAccumulators { .. })) {
+        if !block.any(&mut |statement| {
+            matches!(statement.expression, Expression::WithAccumulators { .. })
+        }) {
             return Self::default();
         }
         let mut facts = Facts::default();
@@ -84,11 +122,16 @@ impl Accumulators {
     /// The root that an accumulator comes from, unless it was opened outside the block.
     pub fn root_of(&self, name: Name) -> Option<Name> {
         let all = &self.0.stands_for;
-        all.binary_search_by_key(&fact(name), |&(each, _)| each).ok().map(|position| variable(all[position].1))
+        all.binary_search_by_key(&fact(name), |&(each, _)| each)
+            .ok()
+            .map(|position| variable(all[position].1))
     }
 
     /// Whether a statement is itself an update of the arrays that a root was opened on.
     pub fn updates<L: Language>(&self, statement: &Statement<L>, root: Name) -> bool {
-        self.0.updated_at.binary_search(&(fact(root), Point(statement.key().0))).is_ok()
+        self.0
+            .updated_at
+            .binary_search(&(fact(root), Point(statement.key().0)))
+            .is_ok()
     }
 }

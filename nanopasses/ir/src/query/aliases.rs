@@ -55,18 +55,25 @@ impl<L: Language> Recorder<'_, L> {
 
     /// Binds `name` to the memory of the sources, or with none to its own.
     fn bind(&mut self, name: Name, sources: &[Atom]) {
-        let Some(bound) = self.memory(name) else { return };
+        let Some(bound) = self.memory(name) else {
+            return;
+        };
         if sources.is_empty() || self.is_accumulator(name) {
             self.facts.fresh(bound);
         } else {
-            self.facts.view(bound, sources.iter().filter_map(|source| source.name()).map(fact));
+            self.facts.view(
+                bound,
+                sources.iter().filter_map(|source| source.name()).map(fact),
+            );
         }
     }
 
     fn parameters(&mut self, parameters: &[Name], may_consume: impl Fn(usize) -> bool) {
         for (position, &parameter) in parameters.iter().enumerate() {
             match self.memory(parameter) {
-                Some(name) if may_consume(position) || self.is_accumulator(parameter) => self.facts.fresh(name),
+                Some(name) if may_consume(position) || self.is_accumulator(parameter) => {
+                    self.facts.fresh(name)
+                }
                 Some(name) => self.facts.observed(name),
                 None => continue,
             };
@@ -74,7 +81,10 @@ impl<L: Language> Recorder<'_, L> {
     }
 
     fn body(&mut self, block: &Block<L>) {
-        block.statements.iter().for_each(|statement| self.statement(statement));
+        block
+            .statements
+            .iter()
+            .for_each(|statement| self.statement(statement));
         block.results.iter().for_each(|result| self.uses(*result));
     }
 
@@ -87,25 +97,51 @@ impl<L: Language> Recorder<'_, L> {
 
     /// Consumes some operands, and then uses the others.
     fn operands(&mut self, expression: &Expression<L>) {
-        let arrays = |target: &Target<L>| target.arrays.iter().map(|&array| Atom::from(array)).collect::<Vec<_>>();
+        let arrays = |target: &Target<L>| {
+            target
+                .arrays
+                .iter()
+                .map(|&array| Atom::from(array))
+                .collect::<Vec<_>>()
+        };
         let mut consumed: Vec<Atom> = match expression {
             Expression::Loop { .. } => return,
             Expression::Update { array, .. } => vec![(*array).into()],
-            Expression::Call { function, arguments } => {
-                let positions = self.functions.get(function.index()).map_or(&[][..], |callee| &callee.consumes);
-                positions.iter().filter_map(|&position| arguments.get(position).copied()).collect()
+            Expression::Call {
+                function,
+                arguments,
+            } => {
+                let positions = self
+                    .functions
+                    .get(function.index())
+                    .map_or(&[][..], |callee| &callee.consumes);
+                positions
+                    .iter()
+                    .filter_map(|&position| arguments.get(position).copied())
+                    .collect()
             }
-            Expression::WithAccumulators { targets, .. } => targets.iter().flat_map(arrays).collect(),
+            Expression::WithAccumulators { targets, .. } => {
+                targets.iter().flat_map(arrays).collect()
+            }
             _ => {
                 let outputs = expression.as_map().map_or(&[][..], |map| &map.outputs);
                 outputs
                     .iter()
-                    .flat_map(|output| if let Output::Write(target) = output { arrays(target) } else { Vec::new() })
+                    .flat_map(|output| {
+                        if let Output::Write(target) = output {
+                            arrays(target)
+                        } else {
+                            Vec::new()
+                        }
+                    })
                     .collect()
             }
         };
         consumed.iter().for_each(|&operand| self.consume(operand));
-        expression.for_each_operand(&mut |operand| match consumed.iter().position(|&other| other == operand) {
+        expression.for_each_operand(&mut |operand| match consumed
+            .iter()
+            .position(|&other| other == operand)
+        {
             Some(position) => drop(consumed.swap_remove(position)),
             None => self.uses(operand),
         });
@@ -116,16 +152,19 @@ impl<L: Language> Recorder<'_, L> {
         self.operands(&statement.expression);
         match &statement.expression {
             Expression::Atom(value) | Expression::Opaque(value) => self.bind(bound[0], &[*value]),
-            Expression::Trace { values, .. } => {
-                bound.iter().zip(values).for_each(|(&name, &value)| self.bind(name, &[value]))
-            }
+            Expression::Trace { values, .. } => bound
+                .iter()
+                .zip(values)
+                .for_each(|(&name, &value)| self.bind(name, &[value])),
             Expression::Index { array, .. }
             | Expression::Transpose { array, .. }
             | Expression::Reshape(array)
             | Expression::Coerce(array) => {
                 self.bind(bound[0], &[(*array).into()]);
             }
-            Expression::If { then, otherwise, .. } => {
+            Expression::If {
+                then, otherwise, ..
+            } => {
                 self.facts.open_branch();
                 for arm in [then, otherwise] {
                     self.facts.open_arm();
@@ -137,48 +176,81 @@ impl<L: Language> Recorder<'_, L> {
                     self.bind(name, &[a, b]);
                 }
                 let arrays = bound.iter().filter(|&&name| self.names.ty(name).is_array());
-                self.facts.branch_results(&arrays.map(|&name| fact(name)).collect::<Vec<_>>());
+                self.facts
+                    .branch_results(&arrays.map(|&name| fact(name)).collect::<Vec<_>>());
             }
-            Expression::Loop { form, initial, body } => {
-                self.repeat(bound, &body.parameters[form.counters()..], initial, body)
-            }
-            Expression::Call { function, arguments } => self.call(bound, &self.functions[function.index()], arguments),
+            Expression::Loop {
+                form,
+                initial,
+                body,
+            } => self.repeat(bound, &body.parameters[form.counters()..], initial, body),
+            Expression::Call {
+                function,
+                arguments,
+            } => self.call(bound, &self.functions[function.index()], arguments),
             Expression::WithAccumulators { targets, body } => {
-                statement.expression.blocks()[1..].iter().for_each(|operator| self.repeated(operator));
+                statement.expression.blocks()[1..]
+                    .iter()
+                    .for_each(|operator| self.repeated(operator));
                 self.parameters(&body.parameters, |_| true);
                 self.body(body);
-                let (arrays, others) = bound.split_at(targets.iter().map(|target| target.arrays.len()).sum());
+                let (arrays, others) =
+                    bound.split_at(targets.iter().map(|target| target.arrays.len()).sum());
                 arrays.iter().for_each(|&name| self.bind(name, &[]));
-                others.iter().zip(&body.results[targets.len()..]).for_each(|(&name, &value)| self.bind(name, &[value]));
+                others
+                    .iter()
+                    .zip(&body.results[targets.len()..])
+                    .for_each(|(&name, &value)| self.bind(name, &[value]));
             }
             other => {
-                other.blocks().into_iter().for_each(|block| self.repeated(block));
+                other
+                    .blocks()
+                    .into_iter()
+                    .for_each(|block| self.repeated(block));
                 bound.iter().for_each(|&name| self.bind(name, &[]));
             }
         }
         let span = start..self.facts.point();
-        self.spans.extend(bound.iter().map(|&name| (name, span.clone())));
+        self.spans
+            .extend(bound.iter().map(|&name| (name, span.clone())));
     }
 
     fn repeat(&mut self, bound: &[Name], parameters: &[Name], initial: &[Atom], body: &Block<L>) {
         let pair = |a: Atom, b: Atom| self.memory(a).zip(self.memory(b));
-        let entering: Vec<_> =
-            parameters.iter().zip(initial).filter_map(|(&parameter, &value)| pair(parameter.into(), value)).collect();
-        let leaving: Vec<_> =
-            body.results.iter().zip(bound).filter_map(|(&next, &result)| pair(next, result.into())).collect();
+        let entering: Vec<_> = parameters
+            .iter()
+            .zip(initial)
+            .filter_map(|(&parameter, &value)| pair(parameter.into(), value))
+            .collect();
+        let leaving: Vec<_> = body
+            .results
+            .iter()
+            .zip(bound)
+            .filter_map(|(&next, &result)| pair(next, result.into()))
+            .collect();
         let open = self.facts.open_loop(&entering);
-        body.statements.iter().for_each(|statement| self.statement(statement));
+        body.statements
+            .iter()
+            .for_each(|statement| self.statement(statement));
         self.facts.close_loop(open, &leaving);
     }
 
     fn call(&mut self, bound: &[Name], callee: &Function<L>, arguments: &[Atom]) {
         for (&name, result) in bound.iter().zip(&callee.results) {
-            let Some(name) = self.memory(name) else { continue };
+            let Some(name) = self.memory(name) else {
+                continue;
+            };
             if callee.kind == FunctionKind::Constant {
                 self.facts.observed(name);
             } else {
-                let aliased = result.aliases.iter().filter_map(|&position| self.memory(*arguments.get(position)?));
-                let shared = result.shares.iter().filter_map(|&position| self.memory(*bound.get(position)?));
+                let aliased = result
+                    .aliases
+                    .iter()
+                    .filter_map(|&position| self.memory(*arguments.get(position)?));
+                let shared = result
+                    .shares
+                    .iter()
+                    .filter_map(|&position| self.memory(*bound.get(position)?));
                 let sources: Vec<_> = aliased.chain(shared).collect();
                 self.facts.fresh_or_view(name, sources);
             }
@@ -188,14 +260,28 @@ impl<L: Language> Recorder<'_, L> {
 
 impl Aliases {
     pub fn of<L: Language>(program: &Program<L>, function: &Function<L>) -> Self {
-        Self::record(&program.names, &program.functions, &function.body, &[], |position| {
-            function.consumes.contains(&position)
-        })
+        Self::record(
+            &program.names,
+            &program.functions,
+            &function.body,
+            &[],
+            |position| function.consumes.contains(&position),
+        )
     }
 
     /// For a block on its own. Its parameters and free variables count as distinct roots.
-    pub fn of_block<L: Language>(names: &Names, functions: &[Function<L>], block: &Block<L>) -> Self {
-        Self::record(names, functions, block, Scopes::of(names, block).free(), |_| true)
+    pub fn of_block<L: Language>(
+        names: &Names,
+        functions: &[Function<L>],
+        block: &Block<L>,
+    ) -> Self {
+        Self::record(
+            names,
+            functions,
+            block,
+            Scopes::of(names, block).free(),
+            |_| true,
+        )
     }
 
     fn record<L: Language>(
@@ -205,21 +291,40 @@ impl Aliases {
         free: &[Name],
         may_consume: impl Fn(usize) -> bool,
     ) -> Self {
-        let mut recorder =
-            Recorder { names, functions, facts: ownership::Facts::default(), spans: FxHashMap::default() };
+        let mut recorder = Recorder {
+            names,
+            functions,
+            facts: ownership::Facts::default(),
+            spans: FxHashMap::default(),
+        };
         recorder.parameters(free, |_| true);
         recorder.parameters(&block.parameters, may_consume);
         recorder.body(block);
         let answers = aliases::Aliases::of(&recorder.facts);
-        let results = block.results.iter().filter_map(|result| result.name()).collect();
+        let results = block
+            .results
+            .iter()
+            .filter_map(|result| result.name())
+            .collect();
         let Recorder { facts, spans, .. } = recorder;
-        Self { facts, answers, spans, results, returned: OnceCell::new(), last_uses: OnceCell::new() }
+        Self {
+            facts,
+            answers,
+            spans,
+            results,
+            returned: OnceCell::new(),
+            last_uses: OnceCell::new(),
+        }
     }
 
     /// The roots whose memory `name` may refer to, sorted. A scalar has none. They may be as many as the
     /// function's arrays, so a pass that asks about every statement uses one of the other questions.
     pub fn roots(&self, name: Name) -> Vec<Name> {
-        self.answers.roots(fact(name)).into_iter().map(variable).collect()
+        self.answers
+            .roots(fact(name))
+            .into_iter()
+            .map(variable)
+            .collect()
     }
 
     /// The least root that both names have.
@@ -244,7 +349,10 @@ impl Aliases {
     /// Whether a result of the function may refer to the same memory as `name`.
     pub fn is_returned(&self, name: Name) -> bool {
         self.returned
-            .get_or_init(|| self.answers.overlapping(self.results.iter().copied().map(fact)))
+            .get_or_init(|| {
+                self.answers
+                    .overlapping(self.results.iter().copied().map(fact))
+            })
             .contains(&fact(name))
     }
 
@@ -265,23 +373,34 @@ impl Aliases {
 
     /// Whether a statement may consume memory that `name` may refer to, at any depth.
     pub fn consumes<L: Language>(&self, statement: &Statement<L>, name: Name) -> bool {
-        self.span(statement.key()).is_some_and(|span| self.is_consumed_during(name, span))
+        self.span(statement.key())
+            .is_some_and(|span| self.is_consumed_during(name, span))
     }
 
     /// Whether memory that `name` may refer to is used, under any name, later in the text than `point`.
     pub fn is_used_after(&self, name: Name, point: Point) -> bool {
-        let last_uses = self.last_uses.get_or_init(|| liveness::last_use_of_memory(&self.facts, &self.answers));
+        let last_uses = self
+            .last_uses
+            .get_or_init(|| liveness::last_use_of_memory(&self.facts, &self.answers));
         last_uses.get(&fact(name)).is_some_and(|&last| last > point)
     }
 
     /// The roots from outside a statement that it may consume, at any depth; sorted.
     pub fn consumed_in<L: Language>(&self, statement: &Statement<L>) -> Vec<Name> {
-        let Some(span) = self.span(statement.key()) else { return Vec::new() };
+        let Some(span) = self.span(statement.key()) else {
+            return Vec::new();
+        };
         let all = self.answers.consumptions();
-        let within =
-            &all[all.partition_point(|&(at, _)| at < span.start)..all.partition_point(|&(at, _)| at < span.end)];
-        let roots = within.iter().flat_map(|&(_, name)| self.answers.consumed_roots(name)).copied().map(variable);
-        let mut roots: Vec<Name> = roots.filter(|&root| self.answers.bound_at(fact(root)) < span.start).collect();
+        let within = &all[all.partition_point(|&(at, _)| at < span.start)
+            ..all.partition_point(|&(at, _)| at < span.end)];
+        let roots = within
+            .iter()
+            .flat_map(|&(_, name)| self.answers.consumed_roots(name))
+            .copied()
+            .map(variable);
+        let mut roots: Vec<Name> = roots
+            .filter(|&root| self.answers.bound_at(fact(root)) < span.start)
+            .collect();
         roots.sort_unstable();
         roots.dedup();
         roots
@@ -289,7 +408,11 @@ impl Aliases {
 
     /// Why `name` may refer to `root`: a chain from one to the other, each a view of the next.
     pub fn chain(&self, name: Name, root: Name) -> Vec<Name> {
-        self.answers.chain(fact(name), fact(root)).into_iter().map(variable).collect()
+        self.answers
+            .chain(fact(name), fact(root))
+            .into_iter()
+            .map(variable)
+            .collect()
     }
 
     pub(crate) fn violations(&self) -> Vec<consumption::Finding> {
@@ -299,16 +422,23 @@ impl Aliases {
     /// Each consumption that breaks the rules: a name bound by the statement, and the name that it consumes.
     pub fn forbidden_consumptions(&self) -> Vec<(Name, Name)> {
         let consumption = |finding: consumption::Finding| match finding.fault {
-            consumption::Fault::UseAfterConsume { consumed_at, consumed, .. } => (consumed_at, consumed),
+            consumption::Fault::UseAfterConsume {
+                consumed_at,
+                consumed,
+                ..
+            } => (consumed_at, consumed),
             _ => (finding.at, finding.name),
         };
         let all = self.violations().into_iter().map(consumption);
-        all.filter_map(|(at, name)| Some((self.statement_at(at)?, variable(name)))).collect()
+        all.filter_map(|(at, name)| Some((self.statement_at(at)?, variable(name))))
+            .collect()
     }
 
     /// A name bound by the innermost statement around a point.
     pub(crate) fn statement_at(&self, point: Point) -> Option<Name> {
         let around = self.spans.iter().filter(|(_, span)| span.contains(&point));
-        around.max_by_key(|(name, span)| (span.start, std::cmp::Reverse(**name))).map(|(name, _)| *name)
+        around
+            .max_by_key(|(name, span)| (span.start, std::cmp::Reverse(**name)))
+            .map(|(name, _)| *name)
     }
 }

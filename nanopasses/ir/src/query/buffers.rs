@@ -17,16 +17,24 @@ struct Extractor<'a> {
 
 impl Extractor<'_> {
     fn array(&self, value: impl Into<Atom>) -> Option<arrc_analyses::Name> {
-        value.into().name().filter(|&name| self.names.ty(name).is_array()).map(fact)
+        value
+            .into()
+            .name()
+            .filter(|&name| self.names.ty(name).is_array())
+            .map(fact)
     }
 
     fn buffers(&mut self, parameters: &[Name]) {
-        let arrays = parameters.iter().filter(|&&name| self.names.ty(name).is_array());
+        let arrays = parameters
+            .iter()
+            .filter(|&&name| self.names.ty(name).is_array());
         self.facts.buffer.extend(arrays.map(|&name| (fact(name),)));
     }
 
     fn read_from(&mut self, from: impl Into<Atom>, to: Name) {
-        self.facts.read_from.extend(self.array(from).zip(self.array(to)));
+        self.facts
+            .read_from
+            .extend(self.array(from).zip(self.array(to)));
     }
 
     /// Each name may be the array at its position in `from`.
@@ -55,10 +63,16 @@ impl Extractor<'_> {
             | Expression::Update { array, .. } => self.same(&[*array], bound),
             Expression::Copy(array) => self.copy(*array, name),
             Expression::Replicate(value) => self.copy(*value, name),
-            Expression::If { then, otherwise, .. } => {
-                [then, otherwise].into_iter().for_each(|arm| self.same(&arm.results, bound))
-            }
-            Expression::Loop { form, initial, body } => {
+            Expression::If {
+                then, otherwise, ..
+            } => [then, otherwise]
+                .into_iter()
+                .for_each(|arm| self.same(&arm.results, bound)),
+            Expression::Loop {
+                form,
+                initial,
+                body,
+            } => {
                 let carried = &body.parameters[form.counters()..];
                 self.buffers(carried);
                 for (position, &parameter) in carried.iter().enumerate() {
@@ -79,7 +93,12 @@ impl Extractor<'_> {
             }
             Expression::WithAccumulators { targets, body } => {
                 let arrays = targets.iter().flat_map(|target| atoms(&target.arrays));
-                self.same(&arrays.chain(body.results[targets.len()..].iter().copied()).collect::<Vec<_>>(), bound);
+                self.same(
+                    &arrays
+                        .chain(body.results[targets.len()..].iter().copied())
+                        .collect::<Vec<_>>(),
+                    bound,
+                );
                 self.operators(statement);
             }
             // The rest give scalars or arrays of their own, or are in no kernel.
@@ -88,20 +107,28 @@ impl Extractor<'_> {
     }
 
     fn operators<L: Language>(&mut self, statement: &Statement<L>) {
-        statement.expression.blocks()[1..].iter().for_each(|operator| self.buffers(&operator.parameters));
+        statement.expression.blocks()[1..]
+            .iter()
+            .for_each(|operator| self.buffers(&operator.parameters));
     }
 }
 
 impl Buffers {
     /// `aliases` covers the block.
     pub fn of<L: Language>(names: &Names, block: &Block<L>, aliases: &Aliases) -> Self {
-        let mut extractor = Extractor { names, aliases, facts: Facts::default() };
+        let mut extractor = Extractor {
+            names,
+            aliases,
+            facts: Facts::default(),
+        };
         block.for_each_statement(&mut |statement| extractor.statement(statement));
         Self(extractor.facts.solve())
     }
 
     /// Whether a thread may read the value from the buffer of this parameter of a loop or an operator.
     pub fn may_lie_in(&self, value: Atom, parameter: Name) -> bool {
-        value.name().is_some_and(|name| self.0.get(fact(name)).contains(&fact(parameter)))
+        value
+            .name()
+            .is_some_and(|name| self.0.get(fact(name)).contains(&fact(parameter)))
     }
 }

@@ -33,14 +33,23 @@ pub(super) fn running_key(key: Name) -> arrc_analyses::Name {
 pub(crate) fn for_each_size(names: &Names, binders: &[Name], visit: &mut dyn FnMut(Name)) {
     for &binder in binders {
         names.ty(binder).for_each_size(&mut |size| {
-            size.name().filter(|size| !binders.contains(size)).into_iter().for_each(&mut *visit)
+            size.name()
+                .filter(|size| !binders.contains(size))
+                .into_iter()
+                .for_each(&mut *visit)
         });
     }
 }
 
 /// Visits what a statement uses outside its blocks: operands, guards, and sizes in its types.
-pub fn for_each_own_use<L: Language>(names: &Names, statement: &Statement<L>, visit: &mut dyn FnMut(Name)) {
-    statement.expression.for_each_operand(&mut |operand| operand.name().into_iter().for_each(&mut *visit));
+pub fn for_each_own_use<L: Language>(
+    names: &Names,
+    statement: &Statement<L>,
+    visit: &mut dyn FnMut(Name),
+) {
+    statement
+        .expression
+        .for_each_operand(&mut |operand| operand.name().into_iter().for_each(&mut *visit));
     statement.guards.iter().copied().for_each(&mut *visit);
     for_each_size(names, &statement.names, visit);
 }

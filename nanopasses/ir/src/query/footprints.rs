@@ -50,27 +50,45 @@ fn terms<L: Language>(names: &Names, statement: &Statement<L>) -> Option<Vec<(At
             (Operator::Negate, &[a]) => vec![(a, times((-1).into()))],
             (Operator::Multiply, &[a, b]) => vec![(a, times(b)), (b, times(a))],
             (Operator::Modulo, &[a, b]) => vec![(a, Term::Wrapped(size(b))), (b, Term::Other)],
-            _ => operands.iter().map(|&operand| (operand, Term::Other)).collect(),
+            _ => operands
+                .iter()
+                .map(|&operand| (operand, Term::Other))
+                .collect(),
         },
         _ => return None,
     };
     let is_size = |value: Atom| names.type_of(value) == Type::SIZE;
-    (is_size(statement.key().into()) && terms.iter().all(|&(operand, _)| is_size(operand))).then_some(terms)
+    (is_size(statement.key().into()) && terms.iter().all(|&(operand, _)| is_size(operand)))
+        .then_some(terms)
 }
 
-fn extract<L: Language>(facts: &mut Facts, names: &Names, block: &Block<L>, region: Option<Region>) {
+fn extract<L: Language>(
+    facts: &mut Facts,
+    names: &Names,
+    block: &Block<L>,
+    region: Option<Region>,
+) {
     let opaque = |facts: &mut Facts, binders: &[Name], region: Region| {
-        facts
-            .opaque
-            .extend(binders.iter().filter(|&&name| *names.ty(name) == Type::SIZE).map(|&name| (fact(name), region)));
+        facts.opaque.extend(
+            binders
+                .iter()
+                .filter(|&&name| *names.ty(name) == Type::SIZE)
+                .map(|&name| (fact(name), region)),
+        );
     };
     for statement in &block.statements {
         if let Some(terms) = terms(names, statement) {
-            let named = terms.into_iter().filter_map(|(operand, term)| Some((fact(operand.name()?), term)));
-            facts.term.extend(named.map(|(operand, term)| (fact(statement.key()), operand, term)));
+            let named = terms
+                .into_iter()
+                .filter_map(|(operand, term)| Some((fact(operand.name()?), term)));
+            facts
+                .term
+                .extend(named.map(|(operand, term)| (fact(statement.key()), operand, term)));
             continue;
         }
-        region.into_iter().for_each(|region| opaque(facts, &statement.names, region));
+        region
+            .into_iter()
+            .for_each(|region| opaque(facts, &statement.names, region));
         let own = Region(statement.key().0);
         for (position, inner) in statement.expression.blocks().into_iter().enumerate() {
             let counters = match &statement.expression {
@@ -78,8 +96,14 @@ fn extract<L: Language>(facts: &mut Facts, names: &Names, block: &Block<L>, regi
                 Expression::Loop { form, .. } => form.counters(),
                 _ => 0,
             };
-            facts.parent.extend(region.filter(|_| position == 0).map(|region| (own, region)));
-            facts.index.extend(inner.parameters[..counters].iter().map(|&index| (fact(index), own)));
+            facts
+                .parent
+                .extend(region.filter(|_| position == 0).map(|region| (own, region)));
+            facts.index.extend(
+                inner.parameters[..counters]
+                    .iter()
+                    .map(|&index| (fact(index), own)),
+            );
             opaque(facts, &inner.parameters[counters..], own);
             extract(facts, names, inner, Some(own));
         }
@@ -95,7 +119,9 @@ impl Footprints {
 
     /// How a value moves with the statement that has this [key](Statement::key), while inner indices stand still.
     pub fn motion(&self, value: Atom, key: Name) -> Motion {
-        match value.name().map_or(footprints::Motion::Still, |name| self.0.motion(fact(name), Region(key.0))) {
+        match value.name().map_or(footprints::Motion::Still, |name| {
+            self.0.motion(fact(name), Region(key.0))
+        }) {
             footprints::Motion::Still => Motion::Still,
             footprints::Motion::By(step) => Motion::By(atom(step)),
             footprints::Motion::Around(size) => Motion::Around(atom(size)),

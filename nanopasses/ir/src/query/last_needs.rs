@@ -9,14 +9,29 @@ pub struct LastNeeds(FxHashMap<analyses::Name, Point>);
 
 impl LastNeeds {
     /// `scopes` covers the block, and `is_recomputed` takes the position of a statement.
-    pub fn of<L: Language>(scopes: &Scopes, block: &Block<L>, is_recomputed: impl Fn(usize) -> bool) -> Self {
+    pub fn of<L: Language>(
+        scopes: &Scopes,
+        block: &Block<L>,
+        is_recomputed: impl Fn(usize) -> bool,
+    ) -> Self {
         let (mut facts, end) = (Facts::default(), Point(block.statements.len() as u32));
-        facts.uses.extend(block.results.iter().filter_map(|result| Some((end, fact(result.name()?)))));
+        facts.uses.extend(
+            block
+                .results
+                .iter()
+                .filter_map(|result| Some((end, fact(result.name()?)))),
+        );
         for (position, statement) in block.statements.iter().enumerate() {
-            let recomputed = if is_recomputed(position) { &statement.names[..] } else { &[] };
+            let recomputed = if is_recomputed(position) {
+                &statement.names[..]
+            } else {
+                &[]
+            };
             for &free in scopes.free_in_statement(statement) {
                 facts.uses.push((Point(position as u32), fact(free)));
-                facts.recomputed_from.extend(recomputed.iter().map(|&name| (fact(name), fact(free))));
+                facts
+                    .recomputed_from
+                    .extend(recomputed.iter().map(|&name| (fact(name), fact(free))));
             }
         }
         Self(facts.solve())

@@ -15,21 +15,33 @@ struct Extractor<'a> {
 
 /// Whether a slice takes consecutive elements: single positions, then one range, then whole dimensions.
 fn is_consecutive(slice: &[Dimension], shape: &[Atom]) -> bool {
-    let mut ranges = slice.iter().zip(shape).skip_while(|(taken, _)| matches!(taken, Dimension::At(_)));
-    ranges.next().is_none_or(|(first, _)| matches!(first, Dimension::Range { step, .. } if *step == 1.into()))
-        && ranges.all(|(&taken, &size)| taken == Dimension::all(size))
+    let mut ranges = slice
+        .iter()
+        .zip(shape)
+        .skip_while(|(taken, _)| matches!(taken, Dimension::At(_)));
+    ranges.next().is_none_or(
+        |(first, _)| matches!(first, Dimension::Range { step, .. } if *step == 1.into()),
+    ) && ranges.all(|(&taken, &size)| taken == Dimension::all(size))
 }
 
 impl Extractor<'_> {
     fn of<L: Language>(names: &Names, block: &Block<L>) -> Facts {
-        let mut extractor = Extractor { names, facts: Facts::default() };
+        let mut extractor = Extractor {
+            names,
+            facts: Facts::default(),
+        };
         block.for_each_statement(&mut |statement| extractor.statement(statement));
         extractor.facts
     }
 
     fn continues<A: Into<Atom> + Copy>(&mut self, new: &[Name], old: &[A]) {
-        let arrays = new.iter().zip(old).filter(|(new, _)| self.names.ty(**new).is_array());
-        self.facts.continues.extend(arrays.filter_map(|(&new, &old)| Some((fact(new), fact(old.into().name()?)))));
+        let arrays = new
+            .iter()
+            .zip(old)
+            .filter(|(new, _)| self.names.ty(**new).is_array());
+        self.facts
+            .continues
+            .extend(arrays.filter_map(|(&new, &old)| Some((fact(new), fact(old.into().name()?)))));
     }
 
     fn statement<L: Language>(&mut self, statement: &Statement<L>) {
@@ -39,7 +51,9 @@ impl Extractor<'_> {
         match &statement.expression {
             Expression::Atom(value) | Expression::Opaque(value) => self.continues(bound, &[*value]),
             Expression::Trace { values, .. } => self.continues(bound, values),
-            Expression::Coerce(array) | Expression::Update { array, .. } => self.continues(bound, &[*array]),
+            Expression::Coerce(array) | Expression::Update { array, .. } => {
+                self.continues(bound, &[*array])
+            }
             Expression::Reshape(array) => {
                 self.continues(bound, &[*array]);
                 self.facts.packed.push(key);
@@ -51,14 +65,22 @@ impl Extractor<'_> {
             }
             Expression::Index { array, slice } if self.names.ty(bound[0]).is_array() => {
                 self.continues(bound, &[*array]);
-                self.facts.strided.extend((!is_consecutive(slice, self.names.shape(*array))).then_some(key));
+                self.facts
+                    .strided
+                    .extend((!is_consecutive(slice, self.names.shape(*array))).then_some(key));
                 self.facts.partial.push(key);
             }
-            Expression::If { then, otherwise, .. } => {
+            Expression::If {
+                then, otherwise, ..
+            } => {
                 self.continues(bound, &then.results);
                 self.continues(bound, &otherwise.results);
             }
-            Expression::Loop { form, initial, body } => {
+            Expression::Loop {
+                form,
+                initial,
+                body,
+            } => {
                 let carried = &body.parameters[form.counters()..];
                 self.continues(carried, initial);
                 self.continues(carried, &body.results);
@@ -74,17 +96,28 @@ impl Extractor<'_> {
             }
             Expression::WithAccumulators { targets, body } => {
                 let arrays = targets.iter().flat_map(|target| atoms(&target.arrays));
-                self.continues(bound, &arrays.chain(body.results[targets.len()..].iter().copied()).collect::<Vec<_>>());
+                self.continues(
+                    bound,
+                    &arrays
+                        .chain(body.results[targets.len()..].iter().copied())
+                        .collect::<Vec<_>>(),
+                );
             }
             _ => operators = &blocks,
         }
-        operators.iter().for_each(|operator| unknown(&mut self.facts, &operator.parameters));
+        operators
+            .iter()
+            .for_each(|operator| unknown(&mut self.facts, &operator.parameters));
     }
 }
 
 fn unknown(facts: &mut Facts, arrays: &[Name]) {
-    facts.strided.extend(arrays.iter().map(|&array| (fact(array),)));
-    facts.partial.extend(arrays.iter().map(|&array| (fact(array),)));
+    facts
+        .strided
+        .extend(arrays.iter().map(|&array| (fact(array),)));
+    facts
+        .partial
+        .extend(arrays.iter().map(|&array| (fact(array),)));
 }
 
 /// The layouts of a block's arrays. A statement that allocates gives a whole one, and a reshape a dense one.
@@ -113,7 +146,11 @@ impl Layouts {
 pub struct Versions(FxHashSet<arrc_analyses::Name>);
 
 impl Versions {
-    pub fn of<L: Language>(names: &Names, block: &Block<L>, arrays: impl IntoIterator<Item = Name>) -> Self {
+    pub fn of<L: Language>(
+        names: &Names,
+        block: &Block<L>,
+        arrays: impl IntoIterator<Item = Name>,
+    ) -> Self {
         Self(Extractor::of(names, block).versions(arrays.into_iter().map(fact)))
     }
 

@@ -22,20 +22,29 @@ struct Extractor<'a> {
 
 impl Extractor<'_> {
     fn require<A: Into<Atom> + Copy>(&mut self, node: Node, operands: &[A]) {
-        self.requires
-            .extend(operands.iter().filter_map(|&operand| operand.into().name()).map(|name| (node, value(name))));
+        self.requires.extend(
+            operands
+                .iter()
+                .filter_map(|&operand| operand.into().name())
+                .map(|name| (node, value(name))),
+        );
     }
 
     fn sizes(&mut self, binders: &[Name]) {
         for &binder in binders {
-            self.names.ty(binder).for_each_size(&mut |size| self.require(value(binder), &[size]));
+            self.names
+                .ty(binder)
+                .for_each_size(&mut |size| self.require(value(binder), &[size]));
         }
     }
 
     /// Each component of a monoid is needed with its result, and with any other that reads it.
     fn monoid<L: Language>(&mut self, results: &[Name], monoid: &Monoid<L>) {
         for (position, &result) in results.iter().enumerate() {
-            self.require(value(result), &[monoid.neutral[position], monoid.operator.results[position]]);
+            self.require(
+                value(result),
+                &[monoid.neutral[position], monoid.operator.results[position]],
+            );
             for side in [position, results.len() + position] {
                 self.require(value(monoid.operator.parameters[side]), &[result]);
             }
@@ -54,38 +63,57 @@ impl Extractor<'_> {
                     Output::Write(target) => self.require(value(name), &[target.arrays[position]]),
                     Output::Accumulator(accumulator) => {
                         self.require(value(name), &[*accumulator]);
-                        lent.next().into_iter().for_each(|&parameter| self.require(value(parameter), &[name]));
+                        lent.next()
+                            .into_iter()
+                            .for_each(|&parameter| self.require(value(parameter), &[name]));
                     }
                     _ => {}
                 }
             }
-            output.monoid().into_iter().for_each(|monoid| self.monoid(names, monoid));
+            output
+                .monoid()
+                .into_iter()
+                .for_each(|monoid| self.monoid(names, monoid));
         }
     }
 
     fn statement<L: Language>(&mut self, statement: &Statement<L>) {
         let (run, bound) = (running(statement), &statement.names);
-        self.requires.extend(bound.iter().map(|&name| (value(name), run)));
+        self.requires
+            .extend(bound.iter().map(|&name| (value(name), run)));
         self.require(run, &statement.guards);
         self.sizes(bound);
         self.enclosing.push(statement.key());
         match &statement.expression {
-            Expression::If { condition, then, otherwise } => {
+            Expression::If {
+                condition,
+                then,
+                otherwise,
+            } => {
                 self.require(run, &[*condition]);
                 for ((&name, &a), &b) in bound.iter().zip(&then.results).zip(&otherwise.results) {
                     self.require(value(name), &[a, b]);
                 }
             }
-            Expression::Loop { form, initial, body } => {
+            Expression::Loop {
+                form,
+                initial,
+                body,
+            } => {
                 match *form {
                     LoopForm::For(count) => self.require(run, &[count]),
                     LoopForm::While => self.require(run, &body.parameters[..1]),
                 }
-                for (position, &parameter) in body.parameters[form.counters()..].iter().enumerate() {
+                for (position, &parameter) in body.parameters[form.counters()..].iter().enumerate()
+                {
                     self.require(value(bound[position]), &[parameter]);
                     self.require(
                         value(parameter),
-                        &[bound[position].into(), initial[position], body.results[position]],
+                        &[
+                            bound[position].into(),
+                            initial[position],
+                            body.results[position],
+                        ],
                     );
                 }
             }
@@ -95,12 +123,19 @@ impl Extractor<'_> {
             }
             Expression::WithAccumulators { targets, body } => {
                 let mut rest = &bound[..];
-                for ((target, &parameter), &result) in targets.iter().zip(&body.parameters).zip(&body.results) {
+                for ((target, &parameter), &result) in
+                    targets.iter().zip(&body.parameters).zip(&body.results)
+                {
                     let (arrays, later) = rest.split_at(target.arrays.len());
-                    arrays.iter().for_each(|&name| self.require(value(name), &[parameter.into(), result]));
+                    arrays
+                        .iter()
+                        .for_each(|&name| self.require(value(name), &[parameter.into(), result]));
                     self.require(value(parameter), arrays);
                     self.require(value(parameter), &target.arrays);
-                    target.combine.iter().for_each(|monoid| self.monoid(arrays, monoid));
+                    target
+                        .combine
+                        .iter()
+                        .for_each(|monoid| self.monoid(arrays, monoid));
                     rest = later;
                 }
                 rest.iter()
@@ -118,31 +153,54 @@ impl Extractor<'_> {
                 }
                 // A trace is wanted for its effect, so everything around it must run.
                 if let Expression::Trace { .. } = other {
-                    self.wanted.extend(self.enclosing.iter().copied().map(value));
+                    self.wanted
+                        .extend(self.enclosing.iter().copied().map(value));
                 }
             }
         }
-        statement.expression.blocks().into_iter().for_each(|block| self.block(block));
+        statement
+            .expression
+            .blocks()
+            .into_iter()
+            .for_each(|block| self.block(block));
         self.enclosing.pop();
     }
 
     fn block<L: Language>(&mut self, block: &Block<L>) {
         self.sizes(&block.parameters);
-        block.statements.iter().for_each(|statement| self.statement(statement));
+        block
+            .statements
+            .iter()
+            .for_each(|statement| self.statement(statement));
     }
 }
 
 impl Needs {
     pub fn of<L: Language>(names: &Names, block: &Block<L>) -> Self {
-        Self::of_names(names, block, block.results.iter().filter_map(|result| result.name()))
+        Self::of_names(
+            names,
+            block,
+            block.results.iter().filter_map(|result| result.name()),
+        )
     }
 
     /// For names that the block binds, in place of its results.
-    pub fn of_names<L: Language>(names: &Names, block: &Block<L>, wanted: impl IntoIterator<Item = Name>) -> Self {
+    pub fn of_names<L: Language>(
+        names: &Names,
+        block: &Block<L>,
+        wanted: impl IntoIterator<Item = Name>,
+    ) -> Self {
         let wanted = wanted.into_iter().map(value).collect();
-        let mut extractor = Extractor { names, requires: Vec::new(), wanted, enclosing: Vec::new() };
+        let mut extractor = Extractor {
+            names,
+            requires: Vec::new(),
+            wanted,
+            enclosing: Vec::new(),
+        };
         extractor.block(block);
-        Self { needed: liveness::needed(extractor.wanted, extractor.requires) }
+        Self {
+            needed: liveness::needed(extractor.wanted, extractor.requires),
+        }
     }
 
     /// Whether any result is needed of the statement that has this [key](Statement::key).

@@ -30,10 +30,21 @@ struct Extractor {
 
 impl Extractor {
     fn block<L: Language>(&mut self, names: &Names, block: &Block<L>, region: Region) {
-        let mut uses: Vec<Name> = block.results.iter().filter_map(|result| result.name()).collect();
+        let mut uses: Vec<Name> = block
+            .results
+            .iter()
+            .filter_map(|result| result.name())
+            .collect();
         for_each_size(names, &block.parameters, &mut |size| uses.push(size));
-        let binders = block.parameters.iter().chain(block.statements.iter().flat_map(|statement| &statement.names));
-        self.facts.binds.extend(binders.map(|&name| (region, fact(name))));
+        let binders = block.parameters.iter().chain(
+            block
+                .statements
+                .iter()
+                .flat_map(|statement| &statement.names),
+        );
+        self.facts
+            .binds
+            .extend(binders.map(|&name| (region, fact(name))));
         for statement in &block.statements {
             let blocks = statement.expression.blocks();
             if blocks.is_empty() {
@@ -47,7 +58,9 @@ impl Extractor {
             self.last = own.0 + blocks.len() as u32;
             self.regions.insert(statement.key(), own);
             self.facts.parent.push((own, region));
-            for_each_own_use(names, statement, &mut |name| self.facts.uses.push((own, fact(name))));
+            for_each_own_use(names, statement, &mut |name| {
+                self.facts.uses.push((own, fact(name)))
+            });
             for (inner, number) in blocks.into_iter().zip(own.0 + 1..) {
                 self.facts.parent.push((Region(number), own));
                 self.block(names, inner, Region(number));
@@ -55,7 +68,9 @@ impl Extractor {
         }
         uses.sort_unstable();
         uses.dedup();
-        self.facts.uses.extend(uses.into_iter().map(|name| (region, fact(name))));
+        self.facts
+            .uses
+            .extend(uses.into_iter().map(|name| (region, fact(name))));
     }
 }
 
@@ -63,7 +78,12 @@ impl Scopes {
     pub fn of<L: Language>(names: &Names, block: &Block<L>) -> Self {
         let mut extractor = Extractor::default();
         extractor.block(names, block, Region(0));
-        let Extractor { facts, regions, simple, .. } = extractor;
+        let Extractor {
+            facts,
+            regions,
+            simple,
+            ..
+        } = extractor;
         Self {
             free: facts.free().map(variable),
             facts,
@@ -88,12 +108,19 @@ impl Scopes {
 
     /// The free variables of one of a statement's [blocks](crate::Expression::blocks).
     pub fn free_in_block<L: Language>(&self, statement: &Statement<L>, position: usize) -> &[Name] {
-        self.regions.get(&statement.key()).map_or(&[], |region| self.free.get(Region(region.0 + 1 + position as u32)))
+        self.regions.get(&statement.key()).map_or(&[], |region| {
+            self.free.get(Region(region.0 + 1 + position as u32))
+        })
     }
 
     fn is_bound_in(&self, region: Region, value: Atom) -> bool {
-        let bound = self.bound.get_or_init(|| self.facts.bound_within().map(variable)).get(region);
-        value.name().is_some_and(|name| bound.binary_search(&name).is_ok())
+        let bound = self
+            .bound
+            .get_or_init(|| self.facts.bound_within().map(variable))
+            .get(region);
+        value
+            .name()
+            .is_some_and(|name| bound.binary_search(&name).is_ok())
     }
 
     /// Whether the block itself binds a value, as a parameter or at any depth.
@@ -102,13 +129,19 @@ impl Scopes {
     }
 
     /// Whether one of a statement's blocks binds a value, as a parameter or at any depth.
-    pub fn is_bound_within<L: Language>(&self, statement: &Statement<L>, value: impl Into<Atom>) -> bool {
+    pub fn is_bound_within<L: Language>(
+        &self,
+        statement: &Statement<L>,
+        value: impl Into<Atom>,
+    ) -> bool {
         self.is_bound_within_key(statement.key(), value)
     }
 
     /// As [`Self::is_bound_within`], for the statement that had this [key](Statement::key).
     pub fn is_bound_within_key(&self, key: Name, value: impl Into<Atom>) -> bool {
-        self.regions.get(&key).is_some_and(|&region| self.is_bound_in(region, value.into()))
+        self.regions
+            .get(&key)
+            .is_some_and(|&region| self.is_bound_in(region, value.into()))
     }
 
     /// Those of the statements that it takes to compute `wanted`, in their order, when `known` need no computing.
@@ -122,7 +155,11 @@ impl Scopes {
         for &statement in &statements {
             let computed = statement.names.iter().filter(|name| !known.contains(name));
             requires.extend(computed.map(|&name| (value(name), running(statement))));
-            requires.extend(self.free_in_statement(statement).iter().map(|&free| (running(statement), value(free))));
+            requires.extend(
+                self.free_in_statement(statement)
+                    .iter()
+                    .map(|&free| (running(statement), value(free))),
+            );
         }
         let needed = liveness::needed(wanted.into_iter().map(value), requires);
         statements.retain(|statement| needed.contains(&running(statement)));
@@ -137,8 +174,17 @@ impl Scopes {
     ) -> Vec<&'a Statement<L>> {
         let (mut statements, mut flows) = (Vec::from_iter(statements), Vec::new());
         for &statement in &statements {
-            flows.extend(self.free_in_statement(statement).iter().map(|&free| (value(free), running(statement))));
-            flows.extend(statement.names.iter().map(|&name| (running(statement), value(name))));
+            flows.extend(
+                self.free_in_statement(statement)
+                    .iter()
+                    .map(|&free| (value(free), running(statement))),
+            );
+            flows.extend(
+                statement
+                    .names
+                    .iter()
+                    .map(|&name| (running(statement), value(name))),
+            );
         }
         let dependent = variance::dependent(names.into_iter().map(value), flows);
         statements.retain(|statement| !dependent.contains(&running(statement)));

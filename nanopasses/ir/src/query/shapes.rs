@@ -22,7 +22,11 @@ impl Shapes {
     }
 
     /// Also asks that each pair be equal; [`Self::first_misfit`] tells the first that is not.
-    pub(crate) fn with_demands<L: Language>(names: &Names, block: &Block<L>, demands: &[(Atom, Atom)]) -> Self {
+    pub(crate) fn with_demands<L: Language>(
+        names: &Names,
+        block: &Block<L>,
+        demands: &[(Atom, Atom)],
+    ) -> Self {
         let mut sizes = IndexSet::default();
         let mut size = |atom: Atom| Size(sizes.insert_full(atom).0 as u32);
         let mut facts = shapes::Facts::default();
@@ -32,29 +36,45 @@ impl Shapes {
                 _ if *names.ty(name) != Type::SIZE => {}
                 Expression::Atom(value) => facts.equal.push((size(name.into()), size(*value))),
                 Expression::Scalar(operator, operands) => {
-                    if let ([a, b], Some(code)) =
-                        (&operands[..], Operator::PLAIN.iter().position(|other| other == operator))
-                    {
-                        let operation = Operation { code: code as u32, commutes: operator.is_commutative() };
-                        facts.computes.push((size(name.into()), operation, size(*a), size(*b)));
+                    if let ([a, b], Some(code)) = (
+                        &operands[..],
+                        Operator::PLAIN.iter().position(|other| other == operator),
+                    ) {
+                        let operation = Operation {
+                            code: code as u32,
+                            commutes: operator.is_commutative(),
+                        };
+                        facts
+                            .computes
+                            .push((size(name.into()), operation, size(*a), size(*b)));
                     }
                 }
                 _ => {}
             }
         });
-        facts.fits = demands.iter().zip(0..).map(|(&(a, b), position)| (Point(position), size(a), size(b))).collect();
-        Self { answers: shapes::Shapes::of(facts), sizes }
+        facts.fits = demands
+            .iter()
+            .zip(0..)
+            .map(|(&(a, b), position)| (Point(position), size(a), size(b)))
+            .collect();
+        Self {
+            answers: shapes::Shapes::of(facts),
+            sizes,
+        }
     }
 
     pub(crate) fn first_misfit(&self) -> Option<usize> {
-        self.answers.misfits().first().map(|(point, ..)| point.0 as usize)
+        self.answers
+            .misfits()
+            .first()
+            .map(|(point, ..)| point.0 as usize)
     }
 
     /// One size for all that are equal, to key a table by. It need not be in scope where `size` is.
     pub fn representative(&self, size: Atom) -> Atom {
-        self.sizes
-            .get_index_of(&size)
-            .map_or(size, |number| self.sizes[self.answers.representative(Size(number as u32)).0 as usize])
+        self.sizes.get_index_of(&size).map_or(size, |number| {
+            self.sizes[self.answers.representative(Size(number as u32)).0 as usize]
+        })
     }
 
     pub fn same_size(&self, a: Atom, b: Atom) -> bool {

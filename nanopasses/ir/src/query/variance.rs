@@ -12,16 +12,42 @@ pub struct Variance(Table<analyses::Name, analyses::Name>);
 
 impl Variance {
     /// `scopes` covers the block. `indices` may be any few names, bound in the block or outside it.
-    pub fn of<L: Language>(scopes: &Scopes, block: &Block<L>, indices: impl IntoIterator<Item = Name>) -> Self {
+    pub fn of<L: Language>(
+        scopes: &Scopes,
+        block: &Block<L>,
+        indices: impl IntoIterator<Item = Name>,
+    ) -> Self {
         let index = indices.into_iter().map(|index| (fact(index),)).collect();
-        Self::solve(scopes, block, Facts { index, ..Facts::default() })
+        Self::solve(
+            scopes,
+            block,
+            Facts {
+                index,
+                ..Facts::default()
+            },
+        )
     }
 
     /// For any number of `sources`, which [`Self::varies`] does not tell apart.
-    pub fn of_any<L: Language>(scopes: &Scopes, block: &Block<L>, sources: impl IntoIterator<Item = Name>) -> Self {
+    pub fn of_any<L: Language>(
+        scopes: &Scopes,
+        block: &Block<L>,
+        sources: impl IntoIterator<Item = Name>,
+    ) -> Self {
         let any = analyses::Name(u32::MAX);
-        let flows = sources.into_iter().map(|source| (any, fact(source))).collect();
-        Self::solve(scopes, block, Facts { index: vec![(any,)], flows, ..Facts::default() })
+        let flows = sources
+            .into_iter()
+            .map(|source| (any, fact(source)))
+            .collect();
+        Self::solve(
+            scopes,
+            block,
+            Facts {
+                index: vec![(any,)],
+                flows,
+                ..Facts::default()
+            },
+        )
     }
 
     fn solve<L: Language>(scopes: &Scopes, block: &Block<L>, mut facts: Facts) -> Self {
@@ -32,7 +58,13 @@ impl Variance {
                 _ => &[],
             };
             for &from in scopes.free_in_statement(statement) {
-                facts.flows.extend(statement.names.iter().chain(carried).map(|&to| (fact(from), fact(to))));
+                facts.flows.extend(
+                    statement
+                        .names
+                        .iter()
+                        .chain(carried)
+                        .map(|&to| (fact(from), fact(to))),
+                );
             }
         });
         Self(facts.solve().varies)
@@ -44,6 +76,9 @@ impl Variance {
 
     /// Whether a value varies with any of the indices.
     pub fn varies(&self, value: impl Into<Atom>) -> bool {
-        value.into().name().is_some_and(|name| !self.0.get(fact(name)).is_empty())
+        value
+            .into()
+            .name()
+            .is_some_and(|name| !self.0.get(fact(name)).is_empty())
     }
 }

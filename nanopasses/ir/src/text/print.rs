@@ -20,7 +20,11 @@ pub struct Listing {
 pub fn listing<L: Language>(program: &Program<L>) -> Listing {
     let mut printer = Printer::new(program);
     for entry in &program.entries {
-        let name = if identifier(&entry.name) == entry.name { entry.name.clone() } else { format!("{:?}", entry.name) };
+        let name = if identifier(&entry.name) == entry.name {
+            entry.name.clone()
+        } else {
+            format!("{:?}", entry.name)
+        };
         printer.line(format!("entry {name} = {}", printer.callee(entry.function)));
     }
     for (function, id) in program.functions.iter().zip(0..) {
@@ -36,11 +40,22 @@ impl<L: Language> fmt::Display for Program<L> {
     }
 }
 
-const KEYWORDS: &[&str] =
-    &["after", "blank", "false", "fn", "if", "launch", "let", "loop", "map", "nan", "inf", "true", "with", "yield"];
+const KEYWORDS: &[&str] = &[
+    "after", "blank", "false", "fn", "if", "launch", "let", "loop", "map", "nan", "inf", "true",
+    "with", "yield",
+];
 
 fn identifier(hint: &str) -> String {
-    let word: String = hint.chars().map(|c| if c.is_ascii_alphanumeric() || c == '\'' { c } else { '_' }).collect();
+    let word: String = hint
+        .chars()
+        .map(|c| {
+            if c.is_ascii_alphanumeric() || c == '\'' {
+                c
+            } else {
+                '_'
+            }
+        })
+        .collect();
     match word.trim_matches('_') {
         word if word.starts_with(|c: char| c.is_ascii_alphabetic()) => word.to_owned(),
         word => format!("v{word}"),
@@ -59,7 +74,11 @@ impl Identifiers {
         let stem = identifier(hint);
         let suffix = self.suffixes.entry(stem.clone()).or_default();
         loop {
-            let candidate = if *suffix == 0 { stem.clone() } else { format!("{stem}_{suffix}") };
+            let candidate = if *suffix == 0 {
+                stem.clone()
+            } else {
+                format!("{stem}_{suffix}")
+            };
             *suffix += 1;
             if !KEYWORDS.contains(&candidate.as_str()) && self.taken.insert(candidate.clone()) {
                 return candidate;
@@ -77,7 +96,11 @@ pub(crate) struct Spelling<'a> {
 
 impl<'a> Spelling<'a> {
     fn new(names: &'a Names) -> Self {
-        Self { names, identifiers: Identifiers::default(), known: FxHashMap::default() }
+        Self {
+            names,
+            identifiers: Identifiers::default(),
+            known: FxHashMap::default(),
+        }
     }
 
     /// The spelling in the listing of `function`.
@@ -89,9 +112,11 @@ impl<'a> Spelling<'a> {
 
     pub(crate) fn atom(&mut self, atom: impl Into<Atom>) -> String {
         match atom.into() {
-            Atom::Name(name) => {
-                self.known.entry(name).or_insert_with(|| self.identifiers.fresh(self.names.hint(name))).clone()
-            }
+            Atom::Name(name) => self
+                .known
+                .entry(name)
+                .or_insert_with(|| self.identifiers.fresh(self.names.hint(name)))
+                .clone(),
             Atom::Constant(value) => constant(value),
         }
     }
@@ -103,7 +128,11 @@ impl<'a> Spelling<'a> {
     pub(crate) fn ty(&mut self, ty: &Type) -> String {
         match ty {
             Type::Value { element, shape } => {
-                shape.iter().map(|&size| format!("[{}]", self.atom(size))).collect::<String>() + element.name()
+                shape
+                    .iter()
+                    .map(|&size| format!("[{}]", self.atom(size)))
+                    .collect::<String>()
+                    + element.name()
             }
             Type::Accumulator(accumulator) => {
                 format!(
@@ -133,7 +162,12 @@ impl<'a> Spelling<'a> {
                 format!("{} :+ {}", self.atom(start), self.atom(count))
             }
             Dimension::Range { start, count, step } => {
-                format!("{} :+ {} * {}", self.atom(start), self.atom(count), self.atom(step))
+                format!(
+                    "{} :+ {} * {}",
+                    self.atom(start),
+                    self.atom(count),
+                    self.atom(step)
+                )
             }
         });
         format!("{array}[{dimensions}]")
@@ -155,7 +189,9 @@ fn constant(value: Scalar) -> String {
         (Some(integer), _) if ty == ScalarType::I64 => integer.to_string(),
         (Some(integer), _) => format!("{integer}{ty}"),
         (_, Some(float)) if float.is_nan() => format!("{ty}.nan"),
-        (_, Some(float)) if float.is_infinite() => format!("{}{ty}.inf", if float < 0.0 { "-" } else { "" }),
+        (_, Some(float)) if float.is_infinite() => {
+            format!("{}{ty}.inf", if float < 0.0 { "-" } else { "" })
+        }
         (_, Some(float)) if ty == ScalarType::F64 => format!("{float:?}{ty}"),
         (_, Some(float)) => format!("{:?}{ty}", float as f32),
         (None, None) => unreachable!("a scalar is an integer or a float"),
@@ -182,18 +218,40 @@ macro_rules! put {
 impl<'a, L: Language> Printer<'a, L> {
     fn new(program: &'a Program<L>) -> Self {
         let mut identifiers = Identifiers::default();
-        let functions = program.functions.iter().map(|function| identifiers.fresh(&function.name)).collect();
+        let functions = program
+            .functions
+            .iter()
+            .map(|function| identifiers.fresh(&function.name))
+            .collect();
         let spelling = Spelling::new(&program.names);
-        Self { program, functions, spelling, listing: Listing::default(), depth: 0, origin: Origin::default() }
+        Self {
+            program,
+            functions,
+            spelling,
+            listing: Listing::default(),
+            depth: 0,
+            origin: Origin::default(),
+        }
     }
 
     fn callee(&self, function: FunctionId) -> &str {
-        self.functions.get(function.index()).map_or("unknown", String::as_str)
+        self.functions
+            .get(function.index())
+            .map_or("unknown", String::as_str)
     }
 
     fn line(&mut self, text: String) {
-        let separator = if self.listing.origins.is_empty() { "" } else { "\n" };
-        let _infallible = write!(self.listing.text, "{separator}{:width$}{text}", "", width = 2 * self.depth);
+        let separator = if self.listing.origins.is_empty() {
+            ""
+        } else {
+            "\n"
+        };
+        let _infallible = write!(
+            self.listing.text,
+            "{separator}{:width$}{text}",
+            "",
+            width = 2 * self.depth
+        );
         self.listing.origins.push(self.origin);
     }
 
@@ -210,20 +268,36 @@ impl<'a, L: Language> Printer<'a, L> {
             FunctionKind::NoInline => "noinline ",
             FunctionKind::Constant => "constant ",
         };
-        let parameters = commas(function.body.parameters.iter().enumerate(), |(position, &parameter)| {
-            format!(
-                "{}{}",
-                if function.consumes.contains(&position) { "*" } else { "" },
-                self.spelling.binder(parameter)
-            )
-        });
+        let parameters = commas(
+            function.body.parameters.iter().enumerate(),
+            |(position, &parameter)| {
+                format!(
+                    "{}{}",
+                    if function.consumes.contains(&position) {
+                        "*"
+                    } else {
+                        ""
+                    },
+                    self.spelling.binder(parameter)
+                )
+            },
+        );
         let results = commas(&function.results, |result| {
             let list = |word, positions: &[usize]| {
-                if positions.is_empty() { String::new() } else { format!(" {word}({})", numbers(positions)) }
+                if positions.is_empty() {
+                    String::new()
+                } else {
+                    format!(" {word}({})", numbers(positions))
+                }
             };
-            self.spelling.binder(result.name) + &list("aliases", &result.aliases) + &list("shares", &result.shares)
+            self.spelling.binder(result.name)
+                + &list("aliases", &result.aliases)
+                + &list("shares", &result.shares)
         });
-        self.line(format!("{kind}fn {}({parameters}) -> ({results})", self.callee(id)));
+        self.line(format!(
+            "{kind}fn {}({parameters}) -> ({results})",
+            self.callee(id)
+        ));
         self.body(&function.body);
     }
 
@@ -231,7 +305,10 @@ impl<'a, L: Language> Printer<'a, L> {
         put!(self, " {{");
         self.depth += 1;
         let origin = self.origin;
-        block.statements.iter().for_each(|statement| self.statement(statement));
+        block
+            .statements
+            .iter()
+            .for_each(|statement| self.statement(statement));
         self.origin = origin;
         let results = format!("yield {}", self.spelling.atoms(&block.results));
         self.line(results.trim_end().to_owned());
@@ -259,9 +336,17 @@ impl<'a, L: Language> Printer<'a, L> {
         match expression {
             Expression::Atom(value) => put!(self, "{}", s.atom(*value)),
             Expression::Opaque(value) => put!(self, "opaque({})", s.atom(*value)),
-            Expression::Trace { label, values } => put!(self, "trace({label:?}, {})", s.atoms(values)),
-            Expression::Scalar(operator, operands) => put!(self, "{operator}({})", s.atoms(operands)),
-            Expression::Check { kind, condition, message } => {
+            Expression::Trace { label, values } => {
+                put!(self, "trace({label:?}, {})", s.atoms(values))
+            }
+            Expression::Scalar(operator, operands) => {
+                put!(self, "{operator}({})", s.atoms(operands))
+            }
+            Expression::Check {
+                kind,
+                condition,
+                message,
+            } => {
                 let word = match kind {
                     CheckKind::Program => "check",
                     CheckKind::Limit => "check_limit",
@@ -285,38 +370,73 @@ impl<'a, L: Language> Printer<'a, L> {
             Expression::Concat(arrays) => put!(self, "concat({})", s.atoms(arrays)),
             Expression::Index { array, slice } => put!(self, "{}", s.slice(*array, slice)),
             Expression::Transpose { array, permutation } => {
-                put!(self, "transpose({}, {})", s.atom(*array), numbers(permutation))
+                put!(
+                    self,
+                    "transpose({}, {})",
+                    s.atom(*array),
+                    numbers(permutation)
+                )
             }
             Expression::Reshape(array) => put!(self, "reshape({})", s.atom(*array)),
             Expression::Coerce(array) => put!(self, "coerce({})", s.atom(*array)),
-            Expression::Update { array, slice, value } => {
+            Expression::Update {
+                array,
+                slice,
+                value,
+            } => {
                 put!(self, "{} <- {}", s.slice(*array, slice), s.atom(*value))
             }
-            Expression::Accumulate { accumulator, slice, values } => {
-                put!(self, "{} += {}", s.slice(*accumulator, slice), s.atoms(values))
+            Expression::Accumulate {
+                accumulator,
+                slice,
+                values,
+            } => {
+                put!(
+                    self,
+                    "{} += {}",
+                    s.slice(*accumulator, slice),
+                    s.atoms(values)
+                )
             }
-            Expression::Call { function, arguments } => {
+            Expression::Call {
+                function,
+                arguments,
+            } => {
                 let arguments = s.atoms(arguments);
                 put!(self, "call {}({arguments})", self.callee(*function));
             }
-            Expression::If { condition, then, otherwise } => {
+            Expression::If {
+                condition,
+                then,
+                otherwise,
+            } => {
                 put!(self, "if {}", s.atom(*condition));
                 self.body(then);
                 put!(self, " else");
                 self.body(otherwise);
             }
-            Expression::Loop { form, initial, body } => {
+            Expression::Loop {
+                form,
+                initial,
+                body,
+            } => {
                 let carried = body.parameters.iter().skip(form.counters()).zip(initial);
                 put!(
                     self,
                     "loop ({})",
-                    commas(carried, |(&parameter, &value)| format!("{} = {}", s.binder(parameter), s.atom(value)))
+                    commas(carried, |(&parameter, &value)| format!(
+                        "{} = {}",
+                        s.binder(parameter),
+                        s.atom(value)
+                    ))
                 );
                 match (form, body.parameters.first()) {
                     (LoopForm::For(bound), Some(&counter)) => {
                         put!(self, " for {} < {}", s.binder(counter), s.atom(*bound))
                     }
-                    (LoopForm::While, Some(&condition)) => put!(self, " while {}", s.atom(condition)),
+                    (LoopForm::While, Some(&condition)) => {
+                        put!(self, " while {}", s.atom(condition))
+                    }
                     // The verifier lists a program to say what is wrong with it.
                     (_, None) => put!(self, " with no parameter"),
                 }
@@ -327,7 +447,15 @@ impl<'a, L: Language> Printer<'a, L> {
                 self.map("launch", map);
                 if let Some((_, Tiling::Workgroups)) = tiling {
                     put!(self, " by_workgroups");
-                } else if let Some((_, Tiling::Tiles(TileShape { threads, registers, staged }))) = tiling {
+                } else if let Some((
+                    _,
+                    Tiling::Tiles(TileShape {
+                        threads,
+                        registers,
+                        staged,
+                    }),
+                )) = tiling
+                {
                     put!(
                         self,
                         " tiled threads({}) registers({}) staged({staged})",
@@ -342,7 +470,13 @@ impl<'a, L: Language> Printer<'a, L> {
                 put!(self, " as");
                 self.lambda(body);
             }
-            Expression::Derivative { mode, function, arguments, seeds, .. } => {
+            Expression::Derivative {
+                mode,
+                function,
+                arguments,
+                seeds,
+                ..
+            } => {
                 put!(
                     self,
                     "{}({}) seeds({})",
@@ -352,7 +486,13 @@ impl<'a, L: Language> Printer<'a, L> {
                 );
                 self.lambda(function);
             }
-            Expression::CustomRule { kind, function, adjoint, arguments, .. } => {
+            Expression::CustomRule {
+                kind,
+                function,
+                adjoint,
+                arguments,
+                ..
+            } => {
                 let word = match kind {
                     RuleKind::Given => "custom",
                     RuleKind::Count => "custom_count",
@@ -378,11 +518,10 @@ impl<'a, L: Language> Printer<'a, L> {
         put!(
             self,
             "{keyword} {}",
-            commas(map.body.parameters.iter().zip(&map.space), |(&index, &size)| format!(
-                "{} < {}",
-                s.atom(index),
-                s.atom(size)
-            ))
+            commas(
+                map.body.parameters.iter().zip(&map.space),
+                |(&index, &size)| format!("{} < {}", s.atom(index), s.atom(size))
+            )
         );
         if let Some(lent @ [_, ..]) = map.body.parameters.get(map.space.len()..) {
             put!(self, " ({})", s.binders(lent));
@@ -399,13 +538,23 @@ impl<'a, L: Language> Printer<'a, L> {
             Output::Reduce(monoid) => printer.monoid("reduce", monoid),
             Output::Scan(monoid) => printer.monoid("scan", monoid),
             Output::Write(target) => printer.target(target),
-            Output::Accumulator(accumulator) => put!(printer, "lend({})", printer.spelling.atom(*accumulator)),
+            Output::Accumulator(accumulator) => {
+                put!(printer, "lend({})", printer.spelling.atom(*accumulator))
+            }
         });
     }
 
     fn target(&mut self, target: &Target<L>) {
-        put!(self, "write({}) rank({})", self.spelling.atoms(&target.arrays), target.rank);
-        target.combine.iter().for_each(|monoid| self.monoid(" combine", monoid));
+        put!(
+            self,
+            "write({}) rank({})",
+            self.spelling.atoms(&target.arrays),
+            target.rank
+        );
+        target
+            .combine
+            .iter()
+            .for_each(|monoid| self.monoid(" combine", monoid));
     }
 
     fn monoid(&mut self, keyword: &str, monoid: &Monoid<L>) {
@@ -413,7 +562,15 @@ impl<'a, L: Language> Printer<'a, L> {
         match monoid.operator.as_operator() {
             Some(operator) if monoid.commutative => put!(self, " {operator}"),
             _ => {
-                put!(self, "{}", if monoid.commutative { " commutative" } else { "" });
+                put!(
+                    self,
+                    "{}",
+                    if monoid.commutative {
+                        " commutative"
+                    } else {
+                        ""
+                    }
+                );
                 self.lambda(&monoid.operator);
             }
         }
@@ -423,10 +580,15 @@ impl<'a, L: Language> Printer<'a, L> {
 impl<L: Language> Block<L> {
     /// The scalar operator that the block applies to its two parameters, if that is all it does.
     pub fn as_operator(&self) -> Option<Operator> {
-        let ([x, y], [statement]) = (&self.parameters[..], &self.statements[..]) else { return None };
-        let Expression::Scalar(operator, operands) = &statement.expression else { return None };
+        let ([x, y], [statement]) = (&self.parameters[..], &self.statements[..]) else {
+            return None;
+        };
+        let Expression::Scalar(operator, operands) = &statement.expression else {
+            return None;
+        };
         let (x, y) = (Atom::from(*x), Atom::from(*y));
         let applied = operands[..] == [x, y] || operator.is_commutative() && operands[..] == [y, x];
-        (applied && statement.guards.is_empty() && self.results == [statement.key().into()]).then_some(*operator)
+        (applied && statement.guards.is_empty() && self.results == [statement.key().into()])
+            .then_some(*operator)
     }
 }

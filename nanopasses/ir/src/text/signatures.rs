@@ -8,16 +8,28 @@ use arrc_values::{Parameter, Signature, ValueType};
 
 pub(super) fn infer_signatures<L: Language>(program: &mut Program<L>) {
     for entry in &mut program.entries {
-        let Some(function) = program.functions.get(entry.function.index()) else { continue };
+        let Some(function) = program.functions.get(entry.function.index()) else {
+            continue;
+        };
         let parameter = |(name, ty): (Name, ValueType)| Parameter {
             name: program.names.hint(name).to_string(),
             ty,
             consumed: false,
         };
-        let parameters = leaves(&program.names, &function.body.parameters).into_iter().map(parameter).collect();
+        let parameters = leaves(&program.names, &function.body.parameters)
+            .into_iter()
+            .map(parameter)
+            .collect();
         let results: Vec<Name> = function.results.iter().map(|result| result.name).collect();
-        let mut results: Vec<ValueType> = leaves(&program.names, &results).into_iter().map(|(_, ty)| ty).collect();
-        let result = if results.len() == 1 { results.remove(0) } else { ValueType::tuple(results) };
+        let mut results: Vec<ValueType> = leaves(&program.names, &results)
+            .into_iter()
+            .map(|(_, ty)| ty)
+            .collect();
+        let result = if results.len() == 1 {
+            results.remove(0)
+        } else {
+            ValueType::tuple(results)
+        };
         entry.signature = Signature { parameters, result };
     }
 }

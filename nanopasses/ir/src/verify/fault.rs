@@ -11,7 +11,13 @@ pub(super) struct Fault {
 }
 
 impl Fault {
-    pub fn new(statement: Option<Name>, describe: impl FnOnce(&mut Spelling) -> String + 'static) -> Self {
-        Self { statement, describe: Box::new(describe) }
+    pub fn new(
+        statement: Option<Name>,
+        describe: impl FnOnce(&mut Spelling) -> String + 'static,
+    ) -> Self {
+        Self {
+            statement,
+            describe: Box::new(describe),
+        }
     }
 }

@@ -25,25 +25,49 @@ impl Extractor<'_> {
 
     fn block<L: Language>(&mut self, block: &Block<L>, owner: Option<Name>) {
         let start = self.point(owner);
-        for_each_size(self.names, &block.parameters, &mut |size| self.facts.uses.push((start, fact(size))));
-        let mut bound: Vec<(Name, Point)> = block.parameters.iter().map(|&name| (name, self.point(owner))).collect();
+        for_each_size(self.names, &block.parameters, &mut |size| {
+            self.facts.uses.push((start, fact(size)))
+        });
+        let mut bound: Vec<(Name, Point)> = block
+            .parameters
+            .iter()
+            .map(|&name| (name, self.point(owner)))
+            .collect();
         for statement in &block.statements {
             let key = Some(statement.key());
             let at = self.point(key);
-            for_each_own_use(self.names, statement, &mut |name| self.facts.uses.push((at, fact(name))));
-            statement.expression.blocks().into_iter().for_each(|inner| self.block(inner, key));
+            for_each_own_use(self.names, statement, &mut |name| {
+                self.facts.uses.push((at, fact(name)))
+            });
+            statement
+                .expression
+                .blocks()
+                .into_iter()
+                .for_each(|inner| self.block(inner, key));
             bound.extend(statement.names.iter().map(|&name| (name, self.point(key))));
         }
         let (results, end) = (self.point(owner), self.point(owner));
-        self.facts
-            .uses
-            .extend(block.results.iter().filter_map(|result| result.name()).map(|name| (results, fact(name))));
-        self.facts.visible.extend(bound.into_iter().map(|(name, from)| (fact(name), from, end)));
+        self.facts.uses.extend(
+            block
+                .results
+                .iter()
+                .filter_map(|result| result.name())
+                .map(|name| (results, fact(name))),
+        );
+        self.facts.visible.extend(
+            bound
+                .into_iter()
+                .map(|(name, from)| (fact(name), from, end)),
+        );
     }
 }
 
 pub(super) fn check<L: Language>(names: &Names, function: &Function<L>) -> Result<(), Fault> {
-    let mut extractor = Extractor { names, facts: Bindings::default(), owners: Vec::new() };
+    let mut extractor = Extractor {
+        names,
+        facts: Bindings::default(),
+        owners: Vec::new(),
+    };
     extractor.block(&function.body, None);
     let results: Vec<Name> = function.results.iter().map(|result| result.name).collect();
     let signature = extractor.point(None);
@@ -52,9 +76,14 @@ pub(super) fn check<L: Language>(names: &Names, function: &Function<L>) -> Resul
             extractor.facts.uses.push((signature, fact(size)));
         }
     });
-    let Some(&(at, name, fault)) = extractor.facts.check().first() else { return Ok(()) };
-    Err(Fault::new(extractor.owners[at.0 as usize], move |s| match fault {
-        scope::Fault::Unknown => format!("`{}` is not in scope", s.atom(variable(name))),
-        scope::Fault::Rebound => format!("`{}` is bound twice", s.atom(variable(name))),
-    }))
+    let Some(&(at, name, fault)) = extractor.facts.check().first() else {
+        return Ok(());
+    };
+    Err(Fault::new(
+        extractor.owners[at.0 as usize],
+        move |s| match fault {
+            scope::Fault::Unknown => format!("`{}` is not in scope", s.atom(variable(name))),
+            scope::Fault::Rebound => format!("`{}` is bound twice", s.atom(variable(name))),
+        },
+    ))
 }

@@ -30,15 +30,26 @@ impl Fixture {
     }
 
     fn name(&self, hint: &str) -> Name {
-        (0..).map(Name).find(|&name| &**self.0.names.hint(name) == hint).unwrap()
+        (0..)
+            .map(Name)
+            .find(|&name| &**self.0.names.hint(name) == hint)
+            .unwrap()
     }
 
     fn statement(&self, hint: &str) -> &Statement<Core> {
-        self.body().statements.iter().find(|statement| statement.key() == self.name(hint)).unwrap()
+        self.body()
+            .statements
+            .iter()
+            .find(|statement| statement.key() == self.name(hint))
+            .unwrap()
     }
 
     fn show(&self, names: &[Name]) -> String {
-        names.iter().map(|&name| &**self.0.names.hint(name)).collect::<Vec<_>>().join(" ")
+        names
+            .iter()
+            .map(|&name| &**self.0.names.hint(name))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }
 
@@ -46,8 +57,14 @@ impl Fixture {
 fn free_variables_include_guards_and_sizes() {
     let f = Fixture::new();
     let scopes = Scopes::of(&f.0.names, f.body());
-    assert_eq!(f.show(scopes.free_in_statement(f.statement("sum"))), "a b row ok");
-    assert_eq!(f.show(scopes.free_in_block(f.statement("sum"), 0)), "b row ok");
+    assert_eq!(
+        f.show(scopes.free_in_statement(f.statement("sum"))),
+        "a b row ok"
+    );
+    assert_eq!(
+        f.show(scopes.free_in_block(f.statement("sum"), 0)),
+        "b row ok"
+    );
     assert_eq!(scopes.free(), []);
 }
 
@@ -72,13 +89,19 @@ fn equal_arithmetic_gives_equal_sizes() {
 #[test]
 fn a_name_dies_in_the_last_statement_that_holds_a_use() {
     let f = Fixture::new();
-    assert_eq!(f.show(Liveness::of(&f.0.names, f.body()).last_used_in(f.statement("sum"))), "a b row ok");
+    assert_eq!(
+        f.show(Liveness::of(&f.0.names, f.body()).last_used_in(f.statement("sum"))),
+        "a b row ok"
+    );
 }
 
 #[test]
 fn relations_print_as_tables() {
     let tables = tables(&Fixture::new().0);
-    let consumption = tables.iter().find(|relation| relation.analysis == "consumption").unwrap();
+    let consumption = tables
+        .iter()
+        .find(|relation| relation.analysis == "consumption")
+        .unwrap();
     assert_eq!(
         consumption.to_string(),
         "function  statement  roots\nf         last       xs\nf         next       zs\n"
@@ -90,7 +113,10 @@ fn a_region_binds_its_parameters_and_statements_at_any_depth() {
     let f = Fixture::new();
     let scopes = Scopes::of(&f.0.names, f.body());
     let within = |hint| scopes.is_bound_within(f.statement("sum"), f.name(hint));
-    assert_eq!(["i", "wide", "sum", "row", "zs"].map(within), [true, true, false, false, false]);
+    assert_eq!(
+        ["i", "wide", "sum", "row", "zs"].map(within),
+        [true, true, false, false, false]
+    );
     assert!(scopes.binds(f.name("next")) && scopes.binds(f.name("xs")) && !scopes.binds(7));
 }
 
@@ -100,7 +126,12 @@ fn names_need_the_statements_behind_them_unless_they_are_known() {
     let scopes = Scopes::of(&f.0.names, f.body());
     let needed = |known: &[Name]| {
         let statements = scopes.needed_statements(&f.body().statements, [f.name("last")], known);
-        f.show(&statements.into_iter().map(Statement::key).collect::<Vec<_>>())
+        f.show(
+            &statements
+                .into_iter()
+                .map(Statement::key)
+                .collect::<Vec<_>>(),
+        )
     };
     assert_eq!(needed(&[]), "a b row ok sum last");
     assert_eq!(needed(&[f.name("sum")]), "last");
@@ -110,15 +141,29 @@ fn names_need_the_statements_behind_them_unless_they_are_known() {
 fn a_row_is_dense_but_not_whole_and_a_loop_keeps_its_layout() {
     let f = Fixture::new();
     let layouts = Layouts::of(&f.0.names, f.body(), &[f.name("ys")]);
-    let layout = |hint| (layouts.is_dense(f.name(hint)), layouts.is_whole(f.name(hint)));
-    assert_eq!(["row", "either", "last"].map(layout), [(true, false), (false, false), (true, true)]);
+    let layout = |hint| {
+        (
+            layouts.is_dense(f.name(hint)),
+            layouts.is_whole(f.name(hint)),
+        )
+    };
+    assert_eq!(
+        ["row", "either", "last"].map(layout),
+        [(true, false), (false, false), (true, true)]
+    );
     let versions = Versions::of(&f.0.names, f.body(), [f.name("zs")]);
-    assert_eq!(["next", "last", "row"].map(|hint| versions.contains(f.name(hint))), [true, true, false]);
+    assert_eq!(
+        ["next", "last", "row"].map(|hint| versions.contains(f.name(hint))),
+        [true, true, false]
+    );
 }
 
 #[test]
 fn a_read_varies_with_its_index() {
     let f = Fixture::new();
     let variance = Variance::of(&Scopes::of(&f.0.names, f.body()), f.body(), [f.name("i")]);
-    assert_eq!(["x", "wide", "sum"].map(|hint| variance.varies(f.name(hint))), [true, false, false]);
+    assert_eq!(
+        ["x", "wide", "sum"].map(|hint| variance.varies(f.name(hint))),
+        [true, false, false]
+    );
 }

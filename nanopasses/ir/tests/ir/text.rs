@@ -19,7 +19,10 @@ fn launches_print_as_they_were_read() {
 }
 ";
     assert_eq!(parse::<Tiled>(text).unwrap().to_string(), text);
-    assert_eq!(parse::<Core>(text).unwrap_err().to_string(), "line 2: expected a form of the language `core`");
+    assert_eq!(
+        parse::<Core>(text).unwrap_err().to_string(),
+        "line 2: expected a form of the language `core`"
+    );
 }
 
 #[test]
@@ -27,13 +30,24 @@ fn each_statement_line_has_its_origin() {
     let program = parse::<Differentiable>(EVERY_FORM).unwrap();
     let Listing { text, origins } = listing(&program);
     assert_eq!(text.lines().count(), origins.len());
-    for ((line, origin), number) in text.lines().zip(origins).zip(1..).filter(|((line, _), _)| line.contains("let ")) {
-        assert_eq!(program.origins.location(origin).unwrap().line, number, "{line}");
+    for ((line, origin), number) in text
+        .lines()
+        .zip(origins)
+        .zip(1..)
+        .filter(|((line, _), _)| line.contains("let "))
+    {
+        assert_eq!(
+            program.origins.location(origin).unwrap().line,
+            number,
+            "{line}"
+        );
     }
 }
 
 #[test]
 fn no_prefix_of_a_program_panics() {
-    let rejected = (0..EVERY_FORM.len()).filter(|&end| parse::<Differentiable>(&EVERY_FORM[..end]).is_err()).count();
+    let rejected = (0..EVERY_FORM.len())
+        .filter(|&end| parse::<Differentiable>(&EVERY_FORM[..end]).is_err())
+        .count();
     assert!(rejected > EVERY_FORM.len() - 10);
 }

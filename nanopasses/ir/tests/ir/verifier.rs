@@ -15,9 +15,17 @@ fn verdict(statements: &str) -> String {
 /// The verdict on a program, which must be the same in every language that has its forms.
 fn whole_verdict(text: &str) -> String {
     fn judge<L: Language>(text: &str) -> Result<String, ParseError> {
-        parse::<L>(text).map(|program| verify(&program).map_or_else(|error| error.to_string(), |()| "valid".to_owned()))
+        parse::<L>(text).map(|program| {
+            verify(&program).map_or_else(|error| error.to_string(), |()| "valid".to_owned())
+        })
     }
-    let languages = [judge::<Differentiable>, judge::<Differentiated>, judge::<Core>, judge::<Kernels>, judge::<Tiled>];
+    let languages = [
+        judge::<Differentiable>,
+        judge::<Differentiated>,
+        judge::<Core>,
+        judge::<Kernels>,
+        judge::<Tiled>,
+    ];
     let outcomes = languages.map(|judge| judge(text));
     let mut verdicts: Vec<&String> = outcomes.iter().flatten().collect();
     verdicts.dedup();
@@ -35,7 +43,9 @@ macro_rules! verdicts {
 }
 
 fn accumulating(body: &str) -> String {
-    format!("let sums: [n][m]f32 = with write(grid) rank(2) combine(0f32) add as (acc: ACC) {{ {body} }}")
+    format!(
+        "let sums: [n][m]f32 = with write(grid) rank(2) combine(0f32) add as (acc: ACC) {{ {body} }}"
+    )
 }
 
 verdicts! {

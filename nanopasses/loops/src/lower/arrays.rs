@@ -17,26 +17,46 @@ impl<'a, L: Language> Lowering<'a, L> {
                 let part = self.part(*array, slice);
                 return self.read(part);
             }
-            Expression::Transpose { array, permutation } => self.array(*array).transposed(permutation),
+            Expression::Transpose { array, permutation } => {
+                self.array(*array).transposed(permutation)
+            }
             Expression::Reshape(array) => {
                 let (view, shape) = (self.array(*array), self.shape(name));
                 self.reshape(*array, &view, &shape)
             }
             Expression::Coerce(array) => {
                 let (view, shape) = (self.array(*array), self.shape(name));
-                let axes = view.axes.iter().zip(shape).map(|(axis, extent)| Axis { extent, ..*axis }).collect();
+                let axes = view
+                    .axes
+                    .iter()
+                    .zip(shape)
+                    .map(|(axis, extent)| Axis { extent, ..*axis })
+                    .collect();
                 View { axes, ..view }
             }
-            Expression::Update { array, slice, value } => {
+            Expression::Update {
+                array,
+                slice,
+                value,
+            } => {
                 let (part, value) = (self.part(*array, slice), self.value(*value));
                 self.write(&part, &value);
                 self.array(*array)
             }
             Expression::Constants(values) => {
-                let (shape, values) = (self.shape(name), values.iter().copied().map(Operand::from).collect::<Vec<_>>());
+                let (shape, values) = (
+                    self.shape(name),
+                    values
+                        .iter()
+                        .copied()
+                        .map(Operand::from)
+                        .collect::<Vec<_>>(),
+                );
                 self.code.literal(element, &shape, &values)
             }
-            Expression::Literal(rows) if self.names.ty(name).rank() == 1 && !self.destinations.contains_key(&name) => {
+            Expression::Literal(rows)
+                if self.names.ty(name).rank() == 1 && !self.destinations.contains_key(&name) =>
+            {
                 let (shape, elements) = (self.shape(name), self.scalars(rows));
                 self.code.literal(element, &shape, &elements)
             }
@@ -62,7 +82,14 @@ impl<'a, L: Language> Lowering<'a, L> {
                 let mut start = 0.into();
                 for &piece in pieces {
                     let count = self.shape(piece)[0];
-                    let part = self.code.slice(array, &[Cut::Range { start, count, step: 1.into() }]);
+                    let part = self.code.slice(
+                        array,
+                        &[Cut::Range {
+                            start,
+                            count,
+                            step: 1.into(),
+                        }],
+                    );
                     self.write_atom(&part, piece.into());
                     start = self.code.add(start, count);
                 }
@@ -70,8 +97,13 @@ impl<'a, L: Language> Lowering<'a, L> {
             Expression::Iota { start, step } => {
                 let (start, step) = (self.scalar(start), self.scalar(step));
                 self.for_all(array.axes[0].extent, |this, index| {
-                    let steps = this.code.unary(Operator::Convert(this.code.ty(step).element()), index);
-                    let (distance, element) = (this.code.multiply(steps, step), this.code.row(array, &[index]));
+                    let steps = this
+                        .code
+                        .unary(Operator::Convert(this.code.ty(step).element()), index);
+                    let (distance, element) = (
+                        this.code.multiply(steps, step),
+                        this.code.row(array, &[index]),
+                    );
                     let value = Value::Scalar(this.code.add(start, distance));
                     this.write(&element, &value);
                 });
@@ -85,7 +117,8 @@ impl<'a, L: Language> Lowering<'a, L> {
     pub fn allocate_for(&mut self, name: Name) -> View {
         self.destinations.remove(&name).unwrap_or_else(|| {
             let shape = self.shape(name);
-            self.code.allocate(self.names.ty(name).element(), &shape, self.home())
+            self.code
+                .allocate(self.names.ty(name).element(), &shape, self.home())
         })
     }
 
@@ -94,15 +127,19 @@ impl<'a, L: Language> Lowering<'a, L> {
         if self.layouts.is_dense(name) {
             return self.code.dense(view.buffer, view.offset, shape);
         }
-        reshape(self, view, shape, self.home(), |this, copy| this.write(copy, &Value::Array(view.clone())))
+        reshape(self, view, shape, self.home(), |this, copy| {
+            this.write(copy, &Value::Array(view.clone()))
+        })
     }
 
     pub(super) fn cuts(&mut self, slice: &[Dimension]) -> Vec<Cut> {
         let cut = |dimension: &Dimension| match *dimension {
             Dimension::At(index) => Cut::At(self.scalar(index)),
-            Dimension::Range { start, count, step } => {
-                Cut::Range { start: self.scalar(start), count: self.scalar(count), step: self.scalar(step) }
-            }
+            Dimension::Range { start, count, step } => Cut::Range {
+                start: self.scalar(start),
+                count: self.scalar(count),
+                step: self.scalar(step),
+            },
         };
         slice.iter().map(cut).collect()
     }
@@ -140,10 +177,14 @@ impl<'a, L: Language> Lowering<'a, L> {
 
     /// Overwrites `to` with the value, repeated over the leading dimensions that it lacks.
     pub(super) fn write(&mut self, to: &View, value: &Value) {
-        let count = to.axes.iter().try_fold(1, |count: i128, axis| count.checked_mul(axis.extent.integer()?));
+        let count = to.axes.iter().try_fold(1, |count: i128, axis| {
+            count.checked_mul(axis.extent.integer()?)
+        });
         match value.argument() {
             _ if matches!(value, Value::Array(from) if from == to) => {}
-            _ if self.side == Side::Host && count.is_some_and(|count| count <= SHORT_COPY) => self.store(to, value, None),
+            _ if self.side == Side::Host && count.is_some_and(|count| count <= SHORT_COPY) => {
+                self.store(to, value, None)
+            }
             _ if self.suits_loops(to, value) => {
                 let (to, value) = self.flattened(to, value);
                 self.store(&to, &value, None)
@@ -157,17 +198,33 @@ impl<'a, L: Language> Lowering<'a, L> {
     fn suits_loops(&self, to: &View, value: &Value) -> bool {
         let transposes = matches!(value, Value::Array(View { axes, .. }) if axes.len() > 1 && axes[axes.len() - 1].stride != 1.into());
         let is_narrow = self.code.ty(to.buffer).element().bytes() < 4;
-        self.copies_by_loops && self.side == Side::Host && self.code.depth() > 0 && !transposes && !(is_narrow && self.may_split)
+        self.copies_by_loops
+            && self.side == Side::Host
+            && self.code.depth() > 0
+            && !transposes
+            && !(is_narrow && self.may_split)
     }
 
     /// The same copy, with the last dimensions joined for as long as both sides have no gaps in them.
     pub(super) fn flattened(&mut self, to: &View, value: &Value) -> (View, Value) {
         let mut join = |view: &View| {
-            let [outer @ .., rows, columns] = &view.axes[..] else { return None };
-            let joined = Axis { extent: self.code.multiply(rows.extent, columns.extent), ..*columns };
-            (rows.stride == self.code.multiply(columns.stride, columns.extent)).then(|| View { axes: [outer, &[joined]].concat(), ..*view })
+            let [outer @ .., rows, columns] = &view.axes[..] else {
+                return None;
+            };
+            let joined = Axis {
+                extent: self.code.multiply(rows.extent, columns.extent),
+                ..*columns
+            };
+            (rows.stride == self.code.multiply(columns.stride, columns.extent)).then(|| View {
+                axes: [outer, &[joined]].concat(),
+                ..*view
+            })
         };
-        let source = if let Value::Array(from) = value { join(from).map(Value::Array) } else { Some(value.clone()) };
+        let source = if let Value::Array(from) = value {
+            join(from).map(Value::Array)
+        } else {
+            Some(value.clone())
+        };
         match join(to).zip(source) {
             Some((to, value)) => self.flattened(&to, &value),
             None => (to.clone(), value.clone()),
@@ -182,7 +239,9 @@ impl<'a, L: Language> Lowering<'a, L> {
         };
         self.for_all(outer.extent, |this, index| {
             let part = match value {
-                Value::Array(from) if from.axes.len() == to.axes.len() => this.read_row(from, &[index]),
+                Value::Array(from) if from.axes.len() == to.axes.len() => {
+                    this.read_row(from, &[index])
+                }
                 repeated => repeated.clone(),
             };
             let row = this.code.row(to, &[index]);
@@ -192,19 +251,37 @@ impl<'a, L: Language> Lowering<'a, L> {
 
     /// A value that shares no memory with anything, and is dense.
     pub(super) fn duplicate(&mut self, value: Value) -> Value {
-        let Value::Array(view) = &value else { return value };
-        let copy = self.code.allocate(self.code.ty(view.buffer).element(), &view.shape(), self.home());
+        let Value::Array(view) = &value else {
+            return value;
+        };
+        let copy = self.code.allocate(
+            self.code.ty(view.buffer).element(),
+            &view.shape(),
+            self.home(),
+        );
         self.write(&copy, &value);
         Value::Array(copy)
     }
 
     /// Lowers a block, and sees that each result which has a destination ends up there.
-    pub(super) fn run_into(&mut self, block: &'a Block<L>, destinations: &[Option<View>]) -> Vec<Value> {
-        let aimed = block.results.iter().zip(destinations).filter_map(|(result, to)| Some((maker(block, result.name()?)?, to.clone()?)));
-        let aimed: Vec<(Name, View)> = aimed.filter(|(name, _)| self.names.ty(*name).is_array()).collect();
+    pub(super) fn run_into(
+        &mut self,
+        block: &'a Block<L>,
+        destinations: &[Option<View>],
+    ) -> Vec<Value> {
+        let aimed = block
+            .results
+            .iter()
+            .zip(destinations)
+            .filter_map(|(result, to)| Some((maker(block, result.name()?)?, to.clone()?)));
+        let aimed: Vec<(Name, View)> = aimed
+            .filter(|(name, _)| self.names.ty(*name).is_array())
+            .collect();
         self.destinations.extend(aimed.iter().cloned());
         let values = self.run(block);
-        aimed.iter().for_each(|(name, _)| drop(self.destinations.remove(name)));
+        aimed
+            .iter()
+            .for_each(|(name, _)| drop(self.destinations.remove(name)));
         for (value, to) in values.iter().zip(destinations) {
             to.iter().for_each(|to| self.write(to, value));
         }
@@ -215,14 +292,23 @@ impl<'a, L: Language> Lowering<'a, L> {
 /// The name under which the block first has the memory that `name` is all of, if it is bound there.
 fn maker<L: Language>(block: &Block<L>, mut name: Name) -> Option<Name> {
     for statement in block.statements.iter().rev() {
-        let Some(position) = statement.names.iter().position(|own| *own == name) else { continue };
+        let Some(position) = statement.names.iter().position(|own| *own == name) else {
+            continue;
+        };
         name = match &statement.expression {
-            Expression::Atom(Atom::Name(earlier)) | Expression::Update { array: earlier, .. } => *earlier,
-            Expression::WithAccumulators { targets, .. } => *targets.iter().flat_map(|target| &target.arrays).nth(position)?,
-            Expression::Map(map) => match map.shares().find(|(.., given)| given.contains(&position))? {
-                (Output::Write(target), _, given) => target.arrays[position - given.start],
-                _ => return Some(name),
-            },
+            Expression::Atom(Atom::Name(earlier)) | Expression::Update { array: earlier, .. } => {
+                *earlier
+            }
+            Expression::WithAccumulators { targets, .. } => *targets
+                .iter()
+                .flat_map(|target| &target.arrays)
+                .nth(position)?,
+            Expression::Map(map) => {
+                match map.shares().find(|(.., given)| given.contains(&position))? {
+                    (Output::Write(target), _, given) => target.arrays[position - given.start],
+                    _ => return Some(name),
+                }
+            }
             _ => return Some(name),
         };
     }

@@ -53,10 +53,25 @@ impl Pass for LowerToLoops {
     const NAME: &'static str = "lower-to-loops";
 
     fn run(&self, Placed { program, nests, .. }: Placed) -> Result<Plan, PassError> {
-        let side = if nests.is_empty() { Side::Host } else { Side::Either };
-        let mut plan = functions::lower(&program, Plan::new(None), side, &nests, None, self.for_machine_code)?;
+        let side = if nests.is_empty() {
+            Side::Host
+        } else {
+            Side::Either
+        };
+        let mut plan = functions::lower(
+            &program,
+            Plan::new(None),
+            side,
+            &nests,
+            None,
+            self.for_machine_code,
+        )?;
         let nests: Vec<_> = nests.into_iter().map(|nest| nest.description).collect();
-        plan.placement = (!nests.is_empty()).then_some(Placement { nests, costs: self.costs, device: None });
+        plan.placement = (!nests.is_empty()).then_some(Placement {
+            nests,
+            costs: self.costs,
+            device: None,
+        });
         Ok(plan)
     }
 }
@@ -67,5 +82,12 @@ pub fn lower_with_launches<L: Language>(
     hardware: Hardware,
     launcher: &dyn Launcher<L>,
 ) -> Result<Plan, PassError> {
-    functions::lower(program, Plan::new(Some(hardware)), Side::Either, &[], Some(launcher), false)
+    functions::lower(
+        program,
+        Plan::new(Some(hardware)),
+        Side::Either,
+        &[],
+        Some(launcher),
+        false,
+    )
 }

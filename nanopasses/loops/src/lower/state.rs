@@ -3,7 +3,9 @@
 use super::tables::{Side, Tables};
 use crate::place::Nest;
 use arrc_ir::query::{Aliases, Layouts, Scopes};
-use arrc_ir::{Atom, Function, Language, Name, Names, Operator, Origin, PassError, Program, Statement, Target};
+use arrc_ir::{
+    Atom, Function, Language, Name, Names, Operator, Origin, PassError, Program, Statement, Target,
+};
 use arrc_plan::loops::{Argument, Builder, Home, Operand, Structure, Type, View};
 use arrc_plan::{Check, CheckKind};
 use rustc_hash::FxHashMap;
@@ -78,7 +80,10 @@ impl Value {
     pub(super) fn parts(&self, dense: bool) -> Vec<Operand> {
         match self {
             Self::Scalar(operand) => vec![*operand],
-            Self::Array(view) => view.parts().take(if dense { 2 } else { usize::MAX }).collect(),
+            Self::Array(view) => view
+                .parts()
+                .take(if dense { 2 } else { usize::MAX })
+                .collect(),
             Self::Nothing => Vec::new(),
         }
     }
@@ -86,7 +91,8 @@ impl Value {
 
 impl<L: Language> Lowering<'_, L> {
     pub fn fault(&mut self, message: &str) {
-        self.error.get_or_insert(PassError::internal(message).or_at(self.origin));
+        self.error
+            .get_or_insert(PassError::internal(message).or_at(self.origin));
     }
 
     pub fn value(&mut self, atom: impl Into<Atom>) -> Value {
@@ -113,7 +119,8 @@ impl<L: Language> Lowering<'_, L> {
             return view.clone();
         }
         self.fault("an array has no value");
-        self.code.allocate(arrc_ir::ScalarType::Bool, &[], Home::Host)
+        self.code
+            .allocate(arrc_ir::ScalarType::Bool, &[], Home::Host)
     }
 
     pub fn scalar(&mut self, atom: impl Into<Atom>) -> Operand {
@@ -143,23 +150,39 @@ impl<L: Language> Lowering<'_, L> {
     }
 
     pub(super) fn home(&self) -> Home {
-        if self.side == Side::Host { Home::Host } else { Home::Undecided }
+        if self.side == Side::Host {
+            Home::Host
+        } else {
+            Home::Undecided
+        }
     }
 
     /// The number of a check that fails with this message.
     pub fn add_check_at(&mut self, origin: Origin, kind: CheckKind, pieces: Vec<String>) -> u32 {
-        self.tables.check(Check { kind, pieces, locations: self.program.origins.chain(origin) })
+        self.tables.check(Check {
+            kind,
+            pieces,
+            locations: self.program.origins.chain(origin),
+        })
     }
 
     /// The parts of values that are on their way to these names.
     pub(super) fn parts(&self, names: &[Name], values: &[Value]) -> Vec<Operand> {
-        names.iter().zip(values).flat_map(|(name, value)| value.parts(self.layouts.is_dense(*name))).collect()
+        names
+            .iter()
+            .zip(values)
+            .flat_map(|(name, value)| value.parts(self.layouts.is_dense(*name)))
+            .collect()
     }
 
     pub(super) fn part_types(&self, name: Name, dense: bool) -> Vec<Type> {
         match self.names.ty(name) {
-            arrc_ir::Type::Value { element, shape } if shape.is_empty() => vec![Type::Scalar(*element)],
-            arrc_ir::Type::Value { element, shape } => View::part_types(*element, if dense { 0 } else { shape.len() }).collect(),
+            arrc_ir::Type::Value { element, shape } if shape.is_empty() => {
+                vec![Type::Scalar(*element)]
+            }
+            arrc_ir::Type::Value { element, shape } => {
+                View::part_types(*element, if dense { 0 } else { shape.len() }).collect()
+            }
             _ => Vec::new(),
         }
     }
@@ -170,7 +193,12 @@ impl<L: Language> Lowering<'_, L> {
         self.bind_parts_by(names, parts, |name| layouts.is_dense(name));
     }
 
-    pub(super) fn bind_parts_by(&mut self, names: &[Name], mut parts: &[Operand], is_dense: impl Fn(Name) -> bool) {
+    pub(super) fn bind_parts_by(
+        &mut self,
+        names: &[Name],
+        mut parts: &[Operand],
+        is_dense: impl Fn(Name) -> bool,
+    ) {
         let mut arrays = Vec::new();
         for &name in names {
             match parts.split_off(..self.part_types(name, is_dense(name)).len()) {
@@ -183,8 +211,14 @@ impl<L: Language> Lowering<'_, L> {
         // The scalars come first, since they may be the arrays' sizes.
         for (name, own) in arrays {
             let shape = self.shape(name);
-            let Some(view) = View::from_parts(own, &shape) else { return self.fault("an array has no buffer") };
-            let view = if is_dense(name) { self.code.dense(view.buffer, view.offset, &shape) } else { view };
+            let Some(view) = View::from_parts(own, &shape) else {
+                return self.fault("an array has no buffer");
+            };
+            let view = if is_dense(name) {
+                self.code.dense(view.buffer, view.offset, &shape)
+            } else {
+                view
+            };
             self.bind(name, Value::Array(view));
         }
     }

@@ -2,7 +2,10 @@
 
 use super::state::{Bins, Lowering, Value};
 use super::tables::Side;
-use arrc_ir::{Atom, Block, CheckKind, Expression, Language, LoopForm, MessagePart, Name, Origin, Scalar, Statement};
+use arrc_ir::{
+    Atom, Block, CheckKind, Expression, Language, LoopForm, MessagePart, Name, Origin, Scalar,
+    Statement,
+};
 use arrc_plan::loops::{Operand, Routine, Structure};
 
 impl<'a, L: Language> Lowering<'a, L> {
@@ -11,7 +14,10 @@ impl<'a, L: Language> Lowering<'a, L> {
         let (origin, site) = (self.origin, self.code.site);
         for statement in &block.statements {
             self.origin = statement.origin;
-            if !matches!(statement.expression, Expression::Scalar(..) | Expression::Index { .. } | Expression::Check { .. }) {
+            if !matches!(
+                statement.expression,
+                Expression::Scalar(..) | Expression::Index { .. } | Expression::Check { .. }
+            ) {
                 self.code.site = self.tables.site(&self.program.origins, statement.origin);
             }
             if self.side == Side::Host || !self.place(statement) {
@@ -36,7 +42,11 @@ impl<'a, L: Language> Lowering<'a, L> {
             }
             Expression::Trace { label, values } => {
                 let values = self.values(values);
-                self.code.routine(Routine::Trace(label.to_string()), values.iter().filter_map(Value::argument).collect(), &[]);
+                self.code.routine(
+                    Routine::Trace(label.to_string()),
+                    values.iter().filter_map(Value::argument).collect(),
+                    &[],
+                );
                 self.bind_all(names, values);
             }
             Expression::Scalar(operator, operands) => {
@@ -45,23 +55,49 @@ impl<'a, L: Language> Lowering<'a, L> {
                 self.bind(name, Value::Scalar(value));
             }
             // Nothing here drops a check, so a witness has nothing to keep alive.
-            Expression::Check { kind: CheckKind::Witness, .. } => {}
-            Expression::Check { kind, condition, message } => {
+            Expression::Check {
+                kind: CheckKind::Witness,
+                ..
+            } => {}
+            Expression::Check {
+                kind,
+                condition,
+                message,
+            } => {
                 let (check, values) = self.describe(self.origin, *kind, message);
                 let (condition, values) = (self.scalar(*condition), self.scalars(&values));
                 self.code.check(condition, check, values);
             }
-            Expression::If { condition, then, otherwise } => self.choose(*condition, [then, otherwise], names),
-            Expression::Loop { form, initial, body } => self.iterate(*form, initial, body, names),
-            Expression::Call { function, arguments } => self.call(*function, arguments, names),
+            Expression::If {
+                condition,
+                then,
+                otherwise,
+            } => self.choose(*condition, [then, otherwise], names),
+            Expression::Loop {
+                form,
+                initial,
+                body,
+            } => self.iterate(*form, initial, body, names),
+            Expression::Call {
+                function,
+                arguments,
+            } => self.call(*function, arguments, names),
             Expression::Map(map) => self.map(statement, map),
-            Expression::WithAccumulators { targets, body } => self.with_accumulators(targets, body, names),
-            Expression::Accumulate { accumulator, slice, values } => self.accumulate(*accumulator, slice, values),
+            Expression::WithAccumulators { targets, body } => {
+                self.with_accumulators(targets, body, names)
+            }
+            Expression::Accumulate {
+                accumulator,
+                slice,
+                values,
+            } => self.accumulate(*accumulator, slice, values),
             Expression::Launch(..) => match self.launcher {
                 Some(launcher) => launcher.launch(self, statement),
                 None => self.fault("a launch has no device"),
             },
-            Expression::Derivative { .. } | Expression::CustomRule { .. } => self.fault("a derivative is not expanded"),
+            Expression::Derivative { .. } | Expression::CustomRule { .. } => {
+                self.fault("a derivative is not expanded")
+            }
             _ => {
                 let value = self.on_arrays(name, &statement.expression);
                 self.bind(name, value);
@@ -70,7 +106,12 @@ impl<'a, L: Language> Lowering<'a, L> {
     }
 
     /// Adds a check's message to the plan, and gives its number and the integers that it prints.
-    pub fn describe(&mut self, origin: Origin, kind: CheckKind, message: &[MessagePart]) -> (u32, Vec<Atom>) {
+    pub fn describe(
+        &mut self,
+        origin: Origin,
+        kind: CheckKind,
+        message: &[MessagePart],
+    ) -> (u32, Vec<Atom>) {
         let (mut pieces, mut values, mut piece) = (Vec::new(), Vec::new(), String::new());
         for part in message {
             match part {
@@ -82,21 +123,42 @@ impl<'a, L: Language> Lowering<'a, L> {
             }
         }
         pieces.push(piece);
-        let kind = if kind == CheckKind::Limit { arrc_plan::CheckKind::Limit } else { arrc_plan::CheckKind::Program };
+        let kind = if kind == CheckKind::Limit {
+            arrc_plan::CheckKind::Limit
+        } else {
+            arrc_plan::CheckKind::Program
+        };
         (self.add_check_at(origin, kind, pieces), values)
     }
 
     fn choose(&mut self, condition: Atom, arms: [&'a Block<L>; 2], names: &[Name]) {
-        let destinations: Vec<_> = names.iter().map(|name| self.destinations.remove(name)).collect();
-        let merged: Vec<Name> = names.iter().zip(&destinations).filter(|(_, to)| to.is_none()).map(|(name, _)| *name).collect();
+        let destinations: Vec<_> = names
+            .iter()
+            .map(|name| self.destinations.remove(name))
+            .collect();
+        let merged: Vec<Name> = names
+            .iter()
+            .zip(&destinations)
+            .filter(|(_, to)| to.is_none())
+            .map(|(name, _)| *name)
+            .collect();
         let condition = self.scalar(condition);
         let parts = self.branch(condition, |this, taken| {
             let values = this.run_into(arms[usize::from(!taken)], &destinations);
-            let rest = values.into_iter().zip(&destinations).filter(|(_, to)| to.is_none()).map(|(value, _)| value);
+            let rest = values
+                .into_iter()
+                .zip(&destinations)
+                .filter(|(_, to)| to.is_none())
+                .map(|(value, _)| value);
             this.parts(&merged, &rest.collect::<Vec<_>>())
         });
         self.bind_parts(&merged, &parts);
-        self.values.extend(names.iter().zip(destinations).filter_map(|(name, to)| Some((*name, Value::Array(to?)))));
+        self.values.extend(
+            names
+                .iter()
+                .zip(destinations)
+                .filter_map(|(name, to)| Some((*name, Value::Array(to?)))),
+        );
     }
 
     /// Whether a loop's steps depend on each other through nothing but integers, which regroup exactly.
@@ -114,16 +176,29 @@ impl<'a, L: Language> Lowering<'a, L> {
         let first = self.parts(carried, &initial);
         let step = |this: &mut Self, parts: &[Operand]| {
             this.bind_parts(carried, parts);
-            let others: Vec<_> = carried.iter().zip(&halves).map(|(name, length)| length.map(|length| this.other_half(*name, length))).collect();
+            let others: Vec<_> = carried
+                .iter()
+                .zip(&halves)
+                .map(|(name, length)| length.map(|length| this.other_half(*name, length)))
+                .collect();
             let made = this.run_into(body, &others);
-            let next: Vec<Value> = made.into_iter().zip(others).map(|(value, other)| other.map_or(value, Value::Array)).collect();
+            let next: Vec<Value> = made
+                .into_iter()
+                .zip(others)
+                .map(|(value, other)| other.map_or(value, Value::Array))
+                .collect();
             this.parts(carried, &next)
         };
         let last = match form {
             LoopForm::While => self.repeat(first, step),
             LoopForm::For(bound) => {
-                let range = [Scalar::zero(self.names.element_of(bound)).into(), self.scalar(bound)];
-                let independent = self.only_counts(carried, body).then(arrc_plan::loops::Block::default);
+                let range = [
+                    Scalar::zero(self.names.element_of(bound)).into(),
+                    self.scalar(bound),
+                ];
+                let independent = self
+                    .only_counts(carried, body)
+                    .then(arrc_plan::loops::Block::default);
                 self.count(range, first, independent, |this, counter, parts| {
                     this.bind(body.parameters[0], Value::Scalar(counter));
                     step(this, parts)

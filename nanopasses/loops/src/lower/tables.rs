@@ -36,19 +36,34 @@ pub struct Tables {
 impl Tables {
     pub fn new(plan: Plan) -> Self {
         let (versions, numbers, checks, sites) = Default::default();
-        Self { plan, versions, numbers, checks, sites }
+        Self {
+            plan,
+            versions,
+            numbers,
+            checks,
+            sites,
+        }
     }
 
     pub fn function(&mut self, version: Version) -> u32 {
-        *self.numbers.entry(version).or_insert_with(|| number(&mut self.versions, version))
+        *self
+            .numbers
+            .entry(version)
+            .or_insert_with(|| number(&mut self.versions, version))
     }
 
     pub fn check(&mut self, check: Check) -> u32 {
-        *self.checks.entry(check).or_insert_with_key(|check| number(&mut self.plan.checks, check.clone()))
+        *self
+            .checks
+            .entry(check)
+            .or_insert_with_key(|check| number(&mut self.plan.checks, check.clone()))
     }
 
     pub fn site(&mut self, origins: &Origins, origin: Origin) -> Site {
-        *self.sites.entry(origin).or_insert_with(|| Site(number(&mut self.plan.sites, origins.chain(origin))))
+        *self
+            .sites
+            .entry(origin)
+            .or_insert_with(|| Site(number(&mut self.plan.sites, origins.chain(origin))))
     }
 }
 

@@ -10,7 +10,10 @@ pub enum Lanes {
     /// The same scalar in all.
     Uniform(Operand),
     /// An integer that is `first` in lane 0, and `step` more in each next one, wrapping.
-    Affine { first: Operand, step: Operand },
+    Affine {
+        first: Operand,
+        step: Operand,
+    },
     Vector(Operand),
     /// A scalar for each.
     Each(Vec<Operand>),
@@ -52,7 +55,11 @@ impl Structure for Widener<'_> {
 }
 
 pub fn pack(code: &mut Builder, lanes: &[Operand]) -> Operand {
-    code.pure(Type::Vector(code.ty(lanes[0]).element(), lanes.len() as u8), Expression::Pack(lanes.to_vec())).into()
+    code.pure(
+        Type::Vector(code.ty(lanes[0]).element(), lanes.len() as u8),
+        Expression::Pack(lanes.to_vec()),
+    )
+    .into()
 }
 
 pub fn repeated(code: &mut Builder, value: Operand, count: u8) -> Operand {
@@ -60,14 +67,30 @@ pub fn repeated(code: &mut Builder, value: Operand, count: u8) -> Operand {
 }
 
 pub fn split(code: &mut Builder, vector: Operand) -> Vec<Operand> {
-    let (ty, Some(variable)) = (code.ty(vector), vector.variable()) else { return Vec::new() };
-    (0..ty.lanes().unwrap_or(0)).map(|lane| code.pure(Type::Scalar(ty.element()), Expression::Lane(variable, lane)).into()).collect()
+    let (ty, Some(variable)) = (code.ty(vector), vector.variable()) else {
+        return Vec::new();
+    };
+    (0..ty.lanes().unwrap_or(0))
+        .map(|lane| {
+            code.pure(Type::Scalar(ty.element()), Expression::Lane(variable, lane))
+                .into()
+        })
+        .collect()
 }
 
 /// The first and the second half of a vector of 8 or more lanes.
 pub fn halves(code: &mut Builder, vector: Operand) -> Option<[Operand; 2]> {
-    let (Type::Vector(element, lanes @ 8..), Some(vector)) = (code.ty(vector), vector.variable()) else { return None };
-    Some([0, lanes / 2].map(|first| code.pure(Type::Vector(element, lanes / 2), Expression::Lane(vector, first)).into()))
+    let (Type::Vector(element, lanes @ 8..), Some(vector)) = (code.ty(vector), vector.variable())
+    else {
+        return None;
+    };
+    Some([0, lanes / 2].map(|first| {
+        code.pure(
+            Type::Vector(element, lanes / 2),
+            Expression::Lane(vector, first),
+        )
+        .into()
+    }))
 }
 
 /// All the lanes of a vector, combined by an associative operator.
@@ -91,28 +114,39 @@ impl Widener<'_> {
 
     pub fn get(&self, operand: impl Into<Operand>) -> Lanes {
         match operand.into() {
-            Operand::Variable(variable) => self.values.get(&variable).cloned().unwrap_or(Lanes::Uniform(self.outside[variable.index()])),
+            Operand::Variable(variable) => self
+                .values
+                .get(&variable)
+                .cloned()
+                .unwrap_or(Lanes::Uniform(self.outside[variable.index()])),
             constant => Lanes::Uniform(constant),
         }
     }
 
     pub fn element(&self, value: &Lanes) -> ScalarType {
         match value {
-            Lanes::Uniform(any) | Lanes::Affine { first: any, .. } | Lanes::Vector(any) => self.code.ty(*any).element(),
+            Lanes::Uniform(any) | Lanes::Affine { first: any, .. } | Lanes::Vector(any) => {
+                self.code.ty(*any).element()
+            }
             Lanes::Each(all) => self.code.ty(all[0]).element(),
         }
     }
 
     /// One lane of an affine value.
     pub fn at(&mut self, first: Operand, step: Operand, lane: u8) -> Operand {
-        let distance = self.code.multiply(step, Scalar::from_i64(self.code.ty(step).element(), lane.into()));
+        let distance = self.code.multiply(
+            step,
+            Scalar::from_i64(self.code.ty(step).element(), lane.into()),
+        );
         self.code.add(first, distance)
     }
 
     pub fn each(&mut self, value: &Lanes) -> Vec<Operand> {
         match *value {
             Lanes::Uniform(same) => vec![same; self.count.into()],
-            Lanes::Affine { first, step } => (0..self.count).map(|lane| self.at(first, step, lane)).collect(),
+            Lanes::Affine { first, step } => (0..self.count)
+                .map(|lane| self.at(first, step, lane))
+                .collect(),
             Lanes::Vector(vector) => split(self.code, vector),
             Lanes::Each(ref all) => all.clone(),
         }
@@ -125,7 +159,10 @@ impl Widener<'_> {
             Lanes::Uniform(own) | Lanes::Vector(own) => own,
             _ if !has_vectors(self.element(value)) => return None,
             Lanes::Affine { first, step } => {
-                let ramp = self.each(&Lanes::Affine { first: Scalar::zero(self.element(value)).into(), step });
+                let ramp = self.each(&Lanes::Affine {
+                    first: Scalar::zero(self.element(value)).into(),
+                    step,
+                });
                 let ramp = pack(self.code, &ramp);
                 self.code.add(ramp, first)
             }
@@ -134,13 +171,23 @@ impl Widener<'_> {
     }
 
     pub fn vector(&mut self, value: &Lanes) -> Option<Operand> {
-        let operand = self.operand(value).filter(|_| has_vectors(self.element(value)))?;
-        Some(if self.code.ty(operand).lanes().is_some() { operand } else { repeated(self.code, operand, self.count) })
+        let operand = self
+            .operand(value)
+            .filter(|_| has_vectors(self.element(value)))?;
+        Some(if self.code.ty(operand).lanes().is_some() {
+            operand
+        } else {
+            repeated(self.code, operand, self.count)
+        })
     }
 
     /// The lanes of a vector or a scalar.
     pub fn lanes_of(&self, operand: Operand) -> Lanes {
-        if self.code.ty(operand).lanes().is_some() { Lanes::Vector(operand) } else { Lanes::Uniform(operand) }
+        if self.code.ty(operand).lanes().is_some() {
+            Lanes::Vector(operand)
+        } else {
+            Lanes::Uniform(operand)
+        }
     }
 
     pub fn any(&mut self, mask: Operand) -> Operand {
@@ -152,11 +199,20 @@ impl Widener<'_> {
 
     /// Leaves the sweep unless all the conditions hold, if it can be left in time. Says whether it could.
     pub fn assume(&mut self, conditions: &[Operand]) -> bool {
-        let Some(head) = self.head.filter(|_| !conditions.contains(&false.into())) else { return false };
-        if !self.may_leave && conditions.iter().any(|condition| self.code.depth_of(*condition) > head) {
+        let Some(head) = self.head.filter(|_| !conditions.contains(&false.into())) else {
+            return false;
+        };
+        if !self.may_leave
+            && conditions
+                .iter()
+                .any(|condition| self.code.depth_of(*condition) > head)
+        {
             return false;
         }
-        for &condition in conditions.iter().filter(|condition| **condition != true.into()) {
+        for &condition in conditions
+            .iter()
+            .filter(|condition| **condition != true.into())
+        {
             if self.code.depth_of(condition) > head {
                 self.code.push(&[], Expression::Assume(condition));
             } else if self.assumed.insert(condition) {

@@ -22,17 +22,39 @@ impl Widener<'_> {
             let is_small = self.code.is_below(both, (2 * LONGEST_INTERLEAVED).into());
             fits = self.code.binary(Operator::And, fits, is_small);
         }
-        if shape.iter().any(|size| self.code.depth_of(*size) > self.around) || !self.assume(&[fits]) {
+        if shape
+            .iter()
+            .any(|size| self.code.depth_of(*size) > self.around)
+            || !self.assume(&[fits])
+        {
             return None;
         }
-        let sizes = [self.code.select(fits, length, 0), i64::from(self.count).into()].map(Argument::Scalar).into();
-        let allocation = Expression::Routine { routine: Routine::Allocate(Home::Host), arguments: sizes, site: self.code.site };
-        Some(self.code.push_at(self.around, &[Type::Buffer(element)], allocation)[0])
+        let sizes = [
+            self.code.select(fits, length, 0),
+            i64::from(self.count).into(),
+        ]
+        .map(Argument::Scalar)
+        .into();
+        let allocation = Expression::Routine {
+            routine: Routine::Allocate(Home::Host),
+            arguments: sizes,
+            site: self.code.site,
+        };
+        Some(
+            self.code
+                .push_at(self.around, &[Type::Buffer(element)], allocation)[0],
+        )
     }
 
     pub fn allocate(&mut self, buffer: Variable, sizes: &[Argument]) -> Option<()> {
         let uniform = |size: &Argument| match size {
-            Argument::Scalar(size) => if let Lanes::Uniform(same) = self.get(*size) { Some(same) } else { None },
+            Argument::Scalar(size) => {
+                if let Lanes::Uniform(same) = self.get(*size) {
+                    Some(same)
+                } else {
+                    None
+                }
+            }
             Argument::Array(_) => None,
         };
         let shape = sizes.iter().map(uniform).collect::<Option<Vec<_>>>()?;
@@ -43,16 +65,33 @@ impl Widener<'_> {
 
     /// Stages the rows that start at an index which has just been bound. Each reaches to the next lane's.
     pub fn stage(&mut self, start: Variable) {
-        let Lanes::Affine { first, step } = self.get(start) else { return };
-        for &(_, buffer) in self.facts.row_starts.iter().filter(|(own, _)| *own == start) {
+        let Lanes::Affine { first, step } = self.get(start) else {
+            return;
+        };
+        for &(_, buffer) in self
+            .facts
+            .row_starts
+            .iter()
+            .filter(|(own, _)| *own == start)
+        {
             let element = self.old.types[buffer.index()].element();
-            let pays = self.may_leave && step.integer().is_none_or(|step| step > 1) && has_vectors(element);
-            let Some(copy) = pays.then(|| self.interleave(element, &[step])).flatten() else { continue };
+            let pays = self.may_leave
+                && step.integer().is_none_or(|step| step > 1)
+                && has_vectors(element);
+            let Some(copy) = pays.then(|| self.interleave(element, &[step])).flatten() else {
+                continue;
+            };
             self.count([0.into(), step], Vec::new(), None, |this, offset, _| {
-                let index = Lanes::Affine { first: this.code.add(first, offset), step };
-                let row = this.load(None, buffer, &index).and_then(|row| this.vector(&row));
+                let index = Lanes::Affine {
+                    first: this.code.add(first, offset),
+                    step,
+                };
+                let row = this
+                    .load(None, buffer, &index)
+                    .and_then(|row| this.vector(&row));
                 let place = this.code.multiply(offset, i64::from(this.count));
-                row.into_iter().for_each(|row| this.code.store(copy, place, row, None));
+                row.into_iter()
+                    .for_each(|row| this.code.store(copy, place, row, None));
                 Vec::new()
             });
             self.staged.insert((start, buffer), copy);
@@ -62,29 +101,73 @@ impl Widener<'_> {
     /// The buffer that the lanes use, and their indices in it.
     fn locate(&mut self, buffer: Variable, index: &Lanes) -> Option<(Variable, Lanes)> {
         let Some(&own) = self.interleaved.get(&buffer) else {
-            let Lanes::Uniform(Operand::Variable(shared)) = self.get(buffer) else { return None };
+            let Lanes::Uniform(Operand::Variable(shared)) = self.get(buffer) else {
+                return None;
+            };
             return Some((shared, index.clone()));
         };
-        let (count, all) = (i64::from(self.count), if let Lanes::Uniform(same) = index { vec![*same] } else { self.each(index) });
-        let rows: Vec<Operand> = all.into_iter().map(|index| self.code.multiply(index, count)).collect();
+        let (count, all) = (
+            i64::from(self.count),
+            if let Lanes::Uniform(same) = index {
+                vec![*same]
+            } else {
+                self.each(index)
+            },
+        );
+        let rows: Vec<Operand> = all
+            .into_iter()
+            .map(|index| self.code.multiply(index, count))
+            .collect();
         Some(match rows[..] {
-            [first] => (own, Lanes::Affine { first, step: 1.into() }),
-            _ => (own, Lanes::Each(rows.into_iter().zip(0..).map(|(row, lane): (_, i64)| self.code.add(row, lane)).collect())),
+            [first] => (
+                own,
+                Lanes::Affine {
+                    first,
+                    step: 1.into(),
+                },
+            ),
+            _ => (
+                own,
+                Lanes::Each(
+                    rows.into_iter()
+                        .zip(0..)
+                        .map(|(row, lane): (_, i64)| self.code.add(row, lane))
+                        .collect(),
+                ),
+            ),
         })
     }
 
     /// The same in the staged copy, for a load that has one. Past the end of its row it leaves the sweep.
-    fn locate_staged(&mut self, result: Variable, buffer: Variable, index: &Lanes) -> Option<(Variable, Lanes)> {
+    fn locate_staged(
+        &mut self,
+        result: Variable,
+        buffer: Variable,
+        index: &Lanes,
+    ) -> Option<(Variable, Lanes)> {
         let start = *self.facts.rows.get(&result).filter(|_| self.may_leave)?;
         let copy = *self.staged.get(&(start, buffer))?;
-        let (Lanes::Affine { first, .. }, Lanes::Affine { first: start, .. }) = (index, self.get(start)) else { return None };
+        let (Lanes::Affine { first, .. }, Lanes::Affine { first: start, .. }) =
+            (index, self.get(start))
+        else {
+            return None;
+        };
         let offset = self.code.binary(Operator::Subtract, *first, start);
-        Some((copy, Lanes::Affine { first: self.code.multiply(offset, i64::from(self.count)), step: 1.into() }))
+        Some((
+            copy,
+            Lanes::Affine {
+                first: self.code.multiply(offset, i64::from(self.count)),
+                step: 1.into(),
+            },
+        ))
     }
 
     /// The first index, if the lanes are neighbours that make a vector.
     fn neighbours(&self, buffer: Variable, index: &Lanes) -> Option<Operand> {
-        let (Lanes::Affine { first, step }, element) = (index, self.code.ty(buffer).element()) else { return None };
+        let (Lanes::Affine { first, step }, element) = (index, self.code.ty(buffer).element())
+        else {
+            return None;
+        };
         (step.integer() == Some(1) && has_vectors(element)).then_some(*first)
     }
 
@@ -94,19 +177,38 @@ impl Widener<'_> {
     }
 
     /// `result` is the variable that the old body loads into.
-    pub fn load(&mut self, result: Option<Variable>, buffer: Variable, index: &Lanes) -> Option<Lanes> {
+    pub fn load(
+        &mut self,
+        result: Option<Variable>,
+        buffer: Variable,
+        index: &Lanes,
+    ) -> Option<Lanes> {
         // A lane that is not running may be out of bounds, and must not spoil the others.
-        let is_whole = self.may_leave || self.mask.is_none() || self.interleaved.contains_key(&buffer);
+        let is_whole =
+            self.may_leave || self.mask.is_none() || self.interleaved.contains_key(&buffer);
         let staged = result.and_then(|result| self.locate_staged(result, buffer, index));
         let (buffer, index) = staged.or_else(|| self.locate(buffer, index))?;
-        Some(match (self.neighbours(buffer, &index).filter(|_| is_whole), index) {
-            (_, Lanes::Uniform(index)) => Lanes::Uniform(self.code.load(buffer, index)),
-            (Some(first), _) => Lanes::Vector(self.load_vector(buffer, first)),
-            (None, index) => Lanes::Each(self.each(&index).into_iter().map(|index| self.code.load(buffer, index)).collect()),
-        })
+        Some(
+            match (self.neighbours(buffer, &index).filter(|_| is_whole), index) {
+                (_, Lanes::Uniform(index)) => Lanes::Uniform(self.code.load(buffer, index)),
+                (Some(first), _) => Lanes::Vector(self.load_vector(buffer, first)),
+                (None, index) => Lanes::Each(
+                    self.each(&index)
+                        .into_iter()
+                        .map(|index| self.code.load(buffer, index))
+                        .collect(),
+                ),
+            },
+        )
     }
 
-    pub fn store(&mut self, buffer: Variable, index: &Lanes, value: &Lanes, combine: Option<Operator>) -> Option<()> {
+    pub fn store(
+        &mut self,
+        buffer: Variable,
+        index: &Lanes,
+        value: &Lanes,
+        combine: Option<Operator>,
+    ) -> Option<()> {
         let is_private = self.interleaved.contains_key(&buffer);
         let (buffer, index) = self.locate(buffer, index)?;
         if combine.is_some() && !is_private {
@@ -124,18 +226,35 @@ impl Widener<'_> {
                 let blended = self.code.select(mask, new, old);
                 self.code.store(buffer, first, blended, None);
             }
-            (_, None, Lanes::Uniform(place), Some(operator)) | (_, Some(_), Lanes::Uniform(place), Some(operator @ Operator::Add))
+            (_, None, Lanes::Uniform(place), Some(operator))
+            | (_, Some(_), Lanes::Uniform(place), Some(operator @ Operator::Add))
                 if has_vectors(element) =>
             {
                 let (terms, zero) = (self.vector(value)?, Scalar::zero(element));
-                let terms = self.mask.map_or(terms, |mask| self.code.select(mask, terms, zero));
-                let (total, wanted) = (fold(self.code, operator, terms), self.mask.map_or(true.into(), |mask| self.any(mask)));
-                self.code.when(wanted, |code| code.store(buffer, *place, total, combine));
+                let terms = self
+                    .mask
+                    .map_or(terms, |mask| self.code.select(mask, terms, zero));
+                let (total, wanted) = (
+                    fold(self.code, operator, terms),
+                    self.mask.map_or(true.into(), |mask| self.any(mask)),
+                );
+                self.code
+                    .when(wanted, |code| code.store(buffer, *place, total, combine));
             }
             _ => {
-                let running = self.mask.map_or(vec![true.into(); self.count.into()], |mask| split(self.code, mask));
-                for ((index, value), runs) in self.each(&index).into_iter().zip(self.each(value)).zip(running) {
-                    self.code.when(runs, |code| code.store(buffer, index, value, combine));
+                let running = self
+                    .mask
+                    .map_or(vec![true.into(); self.count.into()], |mask| {
+                        split(self.code, mask)
+                    });
+                for ((index, value), runs) in self
+                    .each(&index)
+                    .into_iter()
+                    .zip(self.each(value))
+                    .zip(running)
+                {
+                    self.code
+                        .when(runs, |code| code.store(buffer, index, value, combine));
                 }
             }
         }

@@ -45,13 +45,41 @@ struct Chosen(FxHashMap<Variable, Choice>);
 
 impl Rule for Chosen {
     fn replace(rewriter: &mut Rewriter<Self>, statement: &Statement) -> Option<Vec<Operand>> {
-        let Expression::For { start, end, initial, body, combine: Some(combine), .. } = &statement.expression else { return None };
+        let Expression::For {
+            start,
+            end,
+            initial,
+            body,
+            combine: Some(combine),
+            ..
+        } = &statement.expression
+        else {
+            return None;
+        };
         let choice = rewriter.rule.0.get(&body.parameters[0])?.clone();
-        let ([start, end], initial) = ([*start, *end].map(|bound| rewriter.get(bound)), rewriter.all(initial));
-        let whole = Loop { body, combine, choice: &choice, end, initial: &initial, around: rewriter.code.depth() };
+        let ([start, end], initial) = (
+            [*start, *end].map(|bound| rewriter.get(bound)),
+            rewriter.all(initial),
+        );
+        let whole = Loop {
+            body,
+            combine,
+            choice: &choice,
+            end,
+            initial: &initial,
+            around: rewriter.code.depth(),
+        };
 
         // It carries whether to go on, where it is, its last run of single steps, and the totals.
-        let first = [&[rewriter.code.binary(Operator::Less, start, end), start, 0.into()], &initial[..]].concat();
+        let first = [
+            &[
+                rewriter.code.binary(Operator::Less, start, end),
+                start,
+                0.into(),
+            ],
+            &initial[..],
+        ]
+        .concat();
         let last = rewriter.repeat(first, |this, state| {
             let (reached, totals) = whole.sweeps(this, state[1], &state[3..]);
             let is_left = this.code.binary(Operator::Less, reached, end);
@@ -76,22 +104,48 @@ struct Loop<'a> {
 
 impl Loop<'_> {
     /// Sweeps as far as the vectors get, and gives that position and the totals.
-    fn sweeps(&self, this: &mut Rewriter<Chosen>, began: Operand, totals: &[Operand]) -> (Operand, Vec<Operand>) {
+    fn sweeps(
+        &self,
+        this: &mut Rewriter<Chosen>,
+        began: Operand,
+        totals: &[Operand],
+    ) -> (Operand, Vec<Operand>) {
         let (Choice { widths, facts, .. }, mut position) = (self.choice, began);
         let in_lanes = !self.combine.parameters.is_empty();
         let start = |neutral: &Operand| lanes::repeated(&mut this.code, *neutral, widths[0]);
-        let mut carried = if in_lanes { self.initial.iter().map(start).collect() } else { totals.to_vec() };
+        let mut carried = if in_lanes {
+            self.initial.iter().map(start).collect()
+        } else {
+            totals.to_vec()
+        };
         for &lanes in widths {
             carried = self.narrowed(this, carried, lanes);
-            let swept = sweep(&mut this.code, this.old, &this.new, (self.body, facts), [position, self.end], (lanes, self.around), &carried);
-            Swept { reached: position, totals: carried, .. } = swept.expect("the same sweep was written to estimate its cost");
+            let swept = sweep(
+                &mut this.code,
+                this.old,
+                &this.new,
+                (self.body, facts),
+                [position, self.end],
+                (lanes, self.around),
+                &carried,
+            );
+            Swept {
+                reached: position,
+                totals: carried,
+                ..
+            } = swept.expect("the same sweep was written to estimate its cost");
         }
         if !in_lanes {
             return (position, carried);
         }
         let vectors = self.narrowed(this, carried, 4);
-        let columns: Vec<Vec<Operand>> = vectors.into_iter().map(|vector| lanes::split(&mut this.code, vector)).collect();
-        let mut rows: VecDeque<Vec<Operand>> = (0..columns[0].len()).map(|lane| columns.iter().map(|own| own[lane]).collect()).collect();
+        let columns: Vec<Vec<Operand>> = vectors
+            .into_iter()
+            .map(|vector| lanes::split(&mut this.code, vector))
+            .collect();
+        let mut rows: VecDeque<Vec<Operand>> = (0..columns[0].len())
+            .map(|lane| columns.iter().map(|own| own[lane]).collect())
+            .collect();
         rows.push_back(totals.to_vec());
         while rows.len() > 1 {
             let pair: Vec<Operand> = rows.drain(..2).flatten().collect();
@@ -101,34 +155,81 @@ impl Loop<'_> {
     }
 
     /// Combines the halves of totals until they have this many lanes, if the combining block allows that.
-    fn narrowed(&self, this: &mut Rewriter<Chosen>, vectors: Vec<Operand>, lanes: u8) -> Vec<Operand> {
-        let is_wide = vectors.first().is_some_and(|vector| this.code.ty(*vector).lanes() > Some(lanes));
-        let halves = vectors.iter().map(|vector| lanes::halves(&mut this.code, *vector));
-        let Some(halves) = is_wide.then(|| halves.collect::<Option<Vec<_>>>()).flatten() else { return vectors };
-        let sides: Vec<Operand> = [0, 1].into_iter().flat_map(|side| halves.iter().map(move |own| own[side])).collect();
-        let combined = combine_vectors(&mut this.code, this.old, &this.new, (self.combine, &self.choice.facts), &sides);
+    fn narrowed(
+        &self,
+        this: &mut Rewriter<Chosen>,
+        vectors: Vec<Operand>,
+        lanes: u8,
+    ) -> Vec<Operand> {
+        let is_wide = vectors
+            .first()
+            .is_some_and(|vector| this.code.ty(*vector).lanes() > Some(lanes));
+        let halves = vectors
+            .iter()
+            .map(|vector| lanes::halves(&mut this.code, *vector));
+        let Some(halves) = is_wide
+            .then(|| halves.collect::<Option<Vec<_>>>())
+            .flatten()
+        else {
+            return vectors;
+        };
+        let sides: Vec<Operand> = [0, 1]
+            .into_iter()
+            .flat_map(|side| halves.iter().map(move |own| own[side]))
+            .collect();
+        let combined = combine_vectors(
+            &mut this.code,
+            this.old,
+            &this.new,
+            (self.combine, &self.choice.facts),
+            &sides,
+        );
         combined.map_or(vectors, |combined| self.narrowed(this, combined, lanes))
     }
 
     /// Runs the old body after a sweep: for all the points that are left if they would not fill a vector, and
     /// otherwise for one, or for twice as many as last time if the sweep got nowhere.
-    fn single_steps(&self, this: &mut Rewriter<Chosen>, [began, reached]: [Operand; 2], before: Operand, totals: &[Operand]) -> Vec<Operand> {
+    fn single_steps(
+        &self,
+        this: &mut Rewriter<Chosen>,
+        [began, reached]: [Operand; 2],
+        before: Operand,
+        totals: &[Operand],
+    ) -> Vec<Operand> {
         let (code, end, lanes) = (&mut this.code, self.end, i64::from(self.choice.narrowest()));
-        let (left, is_stuck) = (code.binary(Operator::Subtract, end, reached), code.binary(Operator::Equal, began, reached));
+        let (left, is_stuck) = (
+            code.binary(Operator::Subtract, end, reached),
+            code.binary(Operator::Equal, began, reached),
+        );
         let doubled = code.add(before, before);
         let steps = code.select(is_stuck, doubled, 1);
         let steps = code.binary(Operator::Max, steps, 1);
-        let (steps, is_last) = (code.binary(Operator::Min, steps, left), code.binary(Operator::LessEqual, left, lanes));
+        let (steps, is_last) = (
+            code.binary(Operator::Min, steps, left),
+            code.binary(Operator::LessEqual, left, lanes),
+        );
         let steps = code.select(is_last, left, steps);
         let mut stop = code.add(reached, steps);
         if totals.is_empty() && self.choice.repeats_points {
             // Points may run twice, so the last few go back and make one more whole vector.
             let last = code.add(end, -lanes);
-            let is_past = [(last, reached), (began, last), (1.into(), left)].map(|(low, high)| code.binary(Operator::Less, low, high));
-            let goes_back = is_past.into_iter().fold(true.into(), |all, next| code.binary(Operator::And, all, next));
+            let is_past = [(last, reached), (began, last), (1.into(), left)]
+                .map(|(low, high)| code.binary(Operator::Less, low, high));
+            let goes_back = is_past.into_iter().fold(true.into(), |all, next| {
+                code.binary(Operator::And, all, next)
+            });
             stop = code.select(goes_back, last, stop);
         }
-        let totals = this.count([reached, stop], totals.to_vec(), None, |this, index, totals| this.inline(self.body, &[&[index], totals].concat()));
-        [vec![this.code.binary(Operator::Less, stop, end), stop, steps], totals].concat()
+        let totals = this.count(
+            [reached, stop],
+            totals.to_vec(),
+            None,
+            |this, index, totals| this.inline(self.body, &[&[index], totals].concat()),
+        );
+        [
+            vec![this.code.binary(Operator::Less, stop, end), stop, steps],
+            totals,
+        ]
+        .concat()
     }
 }

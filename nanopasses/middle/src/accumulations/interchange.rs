@@ -39,7 +39,11 @@ fn is_repeatable<L: Language>(names: &Names, statement: &Statement<L>) -> bool {
         Expression::Reshape(_) => true,
         Expression::Replicate(_) | Expression::Iota { .. } => true,
         Expression::Scalar(operator, ref operands) => {
-            is_cheap(operator) && matches!(names.element_of(operands[0]), ScalarType::I64 | ScalarType::Bool)
+            is_cheap(operator)
+                && matches!(
+                    names.element_of(operands[0]),
+                    ScalarType::I64 | ScalarType::Bool
+                )
         }
         _ => false,
     }
@@ -47,8 +51,13 @@ fn is_repeatable<L: Language>(names: &Names, statement: &Statement<L>) -> bool {
 
 /// The body that gives the rows of a block's result, if a collecting map at its end does.
 fn rows<L: Language>(block: &Block<L>) -> Option<&Map<L>> {
-    let last = block.statements.last().filter(|last| block.results == [last.key().into()])?;
-    last.expression.as_map().filter(|map| matches!(map.outputs[..], [Output::Collect]))
+    let last = block
+        .statements
+        .last()
+        .filter(|last| block.results == [last.key().into()])?;
+    last.expression
+        .as_map()
+        .filter(|map| matches!(map.outputs[..], [Output::Collect]))
 }
 
 /// Whether every level above the innermost is one that can be run again for each element.
@@ -56,10 +65,18 @@ fn is_perfect<L: Language>(names: &Names, block: &Block<L>) -> bool {
     match rows(block) {
         _ if names.type_of(block.results[0]).is_scalar() => true,
         Some(map) => {
-            block.statements.iter().rev().skip(1).all(|statement| is_repeatable(names, statement))
+            block
+                .statements
+                .iter()
+                .rev()
+                .skip(1)
+                .all(|statement| is_repeatable(names, statement))
                 && is_perfect(names, &map.body)
         }
-        None => block.statements.iter().all(|statement| is_repeatable(names, statement)),
+        None => block
+            .statements
+            .iter()
+            .all(|statement| is_repeatable(names, statement)),
     }
 }
 
@@ -75,10 +92,14 @@ impl<L: Language> Interchange<L> {
     ) -> Option<Self> {
         let body = &map.body.statements;
         let producer = body.iter().find(|statement| {
-            statement.names.iter().any(|&name| value == name.into()) && statement.expression.as_map().is_some()
+            statement.names.iter().any(|&name| value == name.into())
+                && statement.expression.as_map().is_some()
         });
-        let mut nest =
-            Block { parameters: Vec::new(), statements: producer.into_iter().cloned().collect(), results: vec![value] };
+        let mut nest = Block {
+            parameters: Vec::new(),
+            statements: producer.into_iter().cloned().collect(),
+            results: vec![value],
+        };
         drop_dead_statements(names, &mut nest);
         if !is_perfect(names, &nest)
             || nest.any(&mut |statement| matches!(statement.expression, Expression::Trace { .. }))
@@ -89,16 +110,25 @@ impl<L: Language> Interchange<L> {
         let (scopes, own) = (Scopes::of(names, &map.body), Scopes::of(names, &nest));
         // Of an array that the body builds and then flattens, it is the flat one that is collected.
         let flattens = |statement: &Statement<L>| {
-            let is_built = |source| body.iter().any(|each| each.names.contains(&source) && !is_repeatable(names, each));
+            let is_built = |source| {
+                body.iter()
+                    .any(|each| each.names.contains(&source) && !is_repeatable(names, each))
+            };
             matches!(statement.expression, Expression::Reshape(source)
                 if names.ty(source).rank() > names.ty(statement.key()).rank() && is_built(source))
         };
-        let (repeatable, others): (Vec<_>, Vec<_>) =
-            body.iter().partition(|each| is_repeatable(names, each) && !flattens(each));
+        let (repeatable, others): (Vec<_>, Vec<_>) = body
+            .iter()
+            .partition(|each| is_repeatable(names, each) && !flattens(each));
         let wanted = || own.free().iter().chain(guards).copied();
         let repeated = scopes.needed_statements(repeatable, wanted(), &[]);
         let used: FxHashSet<Name> = wanted()
-            .chain(repeated.iter().flat_map(|statement| scopes.free_in_statement(statement)).copied())
+            .chain(
+                repeated
+                    .iter()
+                    .flat_map(|statement| scopes.free_in_statement(statement))
+                    .copied(),
+            )
             .collect();
         let collected: Vec<Name> = others
             .iter()
@@ -111,9 +141,17 @@ impl<L: Language> Interchange<L> {
         let can_collect = |&name: &Name| {
             let row = names.ty(name);
             let is_huge = row.rank() >= ty.rank() && depth + 1 + row.rank() >= TOO_DEEP;
-            !is_huge && !row.shape().iter().any(|&size| scopes.binds(size)) && !aliases.is_ever_consumed(name)
+            !is_huge
+                && !row.shape().iter().any(|&size| scopes.binds(size))
+                && !aliases.is_ever_consumed(name)
         };
-        collected.iter().all(can_collect).then_some(Self { collected, repeated, nest, guards: guards.to_vec(), ty })
+        collected.iter().all(can_collect).then_some(Self {
+            collected,
+            repeated,
+            nest,
+            guards: guards.to_vec(),
+            ty,
+        })
     }
 
     /// Emits the new nest, to follow the map. `slice` is the first iteration's, and becomes the one that the nest updates.
@@ -134,9 +172,10 @@ impl<L: Language> Interchange<L> {
             arrays.push(earlier.unwrap_or_else(|| {
                 map.body.results.push(value.into());
                 map.outputs.push(Output::Collect);
-                names.push(
-                    builder.names.fresh(builder.names.hint(value).clone(), builder.names.ty(value).within(&map.space)),
-                );
+                names.push(builder.names.fresh(
+                    builder.names.hint(value).clone(),
+                    builder.names.ty(value).within(&map.space),
+                ));
                 names[names.len() - 1]
             }));
         }
@@ -152,14 +191,24 @@ impl<L: Language> Interchange<L> {
             let value = descend(builder, &mut known, &self.nest, within);
             let guards: Vec<Name> = self.guards.iter().map(|&guard| known.name(guard)).collect();
             builder.guarded(&guards, |builder| {
-                builder.bind("addend", builder.names.type_of(value), Expression::Atom(value)).into()
+                builder
+                    .bind(
+                        "addend",
+                        builder.names.type_of(value),
+                        Expression::Atom(value),
+                    )
+                    .into()
             })
         };
         placement.gather(builder, slice, map.width(), self.ty.element(), &element)
     }
 }
 
-fn copy<L: Language>(builder: &mut Builder<L>, known: &mut Substitution, statements: &[Statement<L>]) {
+fn copy<L: Language>(
+    builder: &mut Builder<L>,
+    known: &mut Substitution,
+    statements: &[Statement<L>],
+) {
     for statement in statements {
         let copy = known.copy_statement(builder.names, statement);
         builder.push(copy);
@@ -178,7 +227,9 @@ fn descend<L: Language>(
             copy(builder, known, others);
             known.insert(map.index(), indices[0]);
             let guards: Vec<Name> = last.guards.iter().map(|&guard| known.name(guard)).collect();
-            builder.guarded(&guards, |builder| descend(builder, known, &map.body, &indices[1..]))
+            builder.guarded(&guards, |builder| {
+                descend(builder, known, &map.body, &indices[1..])
+            })
         }
         _ => {
             copy(builder, known, &block.statements);

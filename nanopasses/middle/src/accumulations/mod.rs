@@ -38,14 +38,19 @@ impl Pass for ReduceAccumulations {
     const NAME: &'static str = "reduce-accumulations";
 
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
-        (0..program.functions.len())
-            .for_each(|function| reduce_accumulations(&mut program, function, Some(self.batch_bytes)));
+        (0..program.functions.len()).for_each(|function| {
+            reduce_accumulations(&mut program, function, Some(self.batch_bytes))
+        });
         Ok(program)
     }
 }
 
 /// With no bytes to store, nests keep their order, and nothing is fused.
-pub(crate) fn reduce_accumulations<L: Language>(program: &mut Program<L>, function: usize, batch_bytes: Option<i64>) {
+pub(crate) fn reduce_accumulations<L: Language>(
+    program: &mut Program<L>,
+    function: usize,
+    batch_bytes: Option<i64>,
+) {
     let accumulates = |program: &Program<L>| {
         program.functions[function]
             .body

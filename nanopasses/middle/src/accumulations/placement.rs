@@ -41,8 +41,16 @@ struct Axis {
 impl Axis {
     fn new(extent: Atom, step: Atom) -> Self {
         match step.integer() {
-            Some(step) if step < 0 => Self { extent, stride: (step as i64).wrapping_neg().into(), is_reversed: true },
-            _ => Self { extent, stride: step, is_reversed: false },
+            Some(step) if step < 0 => Self {
+                extent,
+                stride: (step as i64).wrapping_neg().into(),
+                is_reversed: true,
+            },
+            _ => Self {
+                extent,
+                stride: step,
+                is_reversed: false,
+            },
         }
     }
 
@@ -53,7 +61,11 @@ impl Axis {
     }
 
     fn index<L: Language>(self, builder: &mut Builder<L>, from_lowest: Atom) -> Atom {
-        if self.is_reversed { builder.mirror(self.extent, from_lowest) } else { from_lowest }
+        if self.is_reversed {
+            builder.mirror(self.extent, from_lowest)
+        } else {
+            from_lowest
+        }
     }
 }
 
@@ -64,7 +76,10 @@ fn is_unit(step: Atom) -> bool {
 impl Placement {
     /// For a map of a width, given how each operand of the slice moves with it.
     pub fn of(slice: &[Dimension], width: Atom, motion: impl Fn(Atom) -> Motion) -> Option<Self> {
-        let is_constant = |step: Atom| step.integer().is_some_and(|step| step != 0 && step.abs() < 1 << 20);
+        let is_constant = |step: Atom| {
+            step.integer()
+                .is_some_and(|step| step != 0 && step.abs() < 1 << 20)
+        };
         let mut found = Self::Summed;
         for (position, &dimension) in slice.iter().enumerate() {
             let placement = match dimension {
@@ -74,13 +89,16 @@ impl Placement {
                     Motion::Around(size) if size == width => Self::Rotated(position),
                     _ => return None,
                 },
-                Dimension::Range { count, step, .. } if [count, step].map(&motion) != [Motion::Still; 2] => {
+                Dimension::Range { count, step, .. }
+                    if [count, step].map(&motion) != [Motion::Still; 2] =>
+                {
                     return None;
                 }
                 Dimension::Range { start, count, step } => match motion(start) {
                     Motion::Still => continue,
                     Motion::By(by)
-                        if is_unit(step) && (is_constant(by) || by == count) || is_unit(by) && is_constant(step) =>
+                        if is_unit(step) && (is_constant(by) || by == count)
+                            || is_unit(by) && is_constant(step) =>
                     {
                         Self::Sliding(position, by, None)
                     }
@@ -101,10 +119,21 @@ impl Placement {
 
     /// The slice that the next level out will see, in the operands that it has now.
     pub fn foresee(self, slice: &mut [Dimension], width: Atom) {
-        let (Self::Own(position, _) | Self::Rotated(position) | Self::Sliding(position, ..)) = self else { return };
+        let (Self::Own(position, _) | Self::Rotated(position) | Self::Sliding(position, ..)) = self
+        else {
+            return;
+        };
         slice[position] = match (self, slice[position]) {
-            (Self::Own(_, step), Dimension::At(start)) => Dimension::Range { start, count: width, step },
-            (_, Dimension::Range { start, count, .. }) => Dimension::Range { start, count, step: 1.into() },
+            (Self::Own(_, step), Dimension::At(start)) => Dimension::Range {
+                start,
+                count: width,
+                step,
+            },
+            (_, Dimension::Range { start, count, .. }) => Dimension::Range {
+                start,
+                count,
+                step: 1.into(),
+            },
             _ => Dimension::all(width),
         };
     }
@@ -118,23 +147,36 @@ impl Placement {
         ty: ScalarType,
         element: Element<L>,
     ) -> Atom {
-        let (Self::Own(position, _) | Self::Rotated(position) | Self::Sliding(position, ..)) = self else {
+        let (Self::Own(position, _) | Self::Rotated(position) | Self::Sliding(position, ..)) = self
+        else {
             return builder.nest(&Dimension::shape(slice), &mut |builder, within| {
-                sum(builder, width, ty, &|builder, index| element(builder, index, within))
+                sum(builder, width, ty, &|builder, index| {
+                    element(builder, index, within)
+                })
             });
         };
         let (first, own) = (slice[position], Dimension::shape(&slice[..position]).len());
         self.foresee(slice, width);
-        if let (Self::Sliding(_, by, size), Dimension::Range { start, count, step }) = (self, first) {
+        if let (Self::Sliding(_, by, size), Dimension::Range { start, count, step }) = (self, first)
+        {
             let axes = [Axis::new(width, by), Axis::new(count, step)];
             let (lowest, count) = cover(builder, start, axes);
-            let (start, count) = size.map_or((lowest, count), |size| clip(builder, lowest, count, size));
+            let (start, count) =
+                size.map_or((lowest, count), |size| clip(builder, lowest, count, size));
             let skipped = builder.binary(Subtract, start, lowest);
-            slice[position] = Dimension::Range { start, count, step: 1.into() };
+            slice[position] = Dimension::Range {
+                start,
+                count,
+                step: 1.into(),
+            };
             return builder.nest(&Dimension::shape(slice), &mut |builder, indices| {
                 let reached = builder.binary(Add, indices[own], skipped);
                 slide(builder, axes, reached, ty, &|builder, [index, offset]| {
-                    element(builder, index, &[&indices[..own], &[offset], &indices[own + 1..]].concat())
+                    element(
+                        builder,
+                        index,
+                        &[&indices[..own], &[offset], &indices[own + 1..]].concat(),
+                    )
                 })
             });
         }
@@ -144,7 +186,11 @@ impl Placement {
                 let distance = builder.binary(Subtract, index, start);
                 index = builder.binary(Modulo, distance, width);
             }
-            element(builder, index, &[&indices[..own], &indices[own + 1..]].concat())
+            element(
+                builder,
+                index,
+                &[&indices[..own], &indices[own + 1..]].concat(),
+            )
         })
     }
 }
@@ -159,7 +205,10 @@ fn sum<L: Language>(
         return term(builder, 0.into());
     }
     let sum = Output::Reduce(builder.sum(ty));
-    builder.map(count, vec![sum], |builder, index, _| vec![term(builder, index)])[0].into()
+    builder.map(count, vec![sum], |builder, index, _| {
+        vec![term(builder, index)]
+    })[0]
+        .into()
 }
 
 /// The first of the positions that two axes reach together from a start, and their number.
@@ -176,9 +225,17 @@ fn cover<L: Language>(builder: &mut Builder<L>, mut start: Atom, axes: [Axis; 2]
 }
 
 /// The part of some positions that lies within a size.
-fn clip<L: Language>(builder: &mut Builder<L>, start: Atom, count: Atom, size: Atom) -> (Atom, Atom) {
+fn clip<L: Language>(
+    builder: &mut Builder<L>,
+    start: Atom,
+    count: Atom,
+    size: Atom,
+) -> (Atom, Atom) {
     let end = builder.binary(Add, start, count);
-    let (start, end) = (builder.binary(Max, start, 0), builder.binary(Min, end, size));
+    let (start, end) = (
+        builder.binary(Max, start, 0),
+        builder.binary(Min, end, size),
+    );
     let count = builder.binary(Subtract, end, start);
     (start, builder.binary(Max, count, 0))
 }
@@ -199,7 +256,10 @@ fn slide<L: Language>(
         let near = builder.binary(Subtract, position, reached);
         let term = |builder: &mut Builder<L>| {
             let [far, near] = [coarse.index(builder, far), fine.index(builder, near)];
-            vec![term(builder, if is_swapped { [near, far] } else { [far, near] })]
+            vec![term(
+                builder,
+                if is_swapped { [near, far] } else { [far, near] },
+            )]
         };
         if is_inside {
             return term(builder)[0];
@@ -210,7 +270,9 @@ fn slide<L: Language>(
     let last = builder.binary(Quotient, position, coarse.stride);
     let overlap = match (fine.extent.integer(), coarse.stride.integer()) {
         _ if fine.extent == coarse.stride => Some(1),
-        (Some(extent), Some(stride)) => Some((extent + stride - 1) / stride).filter(|&count| count <= SHORT),
+        (Some(extent), Some(stride)) => {
+            Some((extent + stride - 1) / stride).filter(|&count| count <= SHORT)
+        }
         _ => None,
     };
     if let Some(count) = overlap {
@@ -219,8 +281,14 @@ fn slide<L: Language>(
             at(builder, far, false)
         });
     }
-    if coarse.extent.integer().is_some_and(|extent| extent <= SHORT) {
-        return sum(builder, coarse.extent, ty, &|builder, far| at(builder, far, false));
+    if coarse
+        .extent
+        .integer()
+        .is_some_and(|extent| extent <= SHORT)
+    {
+        return sum(builder, coarse.extent, ty, &|builder, far| {
+            at(builder, far, false)
+        });
     }
     let beyond = builder.binary(Subtract, position, fine.extent);
     let beyond = builder.binary(Divide, beyond, coarse.stride);

@@ -27,15 +27,27 @@ struct Shadows<'a>(&'a Steps);
 
 /// The operand of a statement that takes a float's bits, or of one that makes a float of bits.
 fn cast(names: &Names, statement: &Statement<L>, from_float: bool) -> Option<Name> {
-    let Expression::Scalar(Bitcast(to), operands) = &statement.expression else { return None };
-    operands[0].name().filter(|&from| names.ty(from).element().is_float() == from_float && to.is_float() != from_float)
+    let Expression::Scalar(Bitcast(to), operands) = &statement.expression else {
+        return None;
+    };
+    operands[0].name().filter(|&from| {
+        names.ty(from).element().is_float() == from_float && to.is_float() != from_float
+    })
 }
 
-pub(super) fn keep_slopes(builder: &mut Builder, context: &mut Context, steps: &Steps, block: &mut Block<L>) {
+pub(super) fn keep_slopes(
+    builder: &mut Builder,
+    context: &mut Context,
+    steps: &Steps,
+    block: &mut Block<L>,
+) {
     let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
     block.for_each_statement(&mut |statement| {
-        inputs
-            .extend(cast(builder.names, statement, true).map(|_| statement.key()).filter(|&bits| steps.contains(bits)));
+        inputs.extend(
+            cast(builder.names, statement, true)
+                .map(|_| statement.key())
+                .filter(|&bits| steps.contains(bits)),
+        );
         outputs.extend(cast(builder.names, statement, false));
     });
     if !inputs.is_empty() && !outputs.is_empty() {
@@ -74,8 +86,17 @@ fn unit(builder: &mut Builder, x: Atom) -> Atom {
 }
 
 /// The slope of an integer operator in its operands' lowest bits, which is where a small change shows.
-fn slope(builder: &mut Builder, operator: Operator, operands: &[Atom], result: Atom, position: usize) -> Option<Atom> {
-    let (x, other) = (operands[0], operands[operands.len().min(2) - 1 - position.min(operands.len() - 1)]);
+fn slope(
+    builder: &mut Builder,
+    operator: Operator,
+    operands: &[Atom],
+    result: Atom,
+    position: usize,
+) -> Option<Atom> {
+    let (x, other) = (
+        operands[0],
+        operands[operands.len().min(2) - 1 - position.min(operands.len() - 1)],
+    );
     let number = |value| Scalar::from_i64(builder.names.element_of(x), value);
     let (zero, one, longest) = (number(0), number(1), number(LONGEST_DIVISION));
     let pick = |builder: &mut Builder, condition, then, otherwise| {
@@ -90,15 +111,18 @@ fn slope(builder: &mut Builder, operator: Operator, operands: &[Atom], result: A
         (Subtract | Negate | Not, _) => constant(-1.0),
         (Multiply, _) => builder.unary(Convert(F64), other),
         (Divide | Quotient, 0) => {
-            let (divisor, is_zero) = (builder.unary(Convert(F64), other), builder.binary(Equal, other, zero));
+            let (divisor, is_zero) = (
+                builder.unary(Convert(F64), other),
+                builder.binary(Equal, other, zero),
+            );
             let inverse = builder.binary(Divide, constant(1.0), divisor);
             builder.select(is_zero, constant(0.0), inverse)
         }
         (And | Or | Xor, _) => {
             let lowest = builder.binary(And, other, one);
             let is_set = builder.binary(Equal, lowest, one);
-            let (set, clear) =
-                [(1.0, 0.0), (0.0, 1.0), (-1.0, 1.0)][[And, Or, Xor].iter().position(|&each| each == operator)?];
+            let (set, clear) = [(1.0, 0.0), (0.0, 1.0), (-1.0, 1.0)]
+                [[And, Or, Xor].iter().position(|&each| each == operator)?];
             pick(builder, is_set, set, clear)
         }
         (ShiftLeft, 0) => power(builder),
@@ -112,7 +136,11 @@ fn slope(builder: &mut Builder, operator: Operator, operands: &[Atom], result: A
             pick(builder, is_negative, -1.0, 1.0)
         }
         (Min | Max | Select, 0 | 1) => {
-            let is_first = if operator == Select { operands[2] } else { builder.binary(Equal, result, x) };
+            let is_first = if operator == Select {
+                operands[2]
+            } else {
+                builder.binary(Equal, result, x)
+            };
             pick(builder, is_first, (1 - position) as f64, position as f64)
         }
         _ => return None,
@@ -138,12 +166,19 @@ impl Scalars for Shadows<'_> {
             let change = builder.unary(Convert(ty), change);
             // Subtracting a positive zero leaves every float as it is, a negative zero too.
             let zero = builder.binary(Subtract, Scalar::zero(ty), change);
-            builder.push(Statement { expression: Expression::Scalar(Subtract, vec![value, zero]), ..statement });
+            builder.push(Statement {
+                expression: Expression::Scalar(Subtract, vec![value, zero]),
+                ..statement
+            });
             return None;
         }
         builder.push(statement.clone());
-        let Expression::Scalar(operator, operands) = &statement.expression else { return None };
-        if let Some(x) = cast(builder.names, &statement, true).filter(|_| is_active && self.0.contains(name)) {
+        let Expression::Scalar(operator, operands) = &statement.expression else {
+            return None;
+        };
+        if let Some(x) =
+            cast(builder.names, &statement, true).filter(|_| is_active && self.0.contains(name))
+        {
             let ty = builder.names.ty(x).element();
             let same = flat(builder, name.into(), ty);
             let (change, unit) = (builder.binary(Subtract, x, same), unit(builder, same));

@@ -29,7 +29,9 @@ pub(super) struct Derived {
 impl Derived {
     pub fn next_wanted(&mut self) -> Result<Option<Request>, PassError> {
         if self.defined > MOST {
-            return Err(PassError::unsupported("a recursive function takes derivatives of itself of unbounded order"));
+            return Err(PassError::unsupported(
+                "a recursive function takes derivatives of itself of unbounded order",
+            ));
         }
         self.defined += 1;
         Ok(self.requests.get(self.defined - 1).copied())
@@ -38,31 +40,63 @@ impl Derived {
 
 impl Context<'_> {
     /// Declares the derivative of a function, to be [defined](super::recursion::define) later.
-    pub(super) fn derivative_of(&mut self, names: &mut Names, source: FunctionId, mode: Mode) -> FunctionId {
-        if let Some(&(.., known)) =
-            self.derived.requests.iter().find(|request| (request.0, request.1) == (source, mode))
+    pub(super) fn derivative_of(
+        &mut self,
+        names: &mut Names,
+        source: FunctionId,
+        mode: Mode,
+    ) -> FunctionId {
+        if let Some(&(.., known)) = self
+            .derived
+            .requests
+            .iter()
+            .find(|request| (request.0, request.1) == (source, mode))
         {
             return known;
         }
         let function = &self.functions[source.index()];
         let mut substitution = Substitution::default();
         let inputs = substitution.copy_binders(names, &function.body.parameters);
-        let outputs =
-            substitution.copy_binders(names, &function.results.iter().map(|result| result.name).collect::<Vec<_>>());
-        let [input_derivatives, output_derivatives] =
-            [&inputs, &outputs].map(|all| all.iter().map(|&name| names.fresh_like(name)).collect::<Vec<_>>());
+        let outputs = substitution.copy_binders(
+            names,
+            &function
+                .results
+                .iter()
+                .map(|result| result.name)
+                .collect::<Vec<_>>(),
+        );
+        let [input_derivatives, output_derivatives] = [&inputs, &outputs].map(|all| {
+            all.iter()
+                .map(|&name| names.fresh_like(name))
+                .collect::<Vec<_>>()
+        });
         let (suffix, parameters, results) = match mode {
-            Mode::Forward => ("jvp", [inputs, input_derivatives].concat(), [outputs, output_derivatives].concat()),
-            Mode::Reverse => ("vjp", [inputs, outputs, output_derivatives].concat(), input_derivatives),
+            Mode::Forward => (
+                "jvp",
+                [inputs, input_derivatives].concat(),
+                [outputs, output_derivatives].concat(),
+            ),
+            Mode::Reverse => (
+                "vjp",
+                [inputs, outputs, output_derivatives].concat(),
+                input_derivatives,
+            ),
         };
         let declared = Function {
             name: format!("{}_{suffix}", function.name).into(),
             kind: FunctionKind::Ordinary,
-            body: Block { parameters, ..Block::default() },
+            body: Block {
+                parameters,
+                ..Block::default()
+            },
             consumes: Vec::new(),
             results: results
                 .into_iter()
-                .map(|name| FunctionResult { name, aliases: Vec::new(), shares: Vec::new() })
+                .map(|name| FunctionResult {
+                    name,
+                    aliases: Vec::new(),
+                    shares: Vec::new(),
+                })
                 .collect(),
             origin: function.origin,
         };

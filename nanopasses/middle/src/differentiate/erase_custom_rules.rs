@@ -24,22 +24,38 @@ impl Pass for EraseCustomRules {
     }
 }
 
-pub(super) fn erase<L: Language>(names: &mut Names, block: &mut Block<L>, is_chosen: &dyn Fn(RuleKind) -> bool) {
+pub(super) fn erase<L: Language>(
+    names: &mut Names,
+    block: &mut Block<L>,
+    is_chosen: &dyn Fn(RuleKind) -> bool,
+) {
     block.for_each_block_mut(&mut |block| {
         for statement in std::mem::take(&mut block.statements) {
             let (function, arguments) = match &statement.expression {
-                Expression::CustomRule { kind, function, arguments, .. } if is_chosen(*kind) => (function, arguments),
+                Expression::CustomRule {
+                    kind,
+                    function,
+                    arguments,
+                    ..
+                } if is_chosen(*kind) => (function, arguments),
                 _ => {
                     block.statements.push(statement);
                     continue;
                 }
             };
             let mut builder = Builder::new(names, statement.origin);
-            let results = builder.guarded(&statement.guards, |builder| builder.inline(function, arguments));
+            let results = builder.guarded(&statement.guards, |builder| {
+                builder.inline(function, arguments)
+            });
             // The rule's results were fresh.
-            let results: Vec<Atom> = results.into_iter().map(|result| builder.copy(result)).collect();
+            let results: Vec<Atom> = results
+                .into_iter()
+                .map(|result| builder.copy(result))
+                .collect();
             block.statements.extend(builder.finish());
-            block.statements.extend(bind_results(names, &statement, &results));
+            block
+                .statements
+                .extend(bind_results(names, &statement, &results));
         }
     });
 }

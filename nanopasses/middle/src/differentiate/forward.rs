@@ -50,8 +50,18 @@ struct Forward<'a, 'b, 'c> {
 }
 
 /// Emits the function's statements, and gives the tangents of its results. Its parameters are bound already.
-pub(super) fn tangents(builder: &mut Builder, context: &mut Context, function: Block<L>, seeds: &[Atom]) -> Vec<Atom> {
-    let activity = Activity::of(builder.names, &function, &function.parameters, &function.results);
+pub(super) fn tangents(
+    builder: &mut Builder,
+    context: &mut Context,
+    function: Block<L>,
+    seeds: &[Atom],
+) -> Vec<Atom> {
+    let activity = Activity::of(
+        builder.names,
+        &function,
+        &function.parameters,
+        &function.results,
+    );
     let tangents = function
         .parameters
         .iter()
@@ -59,9 +69,18 @@ pub(super) fn tangents(builder: &mut Builder, context: &mut Context, function: B
         .zip(seeds.iter().copied())
         .filter(|&(parameter, _)| activity.is_active(parameter))
         .collect();
-    let mut forward =
-        Forward { shadows: None, builder, context, activity, tangents, accumulated: FxHashMap::default() };
-    function.statements.into_iter().for_each(|statement| forward.statement(statement));
+    let mut forward = Forward {
+        shadows: None,
+        builder,
+        context,
+        activity,
+        tangents,
+        accumulated: FxHashMap::default(),
+    };
+    function
+        .statements
+        .into_iter()
+        .for_each(|statement| forward.statement(statement));
     forward.all(&function.results)
 }
 
@@ -73,8 +92,17 @@ pub(super) fn shadow(
     rules: &dyn Scalars,
     block: &mut Block<L>,
 ) {
-    let (tangents, accumulated, origin) = (FxHashMap::default(), FxHashMap::default(), builder.origin);
-    Forward { shadows: Some(rules), builder, context, activity, tangents, accumulated }.block(block, &[]);
+    let (tangents, accumulated, origin) =
+        (FxHashMap::default(), FxHashMap::default(), builder.origin);
+    Forward {
+        shadows: Some(rules),
+        builder,
+        context,
+        activity,
+        tangents,
+        accumulated,
+    }
+    .block(block, &[]);
     builder.origin = origin;
 }
 
@@ -84,7 +112,9 @@ fn pick<T: Copy>(items: &[T], positions: &[usize]) -> Vec<T> {
 
 impl Forward<'_, '_, '_> {
     fn accumulated(&self, name: Name) -> Option<Accumulated> {
-        self.accumulated.get(&self.builder.names.ty(name).accumulator()?.root).cloned()
+        self.accumulated
+            .get(&self.builder.names.ty(name).accumulator()?.root)
+            .cloned()
     }
 
     fn has_tangent(&self, name: Name) -> bool {
@@ -95,12 +125,18 @@ impl Forward<'_, '_, '_> {
     }
 
     fn active(&self, names: &[Name]) -> Vec<usize> {
-        (0..names.len()).filter(|&position| self.has_tangent(names[position])).collect()
+        (0..names.len())
+            .filter(|&position| self.has_tangent(names[position]))
+            .collect()
     }
 
     fn tangent_type(&self, value: impl Into<Atom>) -> Type {
         let ty = self.builder.names.type_of(value.into());
-        if self.shadows.is_some() { Type::array(ScalarType::F64, ty.shape()) } else { ty }
+        if self.shadows.is_some() {
+            Type::array(ScalarType::F64, ty.shape())
+        } else {
+            ty
+        }
     }
 
     /// Whether a monoid's derivative is the same monoid on the tangents.
@@ -111,7 +147,10 @@ impl Forward<'_, '_, '_> {
     /// A missing tangent is made afresh each time, so that it may be consumed.
     fn tangent(&mut self, value: impl Into<Atom>) -> Atom {
         let value = value.into();
-        let known = value.name().and_then(|name| self.tangents.get(&name)).copied();
+        let known = value
+            .name()
+            .and_then(|name| self.tangents.get(&name))
+            .copied();
         known.unwrap_or_else(|| self.builder.zeros(&self.tangent_type(value)))
     }
 
@@ -131,7 +170,10 @@ impl Forward<'_, '_, '_> {
         {
             accumulator.root = root;
         }
-        let tangent = self.builder.names.fresh(format!("d_{}", self.builder.names.hint(name)), ty);
+        let tangent = self
+            .builder
+            .names
+            .fresh(format!("d_{}", self.builder.names.hint(name)), ty);
         self.tangents.insert(name, tangent.into());
         tangent
     }
@@ -155,7 +197,9 @@ impl Forward<'_, '_, '_> {
     fn block(&mut self, block: &mut Block<L>, positions: &[usize]) -> Vec<Atom> {
         self.widen(&block.parameters);
         self.builder.enter();
-        std::mem::take(&mut block.statements).into_iter().for_each(|statement| self.statement(statement));
+        std::mem::take(&mut block.statements)
+            .into_iter()
+            .for_each(|statement| self.statement(statement));
         let tangents = self.all(&pick(&block.results, positions));
         block.statements = self.builder.leave(Vec::new(), Vec::new()).statements;
         tangents
@@ -165,11 +209,14 @@ impl Forward<'_, '_, '_> {
         self.builder.origin = statement.origin;
         self.widen(&statement.names);
         let (active, bound) = (self.active(&statement.names), statement.names.clone());
-        let is_inert = active.is_empty() && bound.iter().all(|&name| self.accumulated(name).is_none());
+        let is_inert =
+            active.is_empty() && bound.iter().all(|&name| self.accumulated(name).is_none());
         match (&mut statement.expression, self.shadows) {
             (Expression::Scalar(..), Some(rules)) => {
                 let shadow = rules.emit(self.builder, statement, !is_inert, &self.tangents);
-                return self.tangents.extend(shadow.map(|shadow| (bound[0], shadow)));
+                return self
+                    .tangents
+                    .extend(shadow.map(|shadow| (bound[0], shadow)));
             }
             // A loop may carry a shadow that ends inside it.
             (Expression::Loop { .. }, Some(_)) => {}
@@ -184,14 +231,20 @@ impl Forward<'_, '_, '_> {
             _ => {}
         }
         let derived = match &mut statement.expression {
-            Expression::If { then, otherwise, .. } => {
+            Expression::If {
+                then, otherwise, ..
+            } => {
                 for arm in [then, otherwise] {
                     let tangents = self.block(arm, &active);
                     arm.results.extend(tangents);
                 }
                 self.declare_all(&pick(&bound, &active))
             }
-            Expression::Loop { form, initial, body } => {
+            Expression::Loop {
+                form,
+                initial,
+                body,
+            } => {
                 let carried = body.parameters[form.counters()..].to_vec();
                 let active = self.active(&carried);
                 initial.extend(self.all(&pick(initial, &active)));
@@ -201,28 +254,41 @@ impl Forward<'_, '_, '_> {
                 body.results.extend(tangents);
                 self.declare_all(&pick(&bound, &active))
             }
-            Expression::Call { function, arguments } => {
-                *function = self.context.derivative_of(self.builder.names, *function, Mode::Forward);
+            Expression::Call {
+                function,
+                arguments,
+            } => {
+                *function =
+                    self.context
+                        .derivative_of(self.builder.names, *function, Mode::Forward);
                 arguments.extend(self.all(arguments));
                 self.declare_all(&bound)
             }
-            Expression::Map(map) => return self.map(std::mem::replace(map, empty_map()), statement),
+            Expression::Map(map) => {
+                return self.map(std::mem::replace(map, empty_map()), statement);
+            }
             Expression::WithAccumulators { targets, body } => {
                 statement.names = self.with_accumulators(targets, body, &bound);
                 Vec::new()
             }
-            Expression::Accumulate { accumulator, values, .. }
-                if matches!(self.accumulated(*accumulator), Some(Accumulated::Jointly)) =>
-            {
+            Expression::Accumulate {
+                accumulator,
+                values,
+                ..
+            } if matches!(self.accumulated(*accumulator), Some(Accumulated::Jointly)) => {
                 values.extend(self.all(values));
                 Vec::new()
             }
             _ => {
                 self.builder.push(statement.clone());
                 self.builder.enter();
-                active.into_iter().for_each(|position| self.simple(&statement, position));
+                active
+                    .into_iter()
+                    .for_each(|position| self.simple(&statement, position));
                 let mut derivative = self.builder.leave(Vec::new(), Vec::new()).statements;
-                derivative.iter_mut().for_each(|each| each.guards.extend(&statement.guards));
+                derivative
+                    .iter_mut()
+                    .for_each(|each| each.guards.extend(&statement.guards));
                 return self.builder.extend(derivative);
             }
         };
@@ -237,19 +303,36 @@ impl Forward<'_, '_, '_> {
             Expression::Scalar(operator, operands) => {
                 let (ty, mut sum) = (self.builder.names.ty(name).element(), None);
                 for (position, operand) in operands.iter().enumerate() {
-                    let Some(&d) = operand.name().and_then(|operand| self.tangents.get(&operand)) else { continue };
-                    if let Some(term) = scale(self.builder, *operator, operands, name.into(), position, d, ty) {
+                    let Some(&d) = operand
+                        .name()
+                        .and_then(|operand| self.tangents.get(&operand))
+                    else {
+                        continue;
+                    };
+                    if let Some(term) = scale(
+                        self.builder,
+                        *operator,
+                        operands,
+                        name.into(),
+                        position,
+                        d,
+                        ty,
+                    ) {
                         sum = Some(sum.map_or(term, |sum| self.builder.add(sum, term)));
                     }
                 }
                 return self.tangents.extend(sum.map(|sum| (name, sum)));
             }
-            Expression::Trace { values, .. } => linear = Expression::Atom(self.tangent(values[position])),
+            Expression::Trace { values, .. } => {
+                linear = Expression::Atom(self.tangent(values[position]))
+            }
             Expression::Atom(value) | Expression::Opaque(value) | Expression::Replicate(value) => {
                 *value = self.tangent(*value)
             }
             Expression::Literal(rows) => *rows = self.all(rows),
-            Expression::Concat(arrays) => arrays.iter_mut().for_each(|array| *array = self.array(*array)),
+            Expression::Concat(arrays) => arrays
+                .iter_mut()
+                .for_each(|array| *array = self.array(*array)),
             Expression::Copy(array)
             | Expression::Reshape(array)
             | Expression::Coerce(array)
@@ -257,9 +340,18 @@ impl Forward<'_, '_, '_> {
             | Expression::Transpose { array, .. } => {
                 *array = self.array(*array);
             }
-            Expression::Update { array, value, .. } => (*array, *value) = (self.array(*array), self.tangent(*value)),
-            Expression::Accumulate { accumulator, values, .. } => {
-                let adds = matches!(self.accumulated(*accumulator), Some(Accumulated::Apart { is_sum: true, .. }));
+            Expression::Update { array, value, .. } => {
+                (*array, *value) = (self.array(*array), self.tangent(*value))
+            }
+            Expression::Accumulate {
+                accumulator,
+                values,
+                ..
+            } => {
+                let adds = matches!(
+                    self.accumulated(*accumulator),
+                    Some(Accumulated::Apart { is_sum: true, .. })
+                );
                 if adds && values.iter().all(|&value| !self.activity.is_active(value)) {
                     linear = Expression::Atom(self.tangent(*accumulator));
                 } else {
@@ -277,10 +369,15 @@ impl Forward<'_, '_, '_> {
         // Only a fixed order makes the first of equal maxima win.
         monoid.commutative &= !selects(monoid);
         let count = monoid.neutral.len();
-        monoid.neutral.extend(self.all(&pick(&monoid.neutral, active)));
+        monoid
+            .neutral
+            .extend(self.all(&pick(&monoid.neutral, active)));
         let operands = std::mem::take(&mut monoid.operator.parameters);
         for side in operands.chunks(count) {
-            monoid.operator.parameters.extend([side, &self.declare_all(&pick(side, active))].concat());
+            monoid
+                .operator
+                .parameters
+                .extend([side, &self.declare_all(&pick(side, active))].concat());
         }
         let tangents = self.block(&mut monoid.operator, active);
         monoid.operator.results.extend(tangents);
@@ -288,16 +385,30 @@ impl Forward<'_, '_, '_> {
 
     /// The same sum, on the tangents of all its components.
     fn sum(&mut self, monoid: &Monoid<L>) -> Monoid<L> {
-        Monoid { neutral: self.all(&monoid.neutral), ..monoid.renamed(self.builder.names) }
+        Monoid {
+            neutral: self.all(&monoid.neutral),
+            ..monoid.renamed(self.builder.names)
+        }
     }
 
     fn linear_target(&mut self, target: &Target<L>) -> Target<L> {
-        let arrays = target.arrays.iter().map(|&array| self.array(array)).collect();
-        Target { arrays, rank: target.rank, combine: target.combine.as_ref().map(|monoid| self.sum(monoid)) }
+        let arrays = target
+            .arrays
+            .iter()
+            .map(|&array| self.array(array))
+            .collect();
+        Target {
+            arrays,
+            rank: target.rank,
+            combine: target.combine.as_ref().map(|monoid| self.sum(monoid)),
+        }
     }
 
     fn joint_target(&mut self, target: &mut Target<L>, active: &[usize]) {
-        let tangents: Vec<Name> = pick(&target.arrays, active).into_iter().map(|array| self.array(array)).collect();
+        let tangents: Vec<Name> = pick(&target.arrays, active)
+            .into_iter()
+            .map(|array| self.array(array))
+            .collect();
         target.arrays.extend(tangents);
         if let Some(monoid) = &mut target.combine {
             self.pair(monoid, active);
@@ -306,16 +417,25 @@ impl Forward<'_, '_, '_> {
     }
 
     fn map(&mut self, mut map: Map<L>, mut statement: Statement<L>) {
-        let shares: Vec<_> = map.shares().map(|(_, taken, given)| (taken, given)).collect();
-        let (bound, lent) = (std::mem::take(&mut statement.names), map.accumulators().to_vec());
+        let shares: Vec<_> = map
+            .shares()
+            .map(|(_, taken, given)| (taken, given))
+            .collect();
+        let (bound, lent) = (
+            std::mem::take(&mut statement.names),
+            map.accumulators().to_vec(),
+        );
         let (mut lent, mut parameters) = (lent.into_iter(), vec![map.index()]);
         // Each result of the new body is one of the old body's, or its tangent.
         let mut results: Vec<(usize, bool)> = Vec::new();
-        for (mut output, (taken, given)) in std::mem::take(&mut map.outputs).into_iter().zip(shares) {
+        for (mut output, (taken, given)) in std::mem::take(&mut map.outputs).into_iter().zip(shares)
+        {
             let (names, values) = (&bound[given.clone()], taken.end - given.len());
             let (mut active, mut apart) = (self.active(names), None);
             results.extend(taken.clone().map(|position| (position, false)));
-            let parameter = matches!(output, Output::Accumulator(_)).then(|| lent.next()).flatten();
+            let parameter = matches!(output, Output::Accumulator(_))
+                .then(|| lent.next())
+                .flatten();
             parameters.extend(parameter);
             match &mut output {
                 _ if active.is_empty() => {}
@@ -324,9 +444,18 @@ impl Forward<'_, '_, '_> {
                     apart = Some(Output::Accumulator(self.array(*accumulator)));
                     parameters.extend(parameter.map(|parameter| self.declare(parameter)));
                 }
-                Output::Reduce(monoid) if self.is_linear(monoid) => apart = Some(Output::Reduce(self.sum(monoid))),
-                Output::Scan(monoid) if self.is_linear(monoid) => apart = Some(Output::Scan(self.sum(monoid))),
-                Output::Write(target) if target.combine.as_ref().is_some_and(|monoid| self.is_linear(monoid)) => {
+                Output::Reduce(monoid) if self.is_linear(monoid) => {
+                    apart = Some(Output::Reduce(self.sum(monoid)))
+                }
+                Output::Scan(monoid) if self.is_linear(monoid) => {
+                    apart = Some(Output::Scan(self.sum(monoid)))
+                }
+                Output::Write(target)
+                    if target
+                        .combine
+                        .as_ref()
+                        .is_some_and(|monoid| self.is_linear(monoid)) =>
+                {
                     apart = Some(Output::Write(self.linear_target(target)))
                 }
                 Output::Reduce(monoid) | Output::Scan(monoid) => self.pair(monoid, &active),
@@ -337,17 +466,26 @@ impl Forward<'_, '_, '_> {
                 results.extend((taken.start..values).map(|position| (position, false)));
             }
             results.extend(active.iter().map(|position| (values + position, true)));
-            statement.names.extend([names, &self.declare_all(&pick(names, &active))].concat());
+            statement
+                .names
+                .extend([names, &self.declare_all(&pick(names, &active))].concat());
             map.outputs.extend([output].into_iter().chain(apart));
         }
-        let derived: Vec<usize> =
-            results.iter().filter(|(_, is_tangent)| *is_tangent).map(|(position, _)| *position).collect();
+        let derived: Vec<usize> = results
+            .iter()
+            .filter(|(_, is_tangent)| *is_tangent)
+            .map(|(position, _)| *position)
+            .collect();
         let mut tangents = self.block(&mut map.body, &derived).into_iter();
         map.body.results = results
             .into_iter()
-            .filter_map(
-                |(position, is_tangent)| if is_tangent { tangents.next() } else { Some(map.body.results[position]) },
-            )
+            .filter_map(|(position, is_tangent)| {
+                if is_tangent {
+                    tangents.next()
+                } else {
+                    Some(map.body.results[position])
+                }
+            })
             .collect();
         map.body.parameters = parameters;
         statement.expression = Expression::Map(map);
@@ -355,7 +493,12 @@ impl Forward<'_, '_, '_> {
     }
 
     /// Gives the names that the statement now binds.
-    fn with_accumulators(&mut self, targets: &mut Vec<Target<L>>, body: &mut Block<L>, bound: &[Name]) -> Vec<Name> {
+    fn with_accumulators(
+        &mut self,
+        targets: &mut Vec<Target<L>>,
+        body: &mut Block<L>,
+        bound: &[Name],
+    ) -> Vec<Name> {
         let count = targets.len();
         let (mut names, mut rest, mut derived) = (Vec::new(), bound, Vec::new());
         let (mut new_targets, mut new_roots, mut new_names) = (Vec::new(), Vec::new(), Vec::new());
@@ -369,7 +512,13 @@ impl Forward<'_, '_, '_> {
             if target.combine.as_ref().is_none_or(is_sum) {
                 let linear = self.linear_target(target);
                 let tangent = self.builder.accumulator_for(&linear);
-                self.accumulated.insert(root, Accumulated::Apart { root: tangent, is_sum: target.combine.is_some() });
+                self.accumulated.insert(
+                    root,
+                    Accumulated::Apart {
+                        root: tangent,
+                        is_sum: target.combine.is_some(),
+                    },
+                );
                 self.tangents.insert(root, tangent.into());
                 new_targets.push(linear);
                 new_roots.push(tangent);
@@ -388,10 +537,21 @@ impl Forward<'_, '_, '_> {
         body.results.splice(count..count, tangents);
         body.parameters.extend(new_roots);
         targets.extend(new_targets);
-        [names, new_names, rest.to_vec(), self.declare_all(&pick(rest, &active))].concat()
+        [
+            names,
+            new_names,
+            rest.to_vec(),
+            self.declare_all(&pick(rest, &active)),
+        ]
+        .concat()
     }
 }
 
 fn empty_map() -> Map<L> {
-    Map { space: Vec::new(), body: Block::default(), outputs: Vec::new(), parallelism: Parallelism::Any }
+    Map {
+        space: Vec::new(),
+        body: Block::default(),
+        outputs: Vec::new(),
+        parallelism: Parallelism::Any,
+    }
 }

@@ -17,12 +17,21 @@ use arrc_ir::*;
 /// The functions that it still calls are recursive. It gets copies of its own, since others may call them too.
 pub(super) fn cut_steps(builder: &mut Builder, context: &mut Context, function: &mut Block<L>) {
     let is_finished = |&callee: &usize| {
-        let Function { kind, body, results, .. } = &context.functions[callee];
+        let Function {
+            kind,
+            body,
+            results,
+            ..
+        } = &context.functions[callee];
         *kind != FunctionKind::Constant
             && body.results.len() == results.len()
-            && !body.any(&mut |statement| matches!(statement.expression, Expression::Derivative { .. }))
+            && !body
+                .any(&mut |statement| matches!(statement.expression, Expression::Derivative { .. }))
     };
-    let originals: Vec<usize> = reachable(context.functions, function).into_iter().filter(is_finished).collect();
+    let originals: Vec<usize> = reachable(context.functions, function)
+        .into_iter()
+        .filter(is_finished)
+        .collect();
     if Steps::of(builder.names, context.functions, &originals, function).is_empty() {
         return;
     }
@@ -30,7 +39,9 @@ pub(super) fn cut_steps(builder: &mut Builder, context: &mut Context, function: 
     let redirect = |block: &mut Block<L>| {
         block.for_each_statement_mut(&mut |statement| {
             if let Expression::Call { function, .. } = &mut statement.expression
-                && let Some(position) = originals.iter().position(|&original| original == function.index())
+                && let Some(position) = originals
+                    .iter()
+                    .position(|&original| original == function.index())
             {
                 *function = FunctionId(copies[position] as u32);
             }
@@ -55,7 +66,10 @@ fn renamed(names: &mut Names, function: &Function<L>) -> Function<L> {
     let (mut copy, mut renaming) = (function.clone(), Substitution::default());
     copy.body = renaming.copy_block(names, &function.body);
     let results: Vec<Name> = function.results.iter().map(|result| result.name).collect();
-    copy.results.iter_mut().zip(renaming.copy_binders(names, &results)).for_each(|(result, name)| result.name = name);
+    copy.results
+        .iter_mut()
+        .zip(renaming.copy_binders(names, &results))
+        .for_each(|(result, name)| result.name = name);
     copy
 }
 
@@ -66,8 +80,10 @@ fn cut(builder: &mut Builder, context: &mut Context, steps: &Steps, block: &mut 
         for mut statement in std::mem::take(&mut block.statements) {
             builder.origin = statement.origin;
             if steps.contains(statement.key())
-                && let Expression::Scalar(conversion @ (Operator::Convert(_) | Operator::Bitcast(_)), operands) =
-                    &mut statement.expression
+                && let Expression::Scalar(
+                    conversion @ (Operator::Convert(_) | Operator::Bitcast(_)),
+                    operands,
+                ) = &mut statement.expression
             {
                 if builder.names.element_of(operands[0]).is_float() {
                     let integer = builder.scalar(*conversion, operands);

@@ -68,11 +68,22 @@ impl Pass for ExpandDerivatives {
             driver.function(&mut program, function)?;
         }
         while let Some((source, mode, target)) = driver.derived.next_wanted()? {
-            let mut body = program.functions[source.index()].body.renamed(&mut program.names);
+            let mut body = program.functions[source.index()]
+                .body
+                .renamed(&mut program.names);
             driver.inline(&mut program, &mut body)?;
-            recursion::define(&mut program, &mut driver.derived, body, (source, mode, target))?;
+            recursion::define(
+                &mut program,
+                &mut driver.derived,
+                body,
+                (source, mode, target),
+            )?;
         }
-        driver.derived.marks.into_iter().for_each(|(origin, mark)| program.origins.mark(origin, mark));
+        driver
+            .derived
+            .marks
+            .into_iter()
+            .for_each(|(origin, mark)| program.origins.mark(origin, mark));
         program.translate()
     }
 }
@@ -92,13 +103,20 @@ impl Driver {
     fn function(&mut self, program: &mut Program<L>, index: usize) -> Result<(), PassError> {
         let mut is_first = true;
         while has_derivative(&program.functions[index].body) {
-            Self::with_body(program, index, |program, body| self.inline_under_derivatives(program, body))?;
+            Self::with_body(program, index, |program, body| {
+                self.inline_under_derivatives(program, body)
+            })?;
             simplify(program, index);
             if !std::mem::take(&mut is_first) {
                 reduce_accumulations(program, index, None);
             }
             Self::with_body(program, index, |program, body| {
-                self.expand_innermost(program, &Liveness::of(&program.names, body), body, Some(self.tape_bytes))
+                self.expand_innermost(
+                    program,
+                    &Liveness::of(&program.names, body),
+                    body,
+                    Some(self.tape_bytes),
+                )
             })?;
             drop_dead_code(program, index);
         }
@@ -118,15 +136,29 @@ impl Driver {
     }
 
     fn inline(&mut self, program: &mut Program<L>, block: &mut Block<L>) -> Result<(), PassError> {
-        let is_chosen = |callee: FunctionId| self.inlinable.get(callee.index()).is_some_and(|&inlinable| inlinable);
+        let is_chosen = |callee: FunctionId| {
+            self.inlinable
+                .get(callee.index())
+                .is_some_and(|&inlinable| inlinable)
+        };
         inline_calls(program, block, &is_chosen, &mut self.budget)
     }
 
-    fn inline_under_derivatives(&mut self, program: &mut Program<L>, block: &mut Block<L>) -> Result<(), PassError> {
-        block.statements.iter_mut().try_for_each(|statement| match &mut statement.expression {
-            Expression::Derivative { function, .. } => self.inline(program, function),
-            other => other.blocks_mut().into_iter().try_for_each(|inner| self.inline_under_derivatives(program, inner)),
-        })
+    fn inline_under_derivatives(
+        &mut self,
+        program: &mut Program<L>,
+        block: &mut Block<L>,
+    ) -> Result<(), PassError> {
+        block
+            .statements
+            .iter_mut()
+            .try_for_each(|statement| match &mut statement.expression {
+                Expression::Derivative { function, .. } => self.inline(program, function),
+                other => other
+                    .blocks_mut()
+                    .into_iter()
+                    .try_for_each(|inner| self.inline_under_derivatives(program, inner)),
+            })
     }
 
     fn expand_innermost(
@@ -138,28 +170,46 @@ impl Driver {
     ) -> Result<(), PassError> {
         for mut statement in std::mem::take(&mut block.statements) {
             match &statement.expression {
-                Expression::Derivative { mode, function, arguments, seeds, .. } if !has_derivative(function) => {
+                Expression::Derivative {
+                    mode,
+                    function,
+                    arguments,
+                    seeds,
+                    ..
+                } if !has_derivative(function) => {
                     let mut builder = Builder::new(&mut program.names, statement.origin);
-                    let mut context =
-                        Context { functions: &mut program.functions, derived: &mut self.derived, tape_bytes };
+                    let mut context = Context {
+                        functions: &mut program.functions,
+                        derived: &mut self.derived,
+                        tape_bytes,
+                    };
                     let unused = liveness.last_used_in(&statement);
-                    let is_used: Vec<bool> = statement.names.iter().map(|name| !unused.contains(name)).collect();
+                    let is_used: Vec<bool> = statement
+                        .names
+                        .iter()
+                        .map(|name| !unused.contains(name))
+                        .collect();
                     let results = builder.guarded(&statement.guards, |builder| {
                         let function = apply::bind_parameters(builder, function, arguments);
                         apply::derivative(builder, &mut context, *mode, function, seeds, &is_used)
                     });
                     let results = results.map_err(|error| error.or_at(statement.origin))?;
                     block.statements.extend(builder.finish());
-                    block.statements.extend(bind_results(&program.names, &statement, &results));
+                    block
+                        .statements
+                        .extend(bind_results(&program.names, &statement, &results));
                 }
                 other => {
-                    let tape_bytes =
-                        tape_bytes.filter(|_| matches!(other, Expression::If { .. } | Expression::Loop { .. }));
+                    let tape_bytes = tape_bytes.filter(|_| {
+                        matches!(other, Expression::If { .. } | Expression::Loop { .. })
+                    });
                     statement
                         .expression
                         .blocks_mut()
                         .into_iter()
-                        .try_for_each(|inner| self.expand_innermost(program, liveness, inner, tape_bytes))?;
+                        .try_for_each(|inner| {
+                            self.expand_innermost(program, liveness, inner, tape_bytes)
+                        })?;
                     block.statements.push(statement);
                 }
             }

@@ -50,7 +50,10 @@ pub(super) fn times(b: &mut Builder, d: Atom, slope: Atom) -> Atom {
 /// quotient keeps its own derivative where `d` is zero.
 fn over(b: &mut Builder, d: Atom, x: Atom) -> Atom {
     let quotient = b.binary(Divide, d, x);
-    if x.constant().and_then(Scalar::float).is_some_and(f64::is_normal) {
+    if x.constant()
+        .and_then(Scalar::float)
+        .is_some_and(f64::is_normal)
+    {
         return quotient;
     }
     formula!(b, x; (Select 0.0 quotient (And (IsNan quotient) (Or (Equal d 0.0) (IsInf x)))))
@@ -91,7 +94,9 @@ pub(super) fn scale(
         Fma => d,
         Divide if is_float && is_first => f!(over d y),
         // A reciprocal has done the dividing already.
-        Divide if is_float && x.constant().and_then(Scalar::float) == Some(1.0) => f!(Negate (times (times d r) r)),
+        Divide if is_float && x.constant().and_then(Scalar::float) == Some(1.0) => {
+            f!(Negate (times (times d r) r))
+        }
         Divide if is_float => f!(Negate (over (times d r) y)),
         Divide | Quotient | ShiftLeft | ShiftRight | Ldexp if is_first => b.binary(operator, d, y),
         Divide | Quotient => f!(Negate (d * (operator x (y * y)))),
@@ -99,14 +104,20 @@ pub(super) fn scale(
         Modulo => f!(Negate(d * (x / y))),
         Remainder => f!(Negate (d * (Quotient x y))),
         // At 0 ** 0 the power is constant, and so must its slope be.
-        Power if is_first => f!(times d (times y (Power x (Select 1.0 (y - 1.0) (And (Equal x 0.0) (Equal y 0.0)))))),
+        Power if is_first => {
+            f!(times d (times y (Power x (Select 1.0 (y - 1.0) (And (Equal x 0.0) (Equal y 0.0))))))
+        }
         Power if is_float => f!(times d (times r (Log (Select x 1.0 (Less 0.0 x))))),
         // Asking which operand came out also does the right thing with a NaN.
         Min | Max if is_first => f!(Select d 0.0 (Equal r x)),
         Min | Max => f!(Select 0.0 d (Equal r x)),
         Select if position < 2 => {
             let zero = b.constant_like(d, 0.0);
-            if is_first { b.select(operands[2], d, zero) } else { b.select(operands[2], zero, d) }
+            if is_first {
+                b.select(operands[2], d, zero)
+            } else {
+                b.select(operands[2], zero, d)
+            }
         }
         Abs => f!(times d (Sign x)),
         CopySign if is_first => f!(d * ((CopySign 1.0 x) * (CopySign 1.0 y))),
@@ -152,11 +163,24 @@ pub(super) fn scale(
 /// The derivative of the digamma function: ten steps of its recurrence, then its asymptotic series, with
 /// arguments below a half reflected.
 fn trigamma(b: &mut Builder, x: Atom) -> Atom {
-    const BERNOULLI: [f64; 6] = [1.0 / 6.0, -1.0 / 30.0, 1.0 / 42.0, -1.0 / 30.0, 5.0 / 66.0, -691.0 / 2730.0];
+    const BERNOULLI: [f64; 6] = [
+        1.0 / 6.0,
+        -1.0 / 30.0,
+        1.0 / 42.0,
+        -1.0 / 30.0,
+        5.0 / 66.0,
+        -691.0 / 2730.0,
+    ];
     let reflects = formula!(b, x; (Less x 0.5));
-    let (mut z, mut sum) = (formula!(b, x; (Select (1.0 - x) x reflects)), formula!(b, x; 0.0));
+    let (mut z, mut sum) = (
+        formula!(b, x; (Select (1.0 - x) x reflects)),
+        formula!(b, x; 0.0),
+    );
     for _ in 0..10 {
-        (sum, z) = (formula!(b, x; (sum + (1.0 / (z * z)))), formula!(b, x; (z + 1.0)));
+        (sum, z) = (
+            formula!(b, x; (sum + (1.0 / (z * z)))),
+            formula!(b, x; (z + 1.0)),
+        );
     }
     let mut series = formula!(b, x; 0.0);
     for coefficient in BERNOULLI.into_iter().rev() {

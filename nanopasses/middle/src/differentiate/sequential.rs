@@ -9,9 +9,14 @@ use rustc_hash::FxHashMap;
 pub(super) fn sequential(builder: &mut Builder, statement: &Statement<L>) -> Result<(), PassError> {
     builder.origin = statement.origin;
     builder.guarded(&statement.guards, |builder| match &statement.expression {
-        Expression::WithAccumulators { targets, body } => dissolve(builder, statement, targets, body),
+        Expression::WithAccumulators { targets, body } => {
+            dissolve(builder, statement, targets, body)
+        }
         other => {
-            other.as_map().into_iter().for_each(|map| map_to_loop(builder, statement, map));
+            other
+                .as_map()
+                .into_iter()
+                .for_each(|map| map_to_loop(builder, statement, map));
             Ok(())
         }
     })
@@ -22,7 +27,9 @@ pub(super) fn silence(names: &Names, block: &mut Block<L>) {
     block.for_each_block_mut(&mut |block| {
         for statement in std::mem::take(&mut block.statements) {
             match &statement.expression {
-                Expression::Trace { values, .. } => block.statements.extend(bind_results(names, &statement, values)),
+                Expression::Trace { values, .. } => block
+                    .statements
+                    .extend(bind_results(names, &statement, values)),
                 _ => block.statements.push(statement),
             }
         }
@@ -49,9 +56,13 @@ fn dissolve(
     let roots = || body.parameters.iter().copied();
     let mut dissolver = Dissolver {
         targets: roots().zip(targets).collect(),
-        arrays: roots().zip(targets.iter().map(|target| target.arrays.clone())).collect(),
+        arrays: roots()
+            .zip(targets.iter().map(|target| target.arrays.clone()))
+            .collect(),
     };
-    body.statements.iter().try_for_each(|inner| dissolver.statement(builder, inner.clone()))?;
+    body.statements
+        .iter()
+        .try_for_each(|inner| dissolver.statement(builder, inner.clone()))?;
     let results = dissolver.spread(builder.names, &body.results);
     builder.extend(bind_results(builder.names, statement, &results));
     Ok(())
@@ -68,7 +79,13 @@ impl Dissolver<'_> {
             Some(accumulator) => self
                 .arrays
                 .entry(name)
-                .or_insert_with(|| accumulator.arrays.into_iter().map(|ty| names.fresh("array", ty)).collect())
+                .or_insert_with(|| {
+                    accumulator
+                        .arrays
+                        .into_iter()
+                        .map(|ty| names.fresh("array", ty))
+                        .collect()
+                })
                 .clone(),
             None => vec![name],
         };
@@ -78,11 +95,19 @@ impl Dissolver<'_> {
     fn spread(&mut self, names: &mut Names, values: &[Atom]) -> Vec<Atom> {
         values
             .iter()
-            .flat_map(|&value| value.name().map_or(vec![value], |name| atoms(&self.binders(names, &[name]))))
+            .flat_map(|&value| {
+                value
+                    .name()
+                    .map_or(vec![value], |name| atoms(&self.binders(names, &[name])))
+            })
             .collect()
     }
 
-    fn statement(&mut self, builder: &mut Builder, mut statement: Statement<L>) -> Result<(), PassError> {
+    fn statement(
+        &mut self,
+        builder: &mut Builder,
+        mut statement: Statement<L>,
+    ) -> Result<(), PassError> {
         let names = self.binders(builder.names, &statement.names);
         if names == statement.names {
             builder.push(statement);
@@ -100,10 +125,20 @@ impl Dissolver<'_> {
                     .try_for_each(|part| self.statement(builder, part));
             }
             Expression::Atom(value) => self.spread(builder.names, &[*value]),
-            Expression::Accumulate { accumulator, slice, values } => {
+            Expression::Accumulate {
+                accumulator,
+                slice,
+                values,
+            } => {
                 let indices = slice
                     .iter()
-                    .map(|dimension| if let Dimension::At(index) = dimension { Some(*index) } else { None })
+                    .map(|dimension| {
+                        if let Dimension::At(index) = dimension {
+                            Some(*index)
+                        } else {
+                            None
+                        }
+                    })
                     .collect::<Option<Vec<_>>>();
                 let target = builder
                     .names
@@ -111,9 +146,9 @@ impl Dissolver<'_> {
                     .accumulator()
                     .and_then(|accumulator| self.targets.get(&accumulator.root))
                     .copied();
-                let (indices, target) = indices
-                    .zip(target)
-                    .ok_or_else(|| PassError::unsupported("a derivative needs a sum to accumulate a range at once"))?;
+                let (indices, target) = indices.zip(target).ok_or_else(|| {
+                    PassError::unsupported("a derivative needs a sum to accumulate a range at once")
+                })?;
                 let arrays = self.binders(builder.names, &[*accumulator]);
                 builder.write_if_inside(target, &arrays, &indices, values)
             }
@@ -126,15 +161,21 @@ impl Dissolver<'_> {
                     std::mem::take(&mut block.statements)
                         .into_iter()
                         .try_for_each(|inner| self.statement(builder, inner))?;
-                    let (parameters, results) =
-                        (self.binders(builder.names, &block.parameters), self.spread(builder.names, &block.results));
+                    let (parameters, results) = (
+                        self.binders(builder.names, &block.parameters),
+                        self.spread(builder.names, &block.results),
+                    );
                     *block = builder.leave(parameters, results);
                 }
                 builder.push(Statement { names, ..statement });
                 return Ok(());
             }
         };
-        builder.extend(bind_results(builder.names, &Statement { names, ..statement }, &values));
+        builder.extend(bind_results(
+            builder.names,
+            &Statement { names, ..statement },
+            &values,
+        ));
         Ok(())
     }
 }

@@ -15,10 +15,15 @@ use arrc_ir::*;
 
 fn monoids(expression: &mut Expression<L>) -> Vec<&mut Monoid<L>> {
     match expression {
-        Expression::Map(map) => map.outputs.iter_mut().filter_map(Output::monoid_mut).collect(),
-        Expression::WithAccumulators { targets, .. } => {
-            targets.iter_mut().filter_map(|target| target.combine.as_mut()).collect()
-        }
+        Expression::Map(map) => map
+            .outputs
+            .iter_mut()
+            .filter_map(Output::monoid_mut)
+            .collect(),
+        Expression::WithAccumulators { targets, .. } => targets
+            .iter_mut()
+            .filter_map(|target| target.combine.as_mut())
+            .collect(),
         _ => Vec::new(),
     }
 }
@@ -28,7 +33,9 @@ pub(super) fn selects(monoid: &Monoid<L>) -> bool {
     monoid.operator.any(&mut |statement| {
         matches!(
             statement.expression,
-            Expression::Scalar(Min | Max | Select, _) | Expression::If { .. } | Expression::Call { .. }
+            Expression::Scalar(Min | Max | Select, _)
+                | Expression::If { .. }
+                | Expression::Call { .. }
         )
     })
 }
@@ -37,7 +44,10 @@ pub(super) fn selects(monoid: &Monoid<L>) -> bool {
 pub(super) fn put_left_first(function: &mut Block<L>) {
     function.for_each_statement_mut(&mut |statement| {
         for monoid in monoids(&mut statement.expression) {
-            let flipped = combiners(monoid).into_iter().flatten().filter(|combiner| combiner.is_flipped);
+            let flipped = combiners(monoid)
+                .into_iter()
+                .flatten()
+                .filter(|combiner| combiner.is_flipped);
             let flipped: Vec<Name> = flipped.map(|combiner| combiner.key).collect();
             monoid.operator.for_each_statement_mut(&mut |inner| {
                 if flipped.contains(&inner.key())
@@ -54,12 +64,17 @@ pub(super) fn put_left_first(function: &mut Block<L>) {
 pub(super) fn fix_order(names: &mut Names, function: &mut Block<L>) -> Result<(), PassError> {
     let mut has_ties = false;
     function.for_each_statement_mut(&mut |statement| {
-        has_ties |= monoids(&mut statement.expression).into_iter().any(|monoid| selects(monoid));
+        has_ties |= monoids(&mut statement.expression)
+            .into_iter()
+            .any(|monoid| selects(monoid));
     });
     if !has_ties {
         return Ok(());
     }
-    let (activity, mut outcome) = (Activity::of(names, function, &function.parameters, &function.results), Ok(()));
+    let (activity, mut outcome) = (
+        Activity::of(names, function, &function.parameters, &function.results),
+        Ok(()),
+    );
     function.for_each_block_mut(&mut |block| {
         let mut builder = Builder::new(names, Origin::default());
         for statement in std::mem::take(&mut block.statements) {
@@ -73,9 +88,18 @@ pub(super) fn fix_order(names: &mut Names, function: &mut Block<L>) -> Result<()
     outcome
 }
 
-fn fix_statement(builder: &mut Builder, activity: &Activity, mut statement: Statement<L>) -> Result<(), PassError> {
+fn fix_statement(
+    builder: &mut Builder,
+    activity: &Activity,
+    mut statement: Statement<L>,
+) -> Result<(), PassError> {
     let has_ties = |monoid: &Monoid<L>| {
-        selects(monoid) && monoid.operator.results.iter().any(|&result| activity.is_active(result))
+        selects(monoid)
+            && monoid
+                .operator
+                .results
+                .iter()
+                .any(|&result| activity.is_active(result))
     };
     let writes_ties = |target: &Target<L>| target.combine.as_ref().is_some_and(has_ties);
     match &mut statement.expression {
@@ -83,33 +107,55 @@ fn fix_statement(builder: &mut Builder, activity: &Activity, mut statement: Stat
             return sequential(builder, &statement);
         }
         Expression::Map(map)
-            if map.outputs.iter().any(|output| matches!(output, Output::Write(target) if writes_ties(target))) =>
+            if map
+                .outputs
+                .iter()
+                .any(|output| matches!(output, Output::Write(target) if writes_ties(target))) =>
         {
-            let [Output::Write(Target { arrays, combine: Some(monoid), .. })] = &map.outputs[..] else {
+            let [
+                Output::Write(Target {
+                    arrays,
+                    combine: Some(monoid),
+                    ..
+                }),
+            ] = &map.outputs[..]
+            else {
                 return sequential(builder, &statement);
             };
             let Some(&[extremum]) = elementwise_operators(monoid).as_deref() else {
                 return sequential(builder, &statement);
             };
             let (bins, map) = (arrays[0], map.clone());
-            let result = builder.guarded(&statement.guards, |builder| extreme_bins(builder, map, bins, extremum));
+            let result = builder.guarded(&statement.guards, |builder| {
+                extreme_bins(builder, map, bins, extremum)
+            });
             builder.extend(bind_results(builder.names, &statement, &[result.into()]));
             return Ok(());
         }
         Expression::Map(map) => {
-            let ends: Vec<(usize, usize)> = map.shares().map(|(_, taken, given)| (taken.end, given.end)).collect();
+            let ends: Vec<(usize, usize)> = map
+                .shares()
+                .map(|(_, taken, given)| (taken.end, given.end))
+                .collect();
             for (output, (taken, given)) in map.outputs.iter_mut().zip(ends).rev() {
-                let (is_scan, Some(monoid)) = (matches!(output, Output::Scan(_)), output.monoid_mut()) else {
+                let (is_scan, Some(monoid)) =
+                    (matches!(output, Output::Scan(_)), output.monoid_mut())
+                else {
                     continue;
                 };
                 if has_ties(monoid)
                     && combiners(monoid).is_none()
-                    && monoid.neutral.iter().all(|&neutral| builder.names.type_of(neutral).is_scalar())
+                    && monoid
+                        .neutral
+                        .iter()
+                        .all(|&neutral| builder.names.type_of(neutral).is_scalar())
                 {
                     ignore_padding(builder, monoid);
                     map.body.results.insert(taken, true.into());
                     let ty = Type::BOOL.within(if is_scan { &map.space } else { &[] });
-                    statement.names.insert(given, builder.names.fresh("any", ty));
+                    statement
+                        .names
+                        .insert(given, builder.names.fresh("any", ty));
                 }
             }
         }
@@ -121,12 +167,22 @@ fn fix_statement(builder: &mut Builder, activity: &Activity, mut statement: Stat
 
 /// Adds a component that tells an element from the neutral one, which then never wins from the right.
 fn ignore_padding(builder: &mut Builder, monoid: &mut Monoid<L>) {
-    let (count, [left, right]) = (monoid.neutral.len(), [(); 2].map(|()| builder.names.fresh("any", Type::BOOL)));
+    let (count, [left, right]) = (
+        monoid.neutral.len(),
+        [(); 2].map(|()| builder.names.fresh("any", Type::BOOL)),
+    );
     let old = std::mem::take(&mut monoid.operator);
-    let parameters = [&old.parameters[..count], &[left], &old.parameters[count..], &[right]].concat();
+    let parameters = [
+        &old.parameters[..count],
+        &[left],
+        &old.parameters[count..],
+        &[right],
+    ]
+    .concat();
     monoid.operator = builder.block(parameters, |builder| {
         builder.extend(old.statements);
-        let kept = |(&result, &before): (&Atom, &Name)| builder.select(right.into(), result, before);
+        let kept =
+            |(&result, &before): (&Atom, &Name)| builder.select(right.into(), result, before);
         let mut results: Vec<Atom> = old.results.iter().zip(&old.parameters).map(kept).collect();
         results.push(builder.binary(Or, left, right));
         results
@@ -142,18 +198,26 @@ fn extreme_bins(builder: &mut Builder, mut map: Map<L>, bins: Name, extremum: Op
     let (mut count, types) = (map.width(), builder.map_types(&map));
     let operands = builder.bind_all("operands", types, Expression::Map(map));
     let row = ty.shape()[rank..].to_vec();
-    row.iter().for_each(|&size| count = builder.binary(Multiply, count, size));
+    row.iter()
+        .for_each(|&size| count = builder.binary(Multiply, count, size));
     // Runs over every element of every operand, with its number, its place among the bins, and its value.
     type Rule<'a> = &'a dyn Fn(&mut Builder, Atom, &[Atom], Atom) -> (Atom, Atom);
     let write = |builder: &mut Builder, array: Name, combine: Option<Monoid<L>>, rule: Rule| {
-        let target = Target { arrays: vec![array], rank: ty.rank(), combine };
+        let target = Target {
+            arrays: vec![array],
+            rank: ty.rank(),
+            combine,
+        };
         builder.map(count, vec![Output::Write(target)], |builder, number, _| {
             let (mut index, mut within) = (number, Vec::new());
             for &size in row.iter().rev() {
                 within.insert(0, builder.binary(Remainder, index, size));
                 index = builder.binary(Quotient, index, size);
             }
-            let mut place: Vec<Atom> = operands[..rank].iter().map(|&indices| builder.at(indices, &[index])).collect();
+            let mut place: Vec<Atom> = operands[..rank]
+                .iter()
+                .map(|&indices| builder.at(indices, &[index]))
+                .collect();
             place.extend(&within);
             let value = builder.at(operands[rank], &[&[index], &within[..]].concat());
             let (is_written, value) = rule(builder, number, &place, value);
@@ -163,17 +227,35 @@ fn extreme_bins(builder: &mut Builder, mut map: Map<L>, bins: Name, extremum: Op
     };
     let (always, numbers) = (Atom::from(true), Type::array(ScalarType::I64, ty.shape()));
     let [best, first] = [ty.clone(), numbers].map(|ty| builder.bind("bins", ty, Expression::Blank));
-    let best = write(builder, best, None, &|builder, _, place, _| (always, builder.at_or_zero(bins.into(), place)));
-    let extreme = if extremum == Max { f64::NEG_INFINITY } else { f64::INFINITY };
-    let monoid = builder.monoid(extremum, limit(ty.element(), extreme));
-    let best = write(builder, best, Some(monoid), &|_, _, _, value| (always, value));
-    let first = write(builder, first, None, &|_, _, _, _| (always, i64::MAX.into()));
-    let least = builder.monoid(Min, i64::MAX.into());
-    let first = write(builder, first, Some(least), &|builder, number, place, value| {
-        let [best, old] = [best, bins].map(|array| builder.at_or_zero(array.into(), place));
-        let (attains, improves) = (builder.binary(Equal, value, best), builder.binary(NotEqual, old, best));
-        (builder.binary(And, attains, improves), number)
+    let best = write(builder, best, None, &|builder, _, place, _| {
+        (always, builder.at_or_zero(bins.into(), place))
     });
+    let extreme = if extremum == Max {
+        f64::NEG_INFINITY
+    } else {
+        f64::INFINITY
+    };
+    let monoid = builder.monoid(extremum, limit(ty.element(), extreme));
+    let best = write(builder, best, Some(monoid), &|_, _, _, value| {
+        (always, value)
+    });
+    let first = write(builder, first, None, &|_, _, _, _| {
+        (always, i64::MAX.into())
+    });
+    let least = builder.monoid(Min, i64::MAX.into());
+    let first = write(
+        builder,
+        first,
+        Some(least),
+        &|builder, number, place, value| {
+            let [best, old] = [best, bins].map(|array| builder.at_or_zero(array.into(), place));
+            let (attains, improves) = (
+                builder.binary(Equal, value, best),
+                builder.binary(NotEqual, old, best),
+            );
+            (builder.binary(And, attains, improves), number)
+        },
+    );
     write(builder, bins, None, &|builder, number, place, value| {
         let winner = builder.at_or_zero(first.into(), place);
         (builder.binary(Equal, winner, number), value)

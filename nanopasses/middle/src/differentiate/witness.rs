@@ -41,27 +41,50 @@ fn is_check(statement: &Statement<L>) -> bool {
 impl Checks {
     pub fn of(names: &Names, functions: &[Function<L>], function: &Block<L>) -> Self {
         let calls_a_check = |statement: &Statement<L>| {
-            let call = || Block { statements: vec![statement.clone()], ..Block::default() };
+            let call = || Block {
+                statements: vec![statement.clone()],
+                ..Block::default()
+            };
             matches!(statement.expression, Expression::Call { .. })
-                && reachable(functions, &call()).into_iter().any(|callee| functions[callee].body.any(&mut is_check))
+                && reachable(functions, &call())
+                    .into_iter()
+                    .any(|callee| functions[callee].body.any(&mut is_check))
         };
         let mut failing = Vec::new();
         function.for_each_statement(&mut |statement| {
             failing.extend((is_check(statement) || calls_a_check(statement)).then_some(statement));
         });
         if failing.is_empty() {
-            return Self { needed: FxHashSet::default(), whole: FxHashSet::default(), hosts: Vec::new() };
+            return Self {
+                needed: FxHashSet::default(),
+                whole: FxHashSet::default(),
+                hosts: Vec::new(),
+            };
         }
         let needs = Needs::of(names, function);
-        let combines = |inner: &Statement<L>| inner.expression.as_map().is_some_and(|map| !only_collects(map));
+        let combines = |inner: &Statement<L>| {
+            inner
+                .expression
+                .as_map()
+                .is_some_and(|map| !only_collects(map))
+        };
         let is_whole = |statement: &&Statement<L>| {
             !statement.expression.blocks().is_empty() && statement.expression.as_map().is_none()
                 || matches!(statement.expression, Expression::Call { .. })
                 || statement.any(&mut |inner| combines(inner))
         };
         Self {
-            needed: failing.into_iter().map(Statement::key).filter(|&key| needs.runs(key)).collect(),
-            whole: function.statements.iter().filter(is_whole).map(Statement::key).collect(),
+            needed: failing
+                .into_iter()
+                .map(Statement::key)
+                .filter(|&key| needs.runs(key))
+                .collect(),
+            whole: function
+                .statements
+                .iter()
+                .filter(is_whole)
+                .map(Statement::key)
+                .collect(),
             hosts: Vec::new(),
         }
     }
@@ -81,15 +104,32 @@ impl Checks {
         }
         let mut needs = Needs::of(builder.names, code);
         if mode == Mode::Reverse {
-            let whole = code.statements.iter().filter(|statement| self.whole.contains(&statement.key()));
-            let mut certain: Vec<Name> =
-                whole.flat_map(|statement| &statement.names).copied().filter(|&name| needs.is_needed(name)).collect();
+            let whole = code
+                .statements
+                .iter()
+                .filter(|statement| self.whole.contains(&statement.key()));
+            let mut certain: Vec<Name> = whole
+                .flat_map(|statement| &statement.names)
+                .copied()
+                .filter(|&name| needs.is_needed(name))
+                .collect();
             certain.extend(values.iter().filter_map(|result| result.name()));
             needs = Needs::of_names(builder.names, code, certain);
         }
-        let lost = self.needed.iter().filter(|&&key| !needs.runs(key)).map(|&key| twins.of.name(key));
-        (self.needed, self.hosts) = (lost.filter(|&twin| !needs.runs(twin)).collect(), twins.hosts.clone());
-        if self.needed.is_empty() { Vec::new() } else { self.block(builder, code) }
+        let lost = self
+            .needed
+            .iter()
+            .filter(|&&key| !needs.runs(key))
+            .map(|&key| twins.of.name(key));
+        (self.needed, self.hosts) = (
+            lost.filter(|&twin| !needs.runs(twin)).collect(),
+            twins.hosts.clone(),
+        );
+        if self.needed.is_empty() {
+            Vec::new()
+        } else {
+            self.block(builder, code)
+        }
     }
 
     fn holds_one(&self, block: &Block<L>) -> bool {
@@ -103,7 +143,10 @@ impl Checks {
         for statement in std::mem::take(&mut block.statements) {
             builder.origin = statement.origin;
             let (key, blocks) = (statement.key(), statement.expression.blocks());
-            let holders: Vec<bool> = blocks.into_iter().map(|inner| self.holds_one(inner)).collect();
+            let holders: Vec<bool> = blocks
+                .into_iter()
+                .map(|inner| self.holds_one(inner))
+                .collect();
             let seen = match &statement.expression {
                 Expression::Check { .. } => {
                     tokens.extend(self.needed.get(&key));
@@ -115,7 +158,9 @@ impl Checks {
                     continue;
                 }
                 Expression::If { .. } | Expression::Loop { .. } => self.extend(builder, statement),
-                Expression::WithAccumulators { .. } if !holders[1..].contains(&true) => self.extend(builder, statement),
+                Expression::WithAccumulators { .. } if !holders[1..].contains(&true) => {
+                    self.extend(builder, statement)
+                }
                 Expression::Map(_) if self.hosts.contains(&key) => self.extend(builder, statement),
                 Expression::Map(_) if !holders[1..].contains(&true) => {
                     let seen = self.twin(builder, &statement);
@@ -137,7 +182,10 @@ impl Checks {
 
     /// Has a block give its witness as a last result.
     fn give(&self, builder: &mut Builder, block: &mut Block<L>) {
-        let (guards, seen) = (self.block(builder, block), builder.names.fresh("seen", Type::BOOL));
+        let (guards, seen) = (
+            self.block(builder, block),
+            builder.names.fresh("seen", Type::BOOL),
+        );
         block.statements.push(Statement {
             names: vec![seen],
             expression: Expression::Atom(true.into()),
@@ -149,14 +197,25 @@ impl Checks {
 
     /// Emits a branch, a loop, a region or a map with a witness as a further result.
     fn extend(&self, builder: &mut Builder, mut statement: Statement<L>) -> Atom {
-        let count = if let Expression::If { .. } = statement.expression { 2 } else { 1 };
-        statement.expression.blocks_mut().into_iter().take(count).for_each(|block| self.give(builder, block));
+        let count = if let Expression::If { .. } = statement.expression {
+            2
+        } else {
+            1
+        };
+        statement
+            .expression
+            .blocks_mut()
+            .into_iter()
+            .take(count)
+            .for_each(|block| self.give(builder, block));
         if let Expression::Loop { initial, body, .. } = &mut statement.expression {
             initial.push(true.into());
-            body.parameters.push(builder.names.fresh("seen", Type::BOOL));
+            body.parameters
+                .push(builder.names.fresh("seen", Type::BOOL));
         }
         if let Expression::Map(map) = &mut statement.expression {
-            map.outputs.push(Output::Reduce(builder.monoid(Operator::And, true.into())));
+            map.outputs
+                .push(Output::Reduce(builder.monoid(Operator::And, true.into())));
         }
         let seen = builder.names.fresh("seen", Type::BOOL);
         statement.names.push(seen);
@@ -169,10 +228,15 @@ impl Checks {
         let (mut twin, seen) = (statement.clone(), builder.names.fresh("seen", Type::BOOL));
         if let Expression::Map(map) = &mut twin.expression {
             self.give(builder, &mut map.body);
-            map.outputs.push(Output::Reduce(builder.monoid(Operator::And, true.into())));
+            map.outputs
+                .push(Output::Reduce(builder.monoid(Operator::And, true.into())));
         }
         twin.names.push(seen);
-        let mut twin = Block { parameters: Vec::new(), statements: vec![twin], results: vec![seen.into()] };
+        let mut twin = Block {
+            parameters: Vec::new(),
+            statements: vec![twin],
+            results: vec![seen.into()],
+        };
         silence(builder.names, &mut twin);
         drop_dead_statements(builder.names, &mut twin);
         builder.inline(&twin, &[])[0]

@@ -19,9 +19,12 @@ fn is_scatter(output: &Output<L>) -> bool {
 }
 
 pub(super) fn elect_writers(names: &mut Names, function: &mut Block<L>) {
-    if !function
-        .any(&mut |statement| statement.expression.as_map().is_some_and(|map| map.outputs.iter().any(is_scatter)))
-    {
+    if !function.any(&mut |statement| {
+        statement
+            .expression
+            .as_map()
+            .is_some_and(|map| map.outputs.iter().any(is_scatter))
+    }) {
         return;
     }
     let activity = Activity::of(names, function, &function.parameters, &function.results);
@@ -29,19 +32,34 @@ pub(super) fn elect_writers(names: &mut Names, function: &mut Block<L>) {
         for mut statement in std::mem::take(&mut block.statements) {
             let mut builder = Builder::new(names, statement.origin);
             if let Expression::Map(map) = &mut statement.expression {
-                let shares: Vec<_> = map.shares().map(|(_, taken, given)| (taken, given)).enumerate().collect();
+                let shares: Vec<_> = map
+                    .shares()
+                    .map(|(_, taken, given)| (taken, given))
+                    .enumerate()
+                    .collect();
                 for (position, (taken, given)) in shares.into_iter().rev() {
-                    let is_active = statement.names[given.clone()].iter().any(|&name| activity.is_active(name));
-                    let Output::Write(target @ Target { combine: None, .. }) = map.outputs[position].clone() else {
+                    let is_active = statement.names[given.clone()]
+                        .iter()
+                        .any(|&name| activity.is_active(name));
+                    let Output::Write(target @ Target { combine: None, .. }) =
+                        map.outputs[position].clone()
+                    else {
                         continue;
                     };
                     if is_active {
                         let collected = |&value: &Atom| {
-                            builder.names.fresh("operands", builder.names.type_of(value).within(&map.space))
+                            builder
+                                .names
+                                .fresh("operands", builder.names.type_of(value).within(&map.space))
                         };
-                        let operands: Vec<Name> = map.body.results[taken].iter().map(collected).collect();
-                        map.outputs.splice(position..=position, vec![Output::Collect; operands.len()]);
-                        let results = statement.names.splice(given, operands.iter().copied()).collect();
+                        let operands: Vec<Name> =
+                            map.body.results[taken].iter().map(collected).collect();
+                        map.outputs
+                            .splice(position..=position, vec![Output::Collect; operands.len()]);
+                        let results = statement
+                            .names
+                            .splice(given, operands.iter().copied())
+                            .collect();
                         builder.guarded(&statement.guards, |builder| {
                             scatter_once(builder, map.width(), target, &operands, results)
                         });
@@ -55,29 +73,58 @@ pub(super) fn elect_writers(names: &mut Names, function: &mut Block<L>) {
 }
 
 /// The writers are numbered in 32 bits, which every device combines natively. Only written positions are touched.
-fn scatter_once(builder: &mut Builder, width: Atom, target: Target<L>, operands: &[Name], results: Vec<Name>) {
+fn scatter_once(
+    builder: &mut Builder,
+    width: Atom,
+    target: Target<L>,
+    operands: &[Name],
+    results: Vec<Name>,
+) {
     let (rank, zero) = (target.rank, Scalar::zero(ScalarType::U32));
     let at = |builder: &mut Builder, arrays: &[Name], index| -> Vec<Atom> {
-        arrays.iter().map(|&array| builder.at(array, &[index])).collect()
+        arrays
+            .iter()
+            .map(|&array| builder.at(array, &[index]))
+            .collect()
     };
     let number = |builder: &mut Builder, index| builder.unary(Convert(ScalarType::U32), index);
-    let write = |array, combine| vec![Output::Write(Target { arrays: vec![array], rank, combine })];
+    let write = |array, combine| {
+        vec![Output::Write(Target {
+            arrays: vec![array],
+            rank,
+            combine,
+        })]
+    };
     let fits = builder.binary(LessEqual, width, 1 << 32);
-    let message = MessagePart::Text("A scatter that is differentiated can have at most 2^32 writes.".into());
+    let message =
+        MessagePart::Text("A scatter that is differentiated can have at most 2^32 writes.".into());
     let token = builder.check_of_kind(CheckKind::Limit, fits, vec![message]);
-    let ty = Type::array(ScalarType::U32, &builder.names.shape(target.arrays[0])[..rank]);
-    let (last, latest) = (builder.bind("writer", ty, Expression::Blank), builder.monoid(Max, zero));
+    let ty = Type::array(
+        ScalarType::U32,
+        &builder.names.shape(target.arrays[0])[..rank],
+    );
+    let (last, latest) = (
+        builder.bind("writer", ty, Expression::Blank),
+        builder.monoid(Max, zero),
+    );
     let last = builder.map(width, write(last, None), |builder, index, _| {
         [at(builder, &operands[..rank], index), vec![zero.into()]].concat()
     })[0];
     let last = builder.guarded(&[token], |builder| {
         builder.map(width, write(last, Some(latest)), |builder, index, _| {
-            [at(builder, &operands[..rank], index), vec![number(builder, index)]].concat()
+            [
+                at(builder, &operands[..rank], index),
+                vec![number(builder, index)],
+            ]
+            .concat()
         })[0]
     });
     let written = builder.map(width, vec![Output::Write(target)], |builder, index, _| {
         let mut given = at(builder, operands, index);
-        let (writer, own) = (builder.at_or_zero(last.into(), &given[..rank]), number(builder, index));
+        let (writer, own) = (
+            builder.at_or_zero(last.into(), &given[..rank]),
+            number(builder, index),
+        );
         let is_last = builder.binary(Equal, writer, own);
         given[0] = builder.select(is_last, given[0], -1);
         given

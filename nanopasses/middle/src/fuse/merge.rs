@@ -48,12 +48,20 @@ pub(super) fn merge_maps<L: Language>(
     let mut maps = 0;
     program.functions[function]
         .body
-        .for_each_statement(&mut |statement| maps += usize::from(statement.expression.as_map().is_some()));
+        .for_each_statement(&mut |statement| {
+            maps += usize::from(statement.expression.as_map().is_some())
+        });
     if maps < 2 {
         return (false, Vec::new());
     }
     let shapes = Shapes::of(&program.names, &program.functions[function].body);
-    let mut rule = SameWidth { shapes, direction, obstacles: Vec::new(), reads: None, attempts: 0..0 };
+    let mut rule = SameWidth {
+        shapes,
+        direction,
+        obstacles: Vec::new(),
+        reads: None,
+        attempts: 0..0,
+    };
     (merge_pairs(program, function, &mut rule), rule.obstacles)
 }
 
@@ -79,22 +87,44 @@ fn nest<L: Language>(block: &Block<L>) -> Vec<Atom> {
 /// Outputs of different kinds want different kernels, so only collecting goes with everything.
 /// An operator on rows gets a kernel of its own.
 fn outputs_agree<L: Language>(names: &Names, a: &Map<L>, b: &Map<L>) -> bool {
-    let mut neutrals = a.outputs.iter().chain(&b.outputs).filter_map(Output::monoid).flat_map(|monoid| &monoid.neutral);
-    if !only_collects(a) && !only_collects(b) && neutrals.any(|&neutral| names.type_of(neutral).is_array()) {
+    let mut neutrals = a
+        .outputs
+        .iter()
+        .chain(&b.outputs)
+        .filter_map(Output::monoid)
+        .flat_map(|monoid| &monoid.neutral);
+    if !only_collects(a)
+        && !only_collects(b)
+        && neutrals.any(|&neutral| names.type_of(neutral).is_array())
+    {
         return false;
     }
-    let mut kinds =
-        a.outputs.iter().chain(&b.outputs).filter(|output| !matches!(output, Output::Collect)).map(discriminant);
-    kinds.next().is_none_or(|first| kinds.all(|kind| kind == first))
+    let mut kinds = a
+        .outputs
+        .iter()
+        .chain(&b.outputs)
+        .filter(|output| !matches!(output, Output::Collect))
+        .map(discriminant);
+    kinds
+        .next()
+        .is_none_or(|first| kinds.all(|kind| kind == first))
 }
 
 impl SameWidth {
-    fn are_compatible<L: Language>(&self, names: &Names, first: &Map<L>, second: &Map<L>) -> Result<(), Obstacle> {
-        let follows_advice = first.parallelism == Parallelism::Any && self.direction == Direction::Vertical;
+    fn are_compatible<L: Language>(
+        &self,
+        names: &Names,
+        first: &Map<L>,
+        second: &Map<L>,
+    ) -> Result<(), Obstacle> {
+        let follows_advice =
+            first.parallelism == Parallelism::Any && self.direction == Direction::Vertical;
         match () {
             () if !self.shapes.same_size(first.width(), second.width()) => Err(Obstacle::Widths),
             () if !outputs_agree(names, first, second) => Err(Obstacle::Outputs),
-            () if first.parallelism != second.parallelism && !follows_advice => Err(Obstacle::Advice),
+            () if first.parallelism != second.parallelism && !follows_advice => {
+                Err(Obstacle::Advice)
+            }
             () => Ok(()),
         }
     }
@@ -110,15 +140,30 @@ impl SameWidth {
         reads: &Reads,
     ) -> Result<(), Obstacle> {
         let is_product = nest(&map.body).len() > 1;
-        for &array in producer.statement.names.iter().filter(|name| consumer.free.contains(name)) {
+        for &array in producer
+            .statement
+            .names
+            .iter()
+            .filter(|name| consumer.free.contains(name))
+        {
             let shape = names.shape(array);
             for read in reads.of(array).ok_or(Obstacle::Whole)? {
-                let levels = read.levels.get(..shape.len()).ok_or(Obstacle::OtherIndices)?;
-                let in_step = read.indices.iter().zip(levels).zip(shape).all(|((&at, level), &size)| {
-                    level.is_map
-                        && level.index.map(Atom::from) == Some(at)
-                        && level.width.is_some_and(|width| self.shapes.same_size(width, size))
-                });
+                let levels = read
+                    .levels
+                    .get(..shape.len())
+                    .ok_or(Obstacle::OtherIndices)?;
+                let in_step =
+                    read.indices
+                        .iter()
+                        .zip(levels)
+                        .zip(shape)
+                        .all(|((&at, level), &size)| {
+                            level.is_map
+                                && level.index.map(Atom::from) == Some(at)
+                                && level
+                                    .width
+                                    .is_some_and(|width| self.shapes.same_size(width, size))
+                        });
                 if !in_step {
                     return Err(Obstacle::OtherIndices);
                 }
@@ -131,10 +176,20 @@ impl SameWidth {
     }
 
     /// Flat maps always gain by sharing a traversal. Nests do if they merge all the way, and share an input.
-    fn are_alike<L: Language>(&self, names: &Names, a: &Item<L>, first: &Map<L>, b: &Item<L>, second: &Map<L>) -> bool {
+    fn are_alike<L: Language>(
+        &self,
+        names: &Names,
+        a: &Item<L>,
+        first: &Map<L>,
+        b: &Item<L>,
+        second: &Map<L>,
+    ) -> bool {
         let widths = nest(&first.body);
         self.shapes.same_shape(&widths, &nest(&second.body))
-            && (widths.is_empty() || a.free.intersection(&b.free).any(|&name| names.ty(name).is_array()))
+            && (widths.is_empty()
+                || a.free
+                    .intersection(&b.free)
+                    .any(|&name| names.ty(name).is_array()))
     }
 }
 
@@ -162,45 +217,67 @@ impl<L: Language> Rule<L> for SameWidth {
         }
         let is_unfinished = |(output, _, given): (&Output<L>, _, Range<usize>)| {
             !matches!(output, Output::Collect)
-                && item.statement.names[given].iter().any(|name| last.free.contains(name))
+                && item.statement.names[given]
+                    .iter()
+                    .any(|name| last.free.contains(name))
         };
-        let verdict = if first.shares().any(is_unfinished) { Err(Obstacle::Unfinished) } else { compatible };
+        let verdict = if first.shares().any(is_unfinished) {
+            Err(Obstacle::Unfinished)
+        } else {
+            compatible
+        };
         let verdict = verdict.and_then(|()| {
-            let reads = self
-                .reads
-                .take()
-                .unwrap_or_else(|| Reads::in_statements(names, std::slice::from_ref(&last.statement), &[]));
+            let reads = self.reads.take().unwrap_or_else(|| {
+                Reads::in_statements(names, std::slice::from_ref(&last.statement), &[])
+            });
             let verdict = self.is_read_in_step(names, item, first, last, &reads);
             self.reads = Some(reads);
             verdict
         });
-        self.obstacles.extend(verdict.err().map(|obstacle| (item.statement.key(), last.statement.key(), obstacle)));
+        self.obstacles.extend(
+            verdict
+                .err()
+                .map(|obstacle| (item.statement.key(), last.statement.key(), obstacle)),
+        );
         verdict.is_ok()
     }
 
     fn refused(&mut self, first: Name, second: Name, barrier: Barrier) {
-        self.obstacles.push((first, second, Obstacle::Order(barrier)));
+        self.obstacles
+            .push((first, second, Obstacle::Order(barrier)));
     }
 
-    fn merge(&mut self, names: &mut Names, mut producer: Statement<L>, mut consumer: Statement<L>) -> Statement<L> {
-        if let (Expression::Map(first), Expression::Map(second)) = (&mut producer.expression, &mut consumer.expression)
+    fn merge(
+        &mut self,
+        names: &mut Names,
+        mut producer: Statement<L>,
+        mut consumer: Statement<L>,
+    ) -> Statement<L> {
+        if let (Expression::Map(first), Expression::Map(second)) =
+            (&mut producer.expression, &mut consumer.expression)
         {
             let rows: FxHashMap<Name, Atom> = first
                 .shares()
                 .filter(|(output, ..)| matches!(output, Output::Collect))
-                .map(|(_, taken, given)| (producer.names[given.start], first.body.results[taken.start]))
+                .map(|(_, taken, given)| {
+                    (producer.names[given.start], first.body.results[taken.start])
+                })
                 .collect();
             second.body.for_each_statement_mut(&mut |statement| {
                 if let Expression::Index { array, slice } = &statement.expression
                     && let Some(&row) = rows.get(array)
                 {
                     statement.expression = match row {
-                        Atom::Name(array) if slice.len() > 1 => Expression::Index { array, slice: slice[1..].to_vec() },
+                        Atom::Name(array) if slice.len() > 1 => Expression::Index {
+                            array,
+                            slice: slice[1..].to_vec(),
+                        },
                         element => Expression::Atom(element),
                     };
                 }
             });
-            Substitution::from_iter([(second.index(), first.index())]).apply_to_block(names, &mut second.body);
+            Substitution::from_iter([(second.index(), first.index())])
+                .apply_to_block(names, &mut second.body);
             first.body.parameters.extend(second.accumulators());
             first.body.statements.append(&mut second.body.statements);
             first.body.results.append(&mut second.body.results);
@@ -208,6 +285,9 @@ impl<L: Language> Rule<L> for SameWidth {
             first.parallelism = second.parallelism;
         }
         producer.names.append(&mut consumer.names);
-        Statement { origin: consumer.origin, ..producer }
+        Statement {
+            origin: consumer.origin,
+            ..producer
+        }
     }
 }

@@ -19,7 +19,10 @@ use merge::{Direction, merge_maps};
 const ROUNDS: usize = 16;
 
 /// What stands in the way of vertical fusion in a function. It merges whatever still can be.
-pub(crate) fn obstacles<L: Language>(program: &mut Program<L>, function: usize) -> merge::Obstacles {
+pub(crate) fn obstacles<L: Language>(
+    program: &mut Program<L>,
+    function: usize,
+) -> merge::Obstacles {
     merge_maps(program, function, Direction::Vertical).1
 }
 
@@ -44,7 +47,11 @@ fn fuse<L: Language>(program: &mut Program<L>, function: usize, directions: &[Di
         if recomputed {
             drop_dead_code(program, function);
         }
-        if !(directions.iter().any(|&direction| merge_maps(program, function, direction).0) || recomputed) {
+        if !(directions
+            .iter()
+            .any(|&direction| merge_maps(program, function, direction).0)
+            || recomputed)
+        {
             break;
         }
         tidy(program, function);

@@ -39,23 +39,43 @@ fn cost<L: Language>(names: &Names, map: &Map<L>, depth: usize) -> Option<Cost> 
     }
     let mut total = Cost::default();
     if depth > 1 {
-        let [others @ .., Statement { expression: Expression::Map(inner), names: rows, .. }] = &map.body.statements[..]
+        let [
+            others @ ..,
+            Statement {
+                expression: Expression::Map(inner),
+                names: rows,
+                ..
+            },
+        ] = &map.body.statements[..]
         else {
             return None;
         };
-        if !map.body.results.iter().all(|result| result.name().is_some_and(|row| rows.contains(&row))) {
+        if !map
+            .body
+            .results
+            .iter()
+            .all(|result| result.name().is_some_and(|row| rows.contains(&row)))
+        {
             return None;
         }
         total = cost(names, inner, depth - 1)?;
         // These ran once for a row, and will run for each element.
         let mut outer = Cost::default();
-        others.iter().try_for_each(|statement| outer.add(names, statement))?;
+        others
+            .iter()
+            .try_for_each(|statement| outer.add(names, statement))?;
         if outer.is_expensive || outer.operations > CHEAP {
             return None;
         }
-        (total.reads, total.operations) = (total.reads + outer.reads, total.operations + outer.operations);
+        (total.reads, total.operations) = (
+            total.reads + outer.reads,
+            total.operations + outer.operations,
+        );
     } else {
-        map.body.statements.iter().try_for_each(|statement| total.add(names, statement))?;
+        map.body
+            .statements
+            .iter()
+            .try_for_each(|statement| total.add(names, statement))?;
     }
     Some(total)
 }
@@ -64,21 +84,38 @@ impl Cost {
     fn add<L: Language>(&mut self, names: &Names, statement: &Statement<L>) -> Option<()> {
         let ty = names.ty(statement.key());
         match &statement.expression {
-            _ if statement.names.iter().any(|&name| names.ty(name).is_array()) => return None,
+            _ if statement
+                .names
+                .iter()
+                .any(|&name| names.ty(name).is_array()) =>
+            {
+                return None;
+            }
             Expression::Atom(_) => {}
             Expression::Index { .. } => self.reads += 1,
-            Expression::Scalar(Operator::Add | Operator::Subtract, _) if *ty == Type::SIZE && self.reads == 0 => {}
+            Expression::Scalar(Operator::Add | Operator::Subtract, _)
+                if *ty == Type::SIZE && self.reads == 0 => {}
             Expression::Scalar(operator, _) => {
-                (self.operations, self.is_expensive) = (self.operations + 1, self.is_expensive || !is_cheap(*operator))
+                (self.operations, self.is_expensive) = (
+                    self.operations + 1,
+                    self.is_expensive || !is_cheap(*operator),
+                )
             }
             Expression::Check { .. } => self.is_expensive = true,
-            Expression::If { then, otherwise, .. } => {
+            Expression::If {
+                then, otherwise, ..
+            } => {
                 self.is_expensive = true;
-                then.statements.iter().chain(&otherwise.statements).try_for_each(|inner| self.add(names, inner))?;
+                then.statements
+                    .iter()
+                    .chain(&otherwise.statements)
+                    .try_for_each(|inner| self.add(names, inner))?;
             }
             Expression::Loop { body, .. } => {
                 self.is_expensive = true;
-                body.statements.iter().try_for_each(|inner| self.add(names, inner))?;
+                body.statements
+                    .iter()
+                    .try_for_each(|inner| self.add(names, inner))?;
             }
             _ => return None,
         }
@@ -105,50 +142,72 @@ impl<L: Language> Planner<'_, L> {
             match &statement.expression {
                 Expression::Map(_) => {
                     maps.insert(key, statement);
-                    if self.is_worthwhile(statement, &statement.names, self.cost(statement), depth) {
-                        let sources = statement
-                            .names
-                            .iter()
-                            .enumerate()
-                            .map(|(position, &array)| (array, Source::Nest(statement.clone(), position)));
+                    if self.is_worthwhile(statement, &statement.names, self.cost(statement), depth)
+                    {
+                        let sources =
+                            statement
+                                .names
+                                .iter()
+                                .enumerate()
+                                .map(|(position, &array)| {
+                                    (array, Source::Nest(statement.clone(), position))
+                                });
                         self.chosen.extend(sources);
                     }
                 }
                 Expression::Reshape(array) if self.reads.has_one_use(*array) => {
-                    let dividing = |nest| self.cost(nest).map(|cost| Cost { is_expensive: true, ..cost });
+                    let dividing = |nest| {
+                        self.cost(nest).map(|cost| Cost {
+                            is_expensive: true,
+                            ..cost
+                        })
+                    };
                     if let Some(&nest) = maps.get(array).filter(|nest| nest.names.len() == 1)
                         && self.is_worthwhile(nest, &[key], dividing(nest), depth)
                     {
-                        self.chosen.insert(key, Source::Reshaped(nest.clone(), guards()));
+                        self.chosen
+                            .insert(key, Source::Reshaped(nest.clone(), guards()));
                     }
                 }
                 Expression::Copy(original) => {
-                    _ = copies.insert(key, (statement, Atom::from(*original), Vec::new(), guards()))
+                    _ = copies.insert(
+                        key,
+                        (statement, Atom::from(*original), Vec::new(), guards()),
+                    )
                 }
                 Expression::Replicate(value) if self.names.type_of(*value).is_scalar() => {
                     copies.insert(key, (statement, *value, Vec::new(), guards()));
                 }
-                Expression::Update { array, slice, value }
-                    if self.reads.has_one_use(*array) && Dimension::shape(slice).is_empty() =>
-                {
+                Expression::Update {
+                    array,
+                    slice,
+                    value,
+                } if self.reads.has_one_use(*array) && Dimension::shape(slice).is_empty() => {
                     if let Some((copy, original, mut updates, mut all)) = copies.remove(array) {
                         updates.push((slice.clone(), *value));
                         all.extend(guards());
                         // One choice between two scalars costs less than a read.
-                        let is_free = updates.len() == 1 && self.names.type_of(original).is_scalar();
+                        let is_free =
+                            updates.len() == 1 && self.names.type_of(original).is_scalar();
                         if self.sites(copy, &[key]).is_some_and(|sites| {
-                            is_free && sites.len() <= FEW || self.are_few(&sites, &[key], 3 * updates.len(), depth)
+                            is_free && sites.len() <= FEW
+                                || self.are_few(&sites, &[key], 3 * updates.len(), depth)
                         }) {
-                            self.chosen.insert(key, Source::Updated(original, updates, all));
+                            self.chosen
+                                .insert(key, Source::Updated(original, updates, all));
                         } else if updates.len() < FEW {
                             copies.insert(key, (copy, original, updates, all));
                         }
                     }
                 }
                 Expression::Concat(parts) if (1..=CHEAP).contains(&parts.len()) => {
-                    let branching = Cost { is_expensive: true, ..Cost::default() };
+                    let branching = Cost {
+                        is_expensive: true,
+                        ..Cost::default()
+                    };
                     if self.is_worthwhile(statement, &[key], Some(branching), depth) {
-                        self.chosen.insert(key, Source::Joined(parts.clone(), guards()));
+                        self.chosen
+                            .insert(key, Source::Joined(parts.clone(), guards()));
                     }
                 }
                 _ => {}
@@ -165,26 +224,45 @@ impl<L: Language> Planner<'_, L> {
 
     fn cost(&self, nest: &Statement<L>) -> Option<Cost> {
         let rank = self.names.ty(nest.key()).rank();
-        cost(self.names, nest.expression.as_map()?, rank)
-            .filter(|_| nest.names.iter().all(|&array| self.names.ty(array).rank() == rank))
+        cost(self.names, nest.expression.as_map()?, rank).filter(|_| {
+            nest.names
+                .iter()
+                .all(|&array| self.names.ty(array).rank() == rank)
+        })
     }
 
     /// The reads of the arrays, if those are all their uses, and a statement could run again at each.
     fn sites(&self, statement: &Statement<L>, arrays: &[Name]) -> Option<Vec<&Read>> {
-        let sites = arrays.iter().map(|&array| self.reads.of(array)).collect::<Option<Vec<_>>>()?;
+        let sites = arrays
+            .iter()
+            .map(|&array| self.reads.of(array))
+            .collect::<Option<Vec<_>>>()?;
         let sites: Vec<&Read> = sites.into_iter().flatten().collect();
-        let last = sites.iter().filter_map(|site| self.aliases.span(site.key)).map(|span| span.end).max()?;
+        let last = sites
+            .iter()
+            .filter_map(|site| self.aliases.span(site.key))
+            .map(|span| span.end)
+            .max()?;
         let since = self.aliases.span(statement.key())?.end;
         // The cost of a map that reads a chosen array is about to change.
-        let is_unsettled =
-            |&name: &Name| self.chosen.contains_key(&name) || self.aliases.is_consumed_during(name, since..last);
-        (!self.scopes.free_in_statement(statement).iter().any(is_unsettled)).then_some(sites)
+        let is_unsettled = |&name: &Name| {
+            self.chosen.contains_key(&name) || self.aliases.is_consumed_during(name, since..last)
+        };
+        (!self
+            .scopes
+            .free_in_statement(statement)
+            .iter()
+            .any(is_unsettled))
+        .then_some(sites)
     }
 
     /// Whether the sites read a few elements, of this many statements each, of arrays that may have more.
     fn are_few(&self, sites: &[&Read], arrays: &[Name], statements: usize, depth: usize) -> bool {
-        let elements =
-            self.names.shape(arrays[0]).iter().try_fold(1i128, |count, size| count.checked_mul(size.integer()?));
+        let elements = self
+            .names
+            .shape(arrays[0])
+            .iter()
+            .try_fold(1i128, |count, size| count.checked_mul(size.integer()?));
         sites.len() <= FEW
             && sites.len() * statements <= BUDGET
             && elements.is_none_or(|elements| elements >= sites.len() as i128)
@@ -192,14 +270,30 @@ impl<L: Language> Planner<'_, L> {
     }
 
     /// Whether to move the work of a statement to the reads of these arrays.
-    fn is_worthwhile(&self, statement: &Statement<L>, arrays: &[Name], cost: Option<Cost>, depth: usize) -> bool {
-        let Some((cost, sites)) = cost.and_then(|cost| Some((cost, self.sites(statement, arrays)?))) else {
+    fn is_worthwhile(
+        &self,
+        statement: &Statement<L>,
+        arrays: &[Name],
+        cost: Option<Cost>,
+        depth: usize,
+    ) -> bool {
+        let Some((cost, sites)) =
+            cost.and_then(|cost| Some((cost, self.sites(statement, arrays)?)))
+        else {
             return false;
         };
         let is_light = !cost.is_expensive && cost.reads <= 1;
-        let in_maps = sites.iter().all(|site| site.levels[depth..].iter().all(|level| level.is_map));
+        let in_maps = sites
+            .iter()
+            .all(|site| site.levels[depth..].iter().all(|level| level.is_map));
         let once_each = sites.iter().all(|site| self.reads_each_once(site, depth));
-        let statements = CHEAP + statement.expression.blocks().into_iter().map(Block::size).sum::<usize>();
+        let statements = CHEAP
+            + statement
+                .expression
+                .blocks()
+                .into_iter()
+                .map(Block::size)
+                .sum::<usize>();
         is_light && cost.operations == 0 && sites.len() * statements <= FEW * BUDGET
             || once_each && is_light && cost.operations <= CHEAP && sites.len() <= CHEAP
             || once_each && in_maps && sites.len() == 1
@@ -212,7 +306,10 @@ impl<L: Language> Planner<'_, L> {
         site.levels[depth..].iter().all(|level| {
             let follows = |at: &Atom, index: Name| {
                 *at == index.into()
-                    || at.name().and_then(|at| self.terms.get(&at)).is_some_and(|terms| terms.contains(&index.into()))
+                    || at
+                        .name()
+                        .and_then(|at| self.terms.get(&at))
+                        .is_some_and(|terms| terms.contains(&index.into()))
             };
             level
                 .index
@@ -231,7 +328,12 @@ pub(super) fn recompute<L: Language>(program: &mut Program<L>, function: usize) 
         Expression::Scalar(Operator::Add | Operator::Subtract, operands) => {
             terms.insert(statement.key(), &operands[..]);
         }
-        other => builds |= matches!(other, Expression::Map(_) | Expression::Concat(_) | Expression::Update { .. }),
+        other => {
+            builds |= matches!(
+                other,
+                Expression::Map(_) | Expression::Concat(_) | Expression::Update { .. }
+            )
+        }
     });
     if !builds {
         return false;
@@ -240,29 +342,42 @@ pub(super) fn recompute<L: Language>(program: &mut Program<L>, function: usize) 
         Reads::in_statements(names, &body.statements, &body.results),
         Aliases::of(program, &program.functions[function]),
     );
-    let mut planner =
-        Planner { names, reads, scopes: Scopes::of(names, body), aliases, terms, chosen: FxHashMap::default() };
+    let mut planner = Planner {
+        names,
+        reads,
+        scopes: Scopes::of(names, body),
+        aliases,
+        terms,
+        chosen: FxHashMap::default(),
+    };
     planner.block(body, 0);
     let Planner { chosen, reads, .. } = planner;
     let sites: FxHashMap<Name, (Name, &[Atom])> = chosen
         .keys()
         .flat_map(|&array| {
-            reads.of(array).into_iter().flatten().map(move |site| (site.key, (array, &site.indices[..])))
+            reads
+                .of(array)
+                .into_iter()
+                .flatten()
+                .map(move |site| (site.key, (array, &site.indices[..])))
         })
         .collect();
-    program.functions[function].body.for_each_block_mut(&mut |block| {
-        for mut statement in std::mem::take(&mut block.statements) {
-            if let Some((array, indices)) = sites.get(&statement.key()) {
-                let mut builder = Builder::new(&mut program.names, statement.origin);
-                let value =
-                    builder.guarded(&statement.guards, |builder| chosen[array].element(builder, *array, indices));
-                if let Some(value) = value {
-                    block.statements.extend(builder.finish());
-                    statement.expression = Expression::Atom(value);
+    program.functions[function]
+        .body
+        .for_each_block_mut(&mut |block| {
+            for mut statement in std::mem::take(&mut block.statements) {
+                if let Some((array, indices)) = sites.get(&statement.key()) {
+                    let mut builder = Builder::new(&mut program.names, statement.origin);
+                    let value = builder.guarded(&statement.guards, |builder| {
+                        chosen[array].element(builder, *array, indices)
+                    });
+                    if let Some(value) = value {
+                        block.statements.extend(builder.finish());
+                        statement.expression = Expression::Atom(value);
+                    }
                 }
+                block.statements.push(statement);
             }
-            block.statements.push(statement);
-        }
-    });
+        });
     !sites.is_empty()
 }

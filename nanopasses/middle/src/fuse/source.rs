@@ -22,11 +22,18 @@ impl<L: Language> Source<L> {
         match self {
             Self::Nest(nest, position) => element(builder, nest, *position, indices, known),
             Self::Reshaped(nest, guards) => builder.guarded(guards, |builder| {
-                let (from, to) = (builder.names.shape(array).to_vec(), builder.names.shape(nest.key()).to_vec());
-                let mut flat = indices.iter().zip(from).fold(0.into(), |flat: Atom, (&index, size)| {
-                    let rows = builder.binary(Operator::Multiply, flat, size);
-                    builder.binary(Operator::Add, rows, index)
-                });
+                let (from, to) = (
+                    builder.names.shape(array).to_vec(),
+                    builder.names.shape(nest.key()).to_vec(),
+                );
+                let mut flat =
+                    indices
+                        .iter()
+                        .zip(from)
+                        .fold(0.into(), |flat: Atom, (&index, size)| {
+                            let rows = builder.binary(Operator::Multiply, flat, size);
+                            builder.binary(Operator::Add, rows, index)
+                        });
                 let mut indices = Vec::new();
                 for &size in to[1..].iter().rev() {
                     indices.insert(0, builder.binary(Operator::Remainder, flat, size));
@@ -35,16 +42,22 @@ impl<L: Language> Source<L> {
                 indices.insert(0, flat);
                 element(builder, nest, 0, &indices, known)
             }),
-            Self::Joined(parts, guards) => Some(builder.guarded(guards, |builder| joined(builder, parts, indices))),
+            Self::Joined(parts, guards) => {
+                Some(builder.guarded(guards, |builder| joined(builder, parts, indices)))
+            }
             Self::Updated(original, updates, guards) => Some(builder.guarded(guards, |builder| {
                 let is_array = builder.names.type_of(*original).is_array();
                 let mut element = builder.at(*original, if is_array { indices } else { &[] });
                 for (slice, value) in updates {
-                    let is_here = slice.iter().zip(indices).fold(true.into(), |all: Atom, (dimension, &index)| {
-                        let (Dimension::At(at) | Dimension::Range { start: at, .. }) = *dimension;
-                        let is_same = builder.binary(Operator::Equal, at, index);
-                        builder.binary(Operator::And, all, is_same)
-                    });
+                    let is_here = slice.iter().zip(indices).fold(
+                        true.into(),
+                        |all: Atom, (dimension, &index)| {
+                            let (Dimension::At(at) | Dimension::Range { start: at, .. }) =
+                                *dimension;
+                            let is_same = builder.binary(Operator::Equal, at, index);
+                            builder.binary(Operator::And, all, is_same)
+                        },
+                    );
                     element = builder.select(is_here, *value, element);
                 }
                 element
@@ -61,9 +74,18 @@ fn joined<L: Language>(builder: &mut Builder<L>, parts: &[Name], indices: &[Atom
     let is_first = builder.binary(Operator::Less, indices[0], length);
     let later = |builder: &mut Builder<L>| {
         let within = builder.binary(Operator::Subtract, indices[0], length);
-        vec![joined(builder, &parts[1..], &[&[within], &indices[1..]].concat())]
+        vec![joined(
+            builder,
+            &parts[1..],
+            &[&[within], &indices[1..]].concat(),
+        )]
     };
-    builder.branch(is_first, |builder| vec![builder.index(first, indices).into()], later)[0].into()
+    builder.branch(
+        is_first,
+        |builder| vec![builder.index(first, indices).into()],
+        later,
+    )[0]
+    .into()
 }
 
 /// Computes the element at `indices` of the result at `position` of a nest.
@@ -76,9 +98,16 @@ fn element<L: Language>(
 ) -> Option<Atom> {
     let map = statement.expression.as_map()?;
     known.insert(map.index(), indices[0]);
-    let guards: Vec<Name> = statement.guards.iter().map(|&guard| known.name(guard)).collect();
+    let guards: Vec<Name> = statement
+        .guards
+        .iter()
+        .map(|&guard| known.name(guard))
+        .collect();
     builder.guarded(&guards, |builder| {
-        let (others, inner) = map.body.statements.split_at(map.body.statements.len() - usize::from(indices.len() > 1));
+        let (others, inner) = map
+            .body
+            .statements
+            .split_at(map.body.statements.len() - usize::from(indices.len() > 1));
         for other in others {
             let copy = known.copy_statement(builder.names, other);
             builder.push(copy);
@@ -94,6 +123,14 @@ fn element<L: Language>(
             )?,
             None => known.atom(result),
         };
-        Some(builder.bind("element", builder.names.type_of(value), Expression::Atom(value)).into())
+        Some(
+            builder
+                .bind(
+                    "element",
+                    builder.names.type_of(value),
+                    Expression::Atom(value),
+                )
+                .into(),
+        )
     })
 }

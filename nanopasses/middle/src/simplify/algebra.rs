@@ -35,7 +35,8 @@ pub(crate) fn is_cheap(operator: Operator) -> bool {
 }
 
 fn is(atom: Atom, number: i64) -> bool {
-    atom.constant().is_some_and(|value| value == Scalar::from_i64(value.ty(), number))
+    atom.constant()
+        .is_some_and(|value| value == Scalar::from_i64(value.ty(), number))
 }
 
 fn keeps_slopes<L: Language>() -> bool {
@@ -52,8 +53,14 @@ fn apply<L: Language>(operator: Operator, operands: &[Atom]) -> Option<Expressio
 
 impl<L: Language> Rewriter<'_, L> {
     pub fn fold(&mut self, operator: Operator, operands: &[Atom]) -> Option<Expression<L>> {
-        let (ty, slopes) =
-            (self.names.element_of(operands[0]), if keeps_slopes::<L>() { Slopes::Kept } else { Slopes::Ignored });
+        let (ty, slopes) = (
+            self.names.element_of(operands[0]),
+            if keeps_slopes::<L>() {
+                Slopes::Kept
+            } else {
+                Slopes::Ignored
+            },
+        );
         if let Some(evident) = identity(operator, ty, operands, Atom::constant, slopes) {
             return value(evident);
         }
@@ -62,12 +69,15 @@ impl<L: Language> Rewriter<'_, L> {
             // Constants go to the right, so that each rule has one form.
             [x @ Atom::Constant(_), y]
                 if operator.is_commutative()
-                    && !(matches!(operator, Min | Max) && (ty.is_float() || keeps_slopes::<L>())) =>
+                    && !(matches!(operator, Min | Max)
+                        && (ty.is_float() || keeps_slopes::<L>())) =>
             {
                 apply(operator, &[y, x])
             }
             [x, y] if ty.is_float() => self.float(operator, x, y),
-            [x, y] => self.integer(operator, ty, x, y).or_else(|| self.compare(operator, ty, x, y).and_then(value)),
+            [x, y] => self
+                .integer(operator, ty, x, y)
+                .or_else(|| self.compare(operator, ty, x, y).and_then(value)),
             [x, y, condition] if operator == Select => match (x.integer(), y.integer()) {
                 _ if ty != ScalarType::Bool => None,
                 (Some(1), _) => apply(Or, &[condition, y]),
@@ -112,16 +122,25 @@ impl<L: Language> Rewriter<'_, L> {
                 *to != ScalarType::F16 && !self.names.element_of(from[0]).is_float()
             }
             Some(Expression::Scalar(Select | Negate | Abs | Sin | Cos | Tanh, operands)) => {
-                depth > 0 && operands.iter().take(2).all(|&operand| self.is_finite(operand, depth - 1))
+                depth > 0
+                    && operands
+                        .iter()
+                        .take(2)
+                        .all(|&operand| self.is_finite(operand, depth - 1))
             }
-            _ => atom.constant().and_then(Scalar::float).is_some_and(f64::is_finite),
+            _ => atom
+                .constant()
+                .and_then(Scalar::float)
+                .is_some_and(f64::is_finite),
         }
     }
 
     fn float(&self, operator: Operator, x: Atom, y: Atom) -> Option<Expression<L>> {
         match operator {
             // Only a zero that meets an infinity or a NaN tells the two products apart.
-            ChainMultiply if self.is_finite(y, 3) && (y.constant().is_some() || self.is_finite(x, 3)) => {
+            ChainMultiply
+                if self.is_finite(y, 3) && (y.constant().is_some() || self.is_finite(x, 3)) =>
+            {
                 apply(Multiply, &[x, y])
             }
             Power if is(y, 2) => apply(Multiply, &[x, x]),
@@ -129,7 +148,13 @@ impl<L: Language> Rewriter<'_, L> {
         }
     }
 
-    fn integer(&mut self, operator: Operator, ty: ScalarType, x: Atom, y: Atom) -> Option<Expression<L>> {
+    fn integer(
+        &mut self,
+        operator: Operator,
+        ty: ScalarType,
+        x: Atom,
+        y: Atom,
+    ) -> Option<Expression<L>> {
         // At a tie, the slope of a minimum or maximum is that of its first operand.
         let strictly = i128::from(keeps_slopes::<L>());
         match operator {
@@ -170,21 +195,31 @@ impl<L: Language> Rewriter<'_, L> {
     }
 
     fn compare(&self, operator: Operator, ty: ScalarType, x: Atom, y: Atom) -> Option<bool> {
-        let decide =
-            |gap| if self.is_at_most(x, gap, y) { Some(true) } else { self.is_at_most(y, 1 - gap, x).then_some(false) };
+        let decide = |gap| {
+            if self.is_at_most(x, gap, y) {
+                Some(true)
+            } else {
+                self.is_at_most(y, 1 - gap, x).then_some(false)
+            }
+        };
         match operator {
             Less | LessEqual if ty == ScalarType::U64 => {
                 // A bounds check may compare the bits of two signed numbers.
                 let signed = |atom: Atom| match self.definition(atom) {
                     Some(Expression::Scalar(Convert(_) | Bitcast(_), from)) => Some(from[0]),
-                    _ => atom.constant().map(|value| Scalar::from_bits(ScalarType::I64, value.bits()).into()),
+                    _ => atom
+                        .constant()
+                        .map(|value| Scalar::from_bits(ScalarType::I64, value.bits()).into()),
                 };
                 let (x, y) = (signed(x)?, signed(y)?);
-                (self.is_at_most(0.into(), 0, x) && self.is_at_most(x, (operator == Less).into(), y)).then_some(true)
+                (self.is_at_most(0.into(), 0, x)
+                    && self.is_at_most(x, (operator == Less).into(), y))
+                .then_some(true)
             }
             Less => decide(1),
             LessEqual => decide(0),
-            Equal | NotEqual => (self.is_at_most(x, 1, y) || self.is_at_most(y, 1, x)).then_some(operator == NotEqual),
+            Equal | NotEqual => (self.is_at_most(x, 1, y) || self.is_at_most(y, 1, x))
+                .then_some(operator == NotEqual),
             _ => None,
         }
     }

@@ -16,7 +16,10 @@ const ASSUMPTIONS: usize = 8;
 impl<L: Language> Rewriter<'_, L> {
     /// Whether `a + gap <= b`, for signed integers.
     pub fn is_at_most(&self, a: Atom, gap: i128, b: Atom) -> bool {
-        [a, b].iter().all(|&atom| self.names.element_of(atom).is_signed()) && self.prove(a, gap, b, DEPTH)
+        [a, b]
+            .iter()
+            .all(|&atom| self.names.element_of(atom).is_signed())
+            && self.prove(a, gap, b, DEPTH)
     }
 
     /// Notes what follows from a condition having this value, and gives every `bool` that is then known.
@@ -24,17 +27,31 @@ impl<L: Language> Rewriter<'_, L> {
         let (mut known, mut next) = (vec![(condition, value)], 0);
         while let Some(&(name, value)) = known.get(next).filter(|_| next < 4 * ASSUMPTIONS) {
             next += 1;
-            let Some((operator, x, y)) = self.arithmetic(name.into()) else { continue };
+            let Some((operator, x, y)) = self.arithmetic(name.into()) else {
+                continue;
+            };
             match (operator, value) {
-                (And, true) | (Or, false) => known.extend([x, y].iter().filter_map(|part| Some((part.name()?, value)))),
+                (And, true) | (Or, false) => {
+                    known.extend([x, y].iter().filter_map(|part| Some((part.name()?, value))))
+                }
                 (Not, _) => known.extend(x.name().map(|inner| (inner, !value))),
                 _ if !self.names.element_of(x).is_signed() => {}
-                (Less | LessEqual, true) => self.bounds.assumed.push((x, (operator == Less).into(), y)),
-                (Less | LessEqual, false) => self.bounds.assumed.push((y, (operator == LessEqual).into(), x)),
+                (Less | LessEqual, true) => {
+                    self.bounds.assumed.push((x, (operator == Less).into(), y))
+                }
+                (Less | LessEqual, false) => {
+                    self.bounds
+                        .assumed
+                        .push((y, (operator == LessEqual).into(), x))
+                }
                 // An index that is not at one end of its range is further in.
                 (Equal, false) | (NotEqual, true) => {
-                    let ordered = [(x, y), (y, x)].into_iter().find(|&(low, high)| self.is_at_most(low, 0, high));
-                    self.bounds.assumed.extend(ordered.map(|(low, high)| (low, 1, high)));
+                    let ordered = [(x, y), (y, x)]
+                        .into_iter()
+                        .find(|&(low, high)| self.is_at_most(low, 0, high));
+                    self.bounds
+                        .assumed
+                        .extend(ordered.map(|(low, high)| (low, 1, high)));
                 }
                 _ => {}
             }
@@ -44,7 +61,9 @@ impl<L: Language> Rewriter<'_, L> {
 
     fn arithmetic(&self, atom: Atom) -> Option<(Operator, Atom, Atom)> {
         match self.definition(atom)? {
-            Expression::Scalar(operator, operands) => Some((*operator, operands[0], *operands.last()?)),
+            Expression::Scalar(operator, operands) => {
+                Some((*operator, operands[0], *operands.last()?))
+            }
             _ => None,
         }
     }
@@ -76,10 +95,15 @@ impl<L: Language> Rewriter<'_, L> {
 
     /// Replaces a variable by what a branch has bounded it with. That counts as two steps, since there may be many.
     fn by_assumption(&self, a: Atom, gap: i128, b: Atom, depth: u32) -> bool {
-        self.bounds.assumed.iter().rev().take(ASSUMPTIONS).any(|&(low, least, high)| {
-            low == a && a.name().is_some() && self.prove(high, gap - least, b, depth)
-                || high == b && b.name().is_some() && self.prove(a, gap - least, low, depth)
-        })
+        self.bounds
+            .assumed
+            .iter()
+            .rev()
+            .take(ASSUMPTIONS)
+            .any(|&(low, least, high)| {
+                low == a && a.name().is_some() && self.prove(high, gap - least, b, depth)
+                    || high == b && b.name().is_some() && self.prove(a, gap - least, low, depth)
+            })
     }
 
     /// Replaces `a` by an upper bound of it.
@@ -87,7 +111,9 @@ impl<L: Language> Rewriter<'_, L> {
         if let Some(bound) = self.bounds.bound_of(a) {
             return self.prove(bound, gap - 1, b, depth);
         }
-        let Some((operator, x, y)) = self.arithmetic(a) else { return false };
+        let Some((operator, x, y)) = self.arithmetic(a) else {
+            return false;
+        };
         match (operator, y.integer()) {
             (Min, _) => self.prove(x, gap, b, depth) || self.prove(y, gap, b, depth),
             (Max, _) => self.prove(x, gap, b, depth) && self.prove(y, gap, b, depth),
@@ -96,7 +122,9 @@ impl<L: Language> Rewriter<'_, L> {
             (Convert(_), _) => self.is_widened(x, a) && self.prove(x, gap, b, depth),
             (Add, Some(offset)) => self.is_moderate(a, 3) && self.prove(x, gap + offset, b, depth),
             (Subtract, _) => {
-                self.is_moderate(a, 3) && self.prove(0.into(), 0, y, depth) && self.prove(x, gap, b, depth)
+                self.is_moderate(a, 3)
+                    && self.prove(0.into(), 0, y, depth)
+                    && self.prove(x, gap, b, depth)
             }
             _ => false,
         }
@@ -104,7 +132,9 @@ impl<L: Language> Rewriter<'_, L> {
 
     /// Replaces `b` by a lower bound of it.
     fn lower(&self, a: Atom, gap: i128, b: Atom, depth: u32) -> bool {
-        let Some((operator, x, y)) = self.arithmetic(b) else { return false };
+        let Some((operator, x, y)) = self.arithmetic(b) else {
+            return false;
+        };
         match (operator, y.integer()) {
             (Max, _) => self.prove(a, gap, x, depth) || self.prove(a, gap, y, depth),
             (Min, _) => self.prove(a, gap, x, depth) && self.prove(a, gap, y, depth),
@@ -112,8 +142,16 @@ impl<L: Language> Rewriter<'_, L> {
             (And, Some(0..)) => self.prove(a, gap, 0.into(), depth),
             (Convert(_), _) => self.is_widened(x, b) && self.prove(a, gap, x, depth),
             (Add, Some(offset)) => self.is_moderate(b, 3) && self.prove(a, gap - offset, x, depth),
-            (Add, None) => self.is_moderate(b, 3) && self.prove(0.into(), 0, y, depth) && self.prove(a, gap, x, depth),
-            (Subtract, _) => self.is_moderate(b, 3) && a.integer().is_some_and(|a| self.prove(y, gap + a, x, depth)),
+            (Add, None) => {
+                self.is_moderate(b, 3)
+                    && self.prove(0.into(), 0, y, depth)
+                    && self.prove(a, gap, x, depth)
+            }
+            (Subtract, _) => {
+                self.is_moderate(b, 3)
+                    && a.integer()
+                        .is_some_and(|a| self.prove(y, gap + a, x, depth))
+            }
             _ => false,
         }
     }

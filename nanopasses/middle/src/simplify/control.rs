@@ -25,11 +25,19 @@ impl<L: Language> Rewriter<'_, L> {
         }
         let enclosing = self.bounds.indices.len();
         match &mut statement.expression {
-            Expression::If { condition, then, otherwise } => {
+            Expression::If {
+                condition,
+                then,
+                otherwise,
+            } => {
                 self.block_assuming(then, *condition, true);
                 self.block_assuming(otherwise, *condition, false);
             }
-            Expression::Loop { form: LoopForm::For(count), body, .. } => {
+            Expression::Loop {
+                form: LoopForm::For(count),
+                body,
+                ..
+            } => {
                 self.bounds.indices.push((body.parameters[0], *count));
                 self.block(body);
             }
@@ -40,9 +48,14 @@ impl<L: Language> Rewriter<'_, L> {
             }
             other => {
                 if let Some(map) = other.as_map() {
-                    self.bounds.indices.extend(map.indices().iter().copied().zip(map.space.iter().copied()));
+                    self.bounds
+                        .indices
+                        .extend(map.indices().iter().copied().zip(map.space.iter().copied()));
                 }
-                other.blocks_mut().into_iter().for_each(|block| self.block(block));
+                other
+                    .blocks_mut()
+                    .into_iter()
+                    .for_each(|block| self.block(block));
             }
         }
         self.bounds.indices.truncate(enclosing);
@@ -69,22 +82,50 @@ impl<L: Language> Rewriter<'_, L> {
     }
 
     fn bind_repeats(&mut self, repeats: Vec<(Name, Expression<L>)>) {
-        repeats.into_iter().for_each(|(name, expression)| self.emit(name, expression, &[]));
+        repeats
+            .into_iter()
+            .for_each(|(name, expression)| self.emit(name, expression, &[]));
     }
 
     /// The block and its arguments, if the expression is known to run exactly one, once.
     fn sole_run(expression: &mut Expression<L>) -> Option<(Block<L>, Vec<Atom>)> {
-        let giving = |results: &[Atom]| Some((Block { results: results.to_vec(), ..Block::default() }, Vec::new()));
+        let giving = |results: &[Atom]| {
+            Some((
+                Block {
+                    results: results.to_vec(),
+                    ..Block::default()
+                },
+                Vec::new(),
+            ))
+        };
         match expression {
-            Expression::If { condition, then, otherwise } => {
-                Some((std::mem::take(if condition.integer()? != 0 { then } else { otherwise }), Vec::new()))
-            }
-            Expression::Loop { form: LoopForm::While, initial, .. } if initial.first() == Some(&false.into()) => {
-                giving(initial)
-            }
-            Expression::Loop { form: LoopForm::For(Atom::Constant(count)), initial, body } => match count.integer()? {
+            Expression::If {
+                condition,
+                then,
+                otherwise,
+            } => Some((
+                std::mem::take(if condition.integer()? != 0 {
+                    then
+                } else {
+                    otherwise
+                }),
+                Vec::new(),
+            )),
+            Expression::Loop {
+                form: LoopForm::While,
+                initial,
+                ..
+            } if initial.first() == Some(&false.into()) => giving(initial),
+            Expression::Loop {
+                form: LoopForm::For(Atom::Constant(count)),
+                initial,
+                body,
+            } => match count.integer()? {
                 ..=0 => giving(initial),
-                1 => Some((std::mem::take(body), [&[Scalar::zero(count.ty()).into()], &initial[..]].concat())),
+                1 => Some((
+                    std::mem::take(body),
+                    [&[Scalar::zero(count.ty()).into()], &initial[..]].concat(),
+                )),
                 _ => None,
             },
             Expression::WithAccumulators { targets, body } if targets.is_empty() => {
@@ -110,33 +151,66 @@ impl<L: Language> Rewriter<'_, L> {
 
     /// A parameter that each iteration hands on, or sets to its initial value, is that value.
     fn drop_invariant_parameters(&mut self, statement: &mut Statement<L>) {
-        let Expression::Loop { form, initial, body } = &mut statement.expression else { return };
+        let Expression::Loop {
+            form,
+            initial,
+            body,
+        } = &mut statement.expression
+        else {
+            return;
+        };
         let carried = body.parameters[form.counters()..].to_vec();
-        let is_size =
-            |parameter: Name| carried.iter().any(|&other| self.names.shape(other).contains(&parameter.into()));
-        let unguarded = |value: Atom| match body.statements.iter().rfind(|inner| value == inner.key().into()) {
-            Some(Statement { expression: Expression::Atom(value), .. }) => *value,
+        let is_size = |parameter: Name| {
+            carried
+                .iter()
+                .any(|&other| self.names.shape(other).contains(&parameter.into()))
+        };
+        let unguarded = |value: Atom| match body
+            .statements
+            .iter()
+            .rfind(|inner| value == inner.key().into())
+        {
+            Some(Statement {
+                expression: Expression::Atom(value),
+                ..
+            }) => *value,
             _ => value,
         };
         let is_fixed = |position: usize| {
             let (parameter, next) = (carried[position], body.results[position]);
-            let next = if is_size(parameter) { self.resolve(unguarded(next)) } else { next };
-            (next == parameter.into() || next == initial[position]) && (position > 0 || *form != LoopForm::While)
+            let next = if is_size(parameter) {
+                self.resolve(unguarded(next))
+            } else {
+                next
+            };
+            (next == parameter.into() || next == initial[position])
+                && (position > 0 || *form != LoopForm::While)
         };
         let sizes_are_fixed = |position: usize| {
             let shape = self.names.shape(carried[position]);
             shape.is_empty()
-                || (0..carried.len()).all(|other| !shape.contains(&carried[other].into()) || is_fixed(other))
+                || (0..carried.len())
+                    .all(|other| !shape.contains(&carried[other].into()) || is_fixed(other))
         };
-        let keep: Vec<bool> =
-            (0..carried.len()).map(|position| !(is_fixed(position) && sizes_are_fixed(position))).collect();
-        let mut fixed: Vec<usize> = (0..carried.len()).filter(|&position| !keep[position]).collect();
+        let keep: Vec<bool> = (0..carried.len())
+            .map(|position| !(is_fixed(position) && sizes_are_fixed(position)))
+            .collect();
+        let mut fixed: Vec<usize> = (0..carried.len())
+            .filter(|&position| !keep[position])
+            .collect();
         fixed.sort_by_key(|&position| !self.names.ty(carried[position]).is_scalar());
         for position in fixed {
             self.replace(carried[position], initial[position], &[]);
-            self.replace(statement.names[position], initial[position], &statement.guards);
+            self.replace(
+                statement.names[position],
+                initial[position],
+                &statement.guards,
+            );
         }
-        retain(&mut body.parameters, &[&vec![true; form.counters()], &keep[..]].concat());
+        retain(
+            &mut body.parameters,
+            &[&vec![true; form.counters()], &keep[..]].concat(),
+        );
         retain(&mut body.results, &keep);
         retain(initial, &keep);
         retain(&mut statement.names, &keep);
@@ -144,16 +218,34 @@ impl<L: Language> Rewriter<'_, L> {
 
     /// A result on which both arms agree does not depend on the branch.
     fn drop_agreed_results(&mut self, statement: &mut Statement<L>) {
-        let Expression::If { then, otherwise, .. } = &mut statement.expression else { return };
+        let Expression::If {
+            then, otherwise, ..
+        } = &mut statement.expression
+        else {
+            return;
+        };
         let mut keep = vec![true; statement.names.len()];
         let mut order: Vec<usize> = (0..keep.len()).collect();
         order.sort_by_key(|&position| !self.names.ty(statement.names[position]).is_scalar());
         for position in order {
-            let (name, a, b) = (statement.names[position], then.results[position], otherwise.results[position]);
+            let (name, a, b) = (
+                statement.names[position],
+                then.results[position],
+                otherwise.results[position],
+            );
             // The array that has a size is guarded by whatever guards the size.
-            let is_size = || statement.names.iter().any(|&other| self.names.shape(other).contains(&name.into()));
+            let is_size = || {
+                statement
+                    .names
+                    .iter()
+                    .any(|&other| self.names.shape(other).contains(&name.into()))
+            };
             if a == b || self.resolve(a) == self.resolve(b) && is_size() {
-                self.replace(name, if a == b { a } else { self.resolve(a) }, &statement.guards);
+                self.replace(
+                    name,
+                    if a == b { a } else { self.resolve(a) },
+                    &statement.guards,
+                );
                 (keep[position], self.changed) = (false, true);
             }
         }
@@ -163,13 +255,29 @@ impl<L: Language> Rewriter<'_, L> {
     }
 
     /// A branch need not give one float twice. This gives each such name with the one that it repeats.
-    fn drop_repeated_results(&mut self, statement: &mut Statement<L>) -> Vec<(Name, Expression<L>)> {
-        let Expression::If { then, otherwise, .. } = &mut statement.expression else { return Vec::new() };
+    fn drop_repeated_results(
+        &mut self,
+        statement: &mut Statement<L>,
+    ) -> Vec<(Name, Expression<L>)> {
+        let Expression::If {
+            then, otherwise, ..
+        } = &mut statement.expression
+        else {
+            return Vec::new();
+        };
         let (mut first, mut repeats, mut keep) = (FxHashMap::default(), Vec::new(), Vec::new());
-        for ((&name, &a), &b) in statement.names.iter().zip(&then.results).zip(&otherwise.results) {
+        for ((&name, &a), &b) in statement
+            .names
+            .iter()
+            .zip(&then.results)
+            .zip(&otherwise.results)
+        {
             let ty = self.names.ty(name);
-            let earlier =
-                if ty.is_scalar() && ty.element().is_float() { *first.entry((a, b)).or_insert(name) } else { name };
+            let earlier = if ty.is_scalar() && ty.element().is_float() {
+                *first.entry((a, b)).or_insert(name)
+            } else {
+                name
+            };
             repeats.extend((earlier != name).then_some((name, Expression::Atom(earlier.into()))));
             keep.push(earlier == name);
         }
@@ -182,19 +290,45 @@ impl<L: Language> Rewriter<'_, L> {
 
     /// `if c then a + 1 else b` = `select(a + 1, b, c)`, when the arms are cheap and cannot fail.
     fn select(&mut self, statement: &mut Statement<L>) -> bool {
-        let Expression::If { condition, then, otherwise } = &mut statement.expression else { return false };
+        let Expression::If {
+            condition,
+            then,
+            otherwise,
+        } = &mut statement.expression
+        else {
+            return false;
+        };
         let is_free = |inner: &Statement<L>| match inner.expression {
             Expression::Scalar(operator, _) => is_cheap(operator) && inner.guards.is_empty(),
             _ => false,
         };
         let is_selection = then.statements.len() + otherwise.statements.len() <= SPECULATED
-            && then.statements.iter().chain(&otherwise.statements).all(is_free)
-            && statement.names.iter().all(|&name| self.names.ty(name).is_scalar());
+            && then
+                .statements
+                .iter()
+                .chain(&otherwise.statements)
+                .all(is_free)
+            && statement
+                .names
+                .iter()
+                .all(|&name| self.names.ty(name).is_scalar());
         if is_selection {
             self.changed = true;
-            then.statements.drain(..).chain(otherwise.statements.drain(..)).for_each(|inner| self.statement(inner));
-            for ((&name, &a), &b) in statement.names.iter().zip(&then.results).zip(&otherwise.results) {
-                self.emit(name, Expression::Scalar(Operator::Select, vec![a, b, *condition]), &statement.guards);
+            then.statements
+                .drain(..)
+                .chain(otherwise.statements.drain(..))
+                .for_each(|inner| self.statement(inner));
+            for ((&name, &a), &b) in statement
+                .names
+                .iter()
+                .zip(&then.results)
+                .zip(&otherwise.results)
+            {
+                self.emit(
+                    name,
+                    Expression::Scalar(Operator::Select, vec![a, b, *condition]),
+                    &statement.guards,
+                );
             }
         }
         is_selection

@@ -28,7 +28,11 @@ pub(crate) fn drop_dead_statements<L: Language>(names: &Names, block: &mut Block
 fn prune<L: Language>(block: &mut Block<L>, is_needed: &dyn Fn(Name) -> bool) -> bool {
     let mut changed = false;
     block.statements.retain_mut(|statement| {
-        let keep: Vec<bool> = statement.names.iter().map(|&name| is_needed(name)).collect();
+        let keep: Vec<bool> = statement
+            .names
+            .iter()
+            .map(|&name| is_needed(name))
+            .collect();
         changed |= keep.contains(&false);
         if !keep.contains(&true) {
             return false;
@@ -36,20 +40,37 @@ fn prune<L: Language>(block: &mut Block<L>, is_needed: &dyn Fn(Name) -> bool) ->
         if keep.contains(&false) {
             retain_results(statement, &keep, is_needed);
         }
-        statement.expression.blocks_mut().into_iter().for_each(|inner| changed |= prune(inner, is_needed));
+        statement
+            .expression
+            .blocks_mut()
+            .into_iter()
+            .for_each(|inner| changed |= prune(inner, is_needed));
         true
     });
     changed
 }
 
-fn retain_results<L: Language>(statement: &mut Statement<L>, keep: &[bool], is_needed: &dyn Fn(Name) -> bool) {
+fn retain_results<L: Language>(
+    statement: &mut Statement<L>,
+    keep: &[bool],
+    is_needed: &dyn Fn(Name) -> bool,
+) {
     match &mut statement.expression {
-        Expression::If { then, otherwise, .. } => {
+        Expression::If {
+            then, otherwise, ..
+        } => {
             retain(&mut then.results, keep);
             retain(&mut otherwise.results, keep);
         }
-        Expression::Loop { form, initial, body } => {
-            retain(&mut body.parameters, &[&vec![true; form.counters()], keep].concat());
+        Expression::Loop {
+            form,
+            initial,
+            body,
+        } => {
+            retain(
+                &mut body.parameters,
+                &[&vec![true; form.counters()], keep].concat(),
+            );
             retain(&mut body.results, keep);
             retain(initial, keep);
         }
@@ -57,7 +78,11 @@ fn retain_results<L: Language>(statement: &mut Statement<L>, keep: &[bool], is_n
             return retain_outputs(map, &mut statement.names, is_needed);
         }
         Expression::WithAccumulators { targets, body } => {
-            let live: Vec<bool> = body.parameters.iter().map(|&parameter| is_needed(parameter)).collect();
+            let live: Vec<bool> = body
+                .parameters
+                .iter()
+                .map(|&parameter| is_needed(parameter))
+                .collect();
             let arrays: usize = targets.iter().map(|target| target.arrays.len()).sum();
             retain(&mut body.results, &[&live, &keep[arrays..]].concat());
             retain(&mut body.parameters, &live);
@@ -69,14 +94,21 @@ fn retain_results<L: Language>(statement: &mut Statement<L>, keep: &[bool], is_n
 }
 
 /// Keeps the outputs of a map, and the components of its monoids, that give the names to keep.
-pub(crate) fn retain_outputs<L: Language>(map: &mut Map<L>, names: &mut Vec<Name>, is_kept: &dyn Fn(Name) -> bool) {
+pub(crate) fn retain_outputs<L: Language>(
+    map: &mut Map<L>,
+    names: &mut Vec<Name>,
+    is_kept: &dyn Fn(Name) -> bool,
+) {
     let all: Vec<bool> = names.iter().map(|&name| is_kept(name)).collect();
-    let (mut parameters, mut results, mut rest) = (vec![true; map.space.len()], Vec::new(), &all[..]);
+    let (mut parameters, mut results, mut rest) =
+        (vec![true; map.space.len()], Vec::new(), &all[..]);
     map.outputs.retain_mut(|output| {
         let keep;
         (keep, rest) = rest.split_at(output.gives());
         let survives = keep.contains(&true);
-        results.extend(std::iter::repeat_n(survives, output.takes() - keep.len()).chain(keep.iter().copied()));
+        results.extend(
+            std::iter::repeat_n(survives, output.takes() - keep.len()).chain(keep.iter().copied()),
+        );
         match output {
             Output::Write(target) => retain(&mut target.arrays, keep),
             Output::Accumulator(_) => parameters.push(survives),

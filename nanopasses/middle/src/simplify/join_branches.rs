@@ -16,9 +16,14 @@ struct SameCondition;
 /// The condition of a branch that may be joined: one of single values, which takes no longer than its text.
 fn condition<L: Language>(statement: &Statement<L>) -> Option<Atom> {
     use Expression::*;
-    let If { condition, .. } = statement.expression else { return None };
+    let If { condition, .. } = statement.expression else {
+        return None;
+    };
     let mut is_other = |inner: &Statement<L>| {
-        !matches!(inner.expression, Atom(_) | Scalar(..) | Check { .. } | Index { .. } | If { .. } | Accumulate { .. })
+        !matches!(
+            inner.expression,
+            Atom(_) | Scalar(..) | Check { .. } | Index { .. } | If { .. } | Accumulate { .. }
+        )
     };
     (!statement.any(&mut is_other)).then_some(condition)
 }
@@ -33,7 +38,8 @@ fn has_pair<L: Language>(block: &Block<L>) -> bool {
 
 /// Tells whether anything changed.
 pub(super) fn join_branches<L: Language>(program: &mut Program<L>, function: usize) -> bool {
-    has_pair(&program.functions[function].body) && merge_pairs(program, function, &mut SameCondition)
+    has_pair(&program.functions[function].body)
+        && merge_pairs(program, function, &mut SameCondition)
 }
 
 impl<L: Language> Rule<L> for SameCondition {
@@ -54,9 +60,24 @@ impl<L: Language> Rule<L> for SameCondition {
             && condition(first).is_some()
     }
 
-    fn merge(&mut self, names: &mut Names, mut first: Statement<L>, mut second: Statement<L>) -> Statement<L> {
-        for (arm, later) in first.expression.blocks_mut().into_iter().zip(second.expression.blocks_mut()) {
-            let known: Substitution = first.names.iter().copied().zip(arm.results.iter().copied()).collect();
+    fn merge(
+        &mut self,
+        names: &mut Names,
+        mut first: Statement<L>,
+        mut second: Statement<L>,
+    ) -> Statement<L> {
+        for (arm, later) in first
+            .expression
+            .blocks_mut()
+            .into_iter()
+            .zip(second.expression.blocks_mut())
+        {
+            let known: Substitution = first
+                .names
+                .iter()
+                .copied()
+                .zip(arm.results.iter().copied())
+                .collect();
             known.apply_to_block(names, later);
             arm.statements.append(&mut later.statements);
             arm.results.append(&mut later.results);

@@ -18,12 +18,19 @@ impl Bounds {
         Self {
             indices: Vec::new(),
             assumed: Vec::new(),
-            sizes: parameters.iter().flat_map(|&parameter| names.shape(parameter)).copied().collect(),
+            sizes: parameters
+                .iter()
+                .flat_map(|&parameter| names.shape(parameter))
+                .copied()
+                .collect(),
         }
     }
 
     pub fn bound_of(&self, atom: Atom) -> Option<Atom> {
-        self.indices.iter().find(|&&(index, _)| atom == index.into()).map(|&(_, bound)| bound)
+        self.indices
+            .iter()
+            .find(|&&(index, _)| atom == index.into())
+            .map(|&(_, bound)| bound)
     }
 
     /// The least value of a variable. Inside a loop, its bound is positive.

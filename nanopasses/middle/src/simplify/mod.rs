@@ -65,7 +65,9 @@ function_pass! {
 
 /// A round removes one copy of each array.
 fn remove_chains_of_copies<L: Language>(program: &mut Program<L>, function: usize) {
-    (0..ROUNDS).take_while(|_| remove_copies::remove_copies(program, function)).for_each(drop);
+    (0..ROUNDS)
+        .take_while(|_| remove_copies::remove_copies(program, function))
+        .for_each(drop);
 }
 
 /// Enough simplification for a pass to see through what it has just written.

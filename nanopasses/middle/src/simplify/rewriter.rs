@@ -22,8 +22,16 @@ pub(super) struct Rules {
 }
 
 impl Rules {
-    pub const NONE: Self = Self { fold: false, index: false, share: false };
-    pub const ALL: Self = Self { fold: true, index: true, share: true };
+    pub const NONE: Self = Self {
+        fold: false,
+        index: false,
+        share: false,
+    };
+    pub const ALL: Self = Self {
+        fold: true,
+        index: true,
+        share: true,
+    };
 }
 
 /// How many rules may fire on one statement in one traversal.
@@ -57,7 +65,11 @@ pub(super) struct Rewriter<'a, L: Language> {
 }
 
 /// Tells whether anything changed.
-pub(super) fn rewrite<L: Language>(program: &mut Program<L>, function: usize, rules: Rules) -> bool {
+pub(super) fn rewrite<L: Language>(
+    program: &mut Program<L>,
+    function: usize,
+    rules: Rules,
+) -> bool {
     let aliases = Aliases::of(program, &program.functions[function]);
     let given_rules = GivenRules::of(program, function);
     let mut body = std::mem::take(&mut program.functions[function].body);
@@ -69,7 +81,11 @@ pub(super) fn rewrite<L: Language>(program: &mut Program<L>, function: usize, ru
         rules,
         aliases,
         available: Available::default(),
-        choices: Choices { are_wanted: false, of_array: FxHashMap::default(), branches: FxHashMap::default() },
+        choices: Choices {
+            are_wanted: false,
+            of_array: FxHashMap::default(),
+            branches: FxHashMap::default(),
+        },
         given_rules,
         changed: false,
         now: Point::default(),
@@ -91,10 +107,13 @@ impl<L: Language> Rewriter<'_, L> {
     pub fn block(&mut self, block: &mut Block<L>) {
         let (outer, mark) = (std::mem::take(&mut self.output), self.available.mark());
         self.forward_types(&block.parameters, &mut Vec::new());
-        std::mem::take(&mut block.statements).into_iter().for_each(|statement| self.statement(statement));
+        std::mem::take(&mut block.statements)
+            .into_iter()
+            .for_each(|statement| self.statement(statement));
         for result in &mut block.results {
             // A result has no guards, so it keeps a name that stands for a guarded value.
-            if let Some((value, guards)) = result.name().and_then(|name| self.replacements.get(&name))
+            if let Some((value, guards)) =
+                result.name().and_then(|name| self.replacements.get(&name))
                 && guards.is_empty()
             {
                 *result = *value;
@@ -107,17 +126,28 @@ impl<L: Language> Rewriter<'_, L> {
     /// Rewrites a block that runs only when `condition` has this value.
     pub fn block_assuming(&mut self, block: &mut Block<L>, condition: Atom, value: bool) {
         let outer = self.bounds.assumed.len();
-        let mut known =
-            condition.name().filter(|_| self.rules.fold).map_or_else(Vec::new, |name| self.assume(name, value));
+        let mut known = condition
+            .name()
+            .filter(|_| self.rules.fold)
+            .map_or_else(Vec::new, |name| self.assume(name, value));
         known.retain(|(name, _)| !self.replacements.contains_key(name));
-        self.replacements.extend(known.iter().map(|&(name, value)| (name, (value.into(), Vec::new()))));
+        self.replacements.extend(
+            known
+                .iter()
+                .map(|&(name, value)| (name, (value.into(), Vec::new()))),
+        );
         self.block(block);
-        known.iter().for_each(|(name, _)| _ = self.replacements.remove(name));
+        known
+            .iter()
+            .for_each(|(name, _)| _ = self.replacements.remove(name));
         self.bounds.assumed.truncate(outer);
     }
 
     pub fn statement(&mut self, mut statement: Statement<L>) {
-        self.now = self.aliases.span(statement.key()).map_or(self.now, |span| span.end);
+        self.now = self
+            .aliases
+            .span(statement.key())
+            .map_or(self.now, |span| span.end);
         self.origin = statement.origin;
         self.forward(&mut statement);
         if !statement.expression.blocks().is_empty() {
@@ -142,11 +172,15 @@ impl<L: Language> Rewriter<'_, L> {
 
     fn apply_rules(&mut self, statement: &Statement<L>) -> Option<Expression<L>> {
         match &statement.expression {
-            Expression::Scalar(operator, operands) if self.rules.fold => self.fold(*operator, operands),
+            Expression::Scalar(operator, operands) if self.rules.fold => {
+                self.fold(*operator, operands)
+            }
             Expression::Check { condition, .. } if self.rules.fold && *condition == true.into() => {
                 Some(Expression::Atom(true.into()))
             }
-            other if self.rules.index => self.simplify_array(other, &self.names.ty(statement.key()).clone()),
+            other if self.rules.index => {
+                self.simplify_array(other, &self.names.ty(statement.key()).clone())
+            }
             _ => None,
         }
     }
@@ -155,14 +189,24 @@ impl<L: Language> Rewriter<'_, L> {
     pub fn finish(&mut self, statement: Statement<L>) {
         if let Some(earlier) = self.share(&statement) {
             self.changed = true;
-            return self.replace_all(&statement, &earlier.into_iter().map(Atom::from).collect::<Vec<_>>());
+            return self.replace_all(
+                &statement,
+                &earlier.into_iter().map(Atom::from).collect::<Vec<_>>(),
+            );
         }
         if statement.names.len() == 1 && statement.expression.blocks().is_empty() {
-            self.definitions.insert(statement.key(), (statement.expression.clone(), statement.guards.clone()));
+            self.definitions.insert(
+                statement.key(),
+                (statement.expression.clone(), statement.guards.clone()),
+            );
         }
         if !statement.guards.is_empty() {
-            let arrays = statement.names.iter().filter(|&&name| self.names.ty(name).is_array());
-            self.waited_for.extend(arrays.map(|&name| (name, statement.guards.clone())));
+            let arrays = statement
+                .names
+                .iter()
+                .filter(|&&name| self.names.ty(name).is_array());
+            self.waited_for
+                .extend(arrays.map(|&name| (name, statement.guards.clone())));
         }
         self.note_choices(&statement);
         self.output.push(statement);
@@ -198,19 +242,30 @@ impl<L: Language> Rewriter<'_, L> {
 
     /// Replaces each name of a statement, sizes first.
     pub fn replace_all(&mut self, statement: &Statement<L>, values: &[Atom]) {
-        let mut pairs: Vec<(Name, Atom)> = statement.names.iter().copied().zip(values.iter().copied()).collect();
+        let mut pairs: Vec<(Name, Atom)> = statement
+            .names
+            .iter()
+            .copied()
+            .zip(values.iter().copied())
+            .collect();
         pairs.sort_by_key(|&(name, _)| !self.names.ty(name).is_scalar());
-        pairs.into_iter().for_each(|(name, value)| self.replace(name, value, &statement.guards));
+        pairs
+            .into_iter()
+            .for_each(|(name, value)| self.replace(name, value, &statement.guards));
     }
 
     /// What an operand stands for, whatever guards it has.
     pub fn resolve(&self, atom: Atom) -> Atom {
-        atom.name().and_then(|name| self.replacements.get(&name)).map_or(atom, |(value, _)| *value)
+        atom.name()
+            .and_then(|name| self.replacements.get(&name))
+            .map_or(atom, |(value, _)| *value)
     }
 
     fn forward_atom(&mut self, mut atom: Atom, guards: &mut Vec<Name>) -> Atom {
         // A value may itself be a condition that the branch at hand assumes.
-        while let Some((value, its_guards)) = atom.name().and_then(|name| self.replacements.get(&name)) {
+        while let Some((value, its_guards)) =
+            atom.name().and_then(|name| self.replacements.get(&name))
+        {
             guards.extend(its_guards);
             (atom, self.changed) = (*value, true);
         }
@@ -232,10 +287,15 @@ impl<L: Language> Rewriter<'_, L> {
         let mut guards = Vec::new();
         self.forward_types(&statement.names, &mut guards);
         // The other forms take their sizes from operands, which are guarded already.
-        if !matches!(statement.expression, Blank | Iota { .. } | Replicate(_) | Concat(_) | Reshape(_) | Coerce(_)) {
+        if !matches!(
+            statement.expression,
+            Blank | Iota { .. } | Replicate(_) | Concat(_) | Reshape(_) | Coerce(_)
+        ) {
             guards.clear();
         }
-        statement.expression.replace_operands(&mut |operand| self.forward_atom(operand, &mut guards));
+        statement
+            .expression
+            .replace_operands(&mut |operand| self.forward_atom(operand, &mut guards));
         for guard in std::mem::take(&mut statement.guards) {
             let token = self.forward_atom(guard.into(), &mut guards);
             guards.extend(token.name());
@@ -247,7 +307,9 @@ impl<L: Language> Rewriter<'_, L> {
 
     /// The expression that computes an operand, for a rule that does not remove the operand's use.
     pub fn definition(&self, atom: impl Into<Atom>) -> Option<&Expression<L>> {
-        self.definitions.get(&atom.into().name()?).map(|(expression, _)| expression)
+        self.definitions
+            .get(&atom.into().name()?)
+            .map(|(expression, _)| expression)
     }
 
     /// The expression that computes an operand. If the rule fires, its statement inherits that one's guards.
@@ -264,14 +326,22 @@ impl<L: Language> Rewriter<'_, L> {
     /// Whether the statement at hand could read a value that an earlier one read.
     pub fn is_intact(&self, value: impl Into<Atom>) -> bool {
         value.into().name().is_none_or(|name| {
-            let since = self.aliases.span(name).map_or(Point::default(), |span| span.end);
+            let since = self
+                .aliases
+                .span(name)
+                .map_or(Point::default(), |span| span.end);
             self.names.ty(name).is_scalar()
                 || !self.is_new(name) && !self.aliases.is_consumed_during(name, since..self.now)
         })
     }
 
     pub fn emit(&mut self, name: Name, expression: Expression<L>, guards: &[Name]) {
-        self.statement(Statement { names: vec![name], expression, guards: guards.to_vec(), origin: self.origin });
+        self.statement(Statement {
+            names: vec![name],
+            expression,
+            guards: guards.to_vec(),
+            origin: self.origin,
+        });
     }
 
     pub fn scalar(&mut self, operator: Operator, operands: &[Atom]) -> Atom {

@@ -24,12 +24,15 @@ struct Canonical<'a> {
 
 impl Canonical<'_> {
     fn atom(&self, atom: Atom) -> Atom {
-        atom.name().and_then(|name| self.numbers.get(&name)).map_or(atom, |&number| number.into())
+        atom.name()
+            .and_then(|name| self.numbers.get(&name))
+            .map_or(atom, |&number| number.into())
     }
 
     fn binders(&mut self, binders: &mut [Name]) {
         for &binder in binders.iter() {
-            self.numbers.insert(binder, Name(u32::MAX - self.numbers.len() as u32));
+            self.numbers
+                .insert(binder, Name(u32::MAX - self.numbers.len() as u32));
         }
         for binder in binders {
             let mut ty = self.names.ty(*binder).clone();
@@ -41,12 +44,23 @@ impl Canonical<'_> {
 
     fn statement<L: Language>(&mut self, statement: &mut Statement<L>) {
         statement.origin = Origin::default();
-        statement.guards.iter_mut().for_each(|guard| *guard = *self.numbers.get(guard).unwrap_or(guard));
-        statement.expression.replace_operands(&mut |operand| self.atom(operand));
+        statement
+            .guards
+            .iter_mut()
+            .for_each(|guard| *guard = *self.numbers.get(guard).unwrap_or(guard));
+        statement
+            .expression
+            .replace_operands(&mut |operand| self.atom(operand));
         for block in statement.expression.blocks_mut() {
             self.binders(&mut block.parameters);
-            block.statements.iter_mut().for_each(|inner| self.statement(inner));
-            block.results.iter_mut().for_each(|result| *result = self.atom(*result));
+            block
+                .statements
+                .iter_mut()
+                .for_each(|inner| self.statement(inner));
+            block
+                .results
+                .iter_mut()
+                .for_each(|result| *result = self.atom(*result));
         }
         self.binders(&mut statement.names);
     }
@@ -62,13 +76,26 @@ fn key<L: Language>(names: &Names, statement: &Statement<L>) -> Key<L> {
             (Expression::Scalar(*operator, operands), Vec::new())
         }
         // The first check of a condition is the one that fails.
-        Expression::Check { kind, condition, .. } => {
-            (Expression::Check { kind: *kind, condition: *condition, message: Vec::new() }, Vec::new())
-        }
+        Expression::Check {
+            kind, condition, ..
+        } => (
+            Expression::Check {
+                kind: *kind,
+                condition: *condition,
+                message: Vec::new(),
+            },
+            Vec::new(),
+        ),
         Expression::Index { .. } => (statement.expression.clone(), Vec::new()),
         _ => {
-            let (mut canonical, mut copy) =
-                (Canonical { names, numbers: FxHashMap::default(), types: Vec::new() }, statement.clone());
+            let (mut canonical, mut copy) = (
+                Canonical {
+                    names,
+                    numbers: FxHashMap::default(),
+                    types: Vec::new(),
+                },
+                statement.clone(),
+            );
             canonical.statement(&mut copy);
             (copy.expression, canonical.types)
         }
@@ -84,7 +111,10 @@ impl<L: Language> Rewriter<'_, L> {
             matches!(inner.expression, Opaque(_) | Trace { .. }) || self.given_rules.is_call(inner)
         };
         if !self.rules.share
-            || matches!(statement.expression, Blank | Update { .. } | Accumulate { .. })
+            || matches!(
+                statement.expression,
+                Blank | Update { .. } | Accumulate { .. }
+            )
             || statement.any(&mut |inner| {
                 size += 1;
                 size > COMPARED || is_unique(inner)
@@ -94,15 +124,27 @@ impl<L: Language> Rewriter<'_, L> {
         }
         let allocates = match statement.expression {
             Index { .. } | Transpose { .. } | Reshape(_) | Coerce(_) => false,
-            Call { function, .. } => self.functions[function.index()].kind != FunctionKind::Constant,
+            Call { function, .. } => {
+                self.functions[function.index()].kind != FunctionKind::Constant
+            }
             _ => true,
         };
-        let fresh = || statement.names.iter().copied().filter(|&name| allocates && self.names.ty(name).is_array());
+        let fresh = || {
+            statement
+                .names
+                .iter()
+                .copied()
+                .filter(|&name| allocates && self.names.ty(name).is_array())
+        };
         if fresh().any(|name| self.is_new(name) || self.aliases.is_ever_consumed(name)) {
             return None;
         }
         let is_returned = fresh().any(|name| self.aliases.is_returned(name));
-        let earlier = self.available.0.entry(key(self.names, statement)).or_insert_with(|| statement.names.clone());
+        let earlier = self
+            .available
+            .0
+            .entry(key(self.names, statement))
+            .or_insert_with(|| statement.names.clone());
         (*earlier != statement.names && !is_returned).then(|| earlier.clone())
     }
 }

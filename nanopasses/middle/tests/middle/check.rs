@@ -4,7 +4,9 @@ use arrc_ir::*;
 use arrc_values::{Array, FailureKind};
 
 pub fn vector(values: &[f64]) -> Array {
-    Array::from_fn(ScalarType::F64, vec![values.len()], |position| values[position].to_bits())
+    Array::from_fn(ScalarType::F64, vec![values.len()], |position| {
+        values[position].to_bits()
+    })
 }
 
 pub fn size(value: i64) -> Array {
@@ -21,8 +23,16 @@ pub fn program<L: Language>(text: &str) -> Program<L> {
 /// All the numbers that a program gives, or none if it fails.
 pub fn run<L: Language>(program: &Program<L>, arguments: &[Array]) -> Option<Vec<f64>> {
     let results = program.call("main", arguments);
-    let results = results.inspect_err(|failure| assert_eq!(failure.kind, FailureKind::Program, "{failure:?}")).ok()?;
-    Some(results.iter().flat_map(Array::scalars).map(|value| value.float().unwrap()).collect())
+    let results = results
+        .inspect_err(|failure| assert_eq!(failure.kind, FailureKind::Program, "{failure:?}"))
+        .ok()?;
+    Some(
+        results
+            .iter()
+            .flat_map(Array::scalars)
+            .map(|value| value.float().unwrap())
+            .collect(),
+    )
 }
 
 /// Runs a pass, and checks that its output verifies and does as its input on each list of arguments.

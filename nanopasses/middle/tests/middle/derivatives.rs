@@ -36,9 +36,13 @@ fn a_gradient_does_not_depend_on_the_budget_of_its_tapes() {
     let text = prefix_sums("sin(y)");
     let programs = [1, 100, 1 << 20].map(|tape_bytes| expand(&text, tape_bytes));
     for steps in [0, 1, 5, 16, 37] {
-        let gradients =
-            programs.each_ref().map(|program| run(program, &[vector(&[0.5, 0.25, 2.0]), size(steps)]).unwrap());
-        assert!(gradients[0] == gradients[2] && gradients[1] == gradients[2], "{gradients:?}");
+        let gradients = programs
+            .each_ref()
+            .map(|program| run(program, &[vector(&[0.5, 0.25, 2.0]), size(steps)]).unwrap());
+        assert!(
+            gradients[0] == gradients[2] && gradients[1] == gradients[2],
+            "{gradients:?}"
+        );
     }
 }
 
@@ -46,7 +50,10 @@ fn a_gradient_does_not_depend_on_the_budget_of_its_tapes() {
 fn irregular_reads_put_no_copies_on_the_tape() {
     let expanded = expand(&prefix_sums("multiply(y, y)"), 1 << 20);
     // After two steps the elements are a^2 and a^4 + b^2, and the result is the square of the second.
-    assert_eq!(run(&expanded, &[vector(&[1.0, 2.0]), size(2)]), Some(vec![40.0, 40.0]));
+    assert_eq!(
+        run(&expanded, &[vector(&[1.0, 2.0]), size(2)]),
+        Some(vec![40.0, 40.0])
+    );
     assert_eq!(count(&expanded, ": [rows][n]f64"), 0, "{expanded}");
 }
 
@@ -66,6 +73,9 @@ fn a_summed_nest_runs_once_for_its_value_and_its_gradient() {
       yield value, n, gradient
     }";
     let expanded = expand(text, 1 << 20);
-    assert_eq!(run(&expanded, &[vector(&[1.0, -1.0])]), Some(vec![1.0, 0.5, 0.5]));
+    assert_eq!(
+        run(&expanded, &[vector(&[1.0, -1.0])]),
+        Some(vec![1.0, 0.5, 0.5])
+    );
     assert_eq!(count(&expanded, "exp("), 1, "{expanded}");
 }

@@ -19,7 +19,16 @@ fn a_map_does_not_move_past_an_update_of_what_it_reads() {
             }}"
         )
     };
-    let maps = |updated| count(&check(FuseVertically::default(), &text(updated), &[&[vector(&[1.0, 2.0])]]), "map ");
+    let maps = |updated| {
+        count(
+            &check(
+                FuseVertically::default(),
+                &text(updated),
+                &[&[vector(&[1.0, 2.0])]],
+            ),
+            "map ",
+        )
+    };
     assert_eq!(["xs", "other"].map(maps), [2, 1]);
 }
 
@@ -40,7 +49,12 @@ fn shifted_updates_become_a_gather() {
       }
       yield n, sums
     }";
-    let after =
-        check(ReduceAccumulations { batch_bytes: 1 << 20 }, text, &[&[vector(&[])], &[vector(&[1.0, 2.0, 4.0])]]);
+    let after = check(
+        ReduceAccumulations {
+            batch_bytes: 1 << 20,
+        },
+        text,
+        &[&[vector(&[])], &[vector(&[1.0, 2.0, 4.0])]],
+    );
     assert_eq!(count(&after, "+="), 0, "{after}");
 }

@@ -14,11 +14,24 @@ fn a_hoisted_check_does_not_fail_where_the_loop_never_runs() {
       yield total
     }"#;
     let (short, long) = (vector(&[1.0]), vector(&[1.0, 2.0, 3.0]));
-    let cases: [&[_]; 3] = [&[short.clone(), size(0)], &[short.clone(), size(1)], &[long, size(2)]];
+    let cases: [&[_]; 3] = [
+        &[short.clone(), size(0)],
+        &[short.clone(), size(1)],
+        &[long, size(2)],
+    ];
     let after = check(HoistInvariants::default(), text, &cases);
-    assert_eq!(cases.map(|case| run(&after, case)), [Some(vec![0.0]), None, Some(vec![6.0])]);
+    assert_eq!(
+        cases.map(|case| run(&after, case)),
+        [Some(vec![0.0]), None, Some(vec![6.0])]
+    );
     let body = &after.functions[0].body;
-    assert_eq!(body.statements.last().unwrap().expression.blocks()[0].statements.len(), 1, "{after}");
+    assert_eq!(
+        body.statements.last().unwrap().expression.blocks()[0]
+            .statements
+            .len(),
+        1,
+        "{after}"
+    );
 }
 
 #[test]
@@ -36,7 +49,12 @@ fn a_copy_stays_if_its_source_is_read_after_the_update() {
             }}"
         )
     };
-    let copies = |read| count(&check(RemoveCopies::default(), &text(read), &[&[vector(&[1.0])]]), "copy(");
+    let copies = |read| {
+        count(
+            &check(RemoveCopies::default(), &text(read), &[&[vector(&[1.0])]]),
+            "copy(",
+        )
+    };
     assert_eq!(["own", "xs"].map(copies), [1, 0]);
 }
 
@@ -50,8 +68,16 @@ fn branches_on_one_condition_share_their_reads() {
       let sum: f64 = add(twice, b)
       yield sum
     }";
-    let after = check(Simplify::default(), text, &[&[vector(&[])], &[vector(&[3.0])]]);
-    assert_eq!((count(&after, "if "), count(&after, "xs[0]")), (1, 1), "{after}");
+    let after = check(
+        Simplify::default(),
+        text,
+        &[&[vector(&[])], &[vector(&[3.0])]],
+    );
+    assert_eq!(
+        (count(&after, "if "), count(&after, "xs[0]")),
+        (1, 1),
+        "{after}"
+    );
 }
 
 #[test]
@@ -66,9 +92,16 @@ fn a_loop_carries_the_offset_of_its_slice() {
       yield first
     }";
     let xs = vector(&[1.0, 2.0, 3.0]);
-    let after = check(CarryOffsets::default(), text, &[&[xs.clone(), size(0)], &[xs, size(2)]]);
+    let after = check(
+        CarryOffsets::default(),
+        text,
+        &[&[xs.clone(), size(0)], &[xs, size(2)]],
+    );
     let carried = &after.functions[0].body.statements[0].names;
-    assert!(carried.iter().all(|&name| after.names.ty(name).is_scalar()), "{after}");
+    assert!(
+        carried.iter().all(|&name| after.names.ty(name).is_scalar()),
+        "{after}"
+    );
 }
 
 #[test]
@@ -83,18 +116,41 @@ fn a_scan_is_shortened_only_if_nothing_but_its_end_is_read() {
             }}"
         )
     };
-    let scans = |back| count(&check(ShortenScans::default(), &text(back), &[&[vector(&[1.0, 2.0, 4.0])]]), "scan(");
+    let scans = |back| {
+        count(
+            &check(
+                ShortenScans::default(),
+                &text(back),
+                &[&[vector(&[1.0, 2.0, 4.0])]],
+            ),
+            "scan(",
+        )
+    };
     assert_eq!([-1, -2].map(scans), [0, 1]);
 }
 
 #[test]
 fn a_chain_of_calls_is_copied_once() {
     let link = |k: usize| {
-        let name = if k == 0 { "f".to_owned() } else { format!("g{k}") };
-        format!("fn {name}(x: f64) -> (r: f64) {{ let y: f64 = call g{}(x) let z: f64 = add(y, x) yield z }}\n", k + 1)
+        let name = if k == 0 {
+            "f".to_owned()
+        } else {
+            format!("g{k}")
+        };
+        format!(
+            "fn {name}(x: f64) -> (r: f64) {{ let y: f64 = call g{}(x) let z: f64 = add(y, x) yield z }}\n",
+            k + 1
+        )
     };
     let text = (0..500).map(link).collect::<String>() + "fn g500(x: f64) -> (r: f64) { yield x }";
     let after = check(InlineFunctions::default(), &text, &[]);
-    assert_eq!(run(&after, &[vector(&[1.0]).row(0).unwrap()]), Some(vec![501.0]));
-    assert!(after.functions.len() == 1 && after.names.count() < 5000, "{} names", after.names.count());
+    assert_eq!(
+        run(&after, &[vector(&[1.0]).row(0).unwrap()]),
+        Some(vec![501.0])
+    );
+    assert!(
+        after.functions.len() == 1 && after.names.count() < 5000,
+        "{} names",
+        after.names.count()
+    );
 }

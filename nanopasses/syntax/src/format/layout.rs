@@ -14,8 +14,19 @@ pub fn lay_out(tree: &Tree, ending: &'static str) -> String {
         *count += usize::from(token.indentation().is_some());
         Some(*count)
     });
-    let mut writer = Writer { tree, page: Page::new(ending), breaks: counts.collect(), declaration: 0 };
-    writer.page.break_before(&tree.tokens[0], Indentation { comments: 0, token: 0 });
+    let mut writer = Writer {
+        tree,
+        page: Page::new(ending),
+        breaks: counts.collect(),
+        declaration: 0,
+    };
+    writer.page.break_before(
+        &tree.tokens[0],
+        Indentation {
+            comments: 0,
+            token: 0,
+        },
+    );
     writer.node(&tree.root, None);
     writer.page.text
 }
@@ -41,7 +52,10 @@ struct Place {
 
 impl Writer<'_, '_, '_> {
     fn is(&self, node: &Node, words: &[&str]) -> bool {
-        node.shape.is_none() && words.iter().any(|word| self.tree.first_token(node).is(word))
+        node.shape.is_none()
+            && words
+                .iter()
+                .any(|word| self.tree.first_token(node).is(word))
     }
 
     fn starts_line(&self, node: &Node) -> bool {
@@ -59,7 +73,9 @@ impl Writer<'_, '_, '_> {
 
     /// `inherited` is an anchor further left, for a lambda that ends a call or an `if` that follows `else`.
     fn node(&mut self, node: &Node, inherited: Option<usize>) {
-        let Some(shape) = node.shape else { return self.page.write(self.tree.first_token(node).text) };
+        let Some(shape) = node.shape else {
+            return self.page.write(self.tree.first_token(node).text);
+        };
         let (outer, margin) = (self.declaration, self.page.margin);
         let anchor = match shape {
             Shape::Block => self.declaration,
@@ -69,16 +85,34 @@ impl Writer<'_, '_, '_> {
         if shape == Shape::Declaration {
             self.declaration = anchor;
         }
-        let mut place = Place { anchor, second: None, margin };
-        let has_leading_commas = node.children.iter().any(|child| self.is(child, &[","]) && self.starts_line(child));
+        let mut place = Place {
+            anchor,
+            second: None,
+            margin,
+        };
+        let has_leading_commas = node
+            .children
+            .iter()
+            .any(|child| self.is(child, &[","]) && self.starts_line(child));
         for (at, child) in node.children.iter().enumerate() {
             let token = self.tree.first_token(child);
             let breaks = at > 0 && (self.starts_line(child) || self.must_break(node, shape, at));
             if breaks {
                 let indentation = self.indentation(node, shape, at, place);
-                let closes = matches!(shape, Shape::Block | Shape::Brackets) && at + 1 == node.children.len();
-                let comments = if closes { place.second.unwrap_or(anchor + STEP) } else { indentation };
-                self.page.break_before(token, Indentation { comments, token: indentation });
+                let closes = matches!(shape, Shape::Block | Shape::Brackets)
+                    && at + 1 == node.children.len();
+                let comments = if closes {
+                    place.second.unwrap_or(anchor + STEP)
+                } else {
+                    indentation
+                };
+                self.page.break_before(
+                    token,
+                    Indentation {
+                        comments,
+                        token: indentation,
+                    },
+                );
             } else if at > 0 {
                 let previous = &self.tree.tokens[child.tokens.start - 1];
                 if is_spaced(shape, previous, token) || at == 1 && has_leading_commas {
@@ -87,7 +121,15 @@ impl Writer<'_, '_, '_> {
                 place.second = place.second.or((at == 1).then_some(self.page.column));
             }
             let inherits = !breaks && self.inherits(node, shape, at);
-            self.node(child, if shape == Shape::Brackets { inherited } else { Some(anchor) }.filter(|_| inherits));
+            self.node(
+                child,
+                if shape == Shape::Brackets {
+                    inherited
+                } else {
+                    Some(anchor)
+                }
+                .filter(|_| inherits),
+            );
         }
         self.declaration = outer;
     }
@@ -109,20 +151,43 @@ impl Writer<'_, '_, '_> {
 
     fn must_break(&self, node: &Node, shape: Shape, at: usize) -> bool {
         let (previous, child) = (&node.children[at - 1], &node.children[at]);
-        let is_tall_value = self.is(previous, &["="]) && at + 1 == node.children.len() && self.has_several_lines(child);
+        let is_tall_value = self.is(previous, &["="])
+            && at + 1 == node.children.len()
+            && self.has_several_lines(child);
         match (shape, child.shape) {
             (Shape::File, _) => true,
             _ if !self.has_several_lines(node) => false,
-            (Shape::Block, _) | (Shape::Let, Some(Shape::Binding)) | (Shape::Match, Some(Shape::Case)) => true,
+            (Shape::Block, _)
+            | (Shape::Let, Some(Shape::Binding))
+            | (Shape::Match, Some(Shape::Case)) => true,
             (Shape::Let, _) => self.is(child, &["in"]),
-            (Shape::Declaration | Shape::Binding, Some(Shape::Let | Shape::Loop | Shape::Match)) => is_tall_value,
-            (Shape::Declaration, Some(Shape::If | Shape::Application | Shape::Aligned)) => is_tall_value,
+            (
+                Shape::Declaration | Shape::Binding,
+                Some(Shape::Let | Shape::Loop | Shape::Match),
+            ) => is_tall_value,
+            (Shape::Declaration, Some(Shape::If | Shape::Application | Shape::Aligned)) => {
+                is_tall_value
+            }
             _ => false,
         }
     }
 
-    fn indentation(&self, node: &Node, shape: Shape, at: usize, Place { anchor, second, margin }: Place) -> usize {
-        let (previous, child, is_last) = (&node.children[at - 1], &node.children[at], at + 1 == node.children.len());
+    fn indentation(
+        &self,
+        node: &Node,
+        shape: Shape,
+        at: usize,
+        Place {
+            anchor,
+            second,
+            margin,
+        }: Place,
+    ) -> usize {
+        let (previous, child, is_last) = (
+            &node.children[at - 1],
+            &node.children[at],
+            at + 1 == node.children.len(),
+        );
         let is_flush = match shape {
             Shape::File | Shape::Aligned | Shape::Parameters => true,
             Shape::Block => is_last,
@@ -134,7 +199,9 @@ impl Writer<'_, '_, '_> {
             Shape::Match => child.shape == Some(Shape::Case),
             Shape::If => self.is(child, &["then", "else"]),
             Shape::Loop => self.is(child, &["for", "while", "do"]),
-            Shape::Declaration | Shape::Binding if child.shape == Some(Shape::Parameters) => return anchor + 2 * STEP,
+            Shape::Declaration | Shape::Binding if child.shape == Some(Shape::Parameters) => {
+                return anchor + 2 * STEP;
+            }
             Shape::Declaration => {
                 previous.shape == Some(Shape::Attribute)
                     || self.is(previous, &["local"])

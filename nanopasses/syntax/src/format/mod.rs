@@ -23,12 +23,22 @@ pub fn format(file: FileId, text: &str) -> Result<String, Vec<Diagnostic>> {
     if !before.errors.is_empty() {
         return Err(before.errors);
     }
-    let ending = if text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r')) { "\r\n" } else { "\n" };
+    let ending = if text
+        .split_once('\n')
+        .is_some_and(|(line, _)| line.ends_with('\r'))
+    {
+        "\r\n"
+    } else {
+        "\n"
+    };
     let formatted = layout::lay_out(&before.lossless(), ending);
     if is_same_program(&before, &parse(file, &formatted)) {
         Ok(formatted)
     } else {
-        Err(vec![Diagnostic::new(Class::Internal, "formatting would change this program, so it was left alone")])
+        Err(vec![Diagnostic::new(
+            Class::Internal,
+            "formatting would change this program, so it was left alone",
+        )])
     }
 }
 
@@ -36,10 +46,18 @@ pub fn format(file: FileId, text: &str) -> Result<String, Vec<Diagnostic>> {
 fn is_same_program(before: &Parse, after: &Parse) -> bool {
     fn same(left: &crate::lossless::Node, right: &crate::lossless::Node) -> bool {
         (left.shape, &left.tokens) == (right.shape, &right.tokens)
-            && left.children.iter().zip(&right.children).all(|(left, right)| same(left, right))
+            && left
+                .children
+                .iter()
+                .zip(&right.children)
+                .all(|(left, right)| same(left, right))
     }
     let (left, right) = (before.lossless(), after.lossless());
     after.errors.is_empty()
         && same(&left.root, &right.root)
-        && left.tokens.iter().zip(right.tokens).all(|(left, right)| left.text == right.text)
+        && left
+            .tokens
+            .iter()
+            .zip(right.tokens)
+            .all(|(left, right)| left.text == right.text)
 }

@@ -19,7 +19,12 @@ pub struct Indentation {
 
 impl Page {
     pub fn new(ending: &'static str) -> Self {
-        Self { text: String::new(), ending, column: 0, margin: 0 }
+        Self {
+            text: String::new(),
+            ending,
+            column: 0,
+            margin: 0,
+        }
     }
 
     pub fn write(&mut self, text: &str) {
@@ -45,7 +50,9 @@ impl Page {
                 "" => after_blank |= number > 0 && number + 1 < lines.len(),
                 // The author may have lined it up with its neighbours.
                 comment if number == 0 && !self.text.is_empty() => {
-                    self.write(&" ".repeat(line.bytes().take_while(|byte| *byte == b' ').count().max(1)));
+                    self.write(
+                        &" ".repeat(line.bytes().take_while(|byte| *byte == b' ').count().max(1)),
+                    );
                     self.write(comment);
                 }
                 comment => {

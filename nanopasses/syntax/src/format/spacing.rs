@@ -21,5 +21,9 @@ pub fn is_spaced(shape: Shape, left: &Token, right: &Token) -> bool {
 fn would_merge(left: &Token, right: &Token) -> bool {
     let joined = [left.text, right.text].concat();
     let tokens = lexer::tokens(left.span.file, &joined);
-    !left.is(".") && !tokens.iter().map(|token| token.text).eq([left.text, right.text, ""])
+    !left.is(".")
+        && !tokens
+            .iter()
+            .map(|token| token.text)
+            .eq([left.text, right.text, ""])
 }

@@ -36,9 +36,12 @@ pub(super) fn negated(literal: Literal) -> Literal {
 fn shape(kind: &E) -> Shape {
     match kind {
         E::Literal(_) | E::Access(..) | E::Negate(_) | E::Not(_) | E::Open(..) => Shape::Tight,
-        E::Record(_) | E::Array(_) | E::Name(_) | E::LeftSection(..) | E::RightSection(..) | E::AccessSection(_) => {
-            Shape::Brackets
-        }
+        E::Record(_)
+        | E::Array(_)
+        | E::Name(_)
+        | E::LeftSection(..)
+        | E::RightSection(..)
+        | E::AccessSection(_) => Shape::Brackets,
         E::Apply(..) | E::Constructor(..) => Shape::Application,
         E::Infix(..) | E::Assert(..) | E::Attribute(..) => Shape::Aligned,
         E::Range(_) => Shape::Range,
@@ -54,7 +57,10 @@ fn shape(kind: &E) -> Shape {
 impl Parser<'_> {
     fn node(&mut self, start: Span, kind: E) -> Expression {
         self.mark(shape(&kind), start);
-        Expression { kind, span: self.since(start) }
+        Expression {
+            kind,
+            span: self.since(start),
+        }
     }
 
     pub(super) fn expression(&mut self) -> Parsed<Expression> {
@@ -62,7 +68,11 @@ impl Parser<'_> {
         let mut expression = self.operation(RANGE)?;
         while self.at(":>") || self.at(":") && !self.in_index {
             self.deepen()?;
-            let form = if &*self.take().name == ":" { E::Ascription } else { E::Coercion };
+            let form = if &*self.take().name == ":" {
+                E::Ascription
+            } else {
+                E::Coercion
+            };
             let ty = self.ty()?;
             expression = self.node(start, form(expression.into(), ty.into()));
         }
@@ -110,7 +120,8 @@ impl Parser<'_> {
                 // An operator before `)` belongs to a section.
                 Some((level, length)) if level >= least && !self.ahead(length).is(")") => {
                     let operator = self.operator()?;
-                    let right = self.operation(if level == PIPE_LEFT { level } else { level + 1 })?;
+                    let right =
+                        self.operation(if level == PIPE_LEFT { level } else { level + 1 })?;
                     E::Infix(operator, left.into(), right.into())
                 }
                 None if least <= WITH && self.accept("with") => {
@@ -118,7 +129,9 @@ impl Parser<'_> {
                     self.expect("=")?;
                     E::Update(left.into(), steps, self.operation(WITH + 1)?.into())
                 }
-                None if least <= RANGE && self.at_any(&["..", "...", "..<", "..>"]) => self.range(left)?,
+                None if least <= RANGE && self.at_any(&["..", "...", "..<", "..>"]) => {
+                    self.range(left)?
+                }
                 _ => break,
             };
             left = self.node(start, kind);
@@ -130,12 +143,24 @@ impl Parser<'_> {
 
     fn range(&mut self, start: Expression) -> Parsed<E> {
         let second = self.after("..", |parser| parser.operation(RANGE + 1))?;
-        let ends = [("...", RangeEnd::Inclusive), ("..<", RangeEnd::Below), ("..>", RangeEnd::Above)];
+        let ends = [
+            ("...", RangeEnd::Inclusive),
+            ("..<", RangeEnd::Below),
+            ("..>", RangeEnd::Above),
+        ];
         let Some((_, kind)) = ends.into_iter().find(|(mark, _)| self.accept(mark)) else {
             let hint = "write `a..<b` to stop before `b`, or `a...b` to include it";
             return Err(self.expected("`...`, `..<` or `..>`").hint(hint).into());
         };
-        Ok(E::Range(Range { start, second, end: self.operation(RANGE + 1)?, kind }.into()))
+        Ok(E::Range(
+            Range {
+                start,
+                second,
+                end: self.operation(RANGE + 1)?,
+                kind,
+            }
+            .into(),
+        ))
     }
 
     fn operand(&mut self) -> Parsed<Expression> {
@@ -149,7 +174,8 @@ impl Parser<'_> {
             (Kind::Fixed, "assert" | "#[") | (Kind::Symbol, "-" | "!") => self.prefixed(),
             (Kind::Constructor, _) => {
                 let name = self.constructor().name;
-                self.arguments().map(|payload| E::Constructor(name, payload))
+                self.arguments()
+                    .map(|payload| E::Constructor(name, payload))
             }
             _ => {
                 let function = self.atom()?;
@@ -175,7 +201,9 @@ impl Parser<'_> {
         Ok(match operand.kind {
             _ if not => E::Not(operand.into()),
             // As an integer, zero would lose its sign.
-            E::Literal(literal) if literal.number != Number::Integer(0) && literal.ty != Some(ScalarType::Bool) => {
+            E::Literal(literal)
+                if literal.number != Number::Integer(0) && literal.ty != Some(ScalarType::Bool) =>
+            {
                 E::Literal(negated(literal))
             }
             _ => E::Negate(operand.into()),
@@ -197,7 +225,11 @@ impl Parser<'_> {
         self.close("then", opening);
         let yes = self.expression()?;
         self.close("else", opening);
-        Ok(E::If(condition.into(), yes.into(), self.expression()?.into()))
+        Ok(E::If(
+            condition.into(),
+            yes.into(),
+            self.expression()?.into(),
+        ))
     }
 
     fn cases(&mut self) -> Parsed<E> {
@@ -224,7 +256,15 @@ impl Parser<'_> {
         parameters.extend(self.parameters()?);
         let result = self.after(":", Self::type_term)?;
         self.close("->", opening);
-        Ok(E::Lambda(Function { type_parameters: vec![], parameters, result, body: self.expression()? }.into()))
+        Ok(E::Lambda(
+            Function {
+                type_parameters: vec![],
+                parameters,
+                result,
+                body: self.expression()?,
+            }
+            .into(),
+        ))
     }
 
     fn sequential_loop(&mut self) -> Parsed<E> {
@@ -246,7 +286,15 @@ impl Parser<'_> {
             return Err(self.expected("`for` or `while`"));
         };
         self.close("do", opening);
-        Ok(E::Loop(Loop { pattern, initial, form, body: self.expression()? }.into()))
+        Ok(E::Loop(
+            Loop {
+                pattern,
+                initial,
+                form,
+                body: self.expression()?,
+            }
+            .into(),
+        ))
     }
 
     fn let_chain(&mut self) -> Parsed<E> {
@@ -268,7 +316,10 @@ impl Parser<'_> {
         while self.ahead(distance).is("[") && self.ahead(distance + 2).is("]") {
             distance += 3;
         }
-        distance > 1 && !["=", ".", "["].iter().any(|mark| self.ahead(distance).is(mark))
+        distance > 1
+            && !["=", ".", "["]
+                .iter()
+                .any(|mark| self.ahead(distance).is(mark))
     }
 
     fn binding(&mut self) -> Parsed<Binding> {
@@ -281,13 +332,22 @@ impl Parser<'_> {
                 let steps = self.steps()?;
                 self.mark(Shape::Tight, name.span);
                 self.expect("=")?;
-                let target = Expression { kind: E::Name(vec![name.clone()]), span: name.span };
+                let target = Expression {
+                    kind: E::Name(vec![name.clone()]),
+                    span: name.span,
+                };
                 let update = E::Update(target.into(), steps, self.expression()?.into());
-                let pattern = Pattern { kind: PatternKind::Name(name.name), span: name.span };
+                let pattern = Pattern {
+                    kind: PatternKind::Name(name.name),
+                    span: name.span,
+                };
                 return Ok(Binding::Value {
                     sizes: vec![],
                     pattern,
-                    value: Expression { kind: update, span: self.since(name.span) },
+                    value: Expression {
+                        kind: update,
+                        span: self.since(name.span),
+                    },
                 });
             }
             if self.at_type_parameter() || self.at_pattern() {
@@ -297,16 +357,26 @@ impl Parser<'_> {
         }
         let (sizes, pattern) = (self.size_binders()?, self.pattern()?);
         self.expect("=")?;
-        Ok(Binding::Value { sizes, pattern, value: self.expression()? })
+        Ok(Binding::Value {
+            sizes,
+            pattern,
+            value: self.expression()?,
+        })
     }
 
     /// What follows the name in a definition.
     pub(super) fn function(&mut self) -> Parsed<Function> {
-        let (type_parameters, parameters) =
-            self.marked(Shape::Parameters, |parser| Ok((parser.type_parameters()?, parser.parameters()?)))?;
+        let (type_parameters, parameters) = self.marked(Shape::Parameters, |parser| {
+            Ok((parser.type_parameters()?, parser.parameters()?))
+        })?;
         let result = self.after(":", Self::ty)?;
         self.expect("=")?;
-        Ok(Function { type_parameters, parameters, result, body: self.expression()? })
+        Ok(Function {
+            type_parameters,
+            parameters,
+            result,
+            body: self.expression()?,
+        })
     }
 
     /// `field[i].field`, as after `with`.
@@ -317,7 +387,12 @@ impl Parser<'_> {
         {
             // The fields `0.1` look like a number.
             let span = self.take().span;
-            steps.extend([outer, inner].map(|name| Step::Field(Identifier { name: name.into(), span })));
+            steps.extend([outer, inner].map(|name| {
+                Step::Field(Identifier {
+                    name: name.into(),
+                    span,
+                })
+            }));
         }
         while steps.is_empty() || self.at("[") || self.accept(".") {
             steps.push(self.step()?);
@@ -328,22 +403,37 @@ impl Parser<'_> {
 
     fn step(&mut self) -> Parsed<Step<Expression>> {
         if self.at("[") {
-            return self.list("]", |parser| parser.marked(Shape::Tight, Self::subscript)).map(Step::Index);
+            return self
+                .list("]", |parser| parser.marked(Shape::Tight, Self::subscript))
+                .map(Step::Index);
         }
         Ok(Step::Field(self.field().unwrap_or_else(|error| {
             self.complain(*error);
-            Identifier { name: "".into(), span: self.gap() }
+            Identifier {
+                name: "".into(),
+                span: self.gap(),
+            }
         })))
     }
 
     fn subscript(&mut self) -> Parsed<Subscript<Expression>> {
         self.in_index = true;
-        let part = |parser: &mut Self| (!parser.at_any(&[":", ",", "]"])).then(|| parser.expression()).transpose();
+        let part = |parser: &mut Self| {
+            (!parser.at_any(&[":", ",", "]"]))
+                .then(|| parser.expression())
+                .transpose()
+        };
         let start = part(self)?;
         if !self.accept(":") {
-            return start.map(Subscript::At).ok_or_else(|| self.expected("an index"));
+            return start
+                .map(Subscript::At)
+                .ok_or_else(|| self.expected("an index"));
         }
-        Ok(Subscript::Slice([start, part(self)?, self.after(":", part)?.flatten()]))
+        Ok(Subscript::Slice([
+            start,
+            part(self)?,
+            self.after(":", part)?.flatten(),
+        ]))
     }
 
     fn atom(&mut self) -> Parsed<Expression> {
@@ -353,7 +443,14 @@ impl Parser<'_> {
             self.deepen()?;
             let kind = match atom.kind {
                 E::Name(path) if self.at("(") => E::Open(path, self.primary()?.into()),
-                kind => E::Access(Expression { kind, span: atom.span }.into(), self.step()?),
+                kind => E::Access(
+                    Expression {
+                        kind,
+                        span: atom.span,
+                    }
+                    .into(),
+                    self.step()?,
+                ),
             };
             atom = self.node(start, kind);
         }
@@ -392,7 +489,10 @@ impl Parser<'_> {
 
     fn field_expression(&mut self) -> Parsed<(Identifier, Expression)> {
         let field = self.field()?;
-        let implicit = || Expression { kind: E::Name(vec![field.clone()]), span: field.span };
+        let implicit = || Expression {
+            kind: E::Name(vec![field.clone()]),
+            span: field.span,
+        };
         let value = self.after("=", Self::expression)?.unwrap_or_else(implicit);
         Ok((field, value))
     }
@@ -406,7 +506,11 @@ impl Parser<'_> {
             E::AccessSection(self.steps()?)
         } else if self.next_operator().is_some() && (!self.at("-") || self.ahead(1).is(")")) {
             let operator = self.operator()?;
-            if self.at(")") { E::Name(operator) } else { E::RightSection(operator, self.expression()?.into()) }
+            if self.at(")") {
+                E::Name(operator)
+            } else {
+                E::RightSection(operator, self.expression()?.into())
+            }
         } else if self.at("!") && self.ahead(1).is(")") {
             E::Name(vec![self.take()])
         } else {

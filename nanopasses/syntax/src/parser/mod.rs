@@ -40,7 +40,10 @@ impl<'a, T> Parse<'a, T> {
 pub fn parse(file: FileId, text: &str) -> Parse<'_> {
     Parser::run(file, text, |parser| {
         let declarations = parser.declarations(|_| false);
-        File { declarations, imports: std::mem::take(&mut parser.imports) }
+        File {
+            declarations,
+            imports: std::mem::take(&mut parser.imports),
+        }
     })
 }
 
@@ -74,14 +77,25 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn run<T>(file: FileId, text: &'a str, whole: impl FnOnce(&mut Self) -> T) -> Parse<'a, T> {
         let fits = text.len() <= MAX_SOURCE_BYTES;
-        let mut parser = Self { tokens: lexer::tokens(file, if fits { text } else { "" }), ..Self::default() };
+        let mut parser = Self {
+            tokens: lexer::tokens(file, if fits { text } else { "" }),
+            ..Self::default()
+        };
         if !fits {
-            let message = format!("a source file may hold at most {} MiB", MAX_SOURCE_BYTES >> 20);
+            let message = format!(
+                "a source file may hold at most {} MiB",
+                MAX_SOURCE_BYTES >> 20
+            );
             let error = Diagnostic::error(Class::Limit, parser.here(), message);
             parser.complain(error.hint("pass large data to the program as an argument"));
         }
         let syntax = whole(&mut parser);
-        Parse { syntax, errors: parser.errors, tokens: parser.tokens, marks: parser.marks }
+        Parse {
+            syntax,
+            errors: parser.errors,
+            tokens: parser.tokens,
+            marks: parser.marks,
+        }
     }
 
     /// An item that nothing may follow.
@@ -95,9 +109,18 @@ impl<'a> Parser<'a> {
 
     /// Makes a node of the tokens from `start` on, unless they are one token or one node already.
     fn mark(&mut self, shape: Shape, start: Span) {
-        let mark = Mark { shape, start: start.start, end: self.position.min(self.tokens.len() - 1) };
+        let mark = Mark {
+            shape,
+            start: start.start,
+            end: self.position.min(self.tokens.len() - 1),
+        };
         let is_several = mark.end > 1 && self.tokens[mark.end - 2].span.start >= mark.start;
-        if is_several && self.marks.last().is_none_or(|last| (last.start, last.end) != (mark.start, mark.end)) {
+        if is_several
+            && self
+                .marks
+                .last()
+                .is_none_or(|last| (last.start, last.end) != (mark.start, mark.end))
+        {
             self.marks.push(mark);
         }
     }
@@ -135,7 +158,10 @@ impl<'a> Parser<'a> {
 
     /// Takes the next token as a name.
     fn take(&mut self) -> Identifier {
-        let taken = Identifier { name: self.peek().text.into(), span: self.here() };
+        let taken = Identifier {
+            name: self.peek().text.into(),
+            span: self.here(),
+        };
         self.position += 1;
         taken
     }
@@ -147,22 +173,40 @@ impl<'a> Parser<'a> {
     }
 
     /// Parses an item if `text` comes next.
-    fn after<T>(&mut self, text: &str, item: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<Option<T>> {
+    fn after<T>(
+        &mut self,
+        text: &str,
+        item: impl FnOnce(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Option<T>> {
         self.accept(text).then(|| item(self)).transpose()
     }
 
     fn expected(&self, what: &str) -> Box<Diagnostic> {
         let found = match &self.peek().kind {
-            Kind::Invalid(fault) => return Diagnostic::error(Class::Syntax, self.here(), fault).into(),
+            Kind::Invalid(fault) => {
+                return Diagnostic::error(Class::Syntax, self.here(), fault).into();
+            }
             Kind::End => "the end of the file".into(),
             Kind::Text(_) => "a string".into(),
-            _ => format!("`{}`", self.peek().text.chars().take(40).collect::<String>()),
+            _ => format!(
+                "`{}`",
+                self.peek().text.chars().take(40).collect::<String>()
+            ),
         };
-        Diagnostic::error(Class::Syntax, self.here(), format!("expected {what}, but found {found}")).into()
+        Diagnostic::error(
+            Class::Syntax,
+            self.here(),
+            format!("expected {what}, but found {found}"),
+        )
+        .into()
     }
 
     fn expect(&mut self, text: &str) -> Parsed<()> {
-        if self.accept(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
+        if self.accept(text) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{text}`")))
+        }
     }
 
     /// Expects the word that continues or closes what began at `opening`.
@@ -180,7 +224,9 @@ impl<'a> Parser<'a> {
             return Ok(());
         }
         let message = format!("the program nests more than {MAX_NESTING} levels deep here");
-        Err(Diagnostic::error(Class::Limit, self.here(), message).hint("name some of the parts with `let`").into())
+        Err(Diagnostic::error(Class::Limit, self.here(), message)
+            .hint("name some of the parts with `let`")
+            .into())
     }
 
     /// Parses an item one level deeper, and gives back the levels that the item added.
@@ -193,7 +239,11 @@ impl<'a> Parser<'a> {
     }
 
     /// Items between brackets, separated by commas. The opening bracket comes next.
-    fn list<T>(&mut self, closing: &str, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    fn list<T>(
+        &mut self,
+        closing: &str,
+        mut item: impl FnMut(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
         let opening = self.take().span;
         let in_index = std::mem::replace(&mut self.in_index, false);
         let mut items = vec![];
@@ -209,7 +259,11 @@ impl<'a> Parser<'a> {
         Ok(items)
     }
 
-    fn repeat<T>(&mut self, starts: fn(&Self) -> bool, item: fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    fn repeat<T>(
+        &mut self,
+        starts: fn(&Self) -> bool,
+        item: fn(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
         let mut items = vec![];
         while starts(self) {
             items.push(item(self)?);
@@ -218,18 +272,29 @@ impl<'a> Parser<'a> {
     }
 
     fn name(&mut self) -> Parsed<Identifier> {
-        if self.peek().kind == Kind::Name { Ok(self.take()) } else { Err(self.expected("a name")) }
+        if self.peek().kind == Kind::Name {
+            Ok(self.take())
+        } else {
+            Err(self.expected("a name"))
+        }
     }
 
     /// How many tokens spell the operator that stands at this distance, if one that can be defined does.
     fn definable_operator(&self, distance: usize) -> Option<usize> {
         let token = |offset| self.ahead(distance + offset);
         let quoted = token(0).is("`") && token(1).kind == Kind::Name && token(2).is("`");
-        if quoted { Some(3) } else { (token(0).kind == Kind::Symbol).then_some(1) }
+        if quoted {
+            Some(3)
+        } else {
+            (token(0).kind == Kind::Symbol).then_some(1)
+        }
     }
 
     fn at_operator_name(&self) -> bool {
-        self.at("(") && self.definable_operator(1).is_some_and(|length| self.ahead(1 + length).is(")"))
+        self.at("(")
+            && self
+                .definable_operator(1)
+                .is_some_and(|length| self.ahead(1 + length).is(")"))
     }
 
     /// A name, or an operator in parentheses.
@@ -246,7 +311,12 @@ impl<'a> Parser<'a> {
 
     fn operator_name(&mut self) -> Parsed<Identifier> {
         if self.at("!") {
-            return Err(Diagnostic::error(Class::Syntax, self.here(), "`!` cannot be defined as an operator").into());
+            return Err(Diagnostic::error(
+                Class::Syntax,
+                self.here(),
+                "`!` cannot be defined as an operator",
+            )
+            .into());
         }
         let (start, quoted) = (self.here(), self.accept("`"));
         let name = self.take();
@@ -259,7 +329,9 @@ impl<'a> Parser<'a> {
         let token = self.peek();
         match token.kind {
             Kind::Name => Ok(self.take()),
-            Kind::Position | Kind::Literal(_) if token.text.bytes().all(|byte| byte.is_ascii_digit()) => {
+            Kind::Position | Kind::Literal(_)
+                if token.text.bytes().all(|byte| byte.is_ascii_digit()) =>
+            {
                 Ok(self.take())
             }
             _ => Err(self.expected("a field's name")),
@@ -278,7 +350,10 @@ impl<'a> Parser<'a> {
 
     fn constructor(&mut self) -> Identifier {
         let Identifier { name, span } = self.take();
-        Identifier { name: name[1..].into(), span }
+        Identifier {
+            name: name[1..].into(),
+            span,
+        }
     }
 
     /// `#[attribute]`
@@ -296,7 +371,11 @@ impl<'a> Parser<'a> {
         }
         let Identifier { name, span } = self.take();
         let listed = self.at("(");
-        let arguments = if listed { self.nested(|parser| parser.list(")", Self::attribute_contents))? } else { vec![] };
+        let arguments = if listed {
+            self.nested(|parser| parser.list(")", Self::attribute_contents))?
+        } else {
+            vec![]
+        };
         self.mark(Shape::Tight, span);
         Ok(Attribute { name, arguments })
     }
@@ -308,6 +387,14 @@ impl<'a> Parser<'a> {
 
 /// Names a tuple's parts by their positions.
 fn positional<T>(items: Vec<T>, span: impl Fn(&T) -> Span) -> Vec<(Identifier, T)> {
-    let field = |(index, item): (usize, T)| (Identifier { name: index.to_string().into(), span: span(&item) }, item);
+    let field = |(index, item): (usize, T)| {
+        (
+            Identifier {
+                name: index.to_string().into(),
+                span: span(&item),
+            },
+            item,
+        )
+    };
     items.into_iter().enumerate().map(field).collect()
 }

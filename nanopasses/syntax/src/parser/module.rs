@@ -34,34 +34,61 @@ impl Parser<'_> {
             DeclarationKind::Module(self.name()?, self.module_function("=")?)
         };
         self.mark(Shape::Declaration, start);
-        Ok(Declaration { kind, local, attributes, damaged: self.faults > faults, span: self.since(start) })
+        Ok(Declaration {
+            kind,
+            local,
+            attributes,
+            damaged: self.faults > faults,
+            span: self.since(start),
+        })
     }
 
     fn value_declaration(&mut self) -> Parsed<DeclarationKind> {
         let entry = &*self.take().name == "entry";
-        if self.at_operator_name() || self.peek().kind == Kind::Name && self.definable_operator(1).is_none() {
-            return Ok(DeclarationKind::Value { entry, name: self.binder()?, function: self.function()?.into() });
+        if self.at_operator_name()
+            || self.peek().kind == Kind::Name && self.definable_operator(1).is_none()
+        {
+            return Ok(DeclarationKind::Value {
+                entry,
+                name: self.binder()?,
+                function: self.function()?.into(),
+            });
         }
         if !self.at_pattern() {
             return Err(self.expected("a name"));
         }
         let left = self.pattern_atom()?;
         if self.definable_operator(0).is_none() {
-            return Err(self.expected("an operator").hint("a top-level definition names one value").into());
+            return Err(self
+                .expected("an operator")
+                .hint("a top-level definition names one value")
+                .into());
         }
         let name = self.operator_name()?;
         let mut function = self.function()?;
         function.parameters.insert(0, left);
-        Ok(DeclarationKind::Value { entry, name, function: function.into() })
+        Ok(DeclarationKind::Value {
+            entry,
+            name,
+            function: function.into(),
+        })
     }
 
     fn type_binding(&mut self) -> Parsed<TypeBinding> {
         let marks = [("~", Lifting::Sizes), ("^", Lifting::Functions)];
         let keyword = self.tokens[self.position - 1].span;
-        let lifting = marks.into_iter().find(|(mark, _)| self.accept(mark)).map_or(Lifting::Unlifted, |pair| pair.1);
+        let lifting = marks
+            .into_iter()
+            .find(|(mark, _)| self.accept(mark))
+            .map_or(Lifting::Unlifted, |pair| pair.1);
         self.mark(Shape::Tight, keyword);
         let (name, parameters) = (self.name()?, self.type_parameters()?);
-        Ok(TypeBinding { name, lifting, parameters, definition: self.after("=", Self::ty)? })
+        Ok(TypeBinding {
+            name,
+            lifting,
+            parameters,
+            definition: self.after("=", Self::ty)?,
+        })
     }
 
     /// Parameters, an optional result type, `separator` and a body, as nested lambdas around an ascription.
@@ -74,15 +101,32 @@ impl Parser<'_> {
             self.mark(Shape::Item, name.span);
             self.close(")", start);
             self.mark(Shape::Brackets, start);
-            ModuleKind::Lambda(name, signature, self.nested(|parser| parser.module_function(separator))?)
+            ModuleKind::Lambda(
+                name,
+                signature,
+                self.nested(|parser| parser.module_function(separator))?,
+            )
         } else {
-            let signature = self.after(":", if separator == "=" { Self::module_type } else { Self::refined })?;
+            let signature = self.after(
+                ":",
+                if separator == "=" {
+                    Self::module_type
+                } else {
+                    Self::refined
+                },
+            )?;
             self.expect(separator)?;
             let body = self.module()?;
-            let Some(signature) = signature else { return Ok(body) };
+            let Some(signature) = signature else {
+                return Ok(body);
+            };
             ModuleKind::Ascription(body, signature)
         };
-        Ok(Module { kind, span: self.since(start) }.into())
+        Ok(Module {
+            kind,
+            span: self.since(start),
+        }
+        .into())
     }
 
     fn module(&mut self) -> Parsed<Rc<Module>> {
@@ -101,7 +145,11 @@ impl Parser<'_> {
                     return Ok(module);
                 };
                 parser.mark(Shape::Phrase, start);
-                module = Module { kind, span: parser.since(start) }.into();
+                module = Module {
+                    kind,
+                    span: parser.since(start),
+                }
+                .into();
                 parser.deepen()?;
             }
         })
@@ -120,7 +168,9 @@ impl Parser<'_> {
             self.mark(Shape::Block, start);
             ModuleKind::Structure(declarations)
         } else if self.accept("import") {
-            let Kind::Text(path) = self.peek().kind.clone() else { return Err(self.expected("a path in quotes")) };
+            let Kind::Text(path) = self.peek().kind.clone() else {
+                return Err(self.expected("a path in quotes"));
+            };
             let span = self.take().span;
             self.imports.push((path.clone(), span));
             ModuleKind::Import(path)
@@ -129,7 +179,11 @@ impl Parser<'_> {
         } else {
             return Err(self.expected("a module"));
         };
-        Ok(Module { kind, span: self.since(start) }.into())
+        Ok(Module {
+            kind,
+            span: self.since(start),
+        }
+        .into())
     }
 
     fn inside_braces(&self) -> bool {
@@ -157,7 +211,11 @@ impl Parser<'_> {
                 (None, refined)
             };
             let kind = ModuleTypeKind::Function(name, parameter, parser.module_type()?);
-            Ok(ModuleType { kind, span: parser.since(start) }.into())
+            Ok(ModuleType {
+                kind,
+                span: parser.since(start),
+            }
+            .into())
         })
     }
 
@@ -170,7 +228,11 @@ impl Parser<'_> {
             let (path, parameters) = (self.path()?, self.type_parameters()?);
             self.expect("=")?;
             let kind = ModuleTypeKind::With(signature, path, parameters, self.type_term()?);
-            signature = ModuleType { kind, span: self.since(start) }.into();
+            signature = ModuleType {
+                kind,
+                span: self.since(start),
+            }
+            .into();
         }
         Ok(signature)
     }
@@ -183,8 +245,9 @@ impl Parser<'_> {
             self.mark(Shape::Brackets, start);
             return Ok(inner);
         } else if self.accept("{") {
-            let specifications =
-                self.repeat(Self::inside_braces, |parser| parser.marked(Shape::Declaration, Self::specification))?;
+            let specifications = self.repeat(Self::inside_braces, |parser| {
+                parser.marked(Shape::Declaration, Self::specification)
+            })?;
             self.close("}", start);
             self.mark(Shape::Block, start);
             ModuleTypeKind::Signature(specifications)
@@ -193,7 +256,11 @@ impl Parser<'_> {
         } else {
             return Err(self.expected("a module type"));
         };
-        Ok(ModuleType { kind, span: self.since(start) }.into())
+        Ok(ModuleType {
+            kind,
+            span: self.since(start),
+        }
+        .into())
     }
 
     fn specification(&mut self) -> Parsed<Specification> {

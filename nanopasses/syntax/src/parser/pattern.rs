@@ -14,20 +14,28 @@ impl Parser<'_> {
         let mut pattern = if self.peek().kind == Kind::Constructor {
             let kind = PatternKind::Constructor(self.constructor().name, self.parameters()?);
             self.mark(Shape::Application, start);
-            Pattern { kind, span: self.since(start) }
+            Pattern {
+                kind,
+                span: self.since(start),
+            }
         } else {
             self.pattern_atom()?
         };
         if let Some(ty) = self.after(":", ty)? {
-            pattern = Pattern { kind: PatternKind::Ascription(pattern.into(), ty), span: self.since(start) };
+            pattern = Pattern {
+                kind: PatternKind::Ascription(pattern.into(), ty),
+                span: self.since(start),
+            };
             self.mark(Shape::Item, start);
         }
         Ok(pattern)
     }
 
     pub(super) fn at_pattern(&self) -> bool {
-        matches!(self.peek().kind, Kind::Name | Kind::Constructor | Kind::Literal(_))
-            || self.at_any(&["_", "(", "{", "#["])
+        matches!(
+            self.peek().kind,
+            Kind::Name | Kind::Constructor | Kind::Literal(_)
+        ) || self.at_any(&["_", "(", "{", "#["])
             || self.at("-") && matches!(self.ahead(1).kind, Kind::Literal(_))
     }
 
@@ -43,21 +51,31 @@ impl Parser<'_> {
             Kind::Literal(literal) => {
                 self.position += 1;
                 self.mark(Shape::Tight, start);
-                PatternKind::Literal(if negative { expression::negated(literal) } else { literal })
+                PatternKind::Literal(if negative {
+                    expression::negated(literal)
+                } else {
+                    literal
+                })
             }
             Kind::Constructor => PatternKind::Constructor(self.constructor().name, vec![]),
             Kind::Name => PatternKind::Name(self.take().name),
             _ if self.at_operator_name() => PatternKind::Name(self.binder()?.name),
             _ if self.accept("_") => PatternKind::Wildcard,
-            _ if self.at("(") => match <[Pattern; 1]>::try_from(self.nested(|parser| parser.list(")", Self::pattern))?)
-            {
+            _ if self.at("(") => match <[Pattern; 1]>::try_from(
+                self.nested(|parser| parser.list(")", Self::pattern))?,
+            ) {
                 Ok([only]) => return Ok(only),
                 Err(parts) => PatternKind::Record(positional(parts, |part| part.span)),
             },
-            _ if self.at("{") => PatternKind::Record(self.nested(|parser| parser.list("}", Self::field_pattern))?),
+            _ if self.at("{") => {
+                PatternKind::Record(self.nested(|parser| parser.list("}", Self::field_pattern))?)
+            }
             _ => return Err(self.expected("a pattern")),
         };
-        Ok(Pattern { kind, span: self.since(start) })
+        Ok(Pattern {
+            kind,
+            span: self.since(start),
+        })
     }
 
     fn field_pattern(&mut self) -> Parsed<(Identifier, Pattern)> {

@@ -19,13 +19,19 @@ impl Parser<'_> {
     /// What stands for an expression that is missing here.
     pub(super) fn missing_expression(&mut self) -> Expression {
         self.complain(*self.expected("an expression"));
-        Expression { kind: ExpressionKind::Hole, span: self.gap() }
+        Expression {
+            kind: ExpressionKind::Hole,
+            span: self.gap(),
+        }
     }
 
     /// The empty place after the last token taken.
     pub(super) fn gap(&self) -> Span {
         let last = self.tokens[self.position.saturating_sub(1).min(self.tokens.len() - 1)].span;
-        Span { start: last.end, ..last }
+        Span {
+            start: last.end,
+            ..last
+        }
     }
 
     /// The declarations up to the end of the file, or to where `ends` holds.
@@ -43,7 +49,8 @@ impl Parser<'_> {
                 Err(error) => {
                     let is_hopeless = error.class == Class::Limit;
                     self.complain(*error);
-                    (self.position, self.depth, self.in_index) = (self.position.max(first + 1), depth, false);
+                    (self.position, self.depth, self.in_index) =
+                        (self.position.max(first + 1), depth, false);
                     if is_hopeless {
                         self.position = self.tokens.len() - 1;
                     }
@@ -66,16 +73,24 @@ impl Parser<'_> {
 
     /// The name that the next declaration seems to bind.
     fn declared_name(&self) -> Option<Identifier> {
-        let name = (1..4).take_while(|at| OPENINGS.iter().any(|word| self.ahead(at - 1).is(word))).last()?;
-        let Token { kind, text, span, .. } = self.ahead(name);
-        (*kind == Kind::Name && !self.ahead(name - 1).is("open"))
-            .then(|| Identifier { name: (*text).into(), span: *span })
+        let name = (1..4)
+            .take_while(|at| OPENINGS.iter().any(|word| self.ahead(at - 1).is(word)))
+            .last()?;
+        let Token {
+            kind, text, span, ..
+        } = self.ahead(name);
+        (*kind == Kind::Name && !self.ahead(name - 1).is("open")).then(|| Identifier {
+            name: (*text).into(),
+            span: *span,
+        })
     }
 
     /// A brace in the middle of a line is more likely to end a record than a module.
     fn skip_to_declaration(&mut self, ends: fn(&Self) -> bool) {
         let start = self.here();
-        let ends = |parser: &Self| ends(parser) && (parser.here() == start || parser.peek().indentation().is_some());
+        let ends = |parser: &Self| {
+            ends(parser) && (parser.here() == start || parser.peek().indentation().is_some())
+        };
         while self.peek().kind != Kind::End && !self.at_any(&OPENINGS) && !ends(self) {
             self.position += 1;
         }

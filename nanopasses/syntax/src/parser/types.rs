@@ -5,26 +5,30 @@ use super::*;
 impl Parser<'_> {
     pub(super) fn ty(&mut self) -> Parsed<Type> {
         let start = self.here();
-        let (name, parameter) = if self.at("(") && self.ahead(1).kind == Kind::Name && self.ahead(2).is(":") {
-            self.position += 1;
-            let name = self.take();
-            self.position += 1;
-            let parameter = self.nested(Self::ty)?;
-            self.mark(Shape::Item, name.span);
-            self.close(")", start);
-            self.mark(Shape::Brackets, start);
-            self.expect("->")?;
-            (Some(name), parameter)
-        } else {
-            let term = self.type_term()?;
-            if !self.accept("->") {
-                return Ok(term);
-            }
-            (None, term)
-        };
+        let (name, parameter) =
+            if self.at("(") && self.ahead(1).kind == Kind::Name && self.ahead(2).is(":") {
+                self.position += 1;
+                let name = self.take();
+                self.position += 1;
+                let parameter = self.nested(Self::ty)?;
+                self.mark(Shape::Item, name.span);
+                self.close(")", start);
+                self.mark(Shape::Brackets, start);
+                self.expect("->")?;
+                (Some(name), parameter)
+            } else {
+                let term = self.type_term()?;
+                if !self.accept("->") {
+                    return Ok(term);
+                }
+                (None, term)
+            };
         let result = self.nested(Self::ty)?;
         self.mark(Shape::Aligned, start);
-        Ok(Type { kind: TypeKind::Function(name, parameter.into(), result.into()), span: self.since(start) })
+        Ok(Type {
+            kind: TypeKind::Function(name, parameter.into(), result.into()),
+            span: self.since(start),
+        })
     }
 
     /// A type with no arrow outside parentheses.
@@ -42,7 +46,10 @@ impl Parser<'_> {
             } else if parser.peek().kind == Kind::Constructor {
                 parser.sum_type()?
             } else if parser.peek().kind == Kind::Name {
-                TypeKind::Named(parser.path()?, parser.repeat(Self::at_type_atom, Self::type_argument)?)
+                TypeKind::Named(
+                    parser.path()?,
+                    parser.repeat(Self::at_type_atom, Self::type_argument)?,
+                )
             } else {
                 return parser.type_atom();
             };
@@ -56,7 +63,10 @@ impl Parser<'_> {
             if self.peek().kind != Kind::Constructor {
                 return Err(self.expected("a constructor, such as `#name`"));
             }
-            constructors.push((self.constructor(), self.repeat(Self::at_type_atom, Self::type_atom)?));
+            constructors.push((
+                self.constructor(),
+                self.repeat(Self::at_type_atom, Self::type_atom)?,
+            ));
         }
         Ok(TypeKind::Sum(constructors))
     }
@@ -88,7 +98,10 @@ impl Parser<'_> {
                 Ok((name, parser.ty()?))
             })?)
         } else if self.at("[") {
-            TypeKind::Array(self.size()?.map(Box::new), self.nested(Self::type_atom)?.into())
+            TypeKind::Array(
+                self.size()?.map(Box::new),
+                self.nested(Self::type_atom)?.into(),
+            )
         } else if self.peek().kind == Kind::Name {
             TypeKind::Named(self.path()?, vec![])
         } else {
@@ -104,7 +117,10 @@ impl Parser<'_> {
             _ => Shape::Tight,
         };
         self.mark(shape, start);
-        Type { kind, span: self.since(start) }
+        Type {
+            kind,
+            span: self.since(start),
+        }
     }
 
     /// `[size]` or `[]`

@@ -3,12 +3,18 @@
 use arrc_syntax::{Class, parse, tokens};
 
 fn format(text: &str) -> String {
-    arrc_syntax::format(Default::default(), text).unwrap_or_else(|errors| panic!("{errors:?} in\n{text}"))
+    arrc_syntax::format(Default::default(), text)
+        .unwrap_or_else(|errors| panic!("{errors:?} in\n{text}"))
 }
 
 fn comments(text: &str) -> Vec<&str> {
-    let lines = tokens(Default::default(), text).into_iter().flat_map(|token| token.before.lines());
-    lines.map(str::trim).filter(|line| !line.is_empty()).collect()
+    let lines = tokens(Default::default(), text)
+        .into_iter()
+        .flat_map(|token| token.before.lines());
+    lines
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .collect()
 }
 
 fn assert_is_faithful(text: &str) {
@@ -21,18 +27,21 @@ fn assert_is_faithful(text: &str) {
 
 #[test]
 fn the_tree_and_the_comments_stay_and_a_second_time_changes_nothing() {
-    crate::programs().iter().for_each(|text| assert_is_faithful(text));
+    crate::programs()
+        .iter()
+        .for_each(|text| assert_is_faithful(text));
 }
 
 #[test]
 fn a_comment_may_stand_in_any_space() {
     for program in crate::programs() {
         let all = tokens(Default::default(), &program);
-        let spaced = |(at, token): (usize, &arrc_syntax::token::Token)| match (token.is_spaced(), at % 3) {
-            (true, 0) => format!(" -- after {at}\n-- before {at}\n{}", token.text),
-            (true, _) => format!("   {}", token.text),
-            (false, _) => token.text.into(),
-        };
+        let spaced =
+            |(at, token): (usize, &arrc_syntax::token::Token)| match (token.is_spaced(), at % 3) {
+                (true, 0) => format!(" -- after {at}\n-- before {at}\n{}", token.text),
+                (true, _) => format!("   {}", token.text),
+                (false, _) => token.text.into(),
+            };
         assert_is_faithful(&all.iter().enumerate().map(spaced).collect::<String>());
     }
 }
@@ -40,13 +49,34 @@ fn a_comment_may_stand_in_any_space() {
 #[test]
 fn space_within_a_line() {
     for (text, formatted) in [
-        ("def f[n]'t(x : [ n ] t)( y:* [ ]i32 ):t=x[ 0 ]", "def f [n] 't (x: [n]t) (y: *[]i32) : t = x[0]"),
-        ("def f x=g(x)[ 1,2 ] ( + 1 )( . a )( \\ y-> ! y )", "def f x = g (x)[1, 2] (+ 1) (.a) (\\y -> !y)"),
-        ("def f x = g [x] x[ 1 : : -1 ] { a=1 , b }", "def f x = g [x] x[1::-1] {a = 1, b}"),
-        ("def f x = - - x - - 1 f32.+ ( .5 ) ` g ` 2", "def f x = - -x - -1 f32.+ ( .5) `g` 2"),
-        ("type ~ t '^ a = ? [n] . #a [n] a|#b", "type~ t '^a = ?[n].#a [n]a | #b"),
-        ("module m(P : {val x:i32}):{}={}", "module m (P: {val x : i32}) : {} = {}"),
-        ("#[ inline ] def f = #[ a (b,c) ] ( 0..<n,0 ..< n+1 )", "#[inline] def f = #[a(b, c)] (0..<n, 0 ..< n + 1)"),
+        (
+            "def f[n]'t(x : [ n ] t)( y:* [ ]i32 ):t=x[ 0 ]",
+            "def f [n] 't (x: [n]t) (y: *[]i32) : t = x[0]",
+        ),
+        (
+            "def f x=g(x)[ 1,2 ] ( + 1 )( . a )( \\ y-> ! y )",
+            "def f x = g (x)[1, 2] (+ 1) (.a) (\\y -> !y)",
+        ),
+        (
+            "def f x = g [x] x[ 1 : : -1 ] { a=1 , b }",
+            "def f x = g [x] x[1::-1] {a = 1, b}",
+        ),
+        (
+            "def f x = - - x - - 1 f32.+ ( .5 ) ` g ` 2",
+            "def f x = - -x - -1 f32.+ ( .5) `g` 2",
+        ),
+        (
+            "type ~ t '^ a = ? [n] . #a [n] a|#b",
+            "type~ t '^a = ?[n].#a [n]a | #b",
+        ),
+        (
+            "module m(P : {val x:i32}):{}={}",
+            "module m (P: {val x : i32}) : {} = {}",
+        ),
+        (
+            "#[ inline ] def f = #[ a (b,c) ] ( 0..<n,0 ..< n+1 )",
+            "#[inline] def f = #[a(b, c)] (0..<n, 0 ..< n + 1)",
+        ),
     ] {
         assert_eq!(format(text).trim_end(), formatted);
     }
@@ -96,7 +126,10 @@ def main xs =
     |> zip xs
            xs
 ";
-    let flat: String = formatted.lines().map(|line| format!("{}\n", line.trim_start())).collect();
+    let flat: String = formatted
+        .lines()
+        .map(|line| format!("{}\n", line.trim_start()))
+        .collect();
     assert_eq!(format(&flat), formatted);
 }
 
@@ -120,5 +153,8 @@ fn line_endings_are_kept_and_blank_lines_merged() {
 
 #[test]
 fn a_text_that_does_not_parse_is_refused() {
-    assert_eq!(arrc_syntax::format(Default::default(), "def f = (1").unwrap_err()[0].class, Class::Syntax);
+    assert_eq!(
+        arrc_syntax::format(Default::default(), "def f = (1").unwrap_err()[0].class,
+        Class::Syntax
+    );
 }

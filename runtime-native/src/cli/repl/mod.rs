@@ -45,11 +45,13 @@ impl Repl {
                 Some((name, rest)) if "type".starts_with(name) => session.type_of(rest),
                 Some((name, rest)) if "time".starts_with(name) => session.time(rest),
                 Some((name, rest)) if "explain".starts_with(name) => session.explain(rest),
-                Some((name, rest)) if "load".starts_with(name) => {
-                    session.load(rest.trim_matches('"').as_ref()).map(|()| String::new())
-                }
+                Some((name, rest)) if "load".starts_with(name) => session
+                    .load(rest.trim_matches('"').as_ref())
+                    .map(|()| String::new()),
                 Some((name, _)) if "help".starts_with(name) => Ok(HELP.into()),
-                Some((name, _)) => Err(Error::usage(format!("There is no command `:{name}`. `:help` lists them."))),
+                Some((name, _)) => Err(Error::usage(format!(
+                    "There is no command `:{name}`. `:help` lists them."
+                ))),
             };
             match answer {
                 Ok(text) => emit(text)?,
@@ -63,6 +65,8 @@ impl Repl {
 /// A command's name, of which the start will do, and what follows it.
 fn command(line: &str) -> Option<(&str, &str)> {
     let command = line.trim().strip_prefix(':')?;
-    let (name, rest) = command.split_once(char::is_whitespace).unwrap_or((command, ""));
+    let (name, rest) = command
+        .split_once(char::is_whitespace)
+        .unwrap_or((command, ""));
     Some((if name.is_empty() { "help" } else { name }, rest.trim()))
 }

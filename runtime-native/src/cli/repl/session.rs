@@ -29,22 +29,36 @@ static RUNNING: Mutex<Option<Cancellation>> = Mutex::new(None);
 pub enum Entered {
     Declarations(Vec<Declaration>),
     Expression,
-    Faulty { error: Box<Diagnostic>, is_unfinished: bool },
+    Faulty {
+        error: Box<Diagnostic>,
+        is_unfinished: bool,
+    },
 }
 
 impl Entered {
     /// If it is neither, the reading that got further has the error.
     pub fn of(line: &str) -> Self {
-        let (file, expression) =
-            (arrc_syntax::parse(Default::default(), line), arrc_syntax::parse_expression(Default::default(), line));
+        let (file, expression) = (
+            arrc_syntax::parse(Default::default(), line),
+            arrc_syntax::parse_expression(Default::default(), line),
+        );
         let end = file.lossless().tokens.last().map(|token| token.span);
-        let errors = match (file.errors.into_iter().next(), expression.errors.into_iter().next()) {
+        let errors = match (
+            file.errors.into_iter().next(),
+            expression.errors.into_iter().next(),
+        ) {
             (None, _) => return Self::Declarations(file.syntax.declarations),
             (_, None) => return Self::Expression,
             (Some(first), Some(second)) => [first, second],
         };
-        let error = errors.into_iter().max_by_key(Diagnostic::span).expect("there are two");
-        Self::Faulty { is_unfinished: error.span() == end, error: error.into() }
+        let error = errors
+            .into_iter()
+            .max_by_key(Diagnostic::span)
+            .expect("there are two");
+        Self::Faulty {
+            is_unfinished: error.span() == end,
+            error: error.into(),
+        }
     }
 }
 
@@ -68,8 +82,15 @@ pub struct Session<'f> {
 
 impl<'f> Session<'f> {
     pub fn new(flags: &'f Flags) -> Result<Self, Error> {
-        let interrupt = || RUNNING.lock().unwrap_or_else(PoisonError::into_inner).iter().for_each(Cancellation::cancel);
-        ctrlc::set_handler(interrupt).map_err(|error| Error::usage(format!("Cannot listen for Ctrl-C: {error}.")))?;
+        let interrupt = || {
+            RUNNING
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .iter()
+                .for_each(Cancellation::cancel)
+        };
+        ctrlc::set_handler(interrupt)
+            .map_err(|error| Error::usage(format!("Cannot listen for Ctrl-C: {error}.")))?;
         Ok(Self {
             flags,
             backend: flags.backend()?,
@@ -85,10 +106,16 @@ impl<'f> Session<'f> {
 
     pub fn load(&mut self, path: &Path) -> Result<(), Error> {
         Source::read(path)?;
-        let name = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        let stem =
-            name.strip_suffix(".fut").ok_or_else(|| Error::file("load", path, "its name does not end in .fut"))?;
-        let import = format!("import \"{}\"\n", stem.replace('\\', "\\\\").replace('"', "\\\""));
+        let name = path
+            .to_string_lossy()
+            .replace(std::path::MAIN_SEPARATOR, "/");
+        let stem = name
+            .strip_suffix(".fut")
+            .ok_or_else(|| Error::file("load", path, "its name does not end in .fut"))?;
+        let import = format!(
+            "import \"{}\"\n",
+            stem.replace('\\', "\\\\").replace('"', "\\\"")
+        );
         self.check(&import, 0)?;
         (self.declarations, self.kept) = (import, BTreeMap::new());
         Ok(())
@@ -103,7 +130,11 @@ impl<'f> Session<'f> {
 
     pub fn time(&mut self, expression: &str) -> Result<String, Error> {
         let (shown, [compiling, running]) = self.show(expression)?;
-        Ok(format!("{shown}compiled in {:.1} ms, ran in {:.3} ms\n", compiling * 1e3, running * 1e3))
+        Ok(format!(
+            "{shown}compiled in {:.1} ms, ran in {:.3} ms\n",
+            compiling * 1e3,
+            running * 1e3
+        ))
     }
 
     pub fn type_of(&mut self, expression: &str) -> Result<String, Error> {
@@ -113,35 +144,69 @@ impl<'f> Session<'f> {
             return Err(Error::rendered(Status::Invalid, &error.render(&sources)));
         }
         let start = self.declarations.len() + "def ".len();
-        let types = self.check(&format!("{}def {ENTRY} =\n{expression}\n", self.declarations), start)?;
-        let ty = types.get(&(start as u32)).ok_or_else(|| Error::usage("That is not an expression."))?;
+        let types = self.check(
+            &format!("{}def {ENTRY} =\n{expression}\n", self.declarations),
+            start,
+        )?;
+        let ty = types
+            .get(&(start as u32))
+            .ok_or_else(|| Error::usage("That is not an expression."))?;
         Ok(format!("{ty}\n"))
     }
 
     pub fn explain(&mut self, expression: &str) -> Result<String, Error> {
         self.type_of(expression)?;
-        let (source, route, mut explainer) = (self.source("", expression), self.flags.route()?, Explainer::default());
-        let compiled = source.compile(Hardware::PORTABLE, &self.options(), &mut explainer, |compiler, file| {
-            compiler.compile(file, route)
-        })?;
+        let (source, route, mut explainer) = (
+            self.source("", expression),
+            self.flags.route()?,
+            Explainer::default(),
+        );
+        let compiled = source.compile(
+            Hardware::PORTABLE,
+            &self.options(),
+            &mut explainer,
+            |compiler, file| compiler.compile(file, route),
+        )?;
         Ok(by_line(&explainer.notes(), &compiled.sources))
     }
 
     /// Tells of the warnings from the offset `new` on, and gives the type at each offset where a name starts.
     fn check(&mut self, text: &str, new: usize) -> Result<BTreeMap<u32, String>, Error> {
-        let found = examine(&arrc_pipeline::Source { name: NAME.into(), text: text.into() }, &Files);
+        let found = examine(
+            &arrc_pipeline::Source {
+                name: NAME.into(),
+                text: text.into(),
+            },
+            &Files,
+        );
         let is_own = |span: &Span| &*found.sources.file(span.file).name == NAME;
         let is_new = |diagnostic: &&Diagnostic| {
-            diagnostic.is_error() || diagnostic.span().is_some_and(|span| is_own(&span) && span.start as usize >= new)
+            diagnostic.is_error()
+                || diagnostic
+                    .span()
+                    .is_some_and(|span| is_own(&span) && span.start as usize >= new)
         };
-        let rendered: Vec<String> =
-            found.diagnostics.iter().filter(is_new).map(|each| each.render(&found.sources)).collect();
+        let rendered: Vec<String> = found
+            .diagnostics
+            .iter()
+            .filter(is_new)
+            .map(|each| each.render(&found.sources))
+            .collect();
         if found.diagnostics.iter().any(Diagnostic::is_error) {
             return Err(Error::rendered(Status::Invalid, &rendered.join("\n")));
         }
         tell(rendered.join("\n"));
-        for file in found.sources.files().iter().filter(|file| &*file.name != NAME) {
-            if self.imported.insert(file.name.clone(), file.text.clone()).is_some_and(|old| old != file.text) {
+        for file in found
+            .sources
+            .files()
+            .iter()
+            .filter(|file| &*file.name != NAME)
+        {
+            if self
+                .imported
+                .insert(file.name.clone(), file.text.clone())
+                .is_some_and(|old| old != file.text)
+            {
                 self.kept.clear();
             }
         }
@@ -157,8 +222,10 @@ impl<'f> Session<'f> {
     /// After an error, the session is as it was.
     fn declare_all(&mut self, line: &str, declarations: &[Declaration]) -> Result<String, Error> {
         let before = (self.declarations.clone(), self.kept.clone());
-        let shown: Result<String, Error> =
-            declarations.iter().map(|declaration| self.declare(line, declaration)).collect();
+        let shown: Result<String, Error> = declarations
+            .iter()
+            .map(|declaration| self.declare(line, declaration))
+            .collect();
         shown.inspect_err(|_| (self.declarations, self.kept) = before)
     }
 
@@ -188,9 +255,9 @@ impl<'f> Session<'f> {
     /// One that no entry point could give, such as a polymorphic one, has no value to keep.
     fn constant(&self, expression: &str) -> Result<Option<(String, Vec<Array>)>, Error> {
         match self.evaluate(expression) {
-            Ok(Evaluated { signature, leaves, .. }) => {
-                Ok(parameter_type(&signature.result, &leaves).map(|ty| (ty, leaves)))
-            }
+            Ok(Evaluated {
+                signature, leaves, ..
+            }) => Ok(parameter_type(&signature.result, &leaves).map(|ty| (ty, leaves))),
             Err(error) if error.status() == Status::Invalid => Ok(None),
             Err(error) => Err(error),
         }
@@ -201,36 +268,82 @@ impl<'f> Session<'f> {
         if ty.contains("->") {
             return Ok((format!("a function of type {ty}"), [0.0; 2]));
         }
-        let Evaluated { signature, leaves, seconds } = self.evaluate(expression)?;
-        if leaves.iter().map(|leaf| leaf.shape().iter().product::<usize>()).sum::<usize>() > MOST_PRINTED {
-            let ty = parameter_type(&signature.result, &leaves).unwrap_or_else(|| ty.trim_end().into());
-            return Ok((format!("a value of type {ty}, too large to print\n"), seconds));
+        let Evaluated {
+            signature,
+            leaves,
+            seconds,
+        } = self.evaluate(expression)?;
+        if leaves
+            .iter()
+            .map(|leaf| leaf.shape().iter().product::<usize>())
+            .sum::<usize>()
+            > MOST_PRINTED
+        {
+            let ty =
+                parameter_type(&signature.result, &leaves).unwrap_or_else(|| ty.trim_end().into());
+            return Ok((
+                format!("a value of type {ty}, too large to print\n"),
+                seconds,
+            ));
         }
-        let text = String::from_utf8_lossy(&write_results(&signature, &leaves, Style::Text)).into_owned();
+        let text =
+            String::from_utf8_lossy(&write_results(&signature, &leaves, Style::Text)).into_owned();
         Ok((
-            if signature.results().len() > 1 { format!("({})\n", text.trim_end().replace('\n', ", ")) } else { text },
+            if signature.results().len() > 1 {
+                format!("({})\n", text.trim_end().replace('\n', ", "))
+            } else {
+                text
+            },
             seconds,
         ))
     }
 
     fn source(&self, parameters: &str, expression: &str) -> Source {
-        Source::from_text(NAME, format!("{}entry {ENTRY}{parameters} =\n{expression}\n", self.declarations))
+        Source::from_text(
+            NAME,
+            format!(
+                "{}entry {ENTRY}{parameters} =\n{expression}\n",
+                self.declarations
+            ),
+        )
     }
 
     fn options(&self) -> Options {
-        Options { entry: Some(ENTRY.into()), ..self.flags.options() }
+        Options {
+            entry: Some(ENTRY.into()),
+            ..self.flags.options()
+        }
     }
 
     fn evaluate(&self, expression: &str) -> Result<Evaluated, Error> {
         let (started, tokens) = (now(), arrc_syntax::tokens(Default::default(), expression));
-        let named: Vec<_> =
-            self.kept.iter().filter(|(name, _)| tokens.iter().any(|token| token.text == *name)).collect();
-        let parameters: String = named.iter().map(|(name, (ty, _))| format!(" ({name}: {ty})")).collect();
-        let compile =
-            |parameters| Program::compile(&self.source(parameters, expression), &self.backend, &self.options());
+        let named: Vec<_> = self
+            .kept
+            .iter()
+            .filter(|(name, _)| tokens.iter().any(|token| token.text == *name))
+            .collect();
+        let parameters: String = named
+            .iter()
+            .map(|(name, (ty, _))| format!(" ({name}: {ty})"))
+            .collect();
+        let compile = |parameters| {
+            Program::compile(
+                &self.source(parameters, expression),
+                &self.backend,
+                &self.options(),
+            )
+        };
         let (mut program, arguments) = match compile(&parameters) {
-            Err(error) if error.status() == Status::Invalid && !named.is_empty() => (compile("")?, vec![]),
-            program => (program?, named.iter().flat_map(|(_, (_, leaves))| leaves.clone()).collect()),
+            Err(error) if error.status() == Status::Invalid && !named.is_empty() => {
+                (compile("")?, vec![])
+            }
+            program => (
+                program?,
+                named
+                    .iter()
+                    .flat_map(|(_, (_, leaves))| leaves.clone())
+                    .collect(),
+            ),
         };
         let compiled = now();
         *RUNNING.lock().unwrap_or_else(PoisonError::into_inner) = Some(program.cancellation());
@@ -245,9 +358,9 @@ impl<'f> Session<'f> {
 
 fn may_hide(declaration: &Declaration, hidden: &str) -> bool {
     match &declaration.kind {
-        DeclarationKind::Value { name, .. } | DeclarationKind::Module(name, _) | DeclarationKind::Lost(name) => {
-            &*name.name == hidden
-        }
+        DeclarationKind::Value { name, .. }
+        | DeclarationKind::Module(name, _)
+        | DeclarationKind::Lost(name) => &*name.name == hidden,
         DeclarationKind::Open(_) => true,
         DeclarationKind::Type(_) | DeclarationKind::ModuleType(..) => false,
     }
@@ -259,12 +372,27 @@ fn parameter_type(ty: &ValueType, leaves: &[Array]) -> Option<String> {
         Some(match ty {
             ValueType::Scalar(element) => leaves.split_off_first().map(|_| element.to_string())?,
             ValueType::Array(_, row) => {
-                format!("[{}]{}", leaves.first()?.shape()[depth], written(row, depth + 1, leaves)?)
+                format!(
+                    "[{}]{}",
+                    leaves.first()?.shape()[depth],
+                    written(row, depth + 1, leaves)?
+                )
             }
-            ValueType::Record(fields) if fields.is_empty() => leaves.split_off_first().map(|_| "()".into())?,
+            ValueType::Record(fields) if fields.is_empty() => {
+                leaves.split_off_first().map(|_| "()".into())?
+            }
             ValueType::Record(fields) => {
-                let field = |(name, ty): &(String, _)| Some(format!("{name}: {}", written(ty, depth, leaves)?));
-                format!("{{{}}}", fields.iter().map(field).collect::<Option<Vec<_>>>()?.join(", "))
+                let field = |(name, ty): &(String, _)| {
+                    Some(format!("{name}: {}", written(ty, depth, leaves)?))
+                };
+                format!(
+                    "{{{}}}",
+                    fields
+                        .iter()
+                        .map(field)
+                        .collect::<Option<Vec<_>>>()?
+                        .join(", ")
+                )
             }
             ValueType::Sum(_) | ValueType::Opaque(..) => return None,
         })

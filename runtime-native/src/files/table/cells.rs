@@ -32,19 +32,40 @@ pub enum Event<'a> {
 impl<R: BufRead> Cells<R> {
     /// A space stands for any run of spaces.
     pub fn new(input: R, delimiter: u8, skips_comments: bool) -> Self {
-        let (parser, buffer) = (csv_core::ReaderBuilder::new().delimiter(delimiter).build(), vec![0; 256]);
-        Self { input, parser, delimiter, buffer, line: 0, column: 0, fields: 0, is_comment: false, skips_comments }
+        let (parser, buffer) = (
+            csv_core::ReaderBuilder::new().delimiter(delimiter).build(),
+            vec![0; 256],
+        );
+        Self {
+            input,
+            parser,
+            delimiter,
+            buffer,
+            line: 0,
+            column: 0,
+            fields: 0,
+            is_comment: false,
+            skips_comments,
+        }
     }
 
     /// Shows `visit` every cell and every end of a row, each with its line.
-    pub fn visit(mut self, mut visit: impl FnMut(u64, Event) -> Result<(), String>) -> Result<(), String> {
+    pub fn visit(
+        mut self,
+        mut visit: impl FnMut(u64, Event) -> Result<(), String>,
+    ) -> Result<(), String> {
         while let Some((length, ends_row)) = self.field().map_err(|error| error.to_string())? {
             let text = &self.buffer[..length];
             if self.column == 0 && !self.is_comment {
                 self.is_comment = self.skips_comments && is_comment(text);
             }
             // A lone empty field was written as `""`, and DOS ends a file with control-Z.
-            let is_blank = || length > 0 && text.iter().all(|byte| byte.is_ascii_whitespace() || *byte == 0x1a);
+            let is_blank = || {
+                length > 0
+                    && text
+                        .iter()
+                        .all(|byte| byte.is_ascii_whitespace() || *byte == 0x1a)
+            };
             let is_gap = if self.delimiter == b' ' {
                 length == 0 || is_blank()
             } else {
@@ -52,7 +73,13 @@ impl<R: BufRead> Cells<R> {
             };
             self.fields += 1;
             if !self.is_comment && !is_gap {
-                visit(self.line, Event::Cell { column: self.column, text })?;
+                visit(
+                    self.line,
+                    Event::Cell {
+                        column: self.column,
+                        text,
+                    },
+                )?;
                 self.column += 1;
             }
             if ends_row {
@@ -70,7 +97,8 @@ impl<R: BufRead> Cells<R> {
         let mut length = 0;
         loop {
             let input = self.input.fill_buf()?;
-            let (outcome, read, written) = self.parser.read_field(input, &mut self.buffer[length..]);
+            let (outcome, read, written) =
+                self.parser.read_field(input, &mut self.buffer[length..]);
             let ends_line = input[..read].last() == Some(&b'\n');
             self.input.consume(read);
             length += written;

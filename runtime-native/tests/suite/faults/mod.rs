@@ -19,24 +19,54 @@ def main n = loop total = 0 for i < 3 do total + i64.u32 (opaque (replicate (n +
 static LOADERS: LazyLock<(String, String)> = LazyLock::new(|| {
     LazyLock::force(&DEVICE);
     let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
-    let line = maps.lines().find(|line| line.contains("/libvulkan.so")).expect("the adapter is Vulkan's");
+    let line = maps
+        .lines()
+        .find(|line| line.contains("/libvulkan.so"))
+        .expect("the adapter is Vulkan's");
     let folder = concat!(env!("CARGO_TARGET_TMPDIR"), "/faulty-loader");
     std::fs::create_dir_all(folder).unwrap();
     let mut rustc = Command::new("rustc");
-    rustc.args(["--edition=2024", "--crate-type=cdylib", "-o", &format!("{folder}/libvulkan.so.1")]);
+    rustc.args([
+        "--edition=2024",
+        "--crate-type=cdylib",
+        "-o",
+        &format!("{folder}/libvulkan.so.1"),
+    ]);
     assert!(
-        rustc.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/faults/loader.rs")).status().unwrap().success()
+        rustc
+            .arg(concat!(
+                env!("CARGO_MANIFEST_DIR"),
+                "/tests/suite/faults/loader.rs"
+            ))
+            .status()
+            .unwrap()
+            .success()
     );
     (folder.into(), line[line.find('/').unwrap()..].into())
 });
 
 fn with_fault(fault: &str, line: &str) -> Ran {
     let folder = Folder::with(
-        &[("steps.fut", STEPS), ("again.fut", STEPS), ("growing.fut", GROWING)]
-            .map(|(name, text)| (name, text.as_bytes())),
+        &[
+            ("steps.fut", STEPS),
+            ("again.fut", STEPS),
+            ("growing.fut", GROWING),
+        ]
+        .map(|(name, text)| (name, text.as_bytes())),
     );
-    let ran = folder.arrc_with(line, "", &[("FAULT", fault), ("LD_LIBRARY_PATH", &LOADERS.0), ("LOADER", &LOADERS.1)]);
-    assert!(ran.said.contains("the fault struck") && !ran.said.contains("panic"), "{fault}: {ran:?}");
+    let ran = folder.arrc_with(
+        line,
+        "",
+        &[
+            ("FAULT", fault),
+            ("LD_LIBRARY_PATH", &LOADERS.0),
+            ("LOADER", &LOADERS.1),
+        ],
+    );
+    assert!(
+        ran.said.contains("the fault struck") && !ran.said.contains("panic"),
+        "{fault}: {ran:?}"
+    );
     ran
 }
 
@@ -63,7 +93,11 @@ fn the_next_call_has_a_new_device() {
 fn under_auto_the_processor_finishes_the_call() {
     let costs = "--param arrc.start_microseconds=0 --param arrc.processor_rate=1";
     for fault in ["drop 2", "lose 2", "wait 1"] {
-        with_fault(fault, &format!("run --backend auto --tune-for gpu {costs} steps.fut 300")).gives("301i64");
+        with_fault(
+            fault,
+            &format!("run --backend auto --tune-for gpu {costs} steps.fut 300"),
+        )
+        .gives("301i64");
     }
 }
 

@@ -4,7 +4,9 @@ use crate::command_line::Folder;
 fn files_are_formatted_in_place_unless_they_do_not_parse() {
     let folder = Folder::with(&[("bad.fut", b"def f=(1"), ("notes.txt", b"def  f=1")]);
     folder.write("more/good.fut", "-- ok\ndef  f=1");
-    folder.arrc("fmt --check more").ends(1, "good.fut is not formatted, from line 2");
+    folder
+        .arrc("fmt --check more")
+        .ends(1, "good.fut is not formatted, from line 2");
     assert_eq!(folder.read("more/good.fut"), "-- ok\ndef  f=1");
     folder.arrc("fmt .").ends(1, "error[syntax]");
     assert_eq!(
@@ -27,7 +29,10 @@ fn a_link_stays_a_link_and_a_file_keeps_its_permissions() {
     folder.arrc("fmt link.fut").gives("");
     assert!(link.is_symlink());
     assert_eq!(
-        (folder.read("real.fut"), real.metadata().unwrap().permissions().mode() & 0o777),
+        (
+            folder.read("real.fut"),
+            real.metadata().unwrap().permissions().mode() & 0o777
+        ),
         ("def f = 1\n".into(), 0o754)
     );
 }

@@ -22,7 +22,10 @@ fn declarations_stay_and_may_be_replaced() {
 
 #[test]
 fn a_constant_is_computed_once() {
-    let ran = repl(&Folder::with(&[]), "def xs = #[trace(made)] iota 3\ndef ys = map (+ 1) xs\nmap2 (+) xs ys\n");
+    let ran = repl(
+        &Folder::with(&[]),
+        "def xs = #[trace(made)] iota 3\ndef ys = map (+ 1) xs\nmap2 (+) xs ys\n",
+    );
     ran.ends(0, "[1i64, 3i64, 5i64]");
     assert_eq!(ran.said.matches("made").count(), 1);
 }
@@ -48,12 +51,20 @@ fn an_error_loses_nothing() {
 
 #[test]
 fn a_file_is_loaded_timed_and_explained() {
-    let folder = Folder::with(&[("my file.fut", b"def squares n = map (\\x -> x * x) (iota n)")]);
+    let folder = Folder::with(&[(
+        "my file.fut",
+        b"def squares n = map (\\x -> x * x) (iota n)",
+    )]);
     let ran = repl(
         &folder,
         "def gone = 1\n:load my file.fut\n:time squares 3\nsquares 100000\n:explain i64.sum (squares 1000)\ngone\n:q\n7\n",
     );
-    for words in ["[0i64, 1i64, 4i64]\ncompiled in", "[100000]i64, too large", "fused", "unknown name `gone`"] {
+    for words in [
+        "[0i64, 1i64, 4i64]\ncompiled in",
+        "[100000]i64, too large",
+        "fused",
+        "unknown name `gone`",
+    ] {
         ran.ends(0, words);
     }
     assert!(!ran.output.contains("7i32"));

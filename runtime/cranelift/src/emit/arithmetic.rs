@@ -10,14 +10,20 @@ use cranelift_codegen::ir::{InstBuilder, Value, types::*};
 impl Emitter<'_, '_> {
     /// Applies an operator to scalars, at the type of the first.
     pub fn apply(&mut self, operator: Operator, ty: ScalarType, values: &[Value]) -> Value {
-        let direct = self.on_any(operator, ty, values).or_else(|| self.on_scalars(operator, ty, values));
+        let direct = self
+            .on_any(operator, ty, values)
+            .or_else(|| self.on_scalars(operator, ty, values));
         direct.unwrap_or_else(|| self.by_definition(operator, ty, values))
     }
 
     fn by_definition(&mut self, operator: Operator, ty: ScalarType, values: &[Value]) -> Value {
-        let mut words = vec![self.word((operator.resolve(ty) as *const ()).expose_provenance() as i64)];
+        let mut words =
+            vec![self.word((operator.resolve(ty) as *const ()).expose_provenance() as i64)];
         words.extend(values.iter().map(|value| self.bits(*value)));
-        let (bits, result) = (self.call_support(support::apply as _, &words), machine_type(operator.result_type(ty)));
+        let (bits, result) = (
+            self.call_support(support::apply as _, &words),
+            machine_type(operator.result_type(ty)),
+        );
         let bits = self.resize(result.as_int(), bits, false);
         self.reinterpret(result, bits)
     }
@@ -25,7 +31,11 @@ impl Emitter<'_, '_> {
     /// A number of the same type as `model`, in every lane if that has several.
     fn like(&mut self, model: Value, ty: ScalarType, number: f64) -> Value {
         let (value, own) = (Scalar::from_f64(ty, number), self.type_of(model));
-        if own.is_vector() { self.repeated(own, value) } else { self.constant(value) }
+        if own.is_vector() {
+            self.repeated(own, value)
+        } else {
+            self.constant(value)
+        }
     }
 
     fn choose(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
@@ -38,13 +48,25 @@ impl Emitter<'_, '_> {
 
     /// Whether a float's size compares with infinity in this way.
     pub fn against_infinity(&mut self, comparison: FloatCC, ty: ScalarType, value: Value) -> Value {
-        let (size, infinity) = (self.code.ins().fabs(value), self.like(value, ty, f64::INFINITY));
+        let (size, infinity) = (
+            self.code.ins().fabs(value),
+            self.like(value, ty, f64::INFINITY),
+        );
         self.code.ins().fcmp(comparison, size, infinity)
     }
 
     /// The operators that are written alike for a scalar and for one register of a vector.
-    pub fn on_any(&mut self, operator: Operator, ty: ScalarType, values: &[Value]) -> Option<Value> {
-        let (a, b, c) = (values[0], values[values.len().min(2) - 1], values[values.len() - 1]);
+    pub fn on_any(
+        &mut self,
+        operator: Operator,
+        ty: ScalarType,
+        values: &[Value],
+    ) -> Option<Value> {
+        let (a, b, c) = (
+            values[0],
+            values[values.len().min(2) - 1],
+            values[values.len() - 1],
+        );
         match (operator, ty) {
             (Operator::Select, _) => Some(self.choose(c, a, b)),
             (Operator::Bitcast(to), _) => {
@@ -57,7 +79,12 @@ impl Emitter<'_, '_> {
         }
     }
 
-    fn on_floats(&mut self, operator: Operator, ty: ScalarType, [a, b, c]: [Value; 3]) -> Option<Value> {
+    fn on_floats(
+        &mut self,
+        operator: Operator,
+        ty: ScalarType,
+        [a, b, c]: [Value; 3],
+    ) -> Option<Value> {
         use Operator::*;
         let rounds = self.processor.has_round();
         Some(match operator {
@@ -94,12 +121,16 @@ impl Emitter<'_, '_> {
             Min | Max => {
                 let (low, high) = if operator == Min { (b, a) } else { (a, b) };
                 let better = self.code.ins().fcmp(FloatCC::LessThan, low, high);
-                let (best, missing) = (self.choose(better, b, a), self.code.ins().fcmp(FloatCC::Unordered, a, a));
+                let (best, missing) = (
+                    self.choose(better, b, a),
+                    self.code.ins().fcmp(FloatCC::Unordered, a, a),
+                );
                 self.choose(missing, b, best)
             }
             ChainMultiply => {
                 let (zero, product) = (self.like(a, ty, 0.0), self.code.ins().fmul(a, b));
-                let [a, b] = [a, b].map(|factor| self.code.ins().fcmp(FloatCC::NotEqual, factor, zero));
+                let [a, b] =
+                    [a, b].map(|factor| self.code.ins().fcmp(FloatCC::NotEqual, factor, zero));
                 let both = self.code.ins().band(a, b);
                 let both = self.reinterpret(self.type_of(product), both);
                 self.code.ins().band(product, both)
@@ -108,10 +139,22 @@ impl Emitter<'_, '_> {
         })
     }
 
-    fn on_integers(&mut self, operator: Operator, ty: ScalarType, a: Value, b: Value) -> Option<Value> {
+    fn on_integers(
+        &mut self,
+        operator: Operator,
+        ty: ScalarType,
+        a: Value,
+        b: Value,
+    ) -> Option<Value> {
         use Operator::*;
         let (signed, own) = (ty.is_signed(), self.type_of(a));
-        let order = |comparison: IntCC| if signed { comparison } else { comparison.unsigned() };
+        let order = |comparison: IntCC| {
+            if signed {
+                comparison
+            } else {
+                comparison.unsigned()
+            }
+        };
         Some(match operator {
             Add => self.code.ins().iadd(a, b),
             Subtract => self.code.ins().isub(a, b),
@@ -126,7 +169,9 @@ impl Emitter<'_, '_> {
             And => self.code.ins().band(a, b),
             Or => self.code.ins().bor(a, b),
             Xor => self.code.ins().bxor(a, b),
-            Not if ty == ScalarType::Bool && !own.is_vector() => self.code.ins().icmp_imm_u(IntCC::Equal, a, 0),
+            Not if ty == ScalarType::Bool && !own.is_vector() => {
+                self.code.ins().icmp_imm_u(IntCC::Equal, a, 0)
+            }
             Not => self.code.ins().bnot(a),
             ShiftLeft => self.code.ins().ishl(a, b),
             ShiftRight if signed => self.code.ins().sshr(a, b),
@@ -134,12 +179,20 @@ impl Emitter<'_, '_> {
             Equal => self.code.ins().icmp(IntCC::Equal, a, b),
             NotEqual => self.code.ins().icmp(IntCC::NotEqual, a, b),
             Less => self.code.ins().icmp(order(IntCC::SignedLessThan), a, b),
-            LessEqual => self.code.ins().icmp(order(IntCC::SignedLessThanOrEqual), a, b),
+            LessEqual => self
+                .code
+                .ins()
+                .icmp(order(IntCC::SignedLessThanOrEqual), a, b),
             _ => return None,
         })
     }
 
-    fn on_scalars(&mut self, operator: Operator, ty: ScalarType, values: &[Value]) -> Option<Value> {
+    fn on_scalars(
+        &mut self,
+        operator: Operator,
+        ty: ScalarType,
+        values: &[Value],
+    ) -> Option<Value> {
         use Operator::*;
         let (a, b) = (values[0], values[values.len() - 1]);
         let count = match operator {
@@ -170,7 +223,10 @@ impl Emitter<'_, '_> {
             (Ty::F32, Ty::F64) => self.code.ins().fpromote(own, value),
             (Ty::F64, Ty::F32) => self.code.ins().fdemote(own, value),
             (Ty::F32 | Ty::F64, Ty::I32 | Ty::I64) => {
-                let (finite, zero) = (self.against_infinity(FloatCC::LessThan, from, value), self.code.ins().iconst(own, 0));
+                let (finite, zero) = (
+                    self.against_infinity(FloatCC::LessThan, from, value),
+                    self.code.ins().iconst(own, 0),
+                );
                 let saturated = self.code.ins().fcvt_to_sint_sat(own, value);
                 self.code.ins().select(finite, saturated, zero)
             }

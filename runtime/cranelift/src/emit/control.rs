@@ -26,11 +26,17 @@ pub fn emit<'a>(
     let [entry, failed, faulted] = [(); 3].map(|()| code.create_block());
     code.append_block_params_for_function_params(entry);
     code.append_block_param(faulted, I64);
-    [failed, faulted].into_iter().for_each(|block| code.set_cold_block(block));
+    [failed, faulted]
+        .into_iter()
+        .for_each(|block| code.set_cold_block(block));
     code.switch_to_block(entry);
     let [context, words, task] = [0, 1, 2].map(|position| code.block_params(entry)[position]);
     let mut emitter = Emitter {
-        scratch: code.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 8, 3)),
+        scratch: code.create_sized_stack_slot(StackSlotData::new(
+            StackSlotKind::ExplicitSlot,
+            8,
+            3,
+        )),
         support: code.import_signature(words_signature(processor, 4)),
         code,
         processor,
@@ -55,7 +61,12 @@ pub fn emit<'a>(
         }
     }
     emitter.statements(unit.body);
-    let results: Vec<Value> = unit.body.results.iter().map(|result| emitter.scalar(*result)).collect();
+    let results: Vec<Value> = unit
+        .body
+        .results
+        .iter()
+        .map(|result| emitter.scalar(*result))
+        .collect();
     emitter.store_words(words, &results);
     let status = emitter.word(0);
     emitter.code.ins().return_(&[status]);
@@ -66,17 +77,31 @@ pub fn emit<'a>(
 
 impl<'a> Emitter<'a, '_> {
     fn statements(&mut self, block: &'a Block) {
-        stacker::maybe_grow(1 << 17, 1 << 22, || block.statements.iter().for_each(|statement| self.statement(statement)));
+        stacker::maybe_grow(1 << 17, 1 << 22, || {
+            block
+                .statements
+                .iter()
+                .for_each(|statement| self.statement(statement))
+        });
     }
 
-    fn statement(&mut self, Statement { results, expression }: &'a Statement) {
+    fn statement(
+        &mut self,
+        Statement {
+            results,
+            expression,
+        }: &'a Statement,
+    ) {
         match expression {
             Expression::Apply(operator, operands) => {
                 let ty = self.ty(operands[0]).element();
                 let held = match self.ty(results[0]).lanes() {
                     Some(lanes) => Held::Vector(self.apply_to_vectors(*operator, operands, lanes)),
                     None => {
-                        let values: Vec<Value> = operands.iter().map(|operand| self.scalar(*operand)).collect();
+                        let values: Vec<Value> = operands
+                            .iter()
+                            .map(|operand| self.scalar(*operand))
+                            .collect();
                         Held::Scalar(self.apply(*operator, ty, &values))
                     }
                 };
@@ -105,37 +130,89 @@ impl<'a> Emitter<'a, '_> {
             }
             Expression::Length(buffer) => self.define(results[0], self.buffer(*buffer).length),
             Expression::Load { buffer, index } => self.load(results[0], *buffer, *index),
-            Expression::Store { buffer, index, value, combine } => self.store(*buffer, *index, *value, *combine),
-            Expression::Check { condition, check, values } => {
-                let (condition, types) = (self.scalar(*condition), values.iter().map(|value| self.ty(*value).element()));
+            Expression::Store {
+                buffer,
+                index,
+                value,
+                combine,
+            } => self.store(*buffer, *index, *value, *combine),
+            Expression::Check {
+                condition,
+                check,
+                values,
+            } => {
+                let (condition, types) = (
+                    self.scalar(*condition),
+                    values.iter().map(|value| self.ty(*value).element()),
+                );
                 self.require(condition, Fault::Check(*check, types.collect()), values);
             }
             Expression::Assume(condition) => {
                 let condition = self.scalar(*condition);
                 self.assume(condition);
             }
-            Expression::If { condition, then, otherwise } => self.branch(*condition, [then, otherwise], results),
-            Expression::For { start, end, initial, body, .. } => self.count([*start, *end], initial, body, results),
+            Expression::If {
+                condition,
+                then,
+                otherwise,
+            } => self.branch(*condition, [then, otherwise], results),
+            Expression::For {
+                start,
+                end,
+                initial,
+                body,
+                ..
+            } => self.count([*start, *end], initial, body, results),
             Expression::While { initial, body } => self.repeat(initial, body, results),
-            Expression::Sweep { start, end, lanes, initial, body, .. } => self.sweep([*start, *end], *lanes, initial, body, results),
+            Expression::Sweep {
+                start,
+                end,
+                lanes,
+                initial,
+                body,
+                ..
+            } => self.sweep([*start, *end], *lanes, initial, body, results),
             Expression::Parallel { tasks, body, .. } => self.parallel(*tasks, body),
-            Expression::Call { function, arguments, site } => {
-                let values: Vec<Value> = arguments.iter().map(|argument| self.scalar(*argument)).collect();
-                let site = keep(&mut self.tables.calls, CallSite { function: *function, results: results.len(), site: *site });
+            Expression::Call {
+                function,
+                arguments,
+                site,
+            } => {
+                let values: Vec<Value> = arguments
+                    .iter()
+                    .map(|argument| self.scalar(*argument))
+                    .collect();
+                let site = keep(
+                    &mut self.tables.calls,
+                    CallSite {
+                        function: *function,
+                        results: results.len(),
+                        site: *site,
+                    },
+                );
                 let (site, words) = (self.word(site), self.pass(&values, results.len()));
                 self.try_support(support::call as _, [site, words, words]);
                 self.load_words(words, 0, results);
             }
-            Expression::Routine { routine, arguments, site } => self.routine(expression, (routine, arguments, *site), results),
+            Expression::Routine {
+                routine,
+                arguments,
+                site,
+            } => self.routine(expression, (routine, arguments, *site), results),
             Expression::Release(buffer) => self.release(*buffer),
-            Expression::Retain(buffer) => drop(self.call_support(support::retain as _, &[self.buffer(*buffer).slot])),
+            Expression::Retain(buffer) => {
+                drop(self.call_support(support::retain as _, &[self.buffer(*buffer).slot]))
+            }
         }
     }
 
     /// A block with a parameter for each register of these variables.
     fn meeting(&mut self, variables: &[Variable]) -> ir::Block {
         let block = self.code.create_block();
-        for ty in variables.iter().flat_map(|variable| register_types(self.function.types[variable.index()])) {
+        for ty in variables
+            .iter()
+            .flat_map(|variable| register_types(self.function.types[variable.index()]))
+        {
             self.code.append_block_param(block, ty);
         }
         block
@@ -178,8 +255,14 @@ impl<'a> Emitter<'a, '_> {
             _ if arm.runs_seldom() => self.cold_block(),
             _ => self.code.create_block(),
         });
-        self.code.ins().brif(condition, starts[0], &[], starts[1], &[]);
-        for (arm, start) in arms.into_iter().zip(starts).filter(|(_, start)| *start != end) {
+        self.code
+            .ins()
+            .brif(condition, starts[0], &[], starts[1], &[]);
+        for (arm, start) in arms
+            .into_iter()
+            .zip(starts)
+            .filter(|(_, start)| *start != end)
+        {
             self.code.switch_to_block(start);
             let values = self.run(arm);
             self.code.ins().jump(end, &arguments(&values));
@@ -189,7 +272,9 @@ impl<'a> Emitter<'a, '_> {
 
     fn poll(&mut self) {
         let context = self.context;
-        let flag = self.derived(context, Derived::Flag, |code| code.ins().load(I64, FIXED, context, 0));
+        let flag = self.derived(context, Derived::Flag, |code| {
+            code.ins().load(I64, FIXED, context, 0)
+        });
         let flag = self.parked(flag);
         let cancelled = self.code.ins().atomic_load(I8, TRUSTED, flag);
         let goes_on = self.code.ins().icmp_imm_u(IntCC::Equal, cancelled, 0);
@@ -202,7 +287,10 @@ impl<'a> Emitter<'a, '_> {
             return self.poll();
         }
         if self.type_of(counter).bits() > 16 {
-            let low = self.code.ins().band_imm_u(counter, i64::from(POLL_PERIOD - u32::from(step).next_power_of_two()));
+            let low = self.code.ins().band_imm_u(
+                counter,
+                i64::from(POLL_PERIOD - u32::from(step).next_power_of_two()),
+            );
             self.usually(low, |_| (), Self::poll);
         }
     }
@@ -218,7 +306,13 @@ impl<'a> Emitter<'a, '_> {
         let given = self.code.block_params(exit).len();
         let decide = |this: &mut Self, state: &[Value]| {
             let goes_on = test(this, state);
-            this.code.ins().brif(goes_on, head, &arguments(state), exit, &arguments(&state[state.len() - given..]));
+            this.code.ins().brif(
+                goes_on,
+                head,
+                &arguments(state),
+                exit,
+                &arguments(&state[state.len() - given..]),
+            );
         };
         let first = self.carry(first);
         decide(self, &first);
@@ -228,9 +322,19 @@ impl<'a> Emitter<'a, '_> {
         self.meet(exit, results);
     }
 
-    fn count(&mut self, [start, end]: [Operand; 2], initial: &[Operand], body: &'a Block, results: &[Variable]) {
+    fn count(
+        &mut self,
+        [start, end]: [Operand; 2],
+        initial: &[Operand],
+        body: &'a Block,
+        results: &[Variable],
+    ) {
         let is_short = matches!((start.integer(), end.integer()), (Some(start), Some(end)) if end - start < POLL_PERIOD.into());
-        let less = if self.ty(start).element().is_signed() { IntCC::SignedLessThan } else { IntCC::UnsignedLessThan };
+        let less = if self.ty(start).element().is_signed() {
+            IntCC::SignedLessThan
+        } else {
+            IntCC::UnsignedLessThan
+        };
         let end = self.scalar(end);
         let step = |this: &mut Self, state: &[Value], _| {
             let next = this.run(body);
@@ -240,7 +344,11 @@ impl<'a> Emitter<'a, '_> {
             }
             [vec![counter], next].concat()
         };
-        self.rotated((&[&[start], initial].concat(), body, results), |this, state| this.code.ins().icmp(less, state[0], end), step);
+        self.rotated(
+            (&[&[start], initial].concat(), body, results),
+            |this, state| this.code.ins().icmp(less, state[0], end),
+            step,
+        );
     }
 
     fn repeat(&mut self, initial: &[Operand], body: &'a Block, results: &[Variable]) {
@@ -251,7 +359,14 @@ impl<'a> Emitter<'a, '_> {
         self.rotated((initial, body, results), |_, state| state[0], step);
     }
 
-    fn sweep(&mut self, [start, end]: [Operand; 2], lanes: u8, initial: &[Operand], body: &'a Block, results: &[Variable]) {
+    fn sweep(
+        &mut self,
+        [start, end]: [Operand; 2],
+        lanes: u8,
+        initial: &[Operand],
+        body: &'a Block,
+        results: &[Variable],
+    ) {
         let (end, least) = (self.scalar(end), self.word(i64::MIN + i64::from(lanes)));
         let end = self.code.ins().smax(end, least);
         let last = self.code.ins().iadd_imm_s(end, -i64::from(lanes));
@@ -267,24 +382,44 @@ impl<'a> Emitter<'a, '_> {
             this.poll_now_and_then(body, counter, lanes);
             [vec![counter], next].concat()
         };
-        let fits = |this: &mut Self, state: &[Value]| this.code.ins().icmp(IntCC::SignedLessThanOrEqual, state[0], last);
+        let fits = |this: &mut Self, state: &[Value]| {
+            this.code
+                .ins()
+                .icmp(IntCC::SignedLessThanOrEqual, state[0], last)
+        };
         self.rotated((&[&[start], initial].concat(), body, results), fits, step);
     }
 
     fn parallel(&mut self, tasks: Operand, body: &'a Block) {
         let mut captures = BTreeSet::new();
-        body.for_each_use(&mut |operand| captures.extend(operand.variable().filter(|used| self.held.contains_key(used))));
+        body.for_each_use(&mut |operand| {
+            captures.extend(
+                operand
+                    .variable()
+                    .filter(|used| self.held.contains_key(used)),
+            )
+        });
         let captures: Vec<Variable> = captures.into_iter().collect();
         let mut values = Vec::new();
         for operand in operands(&captures) {
             match self.get(operand) {
                 Held::Scalar(value) => values.push(value),
                 Held::Buffer(Buffer { slot, data, length }) => values.extend([slot, data, length]),
-                Held::Vector(_) => values.extend((0..self.ty(operand).lanes().unwrap_or(0)).map(|lane| self.lane(operand, lane))),
+                Held::Vector(_) => values.extend(
+                    (0..self.ty(operand).lanes().unwrap_or(0)).map(|lane| self.lane(operand, lane)),
+                ),
             }
         }
-        let (position, words, tasks) = (self.word(self.units.len() as i64), self.pass(&values, 0), self.scalar(tasks));
-        self.units.push(Unit { function: self.function, body, captures: Some(captures) });
+        let (position, words, tasks) = (
+            self.word(self.units.len() as i64),
+            self.pass(&values, 0),
+            self.scalar(tasks),
+        );
+        self.units.push(Unit {
+            function: self.function,
+            body,
+            captures: Some(captures),
+        });
         self.try_support(support::parallel as _, [position, words, tasks]);
     }
 

@@ -10,17 +10,23 @@ impl Emitter<'_, '_> {
         let floors = ty.is_signed() && matches!(operator, Operator::Divide | Operator::Modulo);
         let wants_quotient = matches!(operator, Operator::Divide | Operator::Quotient);
         let quotient = match self.known(b).filter(|b| *b > 0).map(i64::unsigned_abs) {
-            Some(power) if power.is_power_of_two() && (floors || !ty.is_signed()) => match (wants_quotient, floors) {
-                (true, true) => self.code.ins().sshr_imm_u(a, i64::from(power.ilog2())),
-                (true, false) => self.code.ins().ushr_imm_u(a, i64::from(power.ilog2())),
-                (false, _) => return self.code.ins().band_imm_u(a, power as i64 - 1),
-            },
+            Some(power) if power.is_power_of_two() && (floors || !ty.is_signed()) => {
+                match (wants_quotient, floors) {
+                    (true, true) => self.code.ins().sshr_imm_u(a, i64::from(power.ilog2())),
+                    (true, false) => self.code.ins().ushr_imm_u(a, i64::from(power.ilog2())),
+                    (false, _) => return self.code.ins().band_imm_u(a, power as i64 - 1),
+                }
+            }
             Some(divisor) if ty.bytes() >= 4 && divisor > 1 && ty.is_signed() => {
                 // Rounding down divides the complement of a negative number, and rounding towards 0 its size.
                 let sign = self.code.ins().sshr_imm_u(a, i64::from(ty.bits() - 1));
                 let flip = |this: &mut Self, value| {
                     let flipped = this.code.ins().bxor(value, sign);
-                    if floors { flipped } else { this.code.ins().isub(flipped, sign) }
+                    if floors {
+                        flipped
+                    } else {
+                        this.code.ins().isub(flipped, sign)
+                    }
                 };
                 let size = flip(self, a);
                 let quotient = self.by_reciprocal(size, divisor);
@@ -30,14 +36,19 @@ impl Emitter<'_, '_> {
             _ => return self.by_instruction(ty, [a, b], floors)[usize::from(!wants_quotient)],
         };
         let whole = self.code.ins().imul(quotient, b);
-        if wants_quotient { quotient } else { self.code.ins().isub(a, whole) }
+        if wants_quotient {
+            quotient
+        } else {
+            self.code.ins().isub(a, whole)
+        }
     }
 
     /// The unsigned quotient, by Granlund and Montgomery's method: the reciprocal is rounded up, and its top
     /// bit, which does not fit, is added separately.
     fn by_reciprocal(&mut self, a: Value, divisor: u64) -> Value {
         let (ty, digits) = (self.type_of(a), (divisor - 1).ilog2() + 1);
-        let reciprocal = (((1u128 << digits) - u128::from(divisor)) << ty.bits()) / u128::from(divisor) + 1;
+        let reciprocal =
+            (((1u128 << digits) - u128::from(divisor)) << ty.bits()) / u128::from(divisor) + 1;
         let reciprocal = self.code.ins().iconst(ty, reciprocal as i64);
         let high = self.code.ins().umulhi(a, reciprocal);
         let gap = self.code.ins().isub(a, high);
@@ -54,7 +65,10 @@ impl Emitter<'_, '_> {
         if ty.is_signed() {
             let either = self.code.ins().bor(a, b);
             let signs = self.code.ins().bor(either, less);
-            is_usual = self.code.ins().icmp_imm_s(IntCC::SignedGreaterThanOrEqual, signs, 0);
+            is_usual = self
+                .code
+                .ins()
+                .icmp_imm_s(IntCC::SignedGreaterThanOrEqual, signs, 0);
         }
         self.continue_if(is_usual, odd);
         let quotient = self.code.ins().udiv(a, b);
@@ -64,11 +78,17 @@ impl Emitter<'_, '_> {
 
         // The processor would trap on 0, and on -1. With those the quotient is the product, and nothing remains.
         self.code.switch_to_block(odd);
-        let (zero, one) = (self.code.ins().iconst(own, 0), self.code.ins().iconst(own, 1));
+        let (zero, one) = (
+            self.code.ins().iconst(own, 0),
+            self.code.ins().iconst(own, 1),
+        );
         let (mut quotient, mut rest) = (zero, zero);
         if ty.is_signed() {
             let shifted = self.code.ins().iadd(b, one);
-            let special = self.code.ins().icmp(IntCC::UnsignedLessThanOrEqual, shifted, one);
+            let special = self
+                .code
+                .ins()
+                .icmp(IntCC::UnsignedLessThanOrEqual, shifted, one);
             let divisor = self.code.ins().select(special, one, b);
             quotient = self.code.ins().sdiv(a, divisor);
             let whole = self.code.ins().imul(quotient, divisor);
@@ -78,7 +98,10 @@ impl Emitter<'_, '_> {
                 let signs = self.code.ins().select(rest, signs, zero);
                 let too_high = self.code.ins().sshr_imm_u(signs, i64::from(own.bits() - 1));
                 let step = self.code.ins().band(too_high, divisor);
-                (quotient, rest) = (self.code.ins().iadd(quotient, too_high), self.code.ins().iadd(rest, step));
+                (quotient, rest) = (
+                    self.code.ins().iadd(quotient, too_high),
+                    self.code.ins().iadd(rest, step),
+                );
             }
             let product = self.code.ins().imul(a, b);
             quotient = self.code.ins().select(special, product, quotient);

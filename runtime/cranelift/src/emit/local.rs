@@ -17,7 +17,9 @@ const MOST_SIZES: usize = 5;
 /// The number of elements, if the sizes are all constants.
 fn constant_length(sizes: &[Argument]) -> Option<usize> {
     let grow = |length: usize, size: &Argument| match size {
-        Argument::Scalar(size) => Some(length.saturating_mul(size.integer()?.try_into().unwrap_or(usize::MAX))),
+        Argument::Scalar(size) => {
+            Some(length.saturating_mul(size.integer()?.try_into().unwrap_or(usize::MAX)))
+        }
         Argument::Array(_) => None,
     };
     sizes.iter().try_fold(1, grow)
@@ -25,12 +27,22 @@ fn constant_length(sizes: &[Argument]) -> Option<usize> {
 
 /// Each with its length, if that is a constant.
 pub fn local_buffers(body: &Block, types: &[Type]) -> FxHashMap<Variable, Option<usize>> {
-    let (mut allocated, mut escaping) = (Vec::new(), body.results.iter().copied().collect::<FxHashSet<_>>());
+    let (mut allocated, mut escaping) = (
+        Vec::new(),
+        body.results.iter().copied().collect::<FxHashSet<_>>(),
+    );
     body.for_each_statement(&mut |statement| match &statement.expression {
-        Expression::Routine { routine: Routine::Allocate(Home::Host), arguments, .. } if arguments.len() <= MOST_SIZES => {
+        Expression::Routine {
+            routine: Routine::Allocate(Home::Host),
+            arguments,
+            ..
+        } if arguments.len() <= MOST_SIZES => {
             allocated.push((statement.results[0], constant_length(arguments)))
         }
-        Expression::Load { .. } | Expression::Store { .. } | Expression::Length(_) | Expression::Release(_) => {}
+        Expression::Load { .. }
+        | Expression::Store { .. }
+        | Expression::Length(_)
+        | Expression::Release(_) => {}
         other => {
             other.for_each_operand(&mut |operand| escaping.extend([operand]));
             escaping.extend(other.blocks().flat_map(|block| &block.results));
@@ -38,8 +50,12 @@ pub fn local_buffers(body: &Block, types: &[Type]) -> FxHashMap<Variable, Option
     });
     let mut total = 0;
     allocated.retain(|(buffer, length)| {
-        let bytes = length.map_or(LARGEST_VARYING, |length| length.saturating_mul(types[buffer.index()].element().bytes()));
-        let fits = bytes <= LARGEST_CONSTANT && total + bytes <= MOST_BYTES && !escaping.contains(&(*buffer).into());
+        let bytes = length.map_or(LARGEST_VARYING, |length| {
+            length.saturating_mul(types[buffer.index()].element().bytes())
+        });
+        let fits = bytes <= LARGEST_CONSTANT
+            && total + bytes <= MOST_BYTES
+            && !escaping.contains(&(*buffer).into());
         total += if fits { bytes } else { 0 };
         fits
     });
@@ -48,12 +64,25 @@ pub fn local_buffers(body: &Block, types: &[Type]) -> FxHashMap<Variable, Option
 
 impl Emitter<'_, '_> {
     fn on_stack(&mut self, bytes: usize, length: Value) -> Buffer {
-        let place = self.code.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, bytes.max(8) as u32, 4));
-        Buffer { slot: self.word(0), data: self.code.ins().stack_addr(I64, place, 0), length }
+        let place = self.code.create_sized_stack_slot(StackSlotData::new(
+            StackSlotKind::ExplicitSlot,
+            bytes.max(8) as u32,
+            4,
+        ));
+        Buffer {
+            slot: self.word(0),
+            data: self.code.ins().stack_addr(I64, place, 0),
+            length,
+        }
     }
 
     /// `on_heap` allocates it as any other.
-    pub fn allocate_local(&mut self, buffer: Variable, sizes: &[Argument], on_heap: impl FnOnce(&mut Self)) {
+    pub fn allocate_local(
+        &mut self,
+        buffer: Variable,
+        sizes: &[Argument],
+        on_heap: impl FnOnce(&mut Self),
+    ) {
         let width = self.ty(buffer).element().bytes();
         if let Some(length) = self.local[&buffer] {
             let known = self.word(length as i64);
@@ -61,14 +90,32 @@ impl Emitter<'_, '_> {
             self.held.insert(buffer, Held::Buffer(local));
             return;
         }
-        let sizes = sizes.iter().filter_map(|size| if let Argument::Scalar(size) = size { Some(*size) } else { None });
+        let sizes = sizes.iter().filter_map(|size| {
+            if let Argument::Scalar(size) = size {
+                Some(*size)
+            } else {
+                None
+            }
+        });
         let sizes: Vec<Value> = sizes.map(|size| self.scalar(size)).collect();
-        let length = sizes[1..].iter().fold(sizes[0], |length, size| self.code.ins().imul(length, *size));
-        let bits = sizes.iter().fold(length, |bits, size| self.code.ins().bor(bits, *size));
-        let is_small = self.code.ins().icmp_imm_u(IntCC::UnsignedLessThan, bits, (LARGEST_VARYING / width) as i64);
+        let length = sizes[1..]
+            .iter()
+            .fold(sizes[0], |length, size| self.code.ins().imul(length, *size));
+        let bits = sizes
+            .iter()
+            .fold(length, |bits, size| self.code.ins().bor(bits, *size));
+        let is_small = self.code.ins().icmp_imm_u(
+            IntCC::UnsignedLessThan,
+            bits,
+            (LARGEST_VARYING / width) as i64,
+        );
         let (large, end) = (self.cold_block(), self.code.create_block());
         let [slot, data, whole] = [(); 3].map(|()| self.code.append_block_param(end, I64));
-        let finish = |this: &mut Self, own: Buffer| this.code.ins().jump(end, &arguments(&[own.slot, own.data, own.length]));
+        let finish = |this: &mut Self, own: Buffer| {
+            this.code
+                .ins()
+                .jump(end, &arguments(&[own.slot, own.data, own.length]))
+        };
         self.continue_if(is_small, large);
         let local = self.on_stack(LARGEST_VARYING, length);
         finish(self, local);
@@ -76,7 +123,14 @@ impl Emitter<'_, '_> {
         on_heap(self);
         finish(self, self.buffer(buffer));
         self.code.switch_to_block(end);
-        self.held.insert(buffer, Held::Buffer(Buffer { slot, data, length: whole }));
+        self.held.insert(
+            buffer,
+            Held::Buffer(Buffer {
+                slot,
+                data,
+                length: whole,
+            }),
+        );
     }
 
     pub fn release(&mut self, buffer: Variable) {

@@ -24,7 +24,11 @@ pub struct Unit<'a> {
 
 impl<'a> Unit<'a> {
     pub fn function(function: &'a loops::Function) -> Self {
-        Self { function, body: &function.body, captures: None }
+        Self {
+            function,
+            body: &function.body,
+            captures: None,
+        }
     }
 }
 
@@ -43,7 +47,11 @@ pub fn keep<T>(table: &mut Vec<Arc<T>>, item: T) -> i64 {
 
 pub fn words_signature(processor: &dyn TargetIsa, words: usize) -> ir::Signature {
     let (params, returns) = (vec![AbiParam::new(I64); words], vec![AbiParam::new(I64)]);
-    ir::Signature { params, returns, call_conv: processor.default_call_conv() }
+    ir::Signature {
+        params,
+        returns,
+        call_conv: processor.default_call_conv(),
+    }
 }
 
 /// That of [`support::Generated`].
@@ -145,7 +153,10 @@ impl Emitter<'_, '_> {
 
     pub fn constant(&mut self, value: Scalar) -> Value {
         match machine_type(value.ty()) {
-            F32 => self.code.ins().f32const(Ieee32::with_bits(value.bits() as u32)),
+            F32 => self
+                .code
+                .ins()
+                .f32const(Ieee32::with_bits(value.bits() as u32)),
             F64 => self.code.ins().f64const(Ieee64::with_bits(value.bits())),
             ty => self.code.ins().iconst(ty, value.bits() as i64),
         }
@@ -177,9 +188,11 @@ impl Emitter<'_, '_> {
     pub fn define(&mut self, variable: Variable, value: Value) {
         let mut field = |offset: usize| self.code.ins().load(I64, FIXED, value, offset as i32);
         let held = match self.function.types[variable.index()] {
-            Type::Buffer(_) => {
-                Held::Buffer(Buffer { slot: value, data: field(offset_of!(Slot, data)), length: field(offset_of!(Slot, length)) })
-            }
+            Type::Buffer(_) => Held::Buffer(Buffer {
+                slot: value,
+                data: field(offset_of!(Slot, data)),
+                length: field(offset_of!(Slot, length)),
+            }),
             _ => Held::Scalar(value),
         };
         self.held.insert(variable, held);
@@ -188,8 +201,16 @@ impl Emitter<'_, '_> {
     /// The same bits as another type.
     pub fn reinterpret(&mut self, ty: ir::Type, value: Value) -> Value {
         let order = MemFlagsData::new().with_endianness(ir::Endianness::Little);
-        let flags = if ty.is_vector() { order } else { MemFlagsData::new() };
-        if self.type_of(value) == ty { value } else { self.code.ins().bitcast(ty, flags, value) }
+        let flags = if ty.is_vector() {
+            order
+        } else {
+            MemFlagsData::new()
+        };
+        if self.type_of(value) == ty {
+            value
+        } else {
+            self.code.ins().bitcast(ty, flags, value)
+        }
     }
 
     /// An integer at another width.
@@ -219,8 +240,15 @@ impl Emitter<'_, '_> {
     pub fn load_words(&mut self, address: Value, first: usize, variables: &[Variable]) {
         for (variable, position) in variables.iter().zip(first..) {
             let ty = self.ty(*variable);
-            let ty = if ty.is_buffer() { I64 } else { machine_type(ty.element()) };
-            let value = self.code.ins().load(ty, TRUSTED, address, 8 * position as i32);
+            let ty = if ty.is_buffer() {
+                I64
+            } else {
+                machine_type(ty.element())
+            };
+            let value = self
+                .code
+                .ins()
+                .load(ty, TRUSTED, address, 8 * position as i32);
             self.define(*variable, value);
         }
     }
@@ -245,7 +273,10 @@ impl Emitter<'_, '_> {
     /// Calls a function of the support with the context, and gives up if it fails.
     pub fn try_support(&mut self, function: *const (), [first, second, third]: [Value; 3]) {
         let context = self.parked(self.context);
-        let (status, next) = (self.call_support(function, &[context, first, second, third]), self.code.create_block());
+        let (status, next) = (
+            self.call_support(function, &[context, first, second, third]),
+            self.code.create_block(),
+        );
         self.code.ins().brif(status, self.failed, &[], next, &[]);
         self.code.switch_to_block(next);
     }
@@ -264,7 +295,12 @@ impl Emitter<'_, '_> {
     }
 
     /// What `derive` makes of a value. It is written once, just after the value, and so outside later loops.
-    pub fn derived(&mut self, value: Value, what: Derived, derive: impl FnOnce(&mut FuncCursor) -> Value) -> Value {
+    pub fn derived(
+        &mut self,
+        value: Value,
+        what: Derived,
+        derive: impl FnOnce(&mut FuncCursor) -> Value,
+    ) -> Value {
         self.code.ensure_inserted_block();
         let cursor = FuncCursor::new(self.code.func);
         *self.derived.entry((value, what)).or_insert_with(|| {
@@ -292,7 +328,11 @@ impl Emitter<'_, '_> {
             return self.code.ins().iconst(ty, constant);
         }
         if !self.places.contains_key(&value) {
-            let place = self.code.create_sized_stack_slot(ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, 8, 3));
+            let place = self.code.create_sized_stack_slot(ir::StackSlotData::new(
+                ir::StackSlotKind::ExplicitSlot,
+                8,
+                3,
+            ));
             self.derived(value, Derived::Parked, |code| {
                 let address = code.ins().stack_addr(I64, place, 0);
                 code.ins().store(TRUSTED, value, address, 0);
@@ -300,15 +340,27 @@ impl Emitter<'_, '_> {
             });
             self.places.insert(value, place);
         }
-        let (address, ty) = (self.code.ins().stack_addr(I64, self.places[&value], 0), self.type_of(value));
+        let (address, ty) = (
+            self.code.ins().stack_addr(I64, self.places[&value], 0),
+            self.type_of(value),
+        );
         self.code.ins().load(ty, TRUSTED, address, 0)
     }
 
     /// The same constant in every lane.
     pub fn repeated(&mut self, ty: ir::Type, value: Scalar) -> Value {
-        let bits = if value == true.into() { u64::MAX } else { value.integer().map_or(value.bits(), |number| number as u64) };
+        let bits = if value == true.into() {
+            u64::MAX
+        } else {
+            value.integer().map_or(value.bits(), |number| number as u64)
+        };
         let lane = &bits.to_le_bytes()[..ty.lane_bits() as usize / 8];
-        let constant = self.code.func.dfg.constants.insert(lane.repeat(ty.lane_count() as usize).into());
+        let constant = self
+            .code
+            .func
+            .dfg
+            .constants
+            .insert(lane.repeat(ty.lane_count() as usize).into());
         self.code.ins().vconst(ty, constant)
     }
 
@@ -323,7 +375,10 @@ impl Emitter<'_, '_> {
         let fails = self.cold_block();
         let next = self.unless(condition, fails);
         self.code.switch_to_block(fails);
-        let values: Vec<Value> = operands.iter().map(|operand| self.scalar(*operand)).collect();
+        let values: Vec<Value> = operands
+            .iter()
+            .map(|operand| self.scalar(*operand))
+            .collect();
         self.pass(&values, 0);
         let fault = keep(&mut self.tables.faults, fault);
         let fault = self.word(fault);

@@ -13,8 +13,14 @@ use cranelift_codegen::ir::{self, InstBuilder, Value, types::*};
 impl Emitter<'_, '_> {
     /// Picks four of the eight 32-bit words of two registers.
     fn shuffle(&mut self, ty: ir::Type, pair: [Value; 2], words: [u8; 4]) -> Value {
-        let bytes: Vec<u8> = words.into_iter().flat_map(|word| 4 * word..4 * word + 4).collect();
-        let (pattern, [a, b]) = (self.code.func.dfg.immediates.push(bytes.into()), pair.map(|own| self.reinterpret(I8X16, own)));
+        let bytes: Vec<u8> = words
+            .into_iter()
+            .flat_map(|word| 4 * word..4 * word + 4)
+            .collect();
+        let (pattern, [a, b]) = (
+            self.code.func.dfg.immediates.push(bytes.into()),
+            pair.map(|own| self.reinterpret(I8X16, own)),
+        );
         let shuffled = self.code.ins().shuffle(a, b, pattern);
         self.reinterpret(ty, shuffled)
     }
@@ -22,11 +28,22 @@ impl Emitter<'_, '_> {
     /// Integers or masks, with lanes of this many bytes.
     fn at_width(&mut self, registers: Vec<Value>, bytes: usize, signed: bool) -> Vec<Value> {
         match (self.type_of(registers[0]).lane_bits(), bytes) {
-            (64, 4) => registers.as_chunks().0.iter().map(|pair| self.shuffle(I32X4, *pair, [0, 2, 4, 6])).collect(),
+            (64, 4) => registers
+                .as_chunks()
+                .0
+                .iter()
+                .map(|pair| self.shuffle(I32X4, *pair, [0, 2, 4, 6]))
+                .collect(),
             (32, 8) => {
                 let halves = |own| match signed {
-                    true => [self.code.ins().swiden_low(own), self.code.ins().swiden_high(own)],
-                    false => [self.code.ins().uwiden_low(own), self.code.ins().uwiden_high(own)],
+                    true => [
+                        self.code.ins().swiden_low(own),
+                        self.code.ins().swiden_high(own),
+                    ],
+                    false => [
+                        self.code.ins().uwiden_low(own),
+                        self.code.ins().uwiden_high(own),
+                    ],
                 };
                 registers.into_iter().flat_map(halves).collect()
             }
@@ -40,7 +57,11 @@ impl Emitter<'_, '_> {
             Held::Vector(registers) => self.at_width(registers, bytes, true),
             _ => {
                 let (value, element) = (self.scalar(operand), self.ty(operand).element());
-                let ty = if bytes == 8 && !element.is_float() { I64X2 } else { register_type(element) };
+                let ty = if bytes == 8 && !element.is_float() {
+                    I64X2
+                } else {
+                    register_type(element)
+                };
                 let splat = |code: &mut FuncCursor| {
                     let lane = as_lane(code, element, ty, value);
                     code.ins().splat(ty, lane)
@@ -56,14 +77,19 @@ impl Emitter<'_, '_> {
 
     /// The registers of some lanes of a vector.
     pub fn part(&mut self, vector: Variable, lanes: std::ops::Range<u8>) -> Vec<Value> {
-        let Held::Vector(registers) = self.get(vector) else { unreachable!("the verifier wants a vector here") };
+        let Held::Vector(registers) = self.get(vector) else {
+            unreachable!("the verifier wants a vector here")
+        };
         let each = self.type_of(registers[0]).lane_count() as usize;
         registers[usize::from(lanes.start) / each..usize::from(lanes.end) / each].to_vec()
     }
 
     /// Each register is combined with itself shifted up, and then with the last lane of the one before.
     pub fn prefixes(&mut self, operator: Operator, vector: Variable) -> Vec<Value> {
-        let (element, lanes) = (self.ty(vector).element(), self.ty(vector).lanes().unwrap_or(0));
+        let (element, lanes) = (
+            self.ty(vector).element(),
+            self.ty(vector).lanes().unwrap_or(0),
+        );
         let (ty, is_wide) = (register_type(element), element.bytes() == 8);
         let identity = match operator {
             Operator::Add if element.is_float() => Some(Scalar::from_f64(element, -0.0)),
@@ -74,7 +100,10 @@ impl Emitter<'_, '_> {
         let mut registers = self.part(vector, 0..lanes);
         for position in 0..registers.len() {
             let mut own = registers[position];
-            for (shifted, repeated) in [([3, 4, 5, 6], [0, 0, 1, 2]), ([2, 3, 4, 5], [0, 1, 0, 1])].into_iter().skip(is_wide.into()) {
+            for (shifted, repeated) in [([3, 4, 5, 6], [0, 0, 1, 2]), ([2, 3, 4, 5], [0, 1, 0, 1])]
+                .into_iter()
+                .skip(is_wide.into())
+            {
                 // An operator with no identity here is one for which a lane may count twice.
                 let earlier = match identity.map(|identity| self.repeated(ty, identity)) {
                     Some(identity) => self.shuffle(ty, [identity, own], shifted),
@@ -83,7 +112,8 @@ impl Emitter<'_, '_> {
                 own = self.combine_registers(operator, element, [earlier, own]);
             }
             if let Some(&before) = registers[..position].last() {
-                let total = self.shuffle(ty, [before; 2], if is_wide { [2, 3, 2, 3] } else { [3; 4] });
+                let total =
+                    self.shuffle(ty, [before; 2], if is_wide { [2, 3, 2, 3] } else { [3; 4] });
                 own = self.combine_registers(operator, element, [total, own]);
             }
             registers[position] = own;
@@ -92,31 +122,59 @@ impl Emitter<'_, '_> {
     }
 
     pub fn lane(&mut self, operand: Operand, lane: u8) -> Value {
-        let Held::Vector(registers) = self.get(operand) else { return self.scalar(operand) };
+        let Held::Vector(registers) = self.get(operand) else {
+            return self.scalar(operand);
+        };
         let count = self.type_of(registers[0]).lane_count() as u8;
-        self.extract(registers[usize::from(lane / count)], lane % count, self.ty(operand).element())
+        self.extract(
+            registers[usize::from(lane / count)],
+            lane % count,
+            self.ty(operand).element(),
+        )
     }
 
     fn extract(&mut self, register: Value, lane: u8, element: ScalarType) -> Value {
         let value = self.code.ins().extractlane(register, lane);
-        let value = if element.bytes() < 4 { self.code.ins().ireduce(machine_type(element), value) } else { value };
-        if element == ScalarType::Bool { self.code.ins().band_imm_u(value, 1) } else { value }
+        let value = if element.bytes() < 4 {
+            self.code.ins().ireduce(machine_type(element), value)
+        } else {
+            value
+        };
+        if element == ScalarType::Bool {
+            self.code.ins().band_imm_u(value, 1)
+        } else {
+            value
+        }
     }
 
     pub fn any(&mut self, mask: Variable) -> Value {
-        let Held::Vector(registers) = self.get(mask) else { return self.scalar(mask) };
-        let merged = registers[1..].iter().fold(registers[0], |merged, next| self.code.ins().bor(merged, *next));
+        let Held::Vector(registers) = self.get(mask) else {
+            return self.scalar(mask);
+        };
+        let merged = registers[1..].iter().fold(registers[0], |merged, next| {
+            self.code.ins().bor(merged, *next)
+        });
         self.code.ins().vany_true(merged)
     }
 
     pub fn pack(&mut self, element: ScalarType, lanes: &[Value]) -> Vec<Value> {
         let ty = register_type(element);
         let register = |lanes: &[Value]| {
-            let lanes: Vec<Value> = lanes.iter().map(|lane| as_lane(&mut self.code.cursor(), element, ty, *lane)).collect();
+            let lanes: Vec<Value> = lanes
+                .iter()
+                .map(|lane| as_lane(&mut self.code.cursor(), element, ty, *lane))
+                .collect();
             let first = self.code.ins().scalar_to_vector(ty, lanes[0]);
-            (1u8..).zip(&lanes[1..]).fold(first, |register, (position, lane)| self.code.ins().insertlane(register, *lane, position))
+            (1u8..)
+                .zip(&lanes[1..])
+                .fold(first, |register, (position, lane)| {
+                    self.code.ins().insertlane(register, *lane, position)
+                })
         };
-        lanes.chunks(ty.lane_count() as usize).map(register).collect()
+        lanes
+            .chunks(ty.lane_count() as usize)
+            .map(register)
+            .collect()
     }
 
     pub fn pack_operands(&mut self, lanes: &[Operand]) -> Vec<Value> {
@@ -129,7 +187,10 @@ impl Emitter<'_, '_> {
             let values: Vec<Value> = lanes.iter().map(|lane| self.scalar(*lane)).collect();
             return self.pack(element, &values);
         };
-        let bytes: Vec<u8> = constants.iter().flat_map(|lane| lane.bits().to_le_bytes().into_iter().take(element.bytes())).collect();
+        let bytes: Vec<u8> = constants
+            .iter()
+            .flat_map(|lane| lane.bits().to_le_bytes().into_iter().take(element.bytes()))
+            .collect();
         let register = |bytes: &[u8]| {
             let constant = self.code.func.dfg.constants.insert(bytes.into());
             self.code.ins().vconst(register_type(element), constant)
@@ -137,12 +198,22 @@ impl Emitter<'_, '_> {
         bytes.chunks(16).map(register).collect()
     }
 
-    pub fn apply_to_vectors(&mut self, operator: Operator, operands: &[Operand], lanes: u8) -> Vec<Value> {
+    pub fn apply_to_vectors(
+        &mut self,
+        operator: Operator,
+        operands: &[Operand],
+        lanes: u8,
+    ) -> Vec<Value> {
         let ty = self.ty(operands[0]).element();
-        let whole = is_vector_operator(operator, ty).then(|| self.on_registers(operator, ty, operands, lanes)).flatten();
+        let whole = is_vector_operator(operator, ty)
+            .then(|| self.on_registers(operator, ty, operands, lanes))
+            .flatten();
         whole.unwrap_or_else(|| {
             let lane = |lane| {
-                let values: Vec<Value> = operands.iter().map(|operand| self.lane(*operand, lane)).collect();
+                let values: Vec<Value> = operands
+                    .iter()
+                    .map(|operand| self.lane(*operand, lane))
+                    .collect();
                 self.apply(operator, ty, &values)
             };
             let values: Vec<Value> = (0..lanes).map(lane).collect();
@@ -151,9 +222,19 @@ impl Emitter<'_, '_> {
     }
 
     /// Applies an operator that gives its operands' type to one register of each.
-    pub fn combine_registers(&mut self, operator: Operator, ty: ScalarType, pair: [Value; 2]) -> Value {
-        let is_shift = matches!(operator, Operator::ShiftLeft | Operator::ShiftRight | Operator::ShiftRightLogical);
-        let whole = (is_vector_operator(operator, ty) && !is_shift).then(|| self.on_register(operator, ty, &pair)).flatten();
+    pub fn combine_registers(
+        &mut self,
+        operator: Operator,
+        ty: ScalarType,
+        pair: [Value; 2],
+    ) -> Value {
+        let is_shift = matches!(
+            operator,
+            Operator::ShiftLeft | Operator::ShiftRight | Operator::ShiftRightLogical
+        );
+        let whole = (is_vector_operator(operator, ty) && !is_shift)
+            .then(|| self.on_register(operator, ty, &pair))
+            .flatten();
         whole.unwrap_or_else(|| {
             let lane = |lane| {
                 let values = pair.map(|register| self.extract(register, lane as u8, ty));
@@ -164,40 +245,86 @@ impl Emitter<'_, '_> {
         })
     }
 
-    fn on_registers(&mut self, operator: Operator, ty: ScalarType, operands: &[Operand], lanes: u8) -> Option<Vec<Value>> {
+    fn on_registers(
+        &mut self,
+        operator: Operator,
+        ty: ScalarType,
+        operands: &[Operand],
+        lanes: u8,
+    ) -> Option<Vec<Value>> {
         let width = |operand: &Operand| match self.held.get(&operand.variable()?)? {
             Held::Vector(registers) => Some(self.type_of(registers[0]).lane_bits() as usize / 8),
             _ => None,
         };
-        let bytes = if ty == ScalarType::Bool { operands.iter().find_map(width).unwrap_or(4) } else { ty.bytes().max(4) };
+        let bytes = if ty == ScalarType::Bool {
+            operands.iter().find_map(width).unwrap_or(4)
+        } else {
+            ty.bytes().max(4)
+        };
         let mut columns = vec![self.registers(operands[0], lanes, bytes)];
         match operator {
             Operator::Convert(to) => return self.convert_registers(ty, to, columns.remove(0)),
             Operator::ShiftLeft | Operator::ShiftRight | Operator::ShiftRightLogical => {
-                let count = self.ty(operands[1]).lanes().is_none().then(|| self.scalar(operands[1]))?;
+                let count = self
+                    .ty(operands[1])
+                    .lanes()
+                    .is_none()
+                    .then(|| self.scalar(operands[1]))?;
                 columns.push(vec![count; columns[0].len()]);
             }
-            _ => columns.extend(operands[1..].iter().map(|operand| self.registers(*operand, lanes, bytes))),
+            _ => columns.extend(
+                operands[1..]
+                    .iter()
+                    .map(|operand| self.registers(*operand, lanes, bytes)),
+            ),
         }
-        let row = |position: usize| columns.iter().map(|column| column[position]).collect::<Vec<_>>();
-        (0..columns[0].len()).map(|position| self.on_register(operator, ty, &row(position))).collect()
+        let row = |position: usize| {
+            columns
+                .iter()
+                .map(|column| column[position])
+                .collect::<Vec<_>>()
+        };
+        (0..columns[0].len())
+            .map(|position| self.on_register(operator, ty, &row(position)))
+            .collect()
     }
 
-    fn convert_registers(&mut self, from: ScalarType, to: ScalarType, registers: Vec<Value>) -> Option<Vec<Value>> {
+    fn convert_registers(
+        &mut self,
+        from: ScalarType,
+        to: ScalarType,
+        registers: Vec<Value>,
+    ) -> Option<Vec<Value>> {
         use ScalarType as Ty;
-        let each = |this: &mut Self, registers: &[Value], convert: fn(&mut Self, Value) -> Value| {
-            registers.iter().map(|register| convert(this, *register)).collect::<Vec<_>>()
-        };
+        let each =
+            |this: &mut Self, registers: &[Value], convert: fn(&mut Self, Value) -> Value| {
+                registers
+                    .iter()
+                    .map(|register| convert(this, *register))
+                    .collect::<Vec<_>>()
+            };
         // A widening conversion reads the low half of a register.
         let halves = |this: &mut Self| {
-            let both = |&own: &Value| [own, this.shuffle(register_type(from), [own, own], [2, 3, 2, 3])];
+            let both = |&own: &Value| {
+                [
+                    own,
+                    this.shuffle(register_type(from), [own, own], [2, 3, 2, 3]),
+                ]
+            };
             registers.iter().flat_map(both).collect::<Vec<_>>()
         };
         // A narrow integer is already extended.
-        let from = if from.is_integer() && from.bytes() < 4 { Ty::I32 } else { from };
+        let from = if from.is_integer() && from.bytes() < 4 {
+            Ty::I32
+        } else {
+            from
+        };
         Some(match (from, to) {
             (Ty::Bool, _) => {
-                let (masks, ty) = (self.at_width(registers, to.bytes().max(4), true), register_type(to));
+                let (masks, ty) = (
+                    self.at_width(registers, to.bytes().max(4), true),
+                    register_type(to),
+                );
                 let one = self.repeated(ty, Scalar::from_i64(to, 1));
                 let keep = |mask| {
                     let mask = self.reinterpret(ty, mask);
@@ -205,8 +332,12 @@ impl Emitter<'_, '_> {
                 };
                 masks.into_iter().map(keep).collect()
             }
-            (Ty::I32, Ty::F32) => each(self, &registers, |this, own| this.code.ins().fcvt_from_sint(F32X4, own)),
-            (Ty::U32, Ty::F32) => each(self, &registers, |this, own| this.code.ins().fcvt_from_uint(F32X4, own)),
+            (Ty::I32, Ty::F32) => each(self, &registers, |this, own| {
+                this.code.ins().fcvt_from_sint(F32X4, own)
+            }),
+            (Ty::U32, Ty::F32) => each(self, &registers, |this, own| {
+                this.code.ins().fcvt_from_uint(F32X4, own)
+            }),
             (Ty::F32, Ty::I32) => each(self, &registers, |this, own| {
                 let finite = this.against_infinity(FloatCC::LessThan, Ty::F32, own);
                 let saturated = this.code.ins().fcvt_to_sint_sat(I32X4, own);
@@ -214,7 +345,11 @@ impl Emitter<'_, '_> {
             }),
             (Ty::F64, Ty::F32) => {
                 let low = each(self, &registers, |this, own| this.code.ins().fvdemote(own));
-                low.as_chunks().0.iter().map(|pair| self.shuffle(F32X4, *pair, [0, 1, 4, 5])).collect()
+                low.as_chunks()
+                    .0
+                    .iter()
+                    .map(|pair| self.shuffle(F32X4, *pair, [0, 1, 4, 5]))
+                    .collect()
             }
             (_, Ty::F64) => {
                 let halves = halves(self);
@@ -234,7 +369,10 @@ impl Emitter<'_, '_> {
             }
             _ if from.is_integer() && to.is_integer() => {
                 let resized = self.at_width(registers, to.bytes().max(4), from.is_signed());
-                resized.into_iter().map(|register| self.wrap(to, register)).collect()
+                resized
+                    .into_iter()
+                    .map(|register| self.wrap(to, register))
+                    .collect()
             }
             _ => return None,
         })

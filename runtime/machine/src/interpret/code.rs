@@ -18,28 +18,83 @@ pub struct Code {
 }
 
 pub enum Instruction {
-    Move { to: Register, from: Register },
+    Move {
+        to: Register,
+        from: Register,
+    },
     /// On `i64`s, as `Multiply` and `Next` are.
-    Add { to: Register, left: Register, right: Register },
-    Multiply { to: Register, left: Register, right: Register },
-    Apply { function: ScalarFunction, to: Register, operands: [Register; 3] },
+    Add {
+        to: Register,
+        left: Register,
+        right: Register,
+    },
+    Multiply {
+        to: Register,
+        left: Register,
+        right: Register,
+    },
+    Apply {
+        function: ScalarFunction,
+        to: Register,
+        operands: [Register; 3],
+    },
     /// An operand's step is 1 for a vector, and 0 for a scalar.
-    ApplyToLanes { function: ScalarFunction, lanes: u8, to: Register, operands: [Register; 3], steps: [u8; 3] },
-    Any { to: Register, mask: Register, lanes: u8 },
+    ApplyToLanes {
+        function: ScalarFunction,
+        lanes: u8,
+        to: Register,
+        operands: [Register; 3],
+        steps: [u8; 3],
+    },
+    Any {
+        to: Register,
+        mask: Register,
+        lanes: u8,
+    },
 
-    Length { to: Register, buffer: Register },
-    Load { width: u8, to: Register, buffer: Register, index: Register },
-    Store { width: u8, buffer: Register, index: Register, value: Register, combine: Option<ScalarFunction> },
+    Length {
+        to: Register,
+        buffer: Register,
+    },
+    Load {
+        width: u8,
+        to: Register,
+        buffer: Register,
+        index: Register,
+    },
+    Store {
+        width: u8,
+        buffer: Register,
+        index: Register,
+        value: Register,
+        combine: Option<ScalarFunction>,
+    },
     /// Jumps unless this many elements lie in the buffer, from the index on.
-    JumpUnlessInside { buffer: Register, index: Register, lanes: u8, target: Label },
+    JumpUnlessInside {
+        buffer: Register,
+        index: Register,
+        lanes: u8,
+        target: Label,
+    },
     Retain(Register),
     Release(Register),
 
     Jump(Label),
-    JumpUnless { condition: Register, target: Label },
+    JumpUnless {
+        condition: Register,
+        target: Label,
+    },
     /// Adds 1 to the counter, and jumps if it is still below the end.
-    Next { counter: Register, end: Register, target: Label },
-    Check { condition: Register, check: u32, values: Box<[(ScalarType, Register)]> },
+    Next {
+        counter: Register,
+        end: Register,
+        target: Label,
+    },
+    Check {
+        condition: Register,
+        check: u32,
+        values: Box<[(ScalarType, Register)]>,
+    },
     Call(Box<Call>),
     Routine(Box<(RoutineCall, Vec<Register>, Vec<Register>)>),
     Return,

@@ -57,15 +57,41 @@ enum Exit<'a> {
 
 impl Interpreter {
     pub fn new(module: Arc<Module>) -> Self {
-        Self { functions: module.functions().iter().map(flatten).collect(), module }
+        Self {
+            functions: module.functions().iter().map(flatten).collect(),
+            module,
+        }
     }
 
     /// Starts the entry point at this position in the plan, on row-major arguments.
-    pub fn start<'a>(&'a self, entry: usize, arguments: &[Value], cancellation: &'a Cancellation) -> Fallible<Run<'a>> {
+    pub fn start<'a>(
+        &'a self,
+        entry: usize,
+        arguments: &[Value],
+        cancellation: &'a Cancellation,
+    ) -> Fallible<Run<'a>> {
         let (entry, mut heap) = (&self.module.plan().entries[entry], Heap::deferring());
         let words = self.module.arguments(&mut heap, entry, arguments)?;
-        let (frame, registers, callers) = (Frame { function: entry.function, next: 0, base: 0 }, Vec::new(), Vec::new());
-        let mut run = Run { interpreter: self, entry, cancellation, heap, registers, frame, callers, words, has_ended: false };
+        let (frame, registers, callers) = (
+            Frame {
+                function: entry.function,
+                next: 0,
+                base: 0,
+            },
+            Vec::new(),
+            Vec::new(),
+        );
+        let mut run = Run {
+            interpreter: self,
+            entry,
+            cancellation,
+            heap,
+            registers,
+            frame,
+            callers,
+            words,
+            has_ended: false,
+        };
         run.enter(entry.function)?;
         Ok(run)
     }
@@ -75,10 +101,19 @@ impl<'a> Run<'a> {
     /// Runs on, with the reply to the last request if there was one.
     pub fn resume(&mut self, reply: Option<Fallible<Reply>>) -> Fallible<Pause> {
         assert!(!self.has_ended, "a run that has ended cannot resume");
-        let pause = reply.map_or(Ok(()), |reply| self.accept(reply)).and_then(|()| self.proceed());
+        let pause = reply
+            .map_or(Ok(()), |reply| self.accept(reply))
+            .and_then(|()| self.proceed());
         self.has_ended = !matches!(pause, Ok(Pause::Request(_)));
         let plan = self.interpreter.module.plan();
-        pause.map_err(|failure| failure.at(self.callers.iter().rev().take(64).flat_map(|(_, call)| plan.locations(call.site))))
+        pause.map_err(|failure| {
+            failure.at(self
+                .callers
+                .iter()
+                .rev()
+                .take(64)
+                .flat_map(|(_, call)| plan.locations(call.site)))
+        })
     }
 
     fn code(&self) -> &'a Code {
@@ -86,10 +121,16 @@ impl<'a> Run<'a> {
     }
 
     fn accept(&mut self, reply: Fallible<Reply>) -> Fallible {
-        let last = self.code().instructions.get(self.frame.next.wrapping_sub(1));
-        let Some(Instruction::Routine(routine)) = last else { return reply.map(drop) };
+        let last = self
+            .code()
+            .instructions
+            .get(self.frame.next.wrapping_sub(1));
+        let Some(Instruction::Routine(routine)) = last else {
+            return reply.map(drop);
+        };
         self.words.resize(routine.2.len(), 0);
-        let reply = reply.map_err(|failure| routine.0.blame(failure, self.interpreter.module.plan()))?;
+        let reply =
+            reply.map_err(|failure| routine.0.blame(failure, self.interpreter.module.plan()))?;
         routine.0.accept(&mut self.heap, reply, &mut self.words)?;
         self.scatter(&routine.2);
         Ok(())
@@ -97,22 +138,33 @@ impl<'a> Run<'a> {
 
     fn gather(&mut self, from: &[Register]) {
         self.words.clear();
-        self.words.extend(from.iter().map(|register| self.registers[self.frame.base + *register as usize]));
+        self.words.extend(
+            from.iter()
+                .map(|register| self.registers[self.frame.base + *register as usize]),
+        );
     }
 
     fn scatter(&mut self, to: &[Register]) {
-        to.iter().zip(&self.words).for_each(|(register, word)| self.registers[self.frame.base + *register as usize] = *word);
+        to.iter().zip(&self.words).for_each(|(register, word)| {
+            self.registers[self.frame.base + *register as usize] = *word
+        });
     }
 
     /// Opens a frame, whose arguments are the words.
     fn enter(&mut self, function: u32) -> Fallible {
-        self.frame = Frame { function, next: 0, base: self.registers.len() };
+        self.frame = Frame {
+            function,
+            next: 0,
+            base: self.registers.len(),
+        };
         let (code, base) = (self.code(), self.frame.base);
         if base + code.registers > MOST_REGISTERS || self.callers.len() > MOST_CALLS {
             return Err(too_deep(self.callers.len()));
         }
         self.registers.resize(base + code.registers, 0);
-        code.constants.iter().for_each(|&(register, bits)| self.registers[base + register as usize] = bits);
+        code.constants
+            .iter()
+            .for_each(|&(register, bits)| self.registers[base + register as usize] = bits);
         self.scatter(&code.parameters);
         self.cancellation.poll()
     }
@@ -125,7 +177,9 @@ impl<'a> Run<'a> {
                 Exit::Request(request) => return Ok(Pause::Request(request)),
                 Exit::Call(call) => {
                     self.words.resize(call.results.len(), 0);
-                    if is_constant(call.function) && module.recall(&mut self.heap, call.function, &mut self.words)? {
+                    if is_constant(call.function)
+                        && module.recall(&mut self.heap, call.function, &mut self.words)?
+                    {
                         self.scatter(&call.results);
                         continue;
                     }
@@ -137,7 +191,9 @@ impl<'a> Run<'a> {
                     self.gather(&self.code().results);
                     let Some((caller, call)) = self.callers.pop() else {
                         // SAFETY: the words are the entry point's results.
-                        return Ok(Pause::Done(unsafe { module.results(self.entry, &self.words) }));
+                        return Ok(Pause::Done(unsafe {
+                            module.results(self.entry, &self.words)
+                        }));
                     };
                     if is_constant(call.function) {
                         // SAFETY: the words are the function's results.
@@ -154,7 +210,10 @@ impl<'a> Run<'a> {
     /// Runs the current function until it has to leave.
     fn step(&mut self) -> Fallible<Exit<'a>> {
         use Instruction::*;
-        let (instructions, plan) = (&self.code().instructions[..], self.interpreter.module.plan());
+        let (instructions, plan) = (
+            &self.code().instructions[..],
+            self.interpreter.module.plan(),
+        );
         let (registers, mut next) = (&mut self.registers[self.frame.base..], self.frame.next);
         macro_rules! at {
             ($register:expr) => {
@@ -170,27 +229,70 @@ impl<'a> Run<'a> {
                     Move { to, from } => at!(to) = at!(from),
                     Add { to, left, right } => at!(to) = at!(left).wrapping_add(at!(right)),
                     Multiply { to, left, right } => at!(to) = at!(left).wrapping_mul(at!(right)),
-                    Apply { function, to, operands: [a, b, c] } => at!(to) = function(at!(a), at!(b), at!(c)),
-                    ApplyToLanes { function, lanes, to, operands, steps } => {
+                    Apply {
+                        function,
+                        to,
+                        operands: [a, b, c],
+                    } => at!(to) = function(at!(a), at!(b), at!(c)),
+                    ApplyToLanes {
+                        function,
+                        lanes,
+                        to,
+                        operands,
+                        steps,
+                    } => {
                         for lane in 0..Register::from(lanes) {
-                            let [a, b, c] = [0, 1, 2].map(|own| at!(operands[own] + lane * Register::from(steps[own])));
+                            let [a, b, c] = [0, 1, 2]
+                                .map(|own| at!(operands[own] + lane * Register::from(steps[own])));
                             at!(to + lane) = function(a, b, c);
                         }
                     }
-                    Any { to, mask, lanes } => at!(to) = (mask..mask + Register::from(lanes)).any(|lane| at!(lane) != 0).into(),
+                    Any { to, mask, lanes } => {
+                        at!(to) = (mask..mask + Register::from(lanes))
+                            .any(|lane| at!(lane) != 0)
+                            .into()
+                    }
                     Length { to, buffer } => at!(to) = Slot::at(at!(buffer)).length,
-                    Load { width, to, buffer, index } => {
-                        let index = if at!(index) < Slot::at(at!(buffer)).length { at!(index) } else { 0 };
+                    Load {
+                        width,
+                        to,
+                        buffer,
+                        index,
+                    } => {
+                        let index = if at!(index) < Slot::at(at!(buffer)).length {
+                            at!(index)
+                        } else {
+                            0
+                        };
                         at!(to) = load(Heap::data(at!(buffer))?, width, index as usize);
                     }
-                    Store { width, buffer, index, value, combine } => {
+                    Store {
+                        width,
+                        buffer,
+                        index,
+                        value,
+                        combine,
+                    } => {
                         if at!(index) >= Slot::at(at!(buffer)).length {
                             return Err(out_of_bounds());
                         }
-                        let (data, index, value) = (Heap::data(at!(buffer))?, at!(index) as usize, at!(value));
-                        store(data, width, index, combine.map_or(value, |combine| combine(load(data, width, index), value, 0)));
+                        let (data, index, value) =
+                            (Heap::data(at!(buffer))?, at!(index) as usize, at!(value));
+                        store(
+                            data,
+                            width,
+                            index,
+                            combine.map_or(value, |combine| {
+                                combine(load(data, width, index), value, 0)
+                            }),
+                        );
                     }
-                    JumpUnlessInside { buffer, index, lanes, target } => {
+                    JumpUnlessInside {
+                        buffer,
+                        index,
+                        lanes,
+                        target,
+                    } => {
                         if at!(index).saturating_add(lanes.into()) > Slot::at(at!(buffer)).length {
                             next = target as usize;
                         }
@@ -206,28 +308,46 @@ impl<'a> Run<'a> {
                             next = target as usize;
                         }
                     }
-                    Next { counter, end, target } => {
+                    Next {
+                        counter,
+                        end,
+                        target,
+                    } => {
                         at!(counter) = at!(counter).wrapping_add(1);
                         if (at!(counter) as i64) < at!(end) as i64 {
                             self.cancellation.poll()?;
                             next = target as usize;
                         }
                     }
-                    Check { condition, check, ref values } => {
+                    Check {
+                        condition,
+                        check,
+                        ref values,
+                    } => {
                         if at!(condition) == 0 {
-                            return Err(plan.failure(check, values.iter().map(|&(ty, value)| Scalar::from_bits(ty, at!(value)))));
+                            return Err(plan.failure(
+                                check,
+                                values
+                                    .iter()
+                                    .map(|&(ty, value)| Scalar::from_bits(ty, at!(value))),
+                            ));
                         }
                     }
                     Routine(ref routine) => {
                         let (call, arguments, results) = &**routine;
                         self.words.clear();
-                        self.words.extend(arguments.iter().map(|argument| at!(*argument)));
+                        self.words
+                            .extend(arguments.iter().map(|argument| at!(*argument)));
                         self.words.resize(arguments.len() + results.len(), 0);
                         let (given, made) = self.words.split_at_mut(arguments.len());
-                        let outcome = call.perform(&mut self.heap, (&Alone, self.cancellation), given, made);
+                        let outcome =
+                            call.perform(&mut self.heap, (&Alone, self.cancellation), given, made);
                         match outcome.map_err(|failure: Failure| call.blame(failure, plan))? {
                             Some(request) => break Exit::Request(request),
-                            None => results.iter().zip(made).for_each(|(result, word)| at!(*result) = *word),
+                            None => results
+                                .iter()
+                                .zip(made)
+                                .for_each(|(result, word)| at!(*result) = *word),
                         }
                     }
                     Call(ref call) => break Exit::Call(call),

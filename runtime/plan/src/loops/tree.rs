@@ -78,11 +78,24 @@ pub enum Expression {
     Load { buffer: Variable, index: Operand },
     /// Overwrites elements, or with an operator combines the value into them. Out of bounds, a scalar is
     /// a failure, and a vector leaves its sweep.
-    Store { buffer: Variable, index: Operand, value: Operand, combine: Option<Operator> },
+    Store {
+        buffer: Variable,
+        index: Operand,
+        value: Operand,
+        combine: Option<Operator>,
+    },
 
     /// Fails unless the condition holds. A failure in an earlier kernel is reported in preference.
-    Check { condition: Operand, check: u32, values: Vec<Operand> },
-    If { condition: Operand, then: Block, otherwise: Block },
+    Check {
+        condition: Operand,
+        check: u32,
+        values: Vec<Operand>,
+    },
+    If {
+        condition: Operand,
+        then: Block,
+        otherwise: Block,
+    },
     /// Does nothing. It says that its block seldom runs.
     Seldom,
     /// The body takes a counter, of any integer type, and the values that it carries.
@@ -92,13 +105,27 @@ pub enum Expression {
     /// The carried values are then totals, which start from their neutral elements. `combine` takes two
     /// lists of them, and gives one. If it is empty instead, the carried values go from each iteration to
     /// the next, but float sums and products of them may be regrouped.
-    For { start: Operand, end: Operand, initial: Vec<Operand>, body: Block, combine: Option<Block>, site: Site },
+    For {
+        start: Operand,
+        end: Operand,
+        initial: Vec<Operand>,
+        body: Block,
+        combine: Option<Block>,
+        site: Site,
+    },
     /// Runs while the first carried value, a `bool`, is true.
     While { initial: Vec<Operand>, body: Block },
     /// A loop that takes `lanes` steps of an `i64` counter at a time, for as long as they all lie below
     /// `end` and nothing leaves it. It gives the counter and the carried values with which the first
     /// unfinished iteration began. It binds no buffer, and holds no other sweep.
-    Sweep { start: Operand, end: Operand, lanes: u8, initial: Vec<Operand>, body: Block, site: Site },
+    Sweep {
+        start: Operand,
+        end: Operand,
+        lanes: u8,
+        initial: Vec<Operand>,
+        body: Block,
+        site: Site,
+    },
     /// Leaves the sweep around it, unless the condition holds.
     Assume(Operand),
     /// In the rest of the sweep's text a vector that is out of bounds does not leave: a load gives any
@@ -106,10 +133,22 @@ pub enum Expression {
     Commit,
     /// Runs the body for each `i64` below `tasks`, on any threads. If several fail, the lowest is reported.
     /// Nothing in it involves a device or a trace.
-    Parallel { tasks: Operand, body: Block, site: Site },
+    Parallel {
+        tasks: Operand,
+        body: Block,
+        site: Site,
+    },
 
-    Call { function: u32, arguments: Vec<Operand>, site: Site },
-    Routine { routine: Routine, arguments: Vec<Argument>, site: Site },
+    Call {
+        function: u32,
+        arguments: Vec<Operand>,
+        site: Site,
+    },
+    Routine {
+        routine: Routine,
+        arguments: Vec<Argument>,
+        site: Site,
+    },
 
     /// Adds a reference to a buffer. Only the machine counts references, as it loads a plan.
     #[serde(skip)]
@@ -131,10 +170,14 @@ pub enum Routine {
     /// that it lacks. Both may be on either side.
     Copy,
     /// Brings an array to the host. Where a plan uses a device, this comes before any load or store.
-    Fetch { to_write: bool },
+    Fetch {
+        to_write: bool,
+    },
     /// Overwrites a matrix of `f32` or `f64` with the product of two others. If it `absorbs`, 0 times
     /// anything is 0.
-    Product { absorbs: bool },
+    Product {
+        absorbs: bool,
+    },
     Trace(String),
     /// Runs this kernel. It takes the number of workgroups, an `i64`, then scalars, then arrays.
     Launch(u32),
@@ -184,7 +227,8 @@ pub fn is_vector_operator(operator: Operator, ty: ScalarType) -> bool {
         && match operator {
             And | Or | Xor | Not | Equal | NotEqual | Select | Bitcast(_) => true,
             Add | Subtract | Multiply | Min | Max | Negate | Abs | Less | LessEqual => ty != Bool,
-            ChainMultiply | Divide | Sqrt | Ceil | Floor | Trunc | Round | Fma | IsNan | IsInf | CopySign => ty.is_float(),
+            ChainMultiply | Divide | Sqrt | Ceil | Floor | Trunc | Round | Fma | IsNan | IsInf
+            | CopySign => ty.is_float(),
             // The count must be a scalar.
             ShiftLeft | ShiftRight | ShiftRightLogical => true,
             Convert(to) => match (ty, to) {
@@ -218,7 +262,11 @@ impl Type {
     }
 
     pub fn lanes(self) -> Option<u8> {
-        if let Self::Vector(_, lanes) = self { Some(lanes) } else { None }
+        if let Self::Vector(_, lanes) = self {
+            Some(lanes)
+        } else {
+            None
+        }
     }
 
     pub fn is_buffer(self) -> bool {
@@ -228,11 +276,19 @@ impl Type {
 
 impl Operand {
     pub fn variable(self) -> Option<Variable> {
-        if let Self::Variable(variable) = self { Some(variable) } else { None }
+        if let Self::Variable(variable) = self {
+            Some(variable)
+        } else {
+            None
+        }
     }
 
     pub fn constant(self) -> Option<Scalar> {
-        if let Self::Constant(value) = self { Some(value) } else { None }
+        if let Self::Constant(value) = self {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     /// The value of an integer or `bool` constant.

@@ -6,7 +6,9 @@ use super::tree::*;
 macro_rules! walk_operands {
     ($expression:expr, $operand:ident, $variable:ident, $iter:ident) => {
         match $expression {
-            Expression::Apply(_, operands) | Expression::Pack(operands) => operands.$iter().for_each($operand),
+            Expression::Apply(_, operands) | Expression::Pack(operands) => {
+                operands.$iter().for_each($operand)
+            }
             Expression::Lane(subject, _)
             | Expression::Prefixes(_, subject)
             | Expression::Any(subject)
@@ -18,17 +20,35 @@ macro_rules! walk_operands {
                 $variable!(buffer);
                 $operand(index);
             }
-            Expression::Store { buffer, index, value, .. } => {
+            Expression::Store {
+                buffer,
+                index,
+                value,
+                ..
+            } => {
                 $variable!(buffer);
                 [index, value].into_iter().for_each($operand);
             }
-            Expression::Check { condition, values, .. } => [condition].into_iter().chain(values).for_each($operand),
-            Expression::If { condition: only, .. } | Expression::Assume(only) | Expression::Parallel { tasks: only, .. } => {
-                $operand(only)
+            Expression::Check {
+                condition, values, ..
+            } => [condition].into_iter().chain(values).for_each($operand),
+            Expression::If {
+                condition: only, ..
             }
-            Expression::For { start, end, initial, .. } | Expression::Sweep { start, end, initial, .. } => {
-                [start, end].into_iter().chain(initial).for_each($operand)
+            | Expression::Assume(only)
+            | Expression::Parallel { tasks: only, .. } => $operand(only),
+            Expression::For {
+                start,
+                end,
+                initial,
+                ..
             }
+            | Expression::Sweep {
+                start,
+                end,
+                initial,
+                ..
+            } => [start, end].into_iter().chain(initial).for_each($operand),
             Expression::While { initial: all, .. } | Expression::Call { arguments: all, .. } => {
                 all.$iter().for_each($operand)
             }
@@ -36,7 +56,11 @@ macro_rules! walk_operands {
                 for argument in arguments {
                     match argument {
                         Argument::Scalar(scalar) => $operand(scalar),
-                        Argument::Array(View { buffer, offset, axes }) => {
+                        Argument::Array(View {
+                            buffer,
+                            offset,
+                            axes,
+                        }) => {
                             $variable!(buffer);
                             $operand(offset);
                             for Axis { extent, stride } in axes {
@@ -54,8 +78,14 @@ macro_rules! walk_operands {
 macro_rules! walk_blocks {
     ($expression:expr) => {
         match $expression {
-            Expression::If { then, otherwise, .. } => [Some(then), Some(otherwise)],
-            Expression::For { body, combine: Some(combine), .. } => [Some(body), Some(combine)],
+            Expression::If {
+                then, otherwise, ..
+            } => [Some(then), Some(otherwise)],
+            Expression::For {
+                body,
+                combine: Some(combine),
+                ..
+            } => [Some(body), Some(combine)],
             Expression::For { body, .. }
             | Expression::While { body, .. }
             | Expression::Sweep { body, .. }
@@ -103,11 +133,22 @@ impl Expression {
 
     /// Whether it only computes its result from its operands.
     pub fn is_pure(&self) -> bool {
-        matches!(self, Self::Apply(..) | Self::Pack(_) | Self::Lane(..) | Self::Prefixes(..) | Self::Any(_) | Self::Length(_))
+        matches!(
+            self,
+            Self::Apply(..)
+                | Self::Pack(_)
+                | Self::Lane(..)
+                | Self::Prefixes(..)
+                | Self::Any(_)
+                | Self::Length(_)
+        )
     }
 
     pub fn is_loop(&self) -> bool {
-        matches!(self, Self::For { .. } | Self::While { .. } | Self::Sweep { .. } | Self::Parallel { .. })
+        matches!(
+            self,
+            Self::For { .. } | Self::While { .. } | Self::Sweep { .. } | Self::Parallel { .. }
+        )
     }
 
     /// For a loop that carries values: their initial values, the body's parameters for them, and the body.
@@ -126,13 +167,17 @@ impl Statement {
     /// Visits every operand, at any depth.
     pub fn for_each_use(&self, visit: &mut dyn FnMut(Operand)) {
         self.expression.for_each_operand(visit);
-        self.expression.blocks().for_each(|block| block.for_each_use(visit));
+        self.expression
+            .blocks()
+            .for_each(|block| block.for_each_use(visit));
     }
 }
 
 impl Block {
     pub fn for_each_use(&self, visit: &mut dyn FnMut(Operand)) {
-        self.statements.iter().for_each(|statement| statement.for_each_use(visit));
+        self.statements
+            .iter()
+            .for_each(|statement| statement.for_each_use(visit));
         self.results.iter().copied().for_each(visit);
     }
 
@@ -140,18 +185,27 @@ impl Block {
     pub fn for_each_statement<'a>(&'a self, visit: &mut dyn FnMut(&'a Statement)) {
         for statement in &self.statements {
             visit(statement);
-            statement.expression.blocks().for_each(|block| block.for_each_statement(visit));
+            statement
+                .expression
+                .blocks()
+                .for_each(|block| block.for_each_statement(visit));
         }
     }
 
     /// Whether an expression at any depth passes the test.
     pub fn any(&self, test: &dyn Fn(&Expression) -> bool) -> bool {
-        let passes = |expression: &Expression| test(expression) || expression.blocks().any(|block| block.any(test));
-        self.statements.iter().any(|statement| passes(&statement.expression))
+        let passes = |expression: &Expression| {
+            test(expression) || expression.blocks().any(|block| block.any(test))
+        };
+        self.statements
+            .iter()
+            .any(|statement| passes(&statement.expression))
     }
 
     pub fn runs_seldom(&self) -> bool {
-        self.statements.iter().any(|statement| statement.expression == Expression::Seldom)
+        self.statements
+            .iter()
+            .any(|statement| statement.expression == Expression::Seldom)
     }
 
     /// The number of statements, at any depth.

@@ -189,33 +189,98 @@ pub enum Operand {
 #[derive(Clone, Copy, Deserialize)]
 pub enum Dimension {
     At(Operand),
-    Range { start: Operand, count: Operand, step: Operand },
+    Range {
+        start: Operand,
+        count: Operand,
+        step: Operand,
+    },
 }
 
 #[derive(Deserialize)]
 pub enum Instruction {
     /// Reads all operands, then writes all registers.
-    Move { to: Vec<Register>, from: Vec<Operand> },
+    Move {
+        to: Vec<Register>,
+        from: Vec<Operand>,
+    },
     /// Empties registers.
     Release(Vec<Register>),
-    Scalar { to: Register, operator: Operator, operands: Vec<Operand> },
-    Volume { to: Register, sizes: Vec<Operand> },
-    Check { condition: Operand, check: u32, values: Vec<Operand> },
-    Trace { label: String, values: Vec<Operand> },
-    Allocate { to: Register, element: ScalarType, shape: Vec<Operand> },
-    Literal { to: Register, element: ScalarType, shape: Vec<Operand>, elements: Vec<Operand> },
-    Slice { to: Register, array: Register, slice: Vec<Dimension> },
-    Transpose { to: Register, array: Register, permutation: Vec<u32> },
-    Reshape { to: Register, array: Register, shape: Vec<Operand> },
+    Scalar {
+        to: Register,
+        operator: Operator,
+        operands: Vec<Operand>,
+    },
+    Volume {
+        to: Register,
+        sizes: Vec<Operand>,
+    },
+    Check {
+        condition: Operand,
+        check: u32,
+        values: Vec<Operand>,
+    },
+    Trace {
+        label: String,
+        values: Vec<Operand>,
+    },
+    Allocate {
+        to: Register,
+        element: ScalarType,
+        shape: Vec<Operand>,
+    },
+    Literal {
+        to: Register,
+        element: ScalarType,
+        shape: Vec<Operand>,
+        elements: Vec<Operand>,
+    },
+    Slice {
+        to: Register,
+        array: Register,
+        slice: Vec<Dimension>,
+    },
+    Transpose {
+        to: Register,
+        array: Register,
+        permutation: Vec<u32>,
+    },
+    Reshape {
+        to: Register,
+        array: Register,
+        shape: Vec<Operand>,
+    },
     /// Gives 0 out of bounds.
-    Read { to: Register, array: Register, indices: Vec<Operand> },
+    Read {
+        to: Register,
+        array: Register,
+        indices: Vec<Operand>,
+    },
     /// Fails out of bounds.
-    Write { array: Register, indices: Vec<Operand>, value: Operand },
-    Copy { destination: Register, source: Operand },
-    Launch { kernel: u32, workgroups: Operand, scalars: Vec<Operand>, arrays: Vec<Register> },
+    Write {
+        array: Register,
+        indices: Vec<Operand>,
+        value: Operand,
+    },
+    Copy {
+        destination: Register,
+        source: Operand,
+    },
+    Launch {
+        kernel: u32,
+        workgroups: Operand,
+        scalars: Vec<Operand>,
+        arrays: Vec<Register>,
+    },
     Jump(u32),
-    JumpUnless { condition: Operand, target: u32 },
-    Call { function: u32, arguments: Vec<Operand>, results: Vec<Register> },
+    JumpUnless {
+        condition: Operand,
+        target: u32,
+    },
+    Call {
+        function: u32,
+        arguments: Vec<Operand>,
+        results: Vec<Register>,
+    },
     /// Always a function's last instruction.
     Return(Vec<Operand>),
 }

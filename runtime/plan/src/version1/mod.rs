@@ -18,7 +18,8 @@ pub fn translate(stored: format::Plan) -> Result<Plan, Malformed> {
     plan.entries = stored.entries.into_iter().map(tables::entry).collect();
     let kinds = typing::infer(&functions, &plan.entries)?;
     for position in 0..functions.len() {
-        plan.functions.push(code::function(&functions, &kinds, position)?);
+        plan.functions
+            .push(code::function(&functions, &kinds, position)?);
     }
     for entry in &mut plan.entries {
         let wrapper = code::entry(entry, &kinds)?;

@@ -48,35 +48,92 @@ impl From<old::Scalar> for Scalar {
 
 impl From<old::Hardware> for Hardware {
     fn from(old: old::Hardware) -> Self {
-        let old::Hardware { native_i64, native_f64, subgroups, storage_buffers, workgroup_bytes, cuts_loops, .. } = old;
+        let old::Hardware {
+            native_i64,
+            native_f64,
+            subgroups,
+            storage_buffers,
+            workgroup_bytes,
+            cuts_loops,
+            ..
+        } = old;
         let schedule = old.schedule.into();
-        Self { native_i64, native_f64, subgroups, storage_buffers, workgroup_bytes, schedule, cuts_loops }
+        Self {
+            native_i64,
+            native_f64,
+            subgroups,
+            storage_buffers,
+            workgroup_bytes,
+            schedule,
+            cuts_loops,
+        }
     }
 }
 
 impl From<old::Location> for Location {
-    fn from(old::Location { file, line, column, end_line, end_column }: old::Location) -> Self {
-        Self { file: file.into(), line, column, end_line, end_column }
+    fn from(
+        old::Location {
+            file,
+            line,
+            column,
+            end_line,
+            end_column,
+        }: old::Location,
+    ) -> Self {
+        Self {
+            file: file.into(),
+            line,
+            column,
+            end_line,
+            end_column,
+        }
     }
 }
 
 impl From<old::Check> for Check {
     fn from(old: old::Check) -> Self {
-        Self { kind: old.kind.into(), pieces: old.pieces, locations: all(old.locations) }
+        Self {
+            kind: old.kind.into(),
+            pieces: old.pieces,
+            locations: all(old.locations),
+        }
     }
 }
 
 impl From<old::ArrayArgument> for ArrayArgument {
     fn from(old: old::ArrayArgument) -> Self {
-        Self { element: old.element.into(), slot: old.slot, access: old.access.into() }
+        Self {
+            element: old.element.into(),
+            slot: old.slot,
+            access: old.access.into(),
+        }
     }
 }
 
 impl From<old::Kernel> for Kernel {
     fn from(old: old::Kernel) -> Self {
-        let old::Kernel { name, location, summary, can_fail, slots, vector_slots, arrays, source } = old;
+        let old::Kernel {
+            name,
+            location,
+            summary,
+            can_fail,
+            slots,
+            vector_slots,
+            arrays,
+            source,
+        } = old;
         let (location, slots, arrays) = (location.map(Into::into), all(slots), all(arrays));
-        Self { name, location, summary, can_fail, is_divisible: false, slots, vector_slots, arrays, source }
+        Self {
+            name,
+            location,
+            summary,
+            can_fail,
+            is_divisible: false,
+            slots,
+            vector_slots,
+            arrays,
+            source,
+        }
     }
 }
 
@@ -92,8 +149,18 @@ impl From<old::ValueType> for ValueType {
                 };
                 Self::Array(size, Box::new((*row).into()))
             }
-            old::ValueType::Record(fields) => Self::Record(fields.into_iter().map(|(name, ty)| (name, ty.into())).collect()),
-            old::ValueType::Sum(cases) => Self::Sum(cases.into_iter().map(|(name, types)| (name, all(types))).collect()),
+            old::ValueType::Record(fields) => Self::Record(
+                fields
+                    .into_iter()
+                    .map(|(name, ty)| (name, ty.into()))
+                    .collect(),
+            ),
+            old::ValueType::Sum(cases) => Self::Sum(
+                cases
+                    .into_iter()
+                    .map(|(name, types)| (name, all(types)))
+                    .collect(),
+            ),
             old::ValueType::Opaque(name, inner) => Self::Opaque(name, Box::new((*inner).into())),
         }
     }
@@ -101,14 +168,35 @@ impl From<old::ValueType> for ValueType {
 
 /// The entry point, whose function still follows the old convention.
 pub fn entry(old: old::Entry) -> Entry {
-    let parameter = |old::Parameter { name, ty, consumed }| Parameter { name, ty: ty.into(), consumed };
-    let parameters: Vec<Parameter> = old.signature.parameters.into_iter().map(parameter).collect();
+    let parameter = |old::Parameter { name, ty, consumed }| Parameter {
+        name,
+        ty: ty.into(),
+        consumed,
+    };
+    let parameters: Vec<Parameter> = old
+        .signature
+        .parameters
+        .into_iter()
+        .map(parameter)
+        .collect();
     let (mut consumes, mut position) = (Vec::new(), 0);
-    for (number, leaf) in (0..).zip(parameters.iter().flat_map(|parameter| parameter.ty.leaves())) {
+    for (number, leaf) in (0..).zip(
+        parameters
+            .iter()
+            .flat_map(|parameter| parameter.ty.leaves()),
+    ) {
         position += leaf.sizes.len() as u32;
         consumes.extend(old.consumes.contains(&position).then_some(number));
         position += 1;
     }
-    let signature = Signature { parameters, result: old.signature.result.into() };
-    Entry { name: old.name, signature, function: old.function, consumes }
+    let signature = Signature {
+        parameters,
+        result: old.signature.result.into(),
+    };
+    Entry {
+        name: old.name,
+        signature,
+        function: old.function,
+        consumes,
+    }
 }

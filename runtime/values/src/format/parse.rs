@@ -48,7 +48,11 @@ impl Cursor<'_> {
     }
 
     fn expect(&mut self, byte: u8) -> Parsed<()> {
-        if self.eat(byte) { Ok(()) } else { Err(self.expected(&format!("`{}`", byte as char))) }
+        if self.eat(byte) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{}`", byte as char)))
+        }
     }
 
     fn expected(&mut self, wanted: &str) -> String {
@@ -63,8 +67,10 @@ impl Cursor<'_> {
     /// The next word, which stays unread.
     fn word(&mut self) -> &str {
         self.peek();
-        let length = self
-            .run(|rest| (rest[0].is_ascii_alphanumeric() || b"_.+-'".contains(&rest[0])) && !rest.starts_with(b"--"));
+        let length = self.run(|rest| {
+            (rest[0].is_ascii_alphanumeric() || b"_.+-'".contains(&rest[0]))
+                && !rest.starts_with(b"--")
+        });
         str::from_utf8(&self.input.ahead(length)[..length]).expect("a word is ASCII")
     }
 
@@ -75,7 +81,11 @@ impl Cursor<'_> {
     }
 
     /// Reads items with commas between them, up to `close`, and counts them.
-    fn list(&mut self, close: u8, mut item: impl FnMut(&mut Self, usize) -> Parsed<()>) -> Parsed<usize> {
+    fn list(
+        &mut self,
+        close: u8,
+        mut item: impl FnMut(&mut Self, usize) -> Parsed<()>,
+    ) -> Parsed<usize> {
         let mut count = 0;
         while !self.eat(close) {
             item(self, count)?;
@@ -94,14 +104,24 @@ impl Cursor<'_> {
         let first = self.peek();
         match (ty.primitive(), ty.representation()) {
             (Some((element, rank)), _) => Ok(Tree::Leaves(vec![self.leaf(element, rank)?])),
-            (_, ValueType::Record(fields)) if !matches!(first, Some(b'(' | b'{')) => {
-                fields.iter().map(|(_, ty)| self.outermost(ty)).collect::<Parsed<_>>().map(Tree::Fields)
-            }
-            _ if binary::starts(self.input.ahead(2)) || self.word() == "empty" || self.at_array_of_scalars() => {
-                let leaves = ty.leaves().into_iter().map(|leaf| self.leaf(leaf.element, leaf.sizes.len()));
+            (_, ValueType::Record(fields)) if !matches!(first, Some(b'(' | b'{')) => fields
+                .iter()
+                .map(|(_, ty)| self.outermost(ty))
+                .collect::<Parsed<_>>()
+                .map(Tree::Fields),
+            _ if binary::starts(self.input.ahead(2))
+                || self.word() == "empty"
+                || self.at_array_of_scalars() =>
+            {
+                let leaves = ty
+                    .leaves()
+                    .into_iter()
+                    .map(|leaf| self.leaf(leaf.element, leaf.sizes.len()));
                 leaves.collect::<Parsed<_>>().map(Tree::Leaves)
             }
-            (_, ValueType::Array(_, row)) if row.leaves().iter().all(|leaf| leaf.sizes.is_empty()) => {
+            (_, ValueType::Array(_, row))
+                if row.leaves().iter().all(|leaf| leaf.sizes.is_empty()) =>
+            {
                 let mut columns = Columns::new(row);
                 self.expect(b'[')?;
                 self.list(b']', |cursor, _| columns.push(cursor.value(row)?))?;
@@ -130,7 +150,11 @@ impl Cursor<'_> {
         let start = self.input.position;
         let array = binary::read(&mut self.input).and_then(|array| {
             let fits = (array.element(), array.shape().len()) == (element, rank);
-            if fits { Ok(array) } else { Err(format!("the binary value has type {}", array.type_name())) }
+            if fits {
+                Ok(array)
+            } else {
+                Err(format!("the binary value has type {}", array.type_name()))
+            }
         });
         array.inspect_err(|_| self.input.blame(start))
     }
@@ -146,16 +170,18 @@ impl Cursor<'_> {
             shape.push(extent.bits() as usize);
         }
         let named = ScalarType::from_name(self.word());
-        let Some(named) = named.filter(|_| self.input.position == start || !shape.is_empty()) else {
+        let Some(named) = named.filter(|_| self.input.position == start || !shape.is_empty())
+        else {
             self.input.position = start;
             return None;
         };
         self.input.skip(named.name().len());
         self.seed = Some(seed + 1);
         Some(match Array::size_in_bytes(named, &shape) {
-            _ if (named, shape.len()) != (element, rank) => {
-                Err(format!("the random value has type {}", ValueType::array(named, shape.len())))
-            }
+            _ if (named, shape.len()) != (element, rank) => Err(format!(
+                "the random value has type {}",
+                ValueType::array(named, shape.len())
+            )),
             Some(size) if size <= MOST_RANDOM_BYTES => Ok(Array::random(element, shape, seed)),
             _ => Err("the random value is too large".to_owned()),
         })
@@ -169,7 +195,9 @@ impl Cursor<'_> {
             ValueType::Array(_, row) => {
                 self.expect(b'[')?;
                 let mut rows = Vec::new();
-                self.list(b']', |cursor, _| cursor.value(row).map(|row| rows.push(row)))?;
+                self.list(b']', |cursor, _| {
+                    cursor.value(row).map(|row| rows.push(row))
+                })?;
                 Ok(Tree::Rows(rows))
             }
             ValueType::Record(fields) => self.record(fields, ty.components().is_some()),
@@ -184,10 +212,15 @@ impl Cursor<'_> {
         let mut values: Vec<Option<Tree>> = fields.iter().map(|_| None).collect();
         self.list(if positional { b')' } else { b'}' }, |cursor, count| {
             let field = if positional {
-                (count < fields.len()).then_some(count).ok_or_else(|| cursor.expected("`)`"))?
+                (count < fields.len())
+                    .then_some(count)
+                    .ok_or_else(|| cursor.expected("`)`"))?
             } else {
-                let unread = |&field: &usize| values[field].is_none() && cursor.eat_word(&fields[field].0);
-                let field = (0..fields.len()).find(unread).ok_or_else(|| cursor.expected("another of its fields"))?;
+                let unread =
+                    |&field: &usize| values[field].is_none() && cursor.eat_word(&fields[field].0);
+                let field = (0..fields.len())
+                    .find(unread)
+                    .ok_or_else(|| cursor.expected("another of its fields"))?;
                 cursor.expect(b'=')?;
                 field
             };
@@ -195,16 +228,23 @@ impl Cursor<'_> {
             Ok(())
         })?;
         let given = values.into_iter().zip(fields);
-        let given = given.map(|(value, (name, _))| value.ok_or_else(|| format!("field `{name}` is missing")));
+        let given = given
+            .map(|(value, (name, _))| value.ok_or_else(|| format!("field `{name}` is missing")));
         given.collect::<Parsed<_>>().map(Tree::Fields)
     }
 
     fn constructor(&mut self, constructors: &[(String, Vec<ValueType>)]) -> Parsed<Tree> {
         let parenthesised = self.eat(b'(');
         self.expect(b'#')?;
-        let tag = constructors.iter().position(|(name, _)| self.eat_word(name));
+        let tag = constructors
+            .iter()
+            .position(|(name, _)| self.eat_word(name));
         let tag = tag.ok_or_else(|| self.expected("one of its constructors"))?;
-        let payload = constructors[tag].1.iter().map(|ty| self.value(ty)).collect::<Parsed<_>>()?;
+        let payload = constructors[tag]
+            .1
+            .iter()
+            .map(|ty| self.value(ty))
+            .collect::<Parsed<_>>()?;
         if parenthesised {
             self.expect(b')')?;
         }
@@ -215,12 +255,20 @@ impl Cursor<'_> {
         let (mut shape, mut bytes) = (vec![None; rank], Vec::new());
         self.rows(element, &mut shape, &mut bytes)?;
         // Nothing gives the extents below an empty list.
-        let shape = shape.into_iter().map(|extent| extent.unwrap_or(0)).collect();
+        let shape = shape
+            .into_iter()
+            .map(|extent| extent.unwrap_or(0))
+            .collect();
         Array::new(element, shape, bytes).ok_or_else(|| "the array is ragged".to_owned())
     }
 
     /// Appends an array's elements to `bytes`. `shape` holds the extents that earlier rows have fixed.
-    fn rows(&mut self, element: ScalarType, shape: &mut [Option<usize>], bytes: &mut Vec<u8>) -> Parsed<()> {
+    fn rows(
+        &mut self,
+        element: ScalarType,
+        shape: &mut [Option<usize>],
+        bytes: &mut Vec<u8>,
+    ) -> Parsed<()> {
         if shape.is_empty() {
             bytes.extend_from_slice(&self.scalar(element)?.bits().to_le_bytes()[..element.bytes()]);
             return Ok(());
@@ -228,7 +276,9 @@ impl Cursor<'_> {
         self.peek();
         let start = self.input.position;
         let extents = if self.eat(b'[') {
-            vec![self.list(b']', |cursor, _| cursor.rows(element, &mut shape[1..], bytes))?]
+            vec![self.list(b']', |cursor, _| {
+                cursor.rows(element, &mut shape[1..], bytes)
+            })?]
         } else if self.eat_word("empty") {
             self.empty(element, shape.len())?
         } else if (element, shape.len()) == (ScalarType::U8, 1) && self.eat(b'"') {
@@ -240,7 +290,9 @@ impl Cursor<'_> {
             let first = *known.get_or_insert(extent);
             if first != extent {
                 self.input.blame(start);
-                return Err(format!("the array is ragged: this row has length {extent}, and the first has {first}"));
+                return Err(format!(
+                    "the array is ragged: this row has length {extent}, and the first has {first}"
+                ));
             }
         }
         Ok(())
@@ -275,7 +327,11 @@ impl Cursor<'_> {
             return Err(self.expected(&format!("`{element}`")));
         }
         self.expect(b')')?;
-        if shape.contains(&0) { Ok(shape) } else { Err("an empty array needs a dimension of size 0".to_owned()) }
+        if shape.contains(&0) {
+            Ok(shape)
+        } else {
+            Err("an empty array needs a dimension of size 0".to_owned())
+        }
     }
 
     fn string(&mut self, bytes: &mut Vec<u8>) -> Parsed<usize> {
@@ -301,5 +357,6 @@ impl Cursor<'_> {
 }
 
 fn excerpt(word: &str) -> String {
-    word.get(..40).map_or(word.to_owned(), |start| format!("{start}..."))
+    word.get(..40)
+        .map_or(word.to_owned(), |start| format!("{start}..."))
 }

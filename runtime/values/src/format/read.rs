@@ -20,15 +20,27 @@ pub fn read_arguments(signature: &Signature, input: &[u8]) -> Result<Vec<Array>,
 
 /// The flat leaves of arguments that have the parameters' types.
 #[doc(hidden)]
-pub fn flatten_arguments(signature: &Signature, arguments: Vec<Tree>) -> Result<Vec<Array>, ReadError> {
-    Reader { read: arguments, ..Reader::for_arguments(signature) }.finish()
+pub fn flatten_arguments(
+    signature: &Signature,
+    arguments: Vec<Tree>,
+) -> Result<Vec<Array>, ReadError> {
+    Reader {
+        read: arguments,
+        ..Reader::for_arguments(signature)
+    }
+    .finish()
 }
 
 /// Reads what a test expects an entry point to give, as flat leaves.
 pub fn read_results(signature: &Signature, input: &[u8]) -> Result<Vec<Array>, ReadError> {
     let wanted = signature.results().into_iter().enumerate();
-    let wanted = wanted.map(|(position, ty)| (format!("result {}", position + 1), ty)).collect();
-    let mut reader = Reader { wanted, read: Vec::new() };
+    let wanted = wanted
+        .map(|(position, ty)| (format!("result {}", position + 1), ty))
+        .collect();
+    let mut reader = Reader {
+        wanted,
+        read: Vec::new(),
+    };
     reader.feed(input)?;
     reader.finish()
 }
@@ -42,8 +54,12 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn for_arguments(signature: &'a Signature) -> Self {
         let wanted = signature.parameters.iter().enumerate();
-        let wanted = wanted.map(|(position, parameter)| (signature.describe_parameter(position), &parameter.ty));
-        Self { wanted: wanted.collect(), read: Vec::new() }
+        let wanted = wanted
+            .map(|(position, parameter)| (signature.describe_parameter(position), &parameter.ty));
+        Self {
+            wanted: wanted.collect(),
+            read: Vec::new(),
+        }
     }
 
     /// How many values have been read.
@@ -53,7 +69,9 @@ impl<'a> Reader<'a> {
 
     /// How messages name the next value, and its type.
     pub fn next_wanted(&self) -> Option<(&str, &'a ValueType)> {
-        self.wanted.get(self.read.len()).map(|(name, ty)| (name.as_str(), *ty))
+        self.wanted
+            .get(self.read.len())
+            .map(|(name, ty)| (name.as_str(), *ty))
     }
 
     /// Reads all the values in `input`, which must end between two of them.
@@ -73,9 +91,14 @@ impl<'a> Reader<'a> {
 
     fn read_all(&mut self, input: impl Read, random: bool) -> Result<(), ReadError> {
         let mut input = decoded(input);
-        let mut cursor = Cursor { input: Window::new(&mut input), seed: None };
+        let mut cursor = Cursor {
+            input: Window::new(&mut input),
+            seed: None,
+        };
         let outcome = self.read_values(&mut cursor, random);
-        cursor.input.error.map_or(outcome, |error| Err(ReadError(format!("Cannot read the input: {error}."))))
+        cursor.input.error.map_or(outcome, |error| {
+            Err(ReadError(format!("Cannot read the input: {error}.")))
+        })
     }
 
     fn read_values(&mut self, cursor: &mut Cursor, random: bool) -> Result<(), ReadError> {
@@ -85,7 +108,10 @@ impl<'a> Reader<'a> {
             };
             cursor.seed = random.then_some((self.read.len() as u64) << 16);
             let tree = cursor.outermost(ty).map_err(|problem| {
-                ReadError(format!("Cannot read {name}, of type {ty}, at {}: {problem}.", cursor.input.place()))
+                ReadError(format!(
+                    "Cannot read {name}, of type {ty}, at {}: {problem}.",
+                    cursor.input.place()
+                ))
             })?;
             self.read.push(tree);
         }
@@ -96,7 +122,10 @@ impl<'a> Reader<'a> {
     pub fn push(&mut self, array: Array) -> Result<(), ReadError> {
         let (name, ty) = self.next_wanted().ok_or_else(|| self.too_many(""))?;
         if ty.primitive() != Some((array.element(), array.shape().len())) {
-            return Err(ReadError(format!("The type of {name} is {ty}, but it was given {}.", array.type_name())));
+            return Err(ReadError(format!(
+                "The type of {name} is {ty}, but it was given {}.",
+                array.type_name()
+            )));
         }
         self.read.push(Tree::Leaves(vec![array]));
         Ok(())
@@ -104,14 +133,22 @@ impl<'a> Reader<'a> {
 
     fn too_many(&self, place: &str) -> ReadError {
         let count = self.wanted.len();
-        ReadError(format!("Expected {count} value{}, but the input goes on{place}.", if count == 1 { "" } else { "s" }))
+        ReadError(format!(
+            "Expected {count} value{}, but the input goes on{place}.",
+            if count == 1 { "" } else { "s" }
+        ))
     }
 
     /// The leaves of all the values.
     pub fn finish(mut self) -> Result<Vec<Array>, ReadError> {
         while let Some((name, ty)) = self.next_wanted() {
-            if !ty.components().is_some_and(|components| components.is_empty()) {
-                return Err(ReadError(format!("The input ends before {name}, of type {ty}.")));
+            if !ty
+                .components()
+                .is_some_and(|components| components.is_empty())
+            {
+                return Err(ReadError(format!(
+                    "The input ends before {name}, of type {ty}."
+                )));
             }
             self.read.push(Tree::Fields(Vec::new()));
         }

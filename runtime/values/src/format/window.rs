@@ -28,7 +28,10 @@ struct Place {
 
 impl Place {
     fn after(self, bytes: &[u8]) -> Self {
-        let last_line = bytes.iter().rposition(|&byte| byte == b'\n').map(|at| &bytes[at + 1..]);
+        let last_line = bytes
+            .iter()
+            .rposition(|&byte| byte == b'\n')
+            .map(|at| &bytes[at + 1..]);
         let characters = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count();
         Self {
             offset: self.offset + bytes.len() as u64,
@@ -41,7 +44,15 @@ impl Place {
 impl<'a> Window<'a> {
     pub fn new(source: &'a mut dyn Read) -> Self {
         let (buffer, start) = (Vec::new(), Place::default());
-        Self { source, buffer, start, position: 0, has_ended: false, is_binary: false, error: None }
+        Self {
+            source,
+            buffer,
+            start,
+            position: 0,
+            has_ended: false,
+            is_binary: false,
+            error: None,
+        }
     }
 
     fn passed(&self) -> usize {
@@ -52,7 +63,10 @@ impl<'a> Window<'a> {
     #[inline]
     pub fn ahead(&mut self, count: usize) -> &[u8] {
         while self.buffer.len() < self.passed() + count && !self.has_ended {
-            let read = self.source.take(BYTES_AT_A_TIME as u64).read_to_end(&mut self.buffer);
+            let read = self
+                .source
+                .take(BYTES_AT_A_TIME as u64)
+                .read_to_end(&mut self.buffer);
             self.has_ended = !matches!(read, Ok(BYTES_AT_A_TIME));
             self.error = read.err();
         }
@@ -93,7 +107,15 @@ impl<'a> Window<'a> {
     }
 
     pub fn place(&self) -> String {
-        let Place { offset, lines, columns } = self.start.after(&self.buffer[..self.passed()]);
-        if self.is_binary { format!("byte {offset}") } else { format!("line {}, column {}", lines + 1, columns + 1) }
+        let Place {
+            offset,
+            lines,
+            columns,
+        } = self.start.after(&self.buffer[..self.passed()]);
+        if self.is_binary {
+            format!("byte {offset}")
+        } else {
+            format!("line {}, column {}", lines + 1, columns + 1)
+        }
     }
 }

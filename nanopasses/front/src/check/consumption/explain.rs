@@ -11,9 +11,15 @@ impl Recorder<'_> {
     pub fn explain(&self, findings: &[Finding], aliases: &Aliases) -> Vec<Diagnostic> {
         let mut roots = rustc_hash::FxHashSet::default();
         let first = findings.iter().filter(|finding| roots.insert(finding.root));
-        let mut errors: Vec<Diagnostic> =
-            first.map(|finding| self.finding(finding)).chain(self.errors.iter().cloned()).collect();
-        for (_, span) in self.read_only.iter().filter(|parameter| aliases.loop_consumes(parameter.0)) {
+        let mut errors: Vec<Diagnostic> = first
+            .map(|finding| self.finding(finding))
+            .chain(self.errors.iter().cloned())
+            .collect();
+        for (_, span) in self
+            .read_only
+            .iter()
+            .filter(|parameter| aliases.loop_consumes(parameter.0))
+        {
             let error = Diagnostic::error(
                 Class::Consumption,
                 *span,
@@ -25,31 +31,46 @@ impl Recorder<'_> {
     }
 
     fn act(&self, point: Point) -> (Span, Act) {
-        let latest = self.acts.partition_point(|act| act.0 <= point).saturating_sub(1);
-        self.acts.get(latest).map_or((Span::default(), Act::Evaluation), |act| (act.1, act.2))
+        let latest = self
+            .acts
+            .partition_point(|act| act.0 <= point)
+            .saturating_sub(1);
+        self.acts
+            .get(latest)
+            .map_or((Span::default(), Act::Evaluation), |act| (act.1, act.2))
     }
 
     /// The variables in a chain, each with the place that binds it.
     fn variables(&self, chain: &[Name]) -> Vec<(String, Span)> {
         let about = chain.iter().map(|name| &self.about[name.0 as usize]);
-        let symbols = about.filter_map(|about| Some((&self.program.symbols[about.variable?], about.span)));
+        let symbols =
+            about.filter_map(|about| Some((&self.program.symbols[about.variable?], about.span)));
         let written = symbols.filter(|(symbol, _)| symbol.role != Role::Implicit);
-        written.map(|(symbol, span)| (format!("`{}`", symbol.name), span)).collect()
+        written
+            .map(|(symbol, span)| (format!("`{}`", symbol.name), span))
+            .collect()
     }
 
     /// Marks where each variable of a chain came to alias the next.
     fn with_links(error: Diagnostic, variables: &[(String, Span)]) -> Diagnostic {
         let links = variables.windows(2).filter(|pair| pair[0].0 != pair[1].0);
-        links.fold(error, |error, pair| error.label(pair[0].1, format!("{} may alias {}", pair[0].0, pair[1].0)))
+        links.fold(error, |error, pair| {
+            error.label(pair[0].1, format!("{} may alias {}", pair[0].0, pair[1].0))
+        })
     }
 
     fn finding(&self, finding: &Finding) -> Diagnostic {
         let (span, act) = self.act(finding.at);
         let mut chain = self.variables(&finding.chain);
-        let name =
-            |variable: Option<&(String, Span)>| variable.map_or("this value".into(), |variable| variable.0.clone());
+        let name = |variable: Option<&(String, Span)>| {
+            variable.map_or("this value".into(), |variable| variable.0.clone())
+        };
         let (subject, owner) = (name(chain.first()), name(chain.last()));
-        let home = chain.last().map_or(self.about[finding.root.0 as usize].span, |variable| variable.1);
+        let home = chain
+            .last()
+            .map_or(self.about[finding.root.0 as usize].span, |variable| {
+                variable.1
+            });
         let error = |message: String| Diagnostic::error(Class::Consumption, span, message);
         let is_global = self.about[finding.root.0 as usize].variable.is_some();
         let deed = match act {

@@ -26,8 +26,13 @@ pub struct Summary {
 impl Summary {
     /// Whether the function gives the fresh memory that the type promises.
     pub fn fulfils(&self, ty: &Type) -> bool {
-        let Some(arrow) = ty.spine().0.get(self.arity - 1).copied() else { return true };
-        arrow.unique.as_ref().is_none_or(|wanted| self.unique.satisfy(wanted, &arrow.result))
+        let Some(arrow) = ty.spine().0.get(self.arity - 1).copied() else {
+            return true;
+        };
+        arrow
+            .unique
+            .as_ref()
+            .is_none_or(|wanted| self.unique.satisfy(wanted, &arrow.result))
     }
 }
 
@@ -37,7 +42,10 @@ impl Memory {
         match ty.unpacked() {
             Type::Scalar(_) => Self::None,
             Type::Record(parts) | Type::Sum(parts) => Self::Parts(
-                parts.iter().map(|(name, ty)| (name.clone(), Self::of_type(ty, &marks.field(name), leaf))).collect(),
+                parts
+                    .iter()
+                    .map(|(name, ty)| (name.clone(), Self::of_type(ty, &marks.field(name), leaf)))
+                    .collect(),
             ),
             other => leaf(other, marks.any()),
         }
@@ -52,12 +60,20 @@ impl Memory {
     }
 
     pub fn part(&self, name: &str) -> Memory {
-        let Self::Parts(parts) = self else { return self.clone() };
-        field(parts, name).expect("the memory of a record or sum has a part for each of its type's").clone()
+        let Self::Parts(parts) = self else {
+            return self.clone();
+        };
+        field(parts, name)
+            .expect("the memory of a record or sum has a part for each of its type's")
+            .clone()
     }
 
     pub fn with_part(&self, name: &str, new: Memory) -> Memory {
-        if let Self::Parts(parts) = self { Self::Parts(with_field(parts, name, &new)) } else { self.clone() }
+        if let Self::Parts(parts) = self {
+            Self::Parts(with_field(parts, name, &new))
+        } else {
+            self.clone()
+        }
     }
 
     pub fn rename(&self, change: &mut impl FnMut(Name) -> Name) -> Memory {
@@ -73,9 +89,10 @@ impl Memory {
     pub fn leaves<'t>(&self, ty: &'t Type, marks: &Marks) -> Vec<(&'t Type, bool, Option<Name>)> {
         match ty.unpacked() {
             Type::Scalar(_) => vec![],
-            Type::Record(parts) | Type::Sum(parts) => {
-                parts.iter().flat_map(|(name, ty)| self.part(name).leaves(ty, &marks.field(name))).collect()
-            }
+            Type::Record(parts) | Type::Sum(parts) => parts
+                .iter()
+                .flat_map(|(name, ty)| self.part(name).leaves(ty, &marks.field(name)))
+                .collect(),
             other => vec![(other, marks.any(), self.names().first().copied())],
         }
     }
@@ -84,9 +101,12 @@ impl Memory {
     pub fn marks(ty: &Type, unique: &mut impl FnMut() -> bool) -> Marks {
         match ty.unpacked() {
             Type::Scalar(_) => Marks::None,
-            Type::Record(parts) | Type::Sum(parts) => {
-                Marks::of_fields(parts.iter().map(|(name, ty)| (name.clone(), Self::marks(ty, unique))).collect())
-            }
+            Type::Record(parts) | Type::Sum(parts) => Marks::of_fields(
+                parts
+                    .iter()
+                    .map(|(name, ty)| (name.clone(), Self::marks(ty, unique)))
+                    .collect(),
+            ),
             _ if unique() => Marks::All,
             _ => Marks::None,
         }

@@ -30,19 +30,29 @@ impl Pass for CheckConsumption<'_> {
 
     fn run(&self, program: Program) -> Result<Program, PassError> {
         let mut summaries: FxHashMap<Id, Summary> = FxHashMap::default();
-        let first = if self.0.distrust_prelude { 0 } else { program.prelude_definitions };
+        let first = if self.0.distrust_prelude {
+            0
+        } else {
+            program.prelude_definitions
+        };
         for definition in &program.definitions[first..] {
             let mut recorder = Recorder::new(self.0, &program, &summaries);
             let summary = recorder.definition(definition);
             if !definition.trusted && !definition.faulty {
                 let aliases = Aliases::of(&recorder.facts);
                 let findings = consumption::check(&recorder.facts, &aliases);
-                recorder.explain(&findings, &aliases).into_iter().for_each(|error| self.0.report(error));
+                recorder
+                    .explain(&findings, &aliases)
+                    .into_iter()
+                    .for_each(|error| self.0.report(error));
             }
             summaries.extend(summary.map(|summary| (definition.id, summary)));
         }
         for (id, promised, span) in &program.promises {
-            if summaries.get(id).is_some_and(|summary| !summary.fulfils(promised)) {
+            if summaries
+                .get(id)
+                .is_some_and(|summary| !summary.fulfils(promised))
+            {
                 let symbol = &program.symbols[*id];
                 let message = format!(
                     "the module type says that `{}` gives a result with no aliases, but it may have some",

@@ -47,24 +47,49 @@ pub struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(session: &'a Session, program: &'a Program, summaries: &'a FxHashMap<Id, Summary>) -> Self {
-        let (facts, about, acts, variables, functions, consumptions, read_only, errors) = Default::default();
-        Self { session, program, summaries, facts, about, acts, variables, functions, consumptions, read_only, errors }
+    pub fn new(
+        session: &'a Session,
+        program: &'a Program,
+        summaries: &'a FxHashMap<Id, Summary>,
+    ) -> Self {
+        let (facts, about, acts, variables, functions, consumptions, read_only, errors) =
+            Default::default();
+        Self {
+            session,
+            program,
+            summaries,
+            facts,
+            about,
+            acts,
+            variables,
+            functions,
+            consumptions,
+            read_only,
+            errors,
+        }
     }
 
     pub fn definition(&mut self, definition: &'a Definition) -> Option<Summary> {
         let function = &definition.function;
-        let memory =
-            if function.parameters.is_empty() { self.expression(&function.body) } else { self.function(function) };
+        let memory = if function.parameters.is_empty() {
+            self.expression(&function.body)
+        } else {
+            self.function(function)
+        };
         if function.parameters.is_empty() && function.unique.as_ref().is_some_and(Marks::any) {
             let error = Diagnostic::error(
                 Class::Consumption,
                 self.program.symbols[definition.id].span,
                 "a constant's type cannot have a `*`",
             );
-            self.errors.push(error.note("every use shares the constant's memory"));
+            self.errors
+                .push(error.note("every use shares the constant's memory"));
         }
-        if let Memory::Closure(_, summary) = memory { Some(summary) } else { None }
+        if let Memory::Closure(_, summary) = memory {
+            Some(summary)
+        } else {
+            None
+        }
     }
 
     pub fn at(&mut self, span: Span, act: Act) {
@@ -72,10 +97,19 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn name(&mut self, span: Span, sources: &[Name]) -> Name {
-        let named = sources.iter().any(|source| self.about[source.0 as usize].named);
-        self.about.push(About { variable: None, span, named });
+        let named = sources
+            .iter()
+            .any(|source| self.about[source.0 as usize].named);
+        self.about.push(About {
+            variable: None,
+            span,
+            named,
+        });
         let name = Name(self.about.len() as u32 - 1);
-        self.functions.last_mut().into_iter().for_each(|function| function.binds.push((Region::default(), name)));
+        self.functions
+            .last_mut()
+            .into_iter()
+            .for_each(|function| function.binds.push((Region::default(), name)));
         name
     }
 
@@ -92,12 +126,16 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn fresh(&mut self, ty: &Type, span: Span) -> Memory {
-        Memory::of_type(ty, &Marks::None, &mut |_, _| Memory::Held(self.allocate(span, Facts::fresh)))
+        Memory::of_type(ty, &Marks::None, &mut |_, _| {
+            Memory::Held(self.allocate(span, Facts::fresh))
+        })
     }
 
     /// A value of the type, all of whose parts may be any of `source`.
     pub fn part_of(&mut self, ty: &Type, source: &Memory, span: Span) -> Memory {
-        Memory::of_type(ty, &Marks::None, &mut |_, _| Memory::Held(self.view(span, &source.names())))
+        Memory::of_type(ty, &Marks::None, &mut |_, _| {
+            Memory::Held(self.view(span, &source.names()))
+        })
     }
 
     pub fn uses(&mut self, memory: &Memory, span: Span) {
@@ -110,7 +148,10 @@ impl<'a> Recorder<'a> {
 
     /// The innermost function captures this memory, unless it is its own.
     pub fn mentions(&mut self, name: Name) {
-        self.functions.last_mut().into_iter().for_each(|function| function.uses.push((Region::default(), name)));
+        self.functions
+            .last_mut()
+            .into_iter()
+            .for_each(|function| function.uses.push((Region::default(), name)));
     }
 
     pub fn consumes(&mut self, memory: &Memory, span: Span) {
@@ -123,23 +164,28 @@ impl<'a> Recorder<'a> {
 
     pub fn consumes_at(&mut self, point: Point, name: Name, span: Span) {
         self.facts.consumes_at(point, name);
-        self.consumptions.extend(self.about[name.0 as usize].named.then_some(span));
+        self.consumptions
+            .extend(self.about[name.0 as usize].named.then_some(span));
     }
 
     /// A constant with size parameters is computed anew at each use.
     fn is_computed_once(&self, constant: Id) -> bool {
-        self.program.definition(constant).is_none_or(|definition| !definition.function.scheme.has_size_parameters())
+        self.program
+            .definition(constant)
+            .is_none_or(|definition| !definition.function.scheme.has_size_parameters())
     }
 
     pub fn bind(&mut self, pattern: &Pattern, memory: &Memory) {
         match &pattern.kind {
             PatternKind::Wildcard | PatternKind::Literal(_) => {}
             PatternKind::Name(id) => self.define(*id, memory),
-            PatternKind::Record(fields) => fields.iter().for_each(|(name, part)| self.bind(part, &memory.part(name))),
+            PatternKind::Record(fields) => fields
+                .iter()
+                .for_each(|(name, part)| self.bind(part, &memory.part(name))),
             PatternKind::Constructor(name, payload) => {
-                numbered(payload)
-                    .into_iter()
-                    .for_each(|(position, part)| self.bind(part, &memory.part(name).part(&position)));
+                numbered(payload).into_iter().for_each(|(position, part)| {
+                    self.bind(part, &memory.part(name).part(&position))
+                });
             }
         }
     }
@@ -148,7 +194,11 @@ impl<'a> Recorder<'a> {
         let span = self.program.symbols[id].span;
         let memory = memory.rename(&mut |source| {
             let name = self.view(span, &[source]);
-            self.about[name.0 as usize] = About { variable: Some(id), span, named: true };
+            self.about[name.0 as usize] = About {
+                variable: Some(id),
+                span,
+                named: true,
+            };
             name
         });
         self.variables.insert(id, memory);
@@ -167,8 +217,11 @@ impl<'a> Recorder<'a> {
                     Type::Function(_) => Memory::None,
                     Type::Array(..) if self.is_computed_once(*id) => {
                         let name = self.allocate(expression.span, Facts::global);
-                        self.about[name.0 as usize] =
-                            About { variable: Some(*id), span: self.program.symbols[*id].span, named: true };
+                        self.about[name.0 as usize] = About {
+                            variable: Some(*id),
+                            span: self.program.symbols[*id].span,
+                            named: true,
+                        };
                         Memory::Held(name)
                     }
                     _ => Memory::Held(self.allocate(expression.span, Facts::fresh)),
@@ -180,8 +233,12 @@ impl<'a> Recorder<'a> {
 
     /// Evaluates expressions in order, and then uses them all.
     fn together(&mut self, all: impl Iterator<Item = &'a Expression>) -> Vec<Memory> {
-        let values: Vec<_> = all.map(|expression| (self.expression(expression), expression.span)).collect();
-        values.iter().for_each(|(memory, span)| self.uses(memory, *span));
+        let values: Vec<_> = all
+            .map(|expression| (self.expression(expression), expression.span))
+            .collect();
+        values
+            .iter()
+            .for_each(|(memory, span)| self.uses(memory, *span));
         values.into_iter().map(|value| value.0).collect()
     }
 
@@ -197,7 +254,9 @@ impl<'a> Recorder<'a> {
             }
             Kind::Record(fields) => {
                 let values = self.together(fields.iter().map(|field| &field.1));
-                Memory::Parts(sorted(fields.iter().map(|field| field.0.clone()).zip(values)))
+                Memory::Parts(sorted(
+                    fields.iter().map(|field| field.0.clone()).zip(values),
+                ))
             }
             Kind::Constructor(name, payload) => {
                 let payload = Memory::Parts(numbered(self.together(payload.iter())));
@@ -218,8 +277,13 @@ impl<'a> Recorder<'a> {
                 }
             }
             Kind::Update(target, steps, value) => {
-                let indices =
-                    steps.iter().filter_map(|step| if let Step::Index(all) = step { Some(all) } else { None });
+                let indices = steps.iter().filter_map(|step| {
+                    if let Step::Index(all) = step {
+                        Some(all)
+                    } else {
+                        None
+                    }
+                });
                 self.together(indices.flatten().flat_map(Subscript::parts));
                 let (new, old) = (self.expression(value), self.place(target));
                 let updated = self.update(&old, steps, &new, span);
@@ -227,7 +291,11 @@ impl<'a> Recorder<'a> {
                 self.uses(&updated, target.span);
                 updated
             }
-            Kind::Apply { function, arguments, infix } => self.application(function, arguments, *infix, expression),
+            Kind::Apply {
+                function,
+                arguments,
+                infix,
+            } => self.application(function, arguments, *infix, expression),
             Kind::Lambda(function) => self.function(function),
             Kind::Let(bindings, body) => {
                 bindings.iter().for_each(|binding| self.binding(binding));
@@ -235,27 +303,44 @@ impl<'a> Recorder<'a> {
             }
             Kind::If(condition, yes, no) => {
                 self.expression(condition);
-                self.branch(&Memory::None, [(None, &**yes), (None, no)].into_iter(), expression)
+                self.branch(
+                    &Memory::None,
+                    [(None, &**yes), (None, no)].into_iter(),
+                    expression,
+                )
             }
             Kind::Match(subject, cases) => {
                 let subject = self.expression(subject);
-                self.branch(&subject, cases.iter().map(|(pattern, body)| (Some(pattern), body)), expression)
+                self.branch(
+                    &subject,
+                    cases.iter().map(|(pattern, body)| (Some(pattern), body)),
+                    expression,
+                )
             }
             Kind::Loop(parts) => self.sequential_loop(parts, span),
             Kind::Assert(condition, body) => {
                 self.expression(condition);
                 self.expression(body)
             }
-            Kind::Coerce(inner) | Kind::Attribute(_, inner) | Kind::Unpack(_, inner) => self.expression(inner),
+            Kind::Coerce(inner) | Kind::Attribute(_, inner) | Kind::Unpack(_, inner) => {
+                self.expression(inner)
+            }
         }
     }
 
-    fn update(&mut self, old: &Memory, steps: &[Step<Expression>], new: &Memory, span: Span) -> Memory {
+    fn update(
+        &mut self,
+        old: &Memory,
+        steps: &[Step<Expression>],
+        new: &Memory,
+        span: Span,
+    ) -> Memory {
         match steps.split_first() {
             None => new.clone(),
-            Some((Step::Field(field), rest)) => {
-                old.with_part(&field.name, self.update(&old.part(&field.name), rest, new, span))
-            }
+            Some((Step::Field(field), rest)) => old.with_part(
+                &field.name,
+                self.update(&old.part(&field.name), rest, new, span),
+            ),
             Some((Step::Index(_), _)) => {
                 self.consumes(old, span);
                 Memory::Held(self.allocate(span, Facts::fresh))
@@ -286,7 +371,10 @@ impl<'a> Recorder<'a> {
         let memory = self.expression(value);
         let is_function = |leaf: &(&Type, bool, Option<Name>)| matches!(leaf.0, Type::Function(_));
         if let Some(span) = self.consumptions.get(before)
-            && memory.leaves(&value.ty, &Marks::None).iter().any(is_function)
+            && memory
+                .leaves(&value.ty, &Marks::None)
+                .iter()
+                .any(is_function)
         {
             let error = Diagnostic::error(
                 Class::Consumption,

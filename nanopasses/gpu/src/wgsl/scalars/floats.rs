@@ -19,13 +19,24 @@ impl Library {
         let [first, second] = constants.map(|constant| constant.and_then(Scalar::float));
         if ty == ScalarType::F16 && operator != NextAfter {
             let single = self.float(operator, ScalarType::F32, operands, constants);
-            let is_exact = operator.result_type(ty) != ty || matches!(operator, Min | Max | Negate | Abs | CopySign);
-            return if is_exact { single } else { self.call("f16_round", &[&single]) };
+            let is_exact = operator.result_type(ty) != ty
+                || matches!(operator, Min | Max | Negate | Abs | CopySign);
+            return if is_exact {
+                single
+            } else {
+                self.call("f16_round", &[&single])
+            };
         }
         let is_pair = self.is_pair(ty);
         let mut hiding = |hide_first: bool, symbol: char| match hide_first {
-            true => format!("({} {symbol} {b})", self.call(&format!("{ty}_opaque"), &[a])),
-            false => format!("({a} {symbol} {})", self.call(&format!("{ty}_opaque"), &[b])),
+            true => format!(
+                "({} {symbol} {b})",
+                self.call(&format!("{ty}_opaque"), &[a])
+            ),
+            false => format!(
+                "({a} {symbol} {})",
+                self.call(&format!("{ty}_opaque"), &[b])
+            ),
         };
         let has_zero = first == Some(0.0) || second == Some(0.0);
         match operator {
@@ -42,7 +53,9 @@ impl Library {
             Negate => format!("(-{a})"),
             Equal if a == b => format!("(!{})", self.call(&format!("{ty}_is_nan"), &[a])),
             // A kernel without `f64` may end up on Metal, whose fast-math turns `!(a < b)` into `a >= b`.
-            Equal | Less | LessEqual if !self.native_f64 => self.call(&format!("f32_{operator}"), &[a, b]),
+            Equal | Less | LessEqual if !self.native_f64 => {
+                self.call(&format!("f32_{operator}"), &[a, b])
+            }
             Equal => format!("({a} == {b})"),
             Less => format!("({a} < {b})"),
             LessEqual => format!("({a} <= {b})"),

@@ -12,7 +12,13 @@ use arrc_values::{Operator, Scalar, ScalarType};
 use std::f64::consts;
 
 /// From the loosest binding to the tightest.
-const LEVELS: [&[&str]; 5] = [&["|"], &["&"], &["<=", ">=", "==", "!=", "<", ">"], &["+", "-"], &["*", "/"]];
+const LEVELS: [&[&str]; 5] = [
+    &["|"],
+    &["&"],
+    &["<=", ">=", "==", "!=", "<", ">"],
+    &["+", "-"],
+    &["*", "/"],
+];
 
 enum Term {
     Constant(Scalar),
@@ -27,7 +33,11 @@ struct Parser<'a> {
 
 impl Library {
     pub(super) fn formula(&mut self, ty: ScalarType, formula: &str) -> String {
-        let mut parser = Parser { library: self, ty, rest: formula };
+        let mut parser = Parser {
+            library: self,
+            ty,
+            rest: formula,
+        };
         let term = parser.binary(0);
         parser.text(term) + parser.rest
     }
@@ -36,7 +46,10 @@ impl Library {
 impl Parser<'_> {
     fn eat(&mut self, symbol: &str) -> bool {
         self.rest = self.rest.trim_start();
-        self.rest.strip_prefix(symbol).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(symbol)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn text(&mut self, term: Term) -> String {
@@ -51,11 +64,16 @@ impl Parser<'_> {
             Term::Constant(value) => Operand::Constant(*value),
             Term::Text(text) => Operand::Name(text),
         });
-        Term::Text(self.library.apply(operator, ty, &operands.collect::<Vec<_>>()))
+        Term::Text(
+            self.library
+                .apply(operator, ty, &operands.collect::<Vec<_>>()),
+        )
     }
 
     fn binary(&mut self, level: usize) -> Term {
-        let Some(symbols) = LEVELS.get(level) else { return self.unary() };
+        let Some(symbols) = LEVELS.get(level) else {
+            return self.unary();
+        };
         let mut left = self.binary(level + 1);
         while let Some(&symbol) = symbols.iter().find(|symbol| self.eat(symbol)) {
             let right = self.binary(level + 1);
@@ -71,13 +89,24 @@ impl Parser<'_> {
                 "*" => (Operator::Multiply, self.ty),
                 _ => (Operator::Divide, self.ty),
             };
-            left = self.apply(operator, ty, &if symbol.starts_with('>') { [right, left] } else { [left, right] });
+            left = self.apply(
+                operator,
+                ty,
+                &if symbol.starts_with('>') {
+                    [right, left]
+                } else {
+                    [left, right]
+                },
+            );
         }
         left
     }
 
     fn unary(&mut self) -> Term {
-        for (symbol, operator, ty) in [("-", Operator::Negate, self.ty), ("!", Operator::Not, ScalarType::Bool)] {
+        for (symbol, operator, ty) in [
+            ("-", Operator::Negate, self.ty),
+            ("!", Operator::Not, ScalarType::Bool),
+        ] {
             if self.eat(symbol) {
                 return match self.unary() {
                     Term::Constant(value) => Term::Constant(operator.apply(&[value])),
@@ -93,9 +122,15 @@ impl Parser<'_> {
         let rest = self.rest;
         let is_number = rest.starts_with(|first: char| first.is_ascii_digit());
         let ends = |&(at, character): &(usize, char)| {
-            !(character.is_alphanumeric() || "_.".contains(character) || is_number && rest[..at].ends_with('e'))
+            !(character.is_alphanumeric()
+                || "_.".contains(character)
+                || is_number && rest[..at].ends_with('e'))
         };
-        let (word, after) = rest.split_at(rest.char_indices().find(ends).map_or(rest.len(), |(at, _)| at));
+        let (word, after) = rest.split_at(
+            rest.char_indices()
+                .find(ends)
+                .map_or(rest.len(), |(at, _)| at),
+        );
         self.rest = after;
         if self.eat("(") {
             return self.call(word);
@@ -110,7 +145,9 @@ impl Parser<'_> {
             _ if is_number => word.parse().ok(),
             _ => coefficients(word, self.ty).and_then(|numbers| numbers.first().copied()),
         };
-        number.map_or(Term::Text(word.to_owned()), |number| Term::Constant(Scalar::from_f64(self.ty, number)))
+        number.map_or(Term::Text(word.to_owned()), |number| {
+            Term::Constant(Scalar::from_f64(self.ty, number))
+        })
     }
 
     fn call(&mut self, function: &str) -> Term {
@@ -128,7 +165,10 @@ impl Parser<'_> {
             }
             None => format!("{}_{function}", self.ty),
         };
-        let arguments: Vec<String> = arguments.into_iter().map(|argument| self.text(argument)).collect();
+        let arguments: Vec<String> = arguments
+            .into_iter()
+            .map(|argument| self.text(argument))
+            .collect();
         Term::Text(format!("{name}({})", arguments.join(", ")))
     }
 }

@@ -13,9 +13,18 @@ impl Library {
         b: &str,
         second: Option<Scalar>,
     ) -> String {
-        let power_of_two = second.and_then(Scalar::integer).filter(|&value| value > 0 && value.count_ones() == 1);
+        let power_of_two = second
+            .and_then(Scalar::integer)
+            .filter(|&value| value > 0 && value.count_ones() == 1);
         let with = |library: &mut Self, operator, value: i128| {
-            library.apply(operator, ty, &[Operand::Name(a), Operand::Constant(Scalar::from_bits(ty, value as u64))])
+            library.apply(
+                operator,
+                ty,
+                &[
+                    Operand::Name(a),
+                    Operand::Constant(Scalar::from_bits(ty, value as u64)),
+                ],
+            )
         };
         match (operator, power_of_two) {
             (Divide, Some(power)) => with(self, ShiftRight, power.ilog2().into()),
@@ -32,7 +41,11 @@ impl Library {
             (Xor, _) => format!("({a} ^ {b})"),
             (Not, _) => self.wrap(ty, format!("(~{a})")),
             (Abs, _) if ty.is_unsigned() => a.to_owned(),
-            (Negate, _) => self.apply(Subtract, ty, &[Operand::Constant(Scalar::zero(ty)), Operand::Name(a)]),
+            (Negate, _) => self.apply(
+                Subtract,
+                ty,
+                &[Operand::Constant(Scalar::zero(ty)), Operand::Name(a)],
+            ),
             (ShiftLeft | ShiftRight | ShiftRightLogical, _) => {
                 let count = match second {
                     Some(count) => format!("{}u", count.bits() % u64::from(ty.bits())),
@@ -45,7 +58,9 @@ impl Library {
                 match (operator, ty.bits()) {
                     (_, 64) => format!("i32({})", self.call(&format!("pair_{operator}"), &[&bits])),
                     (PopCount, _) => format!("i32(countOneBits({bits}))"),
-                    (LeadingZeros, width) => format!("i32(countLeadingZeros({bits}) - {}u)", 32 - width),
+                    (LeadingZeros, width) => {
+                        format!("i32(countLeadingZeros({bits}) - {}u)", 32 - width)
+                    }
                     (_, width) => format!("i32(min(countTrailingZeros({bits}), {width}u))"),
                 }
             }
@@ -77,7 +92,10 @@ impl Library {
             Equal => return format!("all({a} == {b})"),
             NotEqual => return format!("any({a} != {b})"),
             operator @ (Add | Subtract | Multiply) => format!("pair_{operator}"),
-            operator => format!("pair_{}{operator}", if ty.is_signed() { "signed_" } else { "" }),
+            operator => format!(
+                "pair_{}{operator}",
+                if ty.is_signed() { "signed_" } else { "" }
+            ),
         };
         self.call(&name, &[a, b][..operator.arity()])
     }
@@ -85,10 +103,14 @@ impl Library {
     fn shift(&mut self, operator: Operator, ty: ScalarType, value: &str, count: &str) -> String {
         match operator {
             ShiftLeft if self.is_pair(ty) => self.call("pair_shift_left", &[value, count]),
-            ShiftRight if self.is_pair(ty) && ty.is_signed() => self.call("pair_signed_shift_right", &[value, count]),
+            ShiftRight if self.is_pair(ty) && ty.is_signed() => {
+                self.call("pair_signed_shift_right", &[value, count])
+            }
             _ if self.is_pair(ty) => self.call("pair_shift_right", &[value, count]),
             ShiftLeft => self.wrap(ty, format!("({value} << {count})")),
-            ShiftRightLogical if ty == I64 => format!("bitcast<i64>(bitcast<u64>({value}) >> {count})"),
+            ShiftRightLogical if ty == I64 => {
+                format!("bitcast<i64>(bitcast<u64>({value}) >> {count})")
+            }
             ShiftRightLogical if ty.is_signed() => {
                 let bits = self.bits_of(ty, value);
                 self.with_bits(ty, &format!("({bits} >> {count})"))
@@ -108,15 +130,25 @@ impl Library {
 
     /// Converts between integer types.
     pub(super) fn resize(&mut self, from: ScalarType, to: ScalarType, value: &str) -> String {
-        let cast = |ty: &str, from: &str| if ty == from { value.to_owned() } else { format!("{ty}({value})") };
+        let cast = |ty: &str, from: &str| {
+            if ty == from {
+                value.to_owned()
+            } else {
+                format!("{ty}({value})")
+            }
+        };
         match (self.is_pair(from), self.is_pair(to)) {
             (true, true) => value.to_owned(),
             (true, false) => self.resize(U32, to, &format!("{value}.x")),
             (false, true) if from.is_signed() => self.call("pair_from_i32", &[value]),
             (false, true) => format!("vec2({value}, 0u)"),
-            _ if from.is_signed() && to == U64 => format!("bitcast<u64>({})", cast("i64", self.type_name(from))),
+            _ if from.is_signed() && to == U64 => {
+                format!("bitcast<u64>({})", cast("i64", self.type_name(from)))
+            }
             // naga extends by the signedness of the result, not that of the operand.
-            _ if from.is_unsigned() && to == I64 => format!("bitcast<i64>({})", cast("u64", self.type_name(from))),
+            _ if from.is_unsigned() && to == I64 => {
+                format!("bitcast<i64>({})", cast("u64", self.type_name(from)))
+            }
             _ => self.wrap(to, cast(self.type_name(to), self.type_name(from))),
         }
     }

@@ -21,7 +21,11 @@ pub struct Library {
 
 impl Library {
     pub fn new(hardware: &Hardware) -> Self {
-        Self { native_i64: hardware.native_i64, native_f64: hardware.native_f64, used: IndexMap::new() }
+        Self {
+            native_i64: hardware.native_i64,
+            native_f64: hardware.native_f64,
+            used: IndexMap::new(),
+        }
     }
 
     pub fn type_name(&self, ty: ScalarType) -> &'static str {
@@ -35,7 +39,12 @@ impl Library {
     }
 
     pub(super) fn is_pair(&self, ty: ScalarType) -> bool {
-        ty.bytes() == 8 && !if ty == F64 { self.native_f64 } else { self.native_i64 }
+        ty.bytes() == 8
+            && !if ty == F64 {
+                self.native_f64
+            } else {
+                self.native_i64
+            }
     }
 
     /// An expression that can stand as an operand anywhere in a function.
@@ -48,17 +57,29 @@ impl Library {
             (I32, Some(least), _) if least == i32::MIN.into() => format!("i32({least})"),
             (I64, Some(least), _) if least == i64::MIN.into() => format!("{}li - 1li", least + 1),
             (_, Some(integer), _) => {
-                format!("{integer}{}{}", if ty.bytes() == 8 { "l" } else { "" }, if ty.is_signed() { 'i' } else { 'u' })
+                format!(
+                    "{integer}{}{}",
+                    if ty.bytes() == 8 { "l" } else { "" },
+                    if ty.is_signed() { 'i' } else { 'u' }
+                )
             }
             (F64, _, Some(float)) if bits == 0 || float.is_normal() => format!("{float:?}lf"),
             (F64, ..) => self.call("f64_from_bits", &[&words()]),
             _ => {
                 // A browser reads a literal as an f64 and then rounds it.
                 let single = f32::from_bits(Operator::Convert(F32).apply(&[value]).bits() as u32);
-                let read_back =
-                    format!("{single:?}").parse::<f64>().is_ok_and(|read| read.abs() < 1e38 && read as f32 == single);
+                let read_back = format!("{single:?}")
+                    .parse::<f64>()
+                    .is_ok_and(|read| read.abs() < 1e38 && read as f32 == single);
                 // Under fast-math, an operation on what is known to be an infinity or a NaN may give anything.
-                let hidden = format!("{bits:#x}u{}", if single.is_finite() { "" } else { " ^ parameters.zero" });
+                let hidden = format!(
+                    "{bits:#x}u{}",
+                    if single.is_finite() {
+                        ""
+                    } else {
+                        " ^ parameters.zero"
+                    }
+                );
                 match bits == 0 || single.is_normal() && read_back {
                     true => format!("{single:?}f"),
                     false if ty == F16 => self.call("f16_from_bits", &[&hidden]),
@@ -66,13 +87,23 @@ impl Library {
                 }
             }
         };
-        if text.starts_with('-') { format!("({text})") } else { text }
+        if text.starts_with('-') {
+            format!("({text})")
+        } else {
+            text
+        }
     }
 
     /// The operator at `ty`. No operand is repeated, and nothing is left for WGSL to evaluate as a constant,
     /// which it would refuse on overflow.
     pub fn apply(&mut self, operator: Operator, ty: ScalarType, operands: &[Operand]) -> String {
-        let constant = |operand: &Operand| if let Operand::Constant(value) = *operand { Some(value) } else { None };
+        let constant = |operand: &Operand| {
+            if let Operand::Constant(value) = *operand {
+                Some(value)
+            } else {
+                None
+            }
+        };
         if let Some(constants) = operands.iter().map(constant).collect::<Option<Vec<_>>>() {
             return self.literal(operator.apply(&constants));
         }
@@ -96,23 +127,41 @@ impl Library {
 
     /// A value from one or two `u32` expressions that hold its bits, extended with zeros, low word first.
     pub fn decode(&mut self, ty: ScalarType, words: &[&str]) -> String {
-        self.with_bits(ty, &format!("{}({})", if ty.bytes() == 8 { "vec2<u32>" } else { "" }, words.join(", ")))
+        self.with_bits(
+            ty,
+            &format!(
+                "{}({})",
+                if ty.bytes() == 8 { "vec2<u32>" } else { "" },
+                words.join(", ")
+            ),
+        )
     }
 
     /// The inverse of [`Self::decode`].
     pub fn encode(&mut self, ty: ScalarType, value: &str) -> Vec<String> {
         let bits = self.bits_of(ty, value);
-        if ty.bytes() == 8 { vec![format!("{bits}.x"), format!("{bits}.y")] } else { vec![bits] }
+        if ty.bytes() == 8 {
+            vec![format!("{bits}.x"), format!("{bits}.y")]
+        } else {
+            vec![bits]
+        }
     }
 
     /// The lines that must open the kernel.
     pub fn directives(&self) -> String {
-        if self.native_f64 { "enable wgpu_f64;\n".to_owned() } else { String::new() }
+        if self.native_f64 {
+            "enable wgpu_f64;\n".to_owned()
+        } else {
+            String::new()
+        }
     }
 
     /// The helpers that the expressions so far need. They may read `parameters.zero`.
     pub fn source(&self) -> String {
-        self.used.values().map(|helper| format!("\n{helper}")).collect()
+        self.used
+            .values()
+            .map(|helper| format!("\n{helper}"))
+            .collect()
     }
 
     /// A `u32`, or for 64 bits a `vec2<u32>`.
@@ -144,9 +193,11 @@ impl Library {
                 let [zero, one] = [0, 1].map(|value| self.literal(Scalar::from_i64(to, value)));
                 format!("select({zero}, {one}, {value})")
             }
-            (_, Bool) => {
-                self.apply(Operator::NotEqual, from, &[Operand::Name(value), Operand::Constant(Scalar::zero(from))])
-            }
+            (_, Bool) => self.apply(
+                Operator::NotEqual,
+                from,
+                &[Operand::Name(value), Operand::Constant(Scalar::zero(from))],
+            ),
             (F16, _) => self.convert(F32, to, value),
             (F64, F16) => self.call("f64_to_half", &[value]),
             (_, F16) => {
@@ -165,11 +216,18 @@ impl Library {
             }
             (F32 | F64, _) => {
                 let pair = self.call(&format!("{from}_to_pair"), &[value]);
-                if to.bytes() == 8 { self.with_bits(to, &pair) } else { self.convert(U32, to, &format!("{pair}.x")) }
+                if to.bytes() == 8 {
+                    self.with_bits(to, &pair)
+                } else {
+                    self.convert(U32, to, &format!("{pair}.x"))
+                }
             }
             (I64 | U64, F32 | F64) => {
                 let pair = self.bits_of(from, value);
-                self.call(&format!("{to}_from_pair"), &[&pair, &from.is_signed().to_string()])
+                self.call(
+                    &format!("{to}_from_pair"),
+                    &[&pair, &from.is_signed().to_string()],
+                )
             }
             (U32, F32) => self.call("f32_from_u32", &[value]),
             (_, F32) => format!("f32({value})"),

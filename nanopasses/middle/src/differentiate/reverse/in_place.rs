@@ -40,10 +40,21 @@ impl Survey<'_> {
     fn read(&mut self, key: Name, array: Name) -> Result<(), Unfit> {
         let part = self.names.shape(key).iter().map(|&size| Some(size));
         let regular = |extent: Option<Atom>| extent.filter(|&extent| (self.is_invariant)(extent));
-        let extents: Option<Vec<Atom>> = self.levels.iter().copied().chain(part).map(regular).collect();
+        let extents: Option<Vec<Atom>> = self
+            .levels
+            .iter()
+            .copied()
+            .chain(part)
+            .map(regular)
+            .collect();
         let mut extents = extents.ok_or(Unfit::Irregular)?;
-        let mut is_covered =
-            |size: &Atom| extents.iter().position(|extent| extent == size).map(|at| extents.remove(at)).is_some();
+        let mut is_covered = |size: &Atom| {
+            extents
+                .iter()
+                .position(|extent| extent == size)
+                .map(|at| extents.remove(at))
+                .is_some()
+        };
         if self.names.shape(array).iter().all(&mut is_covered) {
             return Err(Unfit::Everything);
         }
@@ -63,7 +74,10 @@ impl Survey<'_> {
                 self.levels.extend(match &statement.expression {
                     Expression::If { .. } => None,
                     Expression::Map(map) if position == 0 => Some(Some(map.width())),
-                    Expression::Loop { form: LoopForm::For(count), .. } => Some(Some(*count)),
+                    Expression::Loop {
+                        form: LoopForm::For(count),
+                        ..
+                    } => Some(Some(*count)),
                     _ => Some(None),
                 });
                 self.block(inner)?;
@@ -84,10 +98,18 @@ impl InPlace {
                 continue;
             }
             let versions = Versions::of(names, body, [array]);
-            let mut survey = Survey { names, is_invariant, versions, levels: Vec::new(), reads: Vec::new() };
+            let mut survey = Survey {
+                names,
+                is_invariant,
+                versions,
+                levels: Vec::new(),
+                reads: Vec::new(),
+            };
             match survey.block(body) {
                 Ok(()) => plan.reads.extend(survey.reads),
-                Err(Unfit::Irregular) if let Some(history) = History::of(names, body, position, is_invariant) => {
+                Err(Unfit::Irregular)
+                    if let Some(history) = History::of(names, body, position, is_invariant) =>
+                {
                     plan.histories.push((position, history));
                 }
                 Err(unfit) => {

@@ -29,7 +29,13 @@ pub(in super::super) struct Twins {
 
 fn only_adds(map: &Map<L>) -> bool {
     map.outputs.iter().all(|output| match output {
-        Output::Reduce(monoid) => is_sum(monoid) && monoid.neutral.iter().all(|neutral| neutral.name().is_none()),
+        Output::Reduce(monoid) => {
+            is_sum(monoid)
+                && monoid
+                    .neutral
+                    .iter()
+                    .all(|neutral| neutral.name().is_none())
+        }
         other => matches!(other, Output::Collect),
     })
 }
@@ -42,13 +48,25 @@ fn is_linear(activity: &Activity, statement: &Statement<L>) -> bool {
         Scalar(Multiply, operands) => !operands.iter().all(|&operand| activity.is_active(operand)),
         Scalar(Divide, operands) => !activity.is_active(operands[1]),
         Atom(_) | Index { .. } | Transpose { .. } | Reshape(_) | Coerce(_) | Copy(_) => true,
-        Map(map) => only_adds(map) && map.body.statements.iter().all(|inner| is_linear(activity, inner)),
+        Map(map) => {
+            only_adds(map)
+                && map
+                    .body
+                    .statements
+                    .iter()
+                    .all(|inner| is_linear(activity, inner))
+        }
         _ => false,
     }
 }
 
 fn is_nest(statement: &Statement<L>) -> bool {
-    let mut repeats = |inner: &Statement<L>| matches!(inner.expression, Expression::Map(_) | Expression::Loop { .. });
+    let mut repeats = |inner: &Statement<L>| {
+        matches!(
+            inner.expression,
+            Expression::Map(_) | Expression::Loop { .. }
+        )
+    };
     matches!(&statement.expression, Expression::Map(map) if only_adds(map) && map.body.any(&mut repeats))
 }
 
@@ -57,8 +75,15 @@ pub(super) fn last_maps(activity: &Activity, scopes: &Scopes, block: &Block<L>) 
     if !block.statements.iter().any(is_nest) {
         return FxHashSet::default();
     }
-    let others = || block.statements.iter().filter(|statement| !is_linear(activity, statement));
-    let read = others().flat_map(|statement| scopes.free_in_statement(statement)).copied();
+    let others = || {
+        block
+            .statements
+            .iter()
+            .filter(|statement| !is_linear(activity, statement))
+    };
+    let read = others()
+        .flat_map(|statement| scopes.free_in_statement(statement))
+        .copied();
     let needed = keys(scopes.needed_statements(&block.statements, read, &[]));
     keys(others().filter(|statement| is_nest(statement) && !needed.contains(&statement.key())))
 }
@@ -72,12 +97,27 @@ impl Twins {
         if !function.statements.iter().any(is_nest) {
             return Self::default();
         }
-        let maps = last_maps(&Activity::of(names, function, &function.parameters, &function.results), scopes, function);
-        let (last, others): (Vec<_>, Vec<_>) = function.statements.iter().partition(|each| maps.contains(&each.key()));
+        let maps = last_maps(
+            &Activity::of(names, function, &function.parameters, &function.results),
+            scopes,
+            function,
+        );
+        let (last, others): (Vec<_>, Vec<_>) = function
+            .statements
+            .iter()
+            .partition(|each| maps.contains(&each.key()));
         let results = last.iter().flat_map(|map| &map.names).copied();
         let apart = keys(scopes.independent_statements(others.iter().copied(), results));
-        let tail = others.into_iter().filter(|statement| !apart.contains(&statement.key())).cloned().collect();
-        Self { maps, tail, ..Self::default() }
+        let tail = others
+            .into_iter()
+            .filter(|statement| !apart.contains(&statement.key()))
+            .cloned()
+            .collect();
+        Self {
+            maps,
+            tail,
+            ..Self::default()
+        }
     }
 
     pub(super) fn are_wanted_of(&self, statement: &Statement<L>) -> bool {

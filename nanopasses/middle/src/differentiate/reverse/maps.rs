@@ -24,24 +24,36 @@ use arrc_ir::*;
 fn own_dimension(map: &Map<L>, shape: &[Atom], reads: &[Read]) -> Option<usize> {
     let ranges_over = |read: &Read, dimension: usize| {
         read.levels.iter().any(|level| {
-            level.index.map(Atom::from) == Some(read.indices[dimension]) && level.width == Some(shape[dimension])
+            level.index.map(Atom::from) == Some(read.indices[dimension])
+                && level.width == Some(shape[dimension])
         })
     };
     (0..shape.len()).find(|&own| {
         shape[own] == map.width()
-            && reads.iter().all(|read| read.indices[own] == map.index().into())
-            && reads.iter().any(|read| (0..shape.len()).all(|other| other == own || ranges_over(read, other)))
+            && reads
+                .iter()
+                .all(|read| read.indices[own] == map.index().into())
+            && reads
+                .iter()
+                .any(|read| (0..shape.len()).all(|other| other == own || ranges_over(read, other)))
     })
 }
 
 impl Reverse<'_, '_, '_> {
     pub fn map(&mut self, statement: &Statement<L>, map: &Map<L>) {
         let seeds = self.seeds(statement, map);
-        let reads = Reads::in_statements(self.builder.names, &map.body.statements, &map.body.results);
-        let (mut scalars, mut rows, mut lent, mut opened) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let reads =
+            Reads::in_statements(self.builder.names, &map.body.statements, &map.body.results);
+        let (mut scalars, mut rows, mut lent, mut opened) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for name in self.active_in(statement, 0..1) {
             let ty = self.ty(name);
-            match (self.adjoints.get(&name), reads.of(name).and_then(|reads| own_dimension(map, ty.shape(), reads))) {
+            match (
+                self.adjoints.get(&name),
+                reads
+                    .of(name)
+                    .and_then(|reads| own_dimension(map, ty.shape(), reads)),
+            ) {
                 _ if ty.is_scalar() => scalars.push(name),
                 (Some(Adjoint::Accumulator(_)), _) => lent.push(name),
                 (_, Some(dimension)) => rows.push((name, dimension)),
@@ -57,26 +69,43 @@ impl Reverse<'_, '_, '_> {
                 combine: Some(self.builder.sum(ty.element())),
             });
         }
-        let roots: Vec<Name> = targets.iter().map(|target| self.builder.accumulator_for(target)).collect();
-        opened.iter().zip(&roots).for_each(|(&array, &root)| self.put(array, root));
+        let roots: Vec<Name> = targets
+            .iter()
+            .map(|target| self.builder.accumulator_for(target))
+            .collect();
+        opened
+            .iter()
+            .zip(&roots)
+            .for_each(|(&array, &root)| self.put(array, root));
         let accumulated = [&opened[..], &lent].concat();
 
-        let body =
-            self.block(roots, |this| atoms(&this.undo_body(statement, map, &seeds, &accumulated, &scalars, &rows)));
+        let body = self.block(roots, |this| {
+            atoms(&this.undo_body(statement, map, &seeds, &accumulated, &scalars, &rows))
+        });
         let results = if opened.is_empty() {
             self.builder.extend(body.statements);
-            body.results.iter().filter_map(|result| result.name()).collect()
+            body.results
+                .iter()
+                .filter_map(|result| result.name())
+                .collect()
         } else {
             let types = opened
                 .iter()
                 .map(|&array| self.ty(array))
                 .chain(self.builder.types_of(&body.results[opened.len()..]))
                 .collect();
-            self.builder.bind_all("adjoint", types, Expression::WithAccumulators { targets, body })
+            self.builder.bind_all(
+                "adjoint",
+                types,
+                Expression::WithAccumulators { targets, body },
+            )
         };
 
         let mut results = results.into_iter();
-        accumulated.into_iter().zip(results.by_ref()).for_each(|(array, adjoint)| self.put(array, adjoint));
+        accumulated
+            .into_iter()
+            .zip(results.by_ref())
+            .for_each(|(array, adjoint)| self.put(array, adjoint));
         scalars
             .into_iter()
             .zip(results.by_ref())
@@ -87,7 +116,11 @@ impl Reverse<'_, '_, '_> {
             let adjoint = self.builder.transpose(collected, permutation);
             self.add(array, Adjoint::Owned(adjoint.into()));
         }
-        statement.names.iter().zip(results).for_each(|(&name, twin)| self.twins.of.insert(name, twin));
+        statement
+            .names
+            .iter()
+            .zip(results)
+            .for_each(|(&name, twin)| self.twins.of.insert(name, twin));
     }
 
     /// Emits the map of the return sweep. It gives the accumulators, the sums and the collected rows, and then
@@ -101,7 +134,10 @@ impl Reverse<'_, '_, '_> {
         scalars: &[Name],
         rows: &[(Name, usize)],
     ) -> Vec<Name> {
-        let (has_twins, is_last) = (self.twins.are_wanted_of(statement), self.last_maps.contains(&statement.key()));
+        let (has_twins, is_last) = (
+            self.twins.are_wanted_of(statement),
+            self.last_maps.contains(&statement.key()),
+        );
         let mut body = if has_twins {
             let mut twin = self.twins.of.copy_block(self.builder.names, &map.body);
             silence(self.builder.names, &mut twin);
@@ -112,23 +148,32 @@ impl Reverse<'_, '_, '_> {
         let index = body.parameters[0];
         let (mut parameters, mut outputs) = (vec![index], Vec::new());
         for &array in accumulated {
-            let Atom::Name(accumulator) = self.take_owned(array) else { continue };
+            let Atom::Name(accumulator) = self.take_owned(array) else {
+                continue;
+            };
             let parameter = self.builder.names.fresh_like(accumulator);
             self.put(array, parameter);
             parameters.push(parameter);
             outputs.push(Output::Accumulator(accumulator));
         }
-        let set_aside: Vec<(Name, Adjoint)> =
-            scalars.iter().filter_map(|&scalar| Some((scalar, self.take(scalar)?))).collect();
-        outputs.extend(
-            scalars.iter().map(|&scalar| Output::Reduce(self.builder.sum(self.builder.names.ty(scalar).element()))),
-        );
+        let set_aside: Vec<(Name, Adjoint)> = scalars
+            .iter()
+            .filter_map(|&scalar| Some((scalar, self.take(scalar)?)))
+            .collect();
+        outputs.extend(scalars.iter().map(|&scalar| {
+            Output::Reduce(self.builder.sum(self.builder.names.ty(scalar).element()))
+        }));
         outputs.extend(rows.iter().map(|_| Output::Collect));
 
-        let twins = if has_twins { body.results.clone() } else { Vec::new() };
+        let twins = if has_twins {
+            body.results.clone()
+        } else {
+            Vec::new()
+        };
         for output in map.outputs.iter().filter(|_| has_twins) {
-            outputs
-                .push(output.monoid().map_or(Output::Collect, |sum| Output::Reduce(sum.renamed(self.builder.names))));
+            outputs.push(output.monoid().map_or(Output::Collect, |sum| {
+                Output::Reduce(sum.renamed(self.builder.names))
+            }));
         }
         let body = self.block(parameters, |this| {
             for (output, taken, given) in map.shares().filter(|_| !is_last) {
@@ -137,16 +182,26 @@ impl Reverse<'_, '_, '_> {
                     Expression::Scalar(operator, _) => !is_cheap(operator),
                     _ => inner.expression.as_map().is_some(),
                 };
-                let value = body.results[taken.start].name().filter(|&value| this.ty(value) != Type::SIZE);
+                let value = body.results[taken.start]
+                    .name()
+                    .filter(|&value| this.ty(value) != Type::SIZE);
                 if let (Output::Collect, Some(value)) = (output, value)
-                    && body.statements.iter().any(|inner| inner.names.contains(&value) && is_costly(inner))
+                    && body
+                        .statements
+                        .iter()
+                        .any(|inner| inner.names.contains(&value) && is_costly(inner))
                 {
-                    let row = this.builder.index(statement.names[given.start], &[index.into()]);
+                    let row = this
+                        .builder
+                        .index(statement.names[given.start], &[index.into()]);
                     this.kept.insert(value, row.into());
                 }
             }
             let mut inputs = [accumulated, scalars].concat();
-            inputs.extend(rows.iter().map(|&(array, own)| this.read_through_row(&mut body, array, own)));
+            inputs.extend(
+                rows.iter()
+                    .map(|&(array, own)| this.read_through_row(&mut body, array, own)),
+            );
             let at_index = |seed: &Option<Seed>| {
                 seed.map(|seed| match seed {
                     Seed::Same(value) => Adjoint::Shared(value),
@@ -155,12 +210,27 @@ impl Reverse<'_, '_, '_> {
             };
             let seeds = seeds.iter().map(at_index).collect();
             this.sweep(body, &inputs, seeds);
-            inputs.into_iter().map(|input| this.take_value(input)).chain(twins).collect()
+            inputs
+                .into_iter()
+                .map(|input| this.take_value(input))
+                .chain(twins)
+                .collect()
         });
         self.adjoints.extend(set_aside);
-        let undone = Map { space: map.space.clone(), body, outputs, parallelism: map.parallelism };
-        let results = self.builder.bind_all("adjoint", self.builder.map_types(&undone), Expression::Map(undone));
-        self.twins.hosts.extend(results.first().filter(|_| has_twins));
+        let undone = Map {
+            space: map.space.clone(),
+            body,
+            outputs,
+            parallelism: map.parallelism,
+        };
+        let results = self.builder.bind_all(
+            "adjoint",
+            self.builder.map_types(&undone),
+            Expression::Map(undone),
+        );
+        self.twins
+            .hosts
+            .extend(results.first().filter(|_| has_twins));
         results
     }
 

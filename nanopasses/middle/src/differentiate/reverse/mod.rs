@@ -56,7 +56,13 @@ pub(super) fn adjoints(
     let scopes = query::Scopes::of(builder.names, &function);
     let twins = Twins::plan(builder.names, &scopes, &function);
     kept::keep_reductions(builder.names, &scopes, &mut function);
-    let facts = Rc::new(Facts::of(builder.names, context.functions, &Block::default(), &[], &[]));
+    let facts = Rc::new(Facts::of(
+        builder.names,
+        context.functions,
+        &Block::default(),
+        &[],
+        &[],
+    ));
     let mut reverse = Reverse {
         builder,
         context,
@@ -71,9 +77,23 @@ pub(super) fn adjoints(
     };
     let (parameters, results) = (function.parameters.clone(), function.results.clone());
     let mut sweeps = reverse.block(Vec::new(), |reverse| {
-        reverse.sweep(function, &parameters, seeds.iter().map(|&seed| Some(Adjoint::Shared(seed))).collect());
+        reverse.sweep(
+            function,
+            &parameters,
+            seeds
+                .iter()
+                .map(|&seed| Some(Adjoint::Shared(seed)))
+                .collect(),
+        );
         let results = reverse.twins.finish(reverse.builder, &results);
-        results.into_iter().chain(parameters.iter().map(|&parameter| reverse.take_value(parameter))).collect()
+        results
+            .into_iter()
+            .chain(
+                parameters
+                    .iter()
+                    .map(|&parameter| reverse.take_value(parameter)),
+            )
+            .collect()
     });
     let Reverse { failure, twins, .. } = reverse;
     failure.map_or(Ok(()), Err)?;
@@ -85,10 +105,20 @@ pub(super) fn adjoints(
 impl Reverse<'_, '_, '_> {
     /// Emits a block's statements and their return sweep, which adds to the adjoints of the inputs.
     fn sweep(&mut self, mut block: Block<L>, inputs: &[Name], seeds: Vec<Option<Adjoint>>) {
-        let seeded = block.results.iter().zip(&seeds).filter(|&(&result, seed)| seed.is_some() || self.is_sum(result));
+        let seeded = block
+            .results
+            .iter()
+            .zip(&seeds)
+            .filter(|&(&result, seed)| seed.is_some() || self.is_sum(result));
         let outputs: Vec<Atom> = seeded.map(|(&result, _)| result).collect();
         let analyse = |this: &Self, block: &Block<L>| {
-            Rc::new(Facts::of(this.builder.names, this.context.functions, block, inputs, &outputs))
+            Rc::new(Facts::of(
+                this.builder.names,
+                this.context.functions,
+                block,
+                inputs,
+                &outputs,
+            ))
         };
         let (facts, origin) = (analyse(self, &block), self.builder.origin);
         let outer = std::mem::replace(&mut self.facts, facts);
@@ -97,24 +127,36 @@ impl Reverse<'_, '_, '_> {
         }
         // What an outer map has kept of a map costs nothing to read back.
         let mut last = last_maps::last_maps(&self.facts.activity, &self.facts.scopes, &block);
-        for statement in
-            block.statements.iter().filter(|each| each.names.iter().any(|name| self.kept.contains_key(name)))
+        for statement in block
+            .statements
+            .iter()
+            .filter(|each| each.names.iter().any(|name| self.kept.contains_key(name)))
         {
             last.remove(&statement.key());
         }
         self.last_maps.extend(last);
-        let tapes: Vec<_> = block.statements.iter().map(|statement| self.forwards(statement)).collect();
+        let tapes: Vec<_> = block
+            .statements
+            .iter()
+            .map(|statement| self.forwards(statement))
+            .collect();
         for (&result, seed) in block.results.iter().zip(seeds) {
             seed.into_iter().for_each(|seed| self.add(result, seed));
         }
         for (statement, tape) in block.statements.iter().zip(tapes).rev() {
-            if statement.names.iter().any(|&name| self.adjoints.contains_key(&name) || self.is_sum(name)) {
+            if statement
+                .names
+                .iter()
+                .any(|&name| self.adjoints.contains_key(&name) || self.is_sum(name))
+            {
                 self.builder.origin = statement.origin;
                 let undone = self.block(Vec::new(), |this| {
                     this.backwards(statement, tape);
                     Vec::new()
                 });
-                self.builder.guarded(&statement.guards, |builder| builder.extend(undone.statements));
+                self.builder.guarded(&statement.guards, |builder| {
+                    builder.extend(undone.statements)
+                });
             }
         }
         (self.facts, self.builder.origin) = (outer, origin);
@@ -122,8 +164,15 @@ impl Reverse<'_, '_, '_> {
 
     fn forwards(&mut self, statement: &Statement<L>) -> Option<loops::Recording> {
         self.builder.origin = statement.origin;
-        if let Expression::Loop { form, initial, body } = &statement.expression
-            && statement.names.iter().any(|&name| self.is_active(name) || self.is_sum(name))
+        if let Expression::Loop {
+            form,
+            initial,
+            body,
+        } = &statement.expression
+            && statement
+                .names
+                .iter()
+                .any(|&name| self.is_active(name) || self.is_sum(name))
         {
             return Some(self.record(statement, *form, initial, body));
         }
@@ -140,30 +189,60 @@ impl Reverse<'_, '_, '_> {
             }
         }
         self.builder.push(harmless);
-        recalled.into_iter().for_each(|(name, value)| self.builder.bind_to(vec![name], Expression::Atom(value)));
+        recalled
+            .into_iter()
+            .for_each(|(name, value)| self.builder.bind_to(vec![name], Expression::Atom(value)));
         None
     }
 
     /// Copies the arrays that a statement would destroy, and gives the substitution that spares them.
     fn copy_consumed(&mut self, statement: &Statement<L>) -> Substitution {
-        let Facts { scopes, aliases, .. } = &*self.facts;
-        let doomed = scopes.free_in_statement(statement).iter().filter(|&&name| aliases.consumes(statement, name));
-        doomed.map(|&name| (name, self.builder.copy(name.into()))).collect()
+        let Facts {
+            scopes, aliases, ..
+        } = &*self.facts;
+        let doomed = scopes
+            .free_in_statement(statement)
+            .iter()
+            .filter(|&&name| aliases.consumes(statement, name));
+        doomed
+            .map(|&name| (name, self.builder.copy(name.into())))
+            .collect()
     }
 
     fn backwards(&mut self, statement: &Statement<L>, recording: Option<loops::Recording>) {
         match (&statement.expression, recording) {
-            (Expression::If { condition, then, otherwise }, _) => self.branch(statement, *condition, [then, otherwise]),
-            (Expression::Loop { form, initial, body }, Some(recording)) => {
-                self.unwind(statement, *form, initial, body, recording)
-            }
+            (
+                Expression::If {
+                    condition,
+                    then,
+                    otherwise,
+                },
+                _,
+            ) => self.branch(statement, *condition, [then, otherwise]),
+            (
+                Expression::Loop {
+                    form,
+                    initial,
+                    body,
+                },
+                Some(recording),
+            ) => self.unwind(statement, *form, initial, body, recording),
             (Expression::Map(map), _) => {
                 let budget = self.context.tape_bytes.take();
                 self.map(statement, map);
                 self.context.tape_bytes = budget;
             }
-            (Expression::WithAccumulators { targets, body }, _) => self.with_accumulators(statement, targets, body),
-            (Expression::Accumulate { accumulator, slice, values }, _) => self.accumulate(*accumulator, slice, values),
+            (Expression::WithAccumulators { targets, body }, _) => {
+                self.with_accumulators(statement, targets, body)
+            }
+            (
+                Expression::Accumulate {
+                    accumulator,
+                    slice,
+                    values,
+                },
+                _,
+            ) => self.accumulate(*accumulator, slice, values),
             _ => self.simple(statement),
         }
     }

@@ -39,7 +39,11 @@ pub(super) enum Rule {
 
 /// The parallel rule for a reduction, scan or histogram whose operator has no active free variables.
 pub(super) fn rule(names: &Names, output: &Output<L>, monoid: &Monoid<L>) -> Option<Rule> {
-    let types: Vec<Type> = monoid.neutral.iter().map(|&neutral| names.type_of(neutral)).collect();
+    let types: Vec<Type> = monoid
+        .neutral
+        .iter()
+        .map(|&neutral| names.type_of(neutral))
+        .collect();
     let numbers = || types.iter().filter(|ty| ty.element() != ScalarType::Bool);
     match (output, elementwise_operators(monoid).as_deref()) {
         _ if is_sum(monoid) => Some(Rule::Sum),
@@ -64,12 +68,15 @@ impl Reverse<'_, '_, '_> {
                 continue;
             }
             let first = taken.end - names.len();
-            let rule = output.monoid().and_then(|monoid| rule(self.builder.names, output, monoid));
+            let rule = output
+                .monoid()
+                .and_then(|monoid| rule(self.builder.names, output, monoid));
             let found: Vec<Seed> = match (output, rule) {
                 (Output::Collect, _) => vec![Seed::Each(self.take_value(names[0]))],
-                (Output::Reduce(_), Some(Rule::Sum)) => {
-                    names.iter().map(|&name| Seed::Same(self.take_value(name))).collect()
-                }
+                (Output::Reduce(_), Some(Rule::Sum)) => names
+                    .iter()
+                    .map(|&name| Seed::Same(self.take_value(name)))
+                    .collect(),
                 _ => {
                     let all: &Vec<Atom> = collected.get_or_insert_with(|| self.collect_all(map));
                     let operands = Operands {
@@ -77,7 +84,10 @@ impl Reverse<'_, '_, '_> {
                         indices: &all[taken.start..first],
                         values: &all[first..taken.end],
                     };
-                    self.undo_output(output, rule, names, &operands).into_iter().map(Seed::Each).collect()
+                    self.undo_output(output, rule, names, &operands)
+                        .into_iter()
+                        .map(Seed::Each)
+                        .collect()
                 }
             };
             seeds.splice(first..taken.end, found.into_iter().map(Some));
@@ -94,10 +104,21 @@ impl Reverse<'_, '_, '_> {
                 vec![Output::Collect; output.takes()]
             }
         };
-        let (body, outputs) =
-            (self.again(&map.body, Substitution::default()), map.outputs.iter().flat_map(lend).collect());
-        let all = Map { space: map.space.clone(), body, outputs, parallelism: map.parallelism };
-        atoms(&self.builder.bind_all("operands", self.builder.map_types(&all), Expression::Map(all)))
+        let (body, outputs) = (
+            self.again(&map.body, Substitution::default()),
+            map.outputs.iter().flat_map(lend).collect(),
+        );
+        let all = Map {
+            space: map.space.clone(),
+            body,
+            outputs,
+            parallelism: map.parallelism,
+        };
+        atoms(&self.builder.bind_all(
+            "operands",
+            self.builder.map_types(&all),
+            Expression::Map(all),
+        ))
     }
 
     fn undo_output(
@@ -130,9 +151,16 @@ impl Reverse<'_, '_, '_> {
         names.iter().map(|&name| self.take_value(name)).collect()
     }
 
-    fn histogram_sum(&mut self, names: &[Name], target: &Target<L>, operands: &Operands) -> Vec<Atom> {
+    fn histogram_sum(
+        &mut self,
+        names: &[Name],
+        target: &Target<L>,
+        operands: &Operands,
+    ) -> Vec<Atom> {
         let undo = |(&name, &old): (&Name, &Name)| {
-            let adjoint = self.take(name).unwrap_or_else(|| Adjoint::Owned(self.take_value(name)));
+            let adjoint = self
+                .take(name)
+                .unwrap_or_else(|| Adjoint::Owned(self.take_value(name)));
             let gathered = self.builder.nest(&[operands.width], &mut |builder, index| {
                 let place = rows(builder, operands.indices, index[0]);
                 builder.at_or_zero(adjoint.atom(), &place)
@@ -151,18 +179,38 @@ impl Reverse<'_, '_, '_> {
         &Operands { width, indices, .. }: &Operands,
     ) -> Vec<Atom> {
         let rank = target.rank;
-        let overwrite = |arrays| vec![Output::Write(Target { arrays, rank, combine: None })];
-        let adjoints: Vec<Name> = names.iter().filter_map(|&name| self.take_owned(name).name()).collect();
+        let overwrite = |arrays| {
+            vec![Output::Write(Target {
+                arrays,
+                rank,
+                combine: None,
+            })]
+        };
+        let adjoints: Vec<Name> = names
+            .iter()
+            .filter_map(|&name| self.take_owned(name).name())
+            .collect();
         let gathered = self.builder.tabulate(width, |builder, index| {
             let place = rows(builder, indices, index);
-            adjoints.iter().map(|&adjoint| builder.at_or_zero(adjoint.into(), &place)).collect()
+            adjoints
+                .iter()
+                .map(|&adjoint| builder.at_or_zero(adjoint.into(), &place))
+                .collect()
         });
-        let zeros: Vec<Atom> =
-            adjoints.iter().map(|&adjoint| self.builder.zeros(&self.ty(adjoint).peel(rank))).collect();
+        let zeros: Vec<Atom> = adjoints
+            .iter()
+            .map(|&adjoint| self.builder.zeros(&self.ty(adjoint).peel(rank)))
+            .collect();
         let cleared = self
             .builder
-            .map(width, overwrite(adjoints), |builder, index, _| [rows(builder, indices, index), zeros].concat());
-        target.arrays.iter().zip(cleared).for_each(|(&old, adjoint)| self.add(old, Adjoint::Owned(adjoint.into())));
+            .map(width, overwrite(adjoints), |builder, index, _| {
+                [rows(builder, indices, index), zeros].concat()
+            });
+        target
+            .arrays
+            .iter()
+            .zip(cleared)
+            .for_each(|(&old, adjoint)| self.add(old, Adjoint::Owned(adjoint.into())));
         atoms(&gathered)
     }
 
@@ -171,10 +219,11 @@ impl Reverse<'_, '_, '_> {
         let (adjoint, shape) = (self.take_value(result), self.ty(result).shape().to_vec());
         let zero = self.builder.constant_like(adjoint, 0.0);
         let [kept, adjoint] = [Equal, NotEqual].map(|comparison| {
-            self.builder.elementwise(&[old, result.into(), adjoint], &mut |builder, bin| {
-                let applies = builder.binary(comparison, bin[0], bin[1]);
-                builder.select(applies, bin[2], zero)
-            })
+            self.builder
+                .elementwise(&[old, result.into(), adjoint], &mut |builder, bin| {
+                    let applies = builder.binary(comparison, bin[0], bin[1]);
+                    builder.select(applies, bin[2], zero)
+                })
         });
         self.add(old, Adjoint::Owned(kept));
         let candidates = operands.each(self.builder, &[result.into()], |builder, index, pair| {

@@ -12,7 +12,10 @@ pub(super) struct Operands<'a> {
 }
 
 pub(super) fn rows(builder: &mut Builder, arrays: &[Atom], index: Atom) -> Vec<Atom> {
-    arrays.iter().map(|&array| builder.at(array, &[index])).collect()
+    arrays
+        .iter()
+        .map(|&array| builder.at(array, &[index]))
+        .collect()
 }
 
 impl Operands<'_> {
@@ -24,9 +27,18 @@ impl Operands<'_> {
         function: impl Fn(&mut Builder, Atom, &[Atom]) -> Atom,
     ) -> Atom {
         builder.nest(&[self.width], &mut |builder, index| {
-            let (place, mut row) = (rows(builder, self.indices, index[0]), rows(builder, &self.values[..1], index[0]));
-            row.extend(landing.iter().map(|&array| builder.at_or_zero(array, &place)));
-            builder.elementwise(&row, &mut |builder, elements| function(builder, index[0], elements))
+            let (place, mut row) = (
+                rows(builder, self.indices, index[0]),
+                rows(builder, &self.values[..1], index[0]),
+            );
+            row.extend(
+                landing
+                    .iter()
+                    .map(|&array| builder.at_or_zero(array, &place)),
+            );
+            builder.elementwise(&row, &mut |builder, elements| {
+                function(builder, index[0], elements)
+            })
         })
     }
 
@@ -42,12 +54,16 @@ impl Operands<'_> {
         let rank = self.indices.len();
         let monoid = builder.row_monoid(operator, neutral, &shape[rank..]);
         let output = match builder.filled(shape, neutral) {
-            Atom::Name(bins) if rank > 0 => Output::Write(Target { arrays: vec![bins], rank, combine: Some(monoid) }),
+            Atom::Name(bins) if rank > 0 => Output::Write(Target {
+                arrays: vec![bins],
+                rank,
+                combine: Some(monoid),
+            }),
             _ => Output::Reduce(monoid),
         };
-        builder
-            .map(self.width, vec![output], |builder, index, _| rows(builder, &[self.indices, &[array]].concat(), index))
-            [0]
-        .into()
+        builder.map(self.width, vec![output], |builder, index, _| {
+            rows(builder, &[self.indices, &[array]].concat(), index)
+        })[0]
+            .into()
     }
 }

@@ -18,14 +18,32 @@ impl Reverse<'_, '_, '_> {
         seeds: &[Atom],
         apply: impl FnOnce(&mut Builder, &[Atom]) -> Vec<Atom>,
     ) -> Vec<Atom> {
-        let inputs: Vec<Name> =
-            values.iter().map(|&value| self.builder.bind("operand", self.ty(value), Expression::Atom(value))).collect();
-        let function = self.builder.block(Vec::new(), |builder| apply(builder, &atoms(&inputs)));
-        self.sweep(function, &inputs, seeds.iter().map(|&seed| Some(Adjoint::Shared(seed))).collect());
+        let inputs: Vec<Name> = values
+            .iter()
+            .map(|&value| {
+                self.builder
+                    .bind("operand", self.ty(value), Expression::Atom(value))
+            })
+            .collect();
+        let function = self
+            .builder
+            .block(Vec::new(), |builder| apply(builder, &atoms(&inputs)));
+        self.sweep(
+            function,
+            &inputs,
+            seeds
+                .iter()
+                .map(|&seed| Some(Adjoint::Shared(seed)))
+                .collect(),
+        );
         self.take_all(&inputs)
     }
 
-    fn tabulate(&mut self, width: Atom, body: impl FnOnce(&mut Self, Atom) -> Vec<Atom>) -> Vec<Atom> {
+    fn tabulate(
+        &mut self,
+        width: Atom,
+        body: impl FnOnce(&mut Self, Atom) -> Vec<Atom>,
+    ) -> Vec<Atom> {
         let index = self.builder.names.fresh("i", Type::SIZE);
         let body = self.block(vec![index], |this| body(this, index.into()));
         let map = Map {
@@ -34,7 +52,11 @@ impl Reverse<'_, '_, '_> {
             body,
             parallelism: Parallelism::Any,
         };
-        atoms(&self.builder.bind_all("adjoint", self.builder.map_types(&map), Expression::Map(map)))
+        atoms(&self.builder.bind_all(
+            "adjoint",
+            self.builder.map_types(&map),
+            Expression::Map(map),
+        ))
     }
 
     pub fn reduction(
@@ -44,19 +66,27 @@ impl Reverse<'_, '_, '_> {
         &Operands { width, values, .. }: &Operands,
     ) -> Vec<Atom> {
         let adjoints = self.take_all(names);
-        let (forwards, mut flipped) = (monoid.renamed(self.builder.names), monoid.renamed(self.builder.names));
-        flipped.operator.parameters.rotate_left(names.len());
-        let prefixes = atoms(
-            &self.builder.map(width, vec![Output::Scan(forwards)], |builder, index, _| rows(builder, values, index)),
+        let (forwards, mut flipped) = (
+            monoid.renamed(self.builder.names),
+            monoid.renamed(self.builder.names),
         );
+        flipped.operator.parameters.rotate_left(names.len());
+        let prefixes = atoms(&self.builder.map(
+            width,
+            vec![Output::Scan(forwards)],
+            |builder, index, _| rows(builder, values, index),
+        ));
         let suffixes = scan_backwards(self.builder, width, flipped, values);
         self.tabulate(width, |this, index| {
-            let [before, after] = [(&prefixes, -1), (&suffixes, 1)]
-                .map(|(arrays, offset)| neighbours(this.builder, arrays, index, offset, &monoid.neutral));
+            let [before, after] = [(&prefixes, -1), (&suffixes, 1)].map(|(arrays, offset)| {
+                neighbours(this.builder, arrays, index, offset, &monoid.neutral)
+            });
             let own = rows(this.builder, values, index);
             this.pull(&own, &adjoints, |builder, own| {
                 let so_far = builder.inline(&monoid.operator, &[&before, own].concat());
-                let whole = |builder: &mut Builder| builder.inline(&monoid.operator, &[&so_far[..], &after].concat());
+                let whole = |builder: &mut Builder| {
+                    builder.inline(&monoid.operator, &[&so_far[..], &after].concat())
+                };
                 if !selects(monoid) {
                     return whole(builder);
                 }
@@ -77,22 +107,31 @@ impl Reverse<'_, '_, '_> {
         &Operands { width, values, .. }: &Operands,
     ) -> Vec<Atom> {
         let (results, adjoints) = (atoms(names), self.take_all(names));
-        let numbers: Vec<usize> =
-            (0..names.len()).filter(|&position| self.ty(names[position]).element() != ScalarType::Bool).collect();
+        let numbers: Vec<usize> = (0..names.len())
+            .filter(|&position| self.ty(names[position]).element() != ScalarType::Bool)
+            .collect();
         let (count, element) = (numbers.len(), self.ty(names[numbers[0]]).element());
         let unit = |this: &Self, hot: Option<usize>| -> Vec<Atom> {
             (0..names.len())
                 .map(|position| {
-                    Scalar::from_i64(this.ty(names[position]).element(), (hot == Some(position)).into()).into()
+                    Scalar::from_i64(
+                        this.ty(names[position]).element(),
+                        (hot == Some(position)).into(),
+                    )
+                    .into()
                 })
                 .collect()
         };
         // An affine map is its offset, then the columns of its matrix.
         let steps = self.tabulate(width, |this, index| {
-            let (own, next) =
-                (rows(this.builder, &results, index), neighbours(this.builder, values, index, 1, &monoid.neutral));
-            let mut step: Vec<Atom> =
-                numbers.iter().map(|&position| this.builder.at(adjoints[position], &[index])).collect();
+            let (own, next) = (
+                rows(this.builder, &results, index),
+                neighbours(this.builder, values, index, 1, &monoid.neutral),
+            );
+            let mut step: Vec<Atom> = numbers
+                .iter()
+                .map(|&position| this.builder.at(adjoints[position], &[index]))
+                .collect();
             for &hot in &numbers {
                 let column = this.pull(&own, &unit(this, Some(hot)), |builder, own| {
                     builder.inline(&monoid.operator, &[own, &next].concat())
@@ -109,49 +148,88 @@ impl Reverse<'_, '_, '_> {
                 .iter()
                 .zip(rows(this.builder, &wholes[..count], index))
                 .for_each(|(&position, whole)| seeds[position] = whole);
-            let (before, own) =
-                (neighbours(this.builder, &results, index, -1, &monoid.neutral), rows(this.builder, values, index));
-            this.pull(&own, &seeds, |builder, own| builder.inline(&monoid.operator, &[&before, own].concat()))
+            let (before, own) = (
+                neighbours(this.builder, &results, index, -1, &monoid.neutral),
+                rows(this.builder, values, index),
+            );
+            this.pull(&own, &seeds, |builder, own| {
+                builder.inline(&monoid.operator, &[&before, own].concat())
+            })
         })
     }
 }
 
 /// The rows at `index + offset`, or past either end the neutral element.
-fn neighbours(builder: &mut Builder, arrays: &[Atom], index: Atom, offset: i64, neutral: &[Atom]) -> Vec<Atom> {
+fn neighbours(
+    builder: &mut Builder,
+    arrays: &[Atom],
+    index: Atom,
+    offset: i64,
+    neutral: &[Atom],
+) -> Vec<Atom> {
     let at = builder.binary(Add, index, offset);
     let inside = builder.in_bounds(&[at], builder.names.type_of(arrays[0]).shape());
-    atoms(&builder.branch(inside, |builder| rows(builder, arrays, at), |_| neutral.to_vec()))
+    atoms(&builder.branch(
+        inside,
+        |builder| rows(builder, arrays, at),
+        |_| neutral.to_vec(),
+    ))
 }
 
 /// The inclusive scan from the last row to the first.
-pub(super) fn scan_backwards(builder: &mut Builder, width: Atom, monoid: Monoid<L>, arrays: &[Atom]) -> Vec<Atom> {
+pub(super) fn scan_backwards(
+    builder: &mut Builder,
+    width: Atom,
+    monoid: Monoid<L>,
+    arrays: &[Atom],
+) -> Vec<Atom> {
     let mirrored = |builder: &mut Builder, arrays: &[Atom], index| {
         let at = builder.mirror(width, index);
         rows(builder, arrays, at)
     };
-    let scanned =
-        atoms(&builder.map(width, vec![Output::Scan(monoid)], |builder, index, _| mirrored(builder, arrays, index)));
+    let scanned = atoms(
+        &builder.map(width, vec![Output::Scan(monoid)], |builder, index, _| {
+            mirrored(builder, arrays, index)
+        }),
+    );
     atoms(&builder.tabulate(width, |builder, index| mirrored(builder, &scanned, index)))
 }
 
 /// The monoid that applies its left affine map and then its right.
 fn affine_composition(builder: &mut Builder, element: ScalarType, count: usize) -> Monoid<L> {
     let size = count + count * count;
-    let parameters: Vec<Name> = (0..2 * size).map(|_| builder.names.fresh("affine", Type::scalar(element))).collect();
+    let parameters: Vec<Name> = (0..2 * size)
+        .map(|_| builder.names.fresh("affine", Type::scalar(element)))
+        .collect();
     let (first, second) = parameters.split_at(size);
     let operator = builder.block(parameters.clone(), |builder| {
         let entry = |position: usize| {
             let (column, row) = (position / count, position % count);
             let terms: Vec<Atom> = (0..count)
-                .map(|k| times(builder, second[(k + 1) * count + row].into(), first[column * count + k].into()))
+                .map(|k| {
+                    times(
+                        builder,
+                        second[(k + 1) * count + row].into(),
+                        first[column * count + k].into(),
+                    )
+                })
                 .collect();
             let offset = (column == 0).then_some(second[row].into());
-            terms.into_iter().chain(offset).reduce(|sum, term| builder.binary(Add, sum, term))
+            terms
+                .into_iter()
+                .chain(offset)
+                .reduce(|sum, term| builder.binary(Add, sum, term))
         };
         (0..size).filter_map(entry).collect()
     });
     let neutral = (0..size)
-        .map(|position| Scalar::from_i64(element, (position / count == position % count + 1).into()).into())
+        .map(|position| {
+            Scalar::from_i64(element, (position / count == position % count + 1).into()).into()
+        })
         .collect();
-    Monoid { operator, neutral, commutative: false }
+    Monoid {
+        operator,
+        neutral,
+        commutative: false,
+    }
 }

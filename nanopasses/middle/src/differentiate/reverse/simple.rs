@@ -14,23 +14,42 @@ impl Reverse<'_, '_, '_> {
         match &statement.expression {
             Expression::Trace { values, .. } => {
                 for (&name, &value) in statement.names.iter().zip(values) {
-                    self.take(name).into_iter().for_each(|adjoint| self.add(value, adjoint));
+                    self.take(name)
+                        .into_iter()
+                        .for_each(|adjoint| self.add(value, adjoint));
                 }
             }
-            Expression::Call { function, arguments } => {
-                self.context.derived.marks.push((statement.origin, Mark::Recursion));
-                let function = self.context.derivative_of(self.builder.names, *function, Mode::Reverse);
+            Expression::Call {
+                function,
+                arguments,
+            } => {
+                self.context
+                    .derived
+                    .marks
+                    .push((statement.origin, Mark::Recursion));
+                let function =
+                    self.context
+                        .derivative_of(self.builder.names, *function, Mode::Reverse);
                 let call = Expression::Call {
                     function,
                     arguments: [arguments.clone(), self.results_and_adjoints(statement)].concat(),
                 };
-                let adjoints = self.builder.bind_all("adjoint", self.builder.types_of(arguments), call);
+                let adjoints =
+                    self.builder
+                        .bind_all("adjoint", self.builder.types_of(arguments), call);
                 arguments
                     .iter()
                     .zip(adjoints)
-                    .for_each(|(&argument, adjoint)| self.add(argument, Adjoint::Owned(adjoint.into())));
+                    .for_each(|(&argument, adjoint)| {
+                        self.add(argument, Adjoint::Owned(adjoint.into()))
+                    });
             }
-            Expression::CustomRule { kind, adjoint: rule, arguments, .. } => {
+            Expression::CustomRule {
+                kind,
+                adjoint: rule,
+                arguments,
+                ..
+            } => {
                 let given = self.results_and_adjoints(statement);
                 let mut adjoints = self.builder.inline(rule, &given);
                 if *kind == RuleKind::Given {
@@ -41,8 +60,14 @@ impl Reverse<'_, '_, '_> {
                     .zip(adjoints)
                     .for_each(|(&argument, adjoint)| self.add(argument, Adjoint::Shared(adjoint)));
             }
-            Expression::Update { array, slice, value } => {
-                let Atom::Name(adjoint) = self.take_owned(statement.key()) else { return };
+            Expression::Update {
+                array,
+                slice,
+                value,
+            } => {
+                let Atom::Name(adjoint) = self.take_owned(statement.key()) else {
+                    return;
+                };
                 let written = self.builder.slice(adjoint, slice.clone());
                 let written = self.builder.copy(written.into());
                 // What was overwritten has no bearing on the result.
@@ -59,7 +84,15 @@ impl Reverse<'_, '_, '_> {
     }
 
     fn results_and_adjoints(&mut self, statement: &Statement<L>) -> Vec<Atom> {
-        [atoms(&statement.names), statement.names.iter().map(|&name| self.take_value(name)).collect()].concat()
+        [
+            atoms(&statement.names),
+            statement
+                .names
+                .iter()
+                .map(|&name| self.take_value(name))
+                .collect(),
+        ]
+        .concat()
     }
 
     fn transpose(&mut self, expression: &Expression<L>, result: Name, adjoint: Adjoint) {
@@ -71,8 +104,17 @@ impl Reverse<'_, '_, '_> {
                 for (position, &operand) in operands.iter().enumerate() {
                     if self.is_active(operand) {
                         let ty = self.ty(operand).element();
-                        let term = scale(self.builder, *operator, operands, result.into(), position, seed, ty);
-                        term.into_iter().for_each(|term| self.add(operand, Adjoint::Owned(term)));
+                        let term = scale(
+                            self.builder,
+                            *operator,
+                            operands,
+                            result.into(),
+                            position,
+                            seed,
+                            ty,
+                        );
+                        term.into_iter()
+                            .for_each(|term| self.add(operand, Adjoint::Owned(term)));
                     }
                 }
             }
@@ -83,7 +125,10 @@ impl Reverse<'_, '_, '_> {
             }
             (Expression::Transpose { array, permutation }, Atom::Name(seed)) => {
                 let mut inverse = permutation.clone();
-                permutation.iter().enumerate().for_each(|(to, &from)| inverse[from] = to);
+                permutation
+                    .iter()
+                    .enumerate()
+                    .for_each(|(to, &from)| inverse[from] = to);
                 let transposed = self.builder.transpose(seed, inverse);
                 self.add(*array, adjoint.renamed(transposed.into()));
             }
@@ -98,7 +143,11 @@ impl Reverse<'_, '_, '_> {
                 for &array in arrays {
                     let mut slice = Dimension::prefix(&[], self.ty(array).shape());
                     let count = self.ty(array).shape()[0];
-                    slice[0] = Dimension::Range { start, count, step: 1.into() };
+                    slice[0] = Dimension::Range {
+                        start,
+                        count,
+                        step: 1.into(),
+                    };
                     let part = self.builder.slice(seed, slice);
                     self.add(array, Adjoint::Shared(part.into()));
                     start = self.builder.binary(Operator::Add, start, count);
@@ -107,8 +156,9 @@ impl Reverse<'_, '_, '_> {
             (Expression::Replicate(value), _) => {
                 let (row, whole) = (self.ty(*value), self.ty(result));
                 let copies = &whole.shape()[..whole.rank() - row.rank()];
-                let sum =
-                    self.builder.nest(row.shape(), &mut |builder, within| total(builder, seed, copies, &[], within));
+                let sum = self.builder.nest(row.shape(), &mut |builder, within| {
+                    total(builder, seed, copies, &[], within)
+                });
                 self.add(*value, Adjoint::Owned(sum));
             }
             _ => {}
@@ -117,22 +167,43 @@ impl Reverse<'_, '_, '_> {
 }
 
 /// The sum of `array[before, i, j, ..., after]` over all indices below `sizes`.
-fn total(builder: &mut Builder<L>, array: Atom, sizes: &[Atom], before: &[Atom], after: &[Atom]) -> Atom {
-    let Some((&width, sizes)) = sizes.split_first() else { return builder.at(array, &[before, after].concat()) };
+fn total(
+    builder: &mut Builder<L>,
+    array: Atom,
+    sizes: &[Atom],
+    before: &[Atom],
+    after: &[Atom],
+) -> Atom {
+    let Some((&width, sizes)) = sizes.split_first() else {
+        return builder.at(array, &[before, after].concat());
+    };
     let sum = Output::Reduce(builder.sum(builder.names.element_of(array)));
     builder.map(width, vec![sum], |builder, index, _| {
-        vec![total(builder, array, sizes, &[before, &[index]].concat(), after)]
+        vec![total(
+            builder,
+            array,
+            sizes,
+            &[before, &[index]].concat(),
+            after,
+        )]
     })[0]
         .into()
 }
 
 /// Where the programmer's rule for scalars makes a NaN of weights that are all zero, it adds nothing.
 fn ignore_if_unread(builder: &mut Builder<L>, weights: &[Atom], adjoints: &mut [Atom]) {
-    if weights.iter().any(|&weight| builder.names.type_of(weight).is_array()) {
+    if weights
+        .iter()
+        .any(|&weight| builder.names.type_of(weight).is_array())
+    {
         return;
     }
     let is_unread = weights.iter().fold(Atom::from(true), |all, &weight| {
-        let is_zero = builder.binary(Operator::Equal, weight, Scalar::zero(builder.names.element_of(weight)));
+        let is_zero = builder.binary(
+            Operator::Equal,
+            weight,
+            Scalar::zero(builder.names.element_of(weight)),
+        );
         builder.binary(Operator::And, all, is_zero)
     });
     for adjoint in adjoints {

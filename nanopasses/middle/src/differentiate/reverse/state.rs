@@ -28,7 +28,11 @@ impl Adjoint {
 
     /// The same claim on another name for the same memory.
     pub fn renamed(self, value: Atom) -> Self {
-        if let Self::Owned(_) = self { Self::Owned(value) } else { Self::Shared(value) }
+        if let Self::Owned(_) = self {
+            Self::Owned(value)
+        } else {
+            Self::Shared(value)
+        }
     }
 }
 
@@ -60,7 +64,13 @@ pub(super) struct Reverse<'a, 'b, 'c> {
 }
 
 impl Facts {
-    pub fn of(names: &Names, functions: &[Function<L>], block: &Block<L>, inputs: &[Name], outputs: &[Atom]) -> Self {
+    pub fn of(
+        names: &Names,
+        functions: &[Function<L>],
+        block: &Block<L>,
+        inputs: &[Name],
+        outputs: &[Atom],
+    ) -> Self {
         Self {
             activity: Activity::of(names, block, inputs, outputs),
             scopes: Scopes::of(names, block),
@@ -71,7 +81,11 @@ impl Facts {
 }
 
 impl Reverse<'_, '_, '_> {
-    pub fn block(&mut self, parameters: Vec<Name>, build: impl FnOnce(&mut Self) -> Vec<Atom>) -> Block<L> {
+    pub fn block(
+        &mut self,
+        parameters: Vec<Name>,
+        build: impl FnOnce(&mut Self) -> Vec<Atom>,
+    ) -> Block<L> {
         self.builder.enter();
         let results = build(self);
         self.builder.leave(parameters, results)
@@ -87,14 +101,19 @@ impl Reverse<'_, '_, '_> {
 
     /// Whether a value is an accumulator whose updates have an adjoint.
     pub fn is_sum(&self, value: impl Into<Atom>) -> bool {
-        self.ty(value).accumulator().is_some_and(|accumulator| self.sums.contains_key(&accumulator.root))
+        self.ty(value)
+            .accumulator()
+            .is_some_and(|accumulator| self.sums.contains_key(&accumulator.root))
     }
 
     /// The active values that the blocks of a statement take from outside.
     pub fn active_in(&self, statement: &Statement<L>, blocks: std::ops::Range<usize>) -> Vec<Name> {
-        let free = blocks.flat_map(|position| self.facts.scopes.free_in_block(statement, position)).copied();
-        let mut active: Vec<Name> =
-            free.filter(|&name| self.is_active(name) && self.ty(name).accumulator().is_none()).collect();
+        let free = blocks
+            .flat_map(|position| self.facts.scopes.free_in_block(statement, position))
+            .copied();
+        let mut active: Vec<Name> = free
+            .filter(|&name| self.is_active(name) && self.ty(name).accumulator().is_none())
+            .collect();
         active.sort_unstable();
         active.dedup();
         active

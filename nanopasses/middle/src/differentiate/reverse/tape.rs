@@ -38,10 +38,16 @@ pub(super) struct Ring {
 }
 
 /// Adds statements to the end of a block.
-fn append<T>(builder: &mut Builder, block: &mut Block<L>, build: impl FnOnce(&mut Builder) -> T) -> T {
+fn append<T>(
+    builder: &mut Builder,
+    block: &mut Block<L>,
+    build: impl FnOnce(&mut Builder) -> T,
+) -> T {
     builder.enter();
     let built = build(builder);
-    block.statements.extend(builder.leave(Vec::new(), Vec::new()).statements);
+    block
+        .statements
+        .extend(builder.leave(Vec::new(), Vec::new()).statements);
     built
 }
 
@@ -61,14 +67,24 @@ fn position(builder: &mut Builder, counter: impl Into<Atom>) -> Atom {
 /// The row that an iteration has on the tapes.
 pub(super) fn row(builder: &mut Builder, counter: Atom, ring: Option<Ring>) -> Atom {
     let position = position(builder, counter);
-    ring.map_or(position, |ring| builder.binary(Operator::And, position, ring.mask))
+    ring.map_or(position, |ring| {
+        builder.binary(Operator::And, position, ring.mask)
+    })
 }
 
 /// The lengths of the tapes of inner loops are in the types of the outermost, so they are bound before it.
-pub(super) fn lengths(builder: &mut Builder, statement: &Statement<L>, reads: &FxHashSet<Name>) -> Lengths {
+pub(super) fn lengths(
+    builder: &mut Builder,
+    statement: &Statement<L>,
+    reads: &FxHashSet<Name>,
+) -> Lengths {
     let mut lengths = Lengths::default();
     statement.any(&mut |inner| {
-        if let Expression::Loop { form: LoopForm::For(count), body, .. } = &inner.expression
+        if let Expression::Loop {
+            form: LoopForm::For(count),
+            body,
+            ..
+        } = &inner.expression
             && (inner.key() == statement.key() || body.any(&mut |each| reads.contains(&each.key())))
         {
             lengths.insert(*count, builder.iterations(*count));
@@ -90,11 +106,29 @@ pub(super) fn record(
     if let Expression::Loop { body, .. } = &mut statement.expression {
         // A parameter is stored before the body can overwrite it, and so needs no copy.
         let statements = std::mem::take(&mut body.statements);
-        tapes = store(builder, statement, parameters.iter().map(|&value| (value, value.into())).collect(), layout);
-        statement.expression.blocks_mut()[0].statements.extend(statements);
+        tapes = store(
+            builder,
+            statement,
+            parameters
+                .iter()
+                .map(|&value| (value, value.into()))
+                .collect(),
+            layout,
+        );
+        statement.expression.blocks_mut()[0]
+            .statements
+            .extend(statements);
     }
-    let kept = expose(builder, statement.expression.blocks_mut().remove(0), reads, &layout.lengths);
-    tapes.into_iter().chain(store(builder, statement, kept, layout)).collect()
+    let kept = expose(
+        builder,
+        statement.expression.blocks_mut().remove(0),
+        reads,
+        &layout.lengths,
+    );
+    tapes
+        .into_iter()
+        .chain(store(builder, statement, kept, layout))
+        .collect()
 }
 
 /// Makes a `for` loop store values at the end of its body, and gives the arrays of them.
@@ -104,20 +138,34 @@ fn store(
     kept: Vec<(Name, Atom)>,
     layout: &Layout,
 ) -> Vec<(Name, Name)> {
-    let Expression::Loop { form: LoopForm::For(count), initial, body } = &mut statement.expression else {
+    let Expression::Loop {
+        form: LoopForm::For(count),
+        initial,
+        body,
+    } = &mut statement.expression
+    else {
         return Vec::new();
     };
-    let (Some(&length), counter) = (layout.lengths.get(count), body.parameters[0]) else { return Vec::new() };
+    let (Some(&length), counter) = (layout.lengths.get(count), body.parameters[0]) else {
+        return Vec::new();
+    };
     let length = layout.ring.map_or(length, |ring| ring.rows);
     let keep = |(key, value): (Name, Atom)| {
         let own = builder.names.type_of(value);
         let ty = layout.greatest.ty(&own).within(&[length]);
         initial.push(blank(builder, ty.clone()));
-        let [tape, filled] =
-            [(); 2].map(|()| builder.names.fresh(format!("{}_tape", builder.names.hint(key)), ty.clone()));
+        let [tape, filled] = [(); 2].map(|()| {
+            builder
+                .names
+                .fresh(format!("{}_tape", builder.names.hint(key)), ty.clone())
+        });
         let next = append(builder, body, |builder| {
             let at = row(builder, counter.into(), layout.ring);
-            builder.update(tape, Dimension::prefix(&[at], own.within(&[length]).shape()), value)
+            builder.update(
+                tape,
+                Dimension::prefix(&[at], own.within(&[length]).shape()),
+                value,
+            )
         });
         body.parameters.push(tape);
         body.results.push(next.into());
@@ -140,15 +188,23 @@ fn expose(
         let key = statement.key();
         let mut given = Vec::new();
         match &mut statement.expression {
-            Expression::If { then, otherwise, .. } => {
-                let found = [expose(builder, then, reads, lengths), expose(builder, otherwise, reads, lengths)];
+            Expression::If {
+                then, otherwise, ..
+            } => {
+                let found = [
+                    expose(builder, then, reads, lengths),
+                    expose(builder, otherwise, reads, lengths),
+                ];
                 for (is_then, (read, value)) in [true, false]
                     .into_iter()
                     .zip(found)
                     .flat_map(|(is_then, found)| found.into_iter().map(move |each| (is_then, each)))
                 {
-                    let (own, other) =
-                        if is_then { (&mut *then, &mut *otherwise) } else { (&mut *otherwise, &mut *then) };
+                    let (own, other) = if is_then {
+                        (&mut *then, &mut *otherwise)
+                    } else {
+                        (&mut *otherwise, &mut *then)
+                    };
                     let ty = builder.names.type_of(value);
                     own.results.push(value);
                     let unread = append(builder, other, |builder| blank(builder, ty.clone()));
@@ -165,7 +221,11 @@ fn expose(
             }
             Expression::Loop { body, .. } => {
                 let kept = expose(builder, body, reads, lengths);
-                let layout = Layout { lengths: lengths.clone(), greatest: Substitution::default(), ring: None };
+                let layout = Layout {
+                    lengths: lengths.clone(),
+                    greatest: Substitution::default(),
+                    ring: None,
+                };
                 let tapes = store(builder, &mut statement, kept, &layout);
                 exposed.extend(tapes.into_iter().map(|(read, tape)| (read, tape.into())));
             }
@@ -186,9 +246,18 @@ fn expose(
 }
 
 /// Binds `values` to what the `carried` parameters were in the iteration that has this row.
-pub(super) fn restore(builder: &mut Builder, at: Atom, carried: &[Name], values: &[Name], tapes: &Tapes) {
-    let mut restored: Vec<(Name, Name)> =
-        carried.iter().zip(values).filter_map(|(parameter, &value)| Some((value, *tapes.get(parameter)?))).collect();
+pub(super) fn restore(
+    builder: &mut Builder,
+    at: Atom,
+    carried: &[Name],
+    values: &[Name],
+    tapes: &Tapes,
+) {
+    let mut restored: Vec<(Name, Name)> = carried
+        .iter()
+        .zip(values)
+        .filter_map(|(parameter, &value)| Some((value, *tapes.get(parameter)?)))
+        .collect();
     restored.sort_by_key(|&(value, _)| builder.names.ty(value).is_array());
     for (value, array) in restored {
         let slice = Dimension::prefix(&[at], builder.names.ty(value).within(&[at]).shape());
@@ -207,13 +276,20 @@ pub(super) fn replay(builder: &mut Builder, body: &Block<L>, tapes: &Tapes, row:
             if let Some(&tape) = tapes.get(&key) {
                 let [read, ignored, result, seed] = [(); 4].map(|()| builder.names.fresh_like(key));
                 let function = builder.block(vec![ignored], |builder| {
-                    let indices: Vec<Atom> = path.iter().map(|&index| position(builder, index)).collect();
+                    let indices: Vec<Atom> =
+                        path.iter().map(|&index| position(builder, index)).collect();
                     let kept = builder.at(tape, &indices);
                     vec![builder.fit(kept, &builder.names.ty(key).clone())]
                 });
-                let adjoint =
-                    Block { parameters: vec![result, seed], statements: Vec::new(), results: vec![seed.into()] };
-                builder.push(Statement { names: vec![read], ..statement.clone() });
+                let adjoint = Block {
+                    parameters: vec![result, seed],
+                    statements: Vec::new(),
+                    results: vec![seed.into()],
+                };
+                builder.push(Statement {
+                    names: vec![read],
+                    ..statement.clone()
+                });
                 statement.expression = Expression::CustomRule {
                     gate: Present,
                     kind: RuleKind::Replay,
@@ -225,7 +301,13 @@ pub(super) fn replay(builder: &mut Builder, body: &Block<L>, tapes: &Tapes, row:
                 let repeats = !matches!(statement.expression, Expression::If { .. });
                 for inner in statement.expression.blocks_mut() {
                     let outer = path.len();
-                    path.extend(inner.parameters.first().filter(|_| repeats).map(|&index| Atom::from(index)));
+                    path.extend(
+                        inner
+                            .parameters
+                            .first()
+                            .filter(|_| repeats)
+                            .map(|&index| Atom::from(index)),
+                    );
                     visit(builder, inner, path, tapes);
                     path.truncate(outer);
                 }

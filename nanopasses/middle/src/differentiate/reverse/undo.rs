@@ -19,7 +19,12 @@ pub(super) struct History(Vec<Write>);
 
 enum Write {
     /// The key of an update, and the names under which the forward sweep keeps what undoes it.
-    Update { key: Name, happened: Name, slice: Vec<Dimension>, old: Name },
+    Update {
+        key: Name,
+        happened: Name,
+        slice: Vec<Dimension>,
+        old: Name,
+    },
     /// A loop with this bound.
     Repeated(Atom, History),
 }
@@ -34,22 +39,39 @@ impl Tracer<'_> {
     fn block(&mut self, block: &Block<L>, position: usize) -> Option<(Name, Vec<Write>)> {
         let (mut array, mut writes) = (block.results[position].name()?, Vec::new());
         for statement in block.statements.iter().rev() {
-            let Some(position) = statement.names.iter().position(|&name| name == array) else { continue };
+            let Some(position) = statement.names.iter().position(|&name| name == array) else {
+                continue;
+            };
             array = match &statement.expression {
                 Expression::Atom(Atom::Name(source)) | Expression::Coerce(source) => *source,
-                Expression::Update { array, slice, value } => {
+                Expression::Update {
+                    array,
+                    slice,
+                    value,
+                } => {
                     writes.push(self.update(statement.key(), slice, *value)?);
                     *array
                 }
-                Expression::If { then, otherwise, .. } => {
-                    let (first, second) = (self.block(then, position)?, self.block(otherwise, position)?);
+                Expression::If {
+                    then, otherwise, ..
+                } => {
+                    let (first, second) = (
+                        self.block(then, position)?,
+                        self.block(otherwise, position)?,
+                    );
                     writes.extend(first.1.into_iter().chain(second.1));
                     (first.0 == second.0).then_some(first.0)?
                 }
-                Expression::Loop { form: LoopForm::For(count), initial, body } if (self.is_invariant)(*count) => {
+                Expression::Loop {
+                    form: LoopForm::For(count),
+                    initial,
+                    body,
+                } if (self.is_invariant)(*count) => {
                     let (source, inner) = self.block(body, position)?;
                     writes.push(Write::Repeated(*count, History(inner)));
-                    initial[position].name().filter(|_| source == body.parameters[1 + position])?
+                    initial[position]
+                        .name()
+                        .filter(|_| source == body.parameters[1 + position])?
                 }
                 _ => return None,
             };
@@ -63,14 +85,23 @@ impl Tracer<'_> {
             let start = self.names.fresh("place", Type::SIZE).into();
             match *dimension {
                 Dimension::At(_) => Some(Dimension::At(start)),
-                Dimension::Range { count, step, .. } => {
-                    [count, step].into_iter().all(self.is_invariant).then_some(Dimension::Range { start, count, step })
-                }
+                Dimension::Range { count, step, .. } => [count, step]
+                    .into_iter()
+                    .all(self.is_invariant)
+                    .then_some(Dimension::Range { start, count, step }),
             }
         };
         let slice: Vec<Dimension> = slice.iter().map(&mut kept).collect::<Option<_>>()?;
-        let old = self.names.fresh("overwritten", Type::array(ty.element(), Dimension::shape(&slice)));
-        Some(Write::Update { key, happened: self.names.fresh("happened", Type::BOOL), slice, old })
+        let old = self.names.fresh(
+            "overwritten",
+            Type::array(ty.element(), Dimension::shape(&slice)),
+        );
+        Some(Write::Update {
+            key,
+            happened: self.names.fresh("happened", Type::BOOL),
+            slice,
+            old,
+        })
     }
 }
 
@@ -88,8 +119,15 @@ impl History {
         is_invariant: &dyn Fn(Atom) -> bool,
     ) -> Option<Self> {
         let parameter = body.parameters[1 + position];
-        let has_one_shape = names.shape(parameter).iter().all(|&size| is_invariant(size));
-        let (source, writes) = Tracer { names, is_invariant }.block(body, position)?;
+        let has_one_shape = names
+            .shape(parameter)
+            .iter()
+            .all(|&size| is_invariant(size));
+        let (source, writes) = Tracer {
+            names,
+            is_invariant,
+        }
+        .block(body, position)?;
         (has_one_shape && source == parameter).then_some(Self(writes))
     }
 
@@ -108,19 +146,40 @@ impl History {
         self.updates(&mut updates);
         body.for_each_block_mut(&mut |block| {
             for statement in std::mem::take(&mut block.statements) {
-                if let Some(Write::Update { happened, slice: places, old, .. }) = updates.get(&statement.key())
+                if let Some(Write::Update {
+                    happened,
+                    slice: places,
+                    old,
+                    ..
+                }) = updates.get(&statement.key())
                     && let Expression::Update { array, slice, .. } = &statement.expression
                 {
                     let mut keep = |name: Name, expression| {
                         let (guards, origin) = (statement.guards.clone(), statement.origin);
-                        block.statements.push(Statement { names: vec![name], expression, guards, origin });
+                        block.statements.push(Statement {
+                            names: vec![name],
+                            expression,
+                            guards,
+                            origin,
+                        });
                         kept.insert(name);
                     };
                     keep(*happened, Expression::Atom(true.into()));
-                    keep(*old, Expression::Index { array: *array, slice: slice.clone() });
-                    for (mut place, mut dimension) in places.iter().copied().zip(slice.iter().copied()) {
+                    keep(
+                        *old,
+                        Expression::Index {
+                            array: *array,
+                            slice: slice.clone(),
+                        },
+                    );
+                    for (mut place, mut dimension) in
+                        places.iter().copied().zip(slice.iter().copied())
+                    {
                         let at = Expression::Atom(*start(&mut dimension));
-                        start(&mut place).name().into_iter().for_each(|place| keep(place, at.clone()));
+                        start(&mut place)
+                            .name()
+                            .into_iter()
+                            .for_each(|place| keep(place, at.clone()));
                     }
                 }
                 block.statements.push(statement);
@@ -129,11 +188,22 @@ impl History {
     }
 
     /// Consumes the array as an iteration left it, and gives it as it was before. `row` is the iteration's on the tapes.
-    pub fn undo(&self, builder: &mut Builder, mut array: Name, tapes: &Tapes, row: &[Atom]) -> Name {
+    pub fn undo(
+        &self,
+        builder: &mut Builder,
+        mut array: Name,
+        tapes: &Tapes,
+        row: &[Atom],
+    ) -> Name {
         for write in &self.0 {
             let recall = |builder: &mut Builder, name: Name| builder.at(tapes[&name], row);
             array = match write {
-                Write::Update { happened, slice, old, .. } => {
+                Write::Update {
+                    happened,
+                    slice,
+                    old,
+                    ..
+                } => {
                     let restore = |builder: &mut Builder| {
                         let mut slice = slice.clone();
                         for place in slice.iter_mut().map(start) {

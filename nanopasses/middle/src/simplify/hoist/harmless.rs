@@ -16,14 +16,27 @@ pub(super) type Level = (Name, Atom);
 /// The levels that an expression puts around its first block.
 pub(super) fn levels<L: Language>(expression: &Expression<L>) -> Vec<Level> {
     match (expression, expression.as_map()) {
-        (Expression::Loop { form: LoopForm::For(count), body, .. }, _) => vec![(body.parameters[0], *count)],
-        (_, Some(map)) => map.indices().iter().copied().zip(map.space.iter().copied()).collect(),
+        (
+            Expression::Loop {
+                form: LoopForm::For(count),
+                body,
+                ..
+            },
+            _,
+        ) => vec![(body.parameters[0], *count)],
+        (_, Some(map)) => map
+            .indices()
+            .iter()
+            .copied()
+            .zip(map.space.iter().copied())
+            .collect(),
         _ => Vec::new(),
     }
 }
 
 fn is_small(size: Atom) -> bool {
-    size.integer().is_some_and(|size| (0..=SMALL).contains(&size))
+    size.integer()
+        .is_some_and(|size| (0..=SMALL).contains(&size))
 }
 
 /// What holds at the place to which statements move.
@@ -36,8 +49,15 @@ pub(super) struct Surroundings {
 impl Surroundings {
     pub fn new(names: &Names, parameters: &[Name]) -> Self {
         let shapes = parameters.iter().map(|&parameter| names.shape(parameter));
-        let rows = shapes.clone().flat_map(|shape| (0..shape.len()).map(|start| shape[start..].to_vec()));
-        Self { levels: Vec::new(), shapes: rows.chain(shapes.flatten().map(|&size| vec![size])).collect() }
+        let rows = shapes
+            .clone()
+            .flat_map(|shape| (0..shape.len()).map(|start| shape[start..].to_vec()));
+        Self {
+            levels: Vec::new(),
+            shapes: rows
+                .chain(shapes.flatten().map(|&size| vec![size]))
+                .collect(),
+        }
     }
 
     pub fn enter(&mut self, levels: &[Level]) {
@@ -49,13 +69,19 @@ impl Surroundings {
     }
 
     pub fn is_positive(&self, count: Atom) -> bool {
-        count.integer().is_some_and(|count| count > 0) || self.levels.iter().any(|&(_, bound)| bound == count)
+        count.integer().is_some_and(|count| count > 0)
+            || self.levels.iter().any(|&(_, bound)| bound == count)
     }
 
     /// The arrays that are free in the statement must be real ones, not views past an array's end.
     pub fn is_harmless<L: Language>(&self, names: &Names, statement: &Statement<L>) -> bool {
-        let mut judge =
-            Judge { names, around: self, levels: Vec::new(), depths: FxHashMap::default(), covered: Vec::new() };
+        let mut judge = Judge {
+            names,
+            around: self,
+            levels: Vec::new(),
+            depths: FxHashMap::default(),
+            covered: Vec::new(),
+        };
         judge.statement(statement)
     }
 }
@@ -74,18 +100,24 @@ struct Judge<'a> {
 impl Judge<'_> {
     fn is_within(&self, dimension: Dimension, size: Atom) -> bool {
         match dimension {
-            Dimension::At(Atom::Name(index)) => {
-                self.levels.iter().chain(&self.around.levels).any(|&level| level == (index, size))
-            }
-            Dimension::At(index) => {
-                index.integer().zip(size.integer()).is_some_and(|(at, size)| (0..size).contains(&at))
-            }
+            Dimension::At(Atom::Name(index)) => self
+                .levels
+                .iter()
+                .chain(&self.around.levels)
+                .any(|&level| level == (index, size)),
+            Dimension::At(index) => index
+                .integer()
+                .zip(size.integer())
+                .is_some_and(|(at, size)| (0..size).contains(&at)),
             range => range == Dimension::all(size),
         }
     }
 
     fn block<L: Language>(&mut self, block: &Block<L>) -> bool {
-        block.statements.iter().all(|statement| self.statement(statement))
+        block
+            .statements
+            .iter()
+            .all(|statement| self.statement(statement))
     }
 
     fn statement<L: Language>(&mut self, statement: &Statement<L>) -> bool {
@@ -94,7 +126,9 @@ impl Judge<'_> {
             Expression::Scalar(..) => true,
             Expression::Index { array, slice } => {
                 let start = self.depths.get(array).map_or(0, |&depth| depth);
-                let moves = |&&(index, width): &&Level| is_small(width) || slice.contains(&Dimension::At(index.into()));
+                let moves = |&&(index, width): &&Level| {
+                    is_small(width) || slice.contains(&Dimension::At(index.into()))
+                };
                 let count = self.levels[start..].iter().take_while(moves).count();
                 self.covered[start..start + count].fill(true);
                 (is_outermost || ty.is_scalar())
@@ -107,16 +141,33 @@ impl Judge<'_> {
                 is_outermost || ty.shape().iter().all(|&size| is_small(size))
             }
             Expression::Transpose { .. } | Expression::Copy(_) => is_outermost,
-            Expression::Reshape(_) | Expression::Concat(_) => is_outermost && statement.guards.is_empty(),
-            Expression::Iota { .. } | Expression::Replicate(_) => {
-                ty.shape().iter().all(|&size| is_small(size)) || is_outermost && self.around.shapes.contains(ty.shape())
+            Expression::Reshape(_) | Expression::Concat(_) => {
+                is_outermost && statement.guards.is_empty()
             }
-            Expression::If { then, otherwise, .. } => self.block(then) && self.block(otherwise),
+            Expression::Iota { .. } | Expression::Replicate(_) => {
+                ty.shape().iter().all(|&size| is_small(size))
+                    || is_outermost && self.around.shapes.contains(ty.shape())
+            }
+            Expression::If {
+                then, otherwise, ..
+            } => self.block(then) && self.block(otherwise),
             Expression::Map(map) => {
-                self.depths.extend(statement.names.iter().map(|&name| (name, self.levels.len())));
+                self.depths.extend(
+                    statement
+                        .names
+                        .iter()
+                        .map(|&name| (name, self.levels.len())),
+                );
                 self.levels.push((map.index(), map.width()));
-                self.covered.push(is_small(map.width()) || is_outermost && self.around.shapes.contains(&map.space));
-                let is_harmless = statement.expression.blocks().into_iter().all(|block| self.block(block));
+                self.covered.push(
+                    is_small(map.width())
+                        || is_outermost && self.around.shapes.contains(&map.space),
+                );
+                let is_harmless = statement
+                    .expression
+                    .blocks()
+                    .into_iter()
+                    .all(|block| self.block(block));
                 self.levels.pop();
                 self.covered.pop() == Some(true) && is_harmless
             }

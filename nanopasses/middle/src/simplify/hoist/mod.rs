@@ -62,23 +62,46 @@ struct Hoister<'a, L: Language> {
 /// Tells whether anything changed.
 pub(crate) fn hoist<L: Language>(program: &mut Program<L>, function: usize) -> bool {
     let (mut sizes, mut is_flat) = (FxHashSet::default(), true);
-    program.functions[function].body.for_each_statement(&mut |statement| {
-        is_flat = is_flat && statement.expression.blocks().is_empty();
-        let space = statement.expression.as_map().map_or(&[][..], |map| &map.space);
-        let shapes = statement.names.iter().flat_map(|&name| program.names.shape(name));
-        sizes.extend(shapes.chain(space).filter_map(|size| size.name()));
-    });
+    program.functions[function]
+        .body
+        .for_each_statement(&mut |statement| {
+            is_flat = is_flat && statement.expression.blocks().is_empty();
+            let space = statement
+                .expression
+                .as_map()
+                .map_or(&[][..], |map| &map.space);
+            let shapes = statement
+                .names
+                .iter()
+                .flat_map(|&name| program.names.shape(name));
+            sizes.extend(shapes.chain(space).filter_map(|size| size.name()));
+        });
     if is_flat {
         return false;
     }
-    let (aliases, given_rules) =
-        (Aliases::of(program, &program.functions[function]), GivenRules::of(program, function));
+    let (aliases, given_rules) = (
+        Aliases::of(program, &program.functions[function]),
+        GivenRules::of(program, function),
+    );
     let mut body = std::mem::take(&mut program.functions[function].body);
-    let (scopes, surroundings) =
-        (Scopes::of(&program.names, &body), Surroundings::new(&program.names, &body.parameters));
-    let Program { names, functions, .. } = program;
-    let changed = Hoister { names, functions, scopes, aliases, given_rules, surroundings, sizes, steady: Vec::new() }
-        .block(&mut body);
+    let (scopes, surroundings) = (
+        Scopes::of(&program.names, &body),
+        Surroundings::new(&program.names, &body.parameters),
+    );
+    let Program {
+        names, functions, ..
+    } = program;
+    let changed = Hoister {
+        names,
+        functions,
+        scopes,
+        aliases,
+        given_rules,
+        surroundings,
+        sizes,
+        steady: Vec::new(),
+    }
+    .block(&mut body);
     program.functions[function].body = body;
     changed
 }
@@ -88,21 +111,39 @@ impl<L: Language> Hoister<'_, L> {
     fn block(&mut self, block: &mut Block<L>) -> bool {
         let mut changed = false;
         for mut statement in std::mem::take(&mut block.statements) {
-            let (runs, levels) =
-                (Runs::of(&statement.expression, &self.surroundings), harmless::levels(&statement.expression));
-            let (is_map, is_launch) =
-                (statement.expression.as_map().is_some(), matches!(statement.expression, Expression::Launch(..)));
-            let steady = runs.as_ref().map(|_| self.scopes.free_in_statement(&statement).to_vec());
+            let (runs, levels) = (
+                Runs::of(&statement.expression, &self.surroundings),
+                harmless::levels(&statement.expression),
+            );
+            let (is_map, is_launch) = (
+                statement.expression.as_map().is_some(),
+                matches!(statement.expression, Expression::Launch(..)),
+            );
+            let steady = runs
+                .as_ref()
+                .map(|_| self.scopes.free_in_statement(&statement).to_vec());
             let outer = steady.map(|steady| std::mem::replace(&mut self.steady, steady));
             for (position, inner) in statement.expression.blocks_mut().into_iter().enumerate() {
-                let (runs, levels) = if position == 0 { (runs.as_ref(), &levels[..]) } else { (None, &[][..]) };
+                let (runs, levels) = if position == 0 {
+                    (runs.as_ref(), &levels[..])
+                } else {
+                    (None, &[][..])
+                };
                 self.surroundings.enter(levels);
                 let is_stale = self.block(inner);
                 self.surroundings.leave(levels);
                 let fresh = is_stale.then(|| Scopes::of(self.names, inner));
-                let plan = self.plan(fresh.as_ref().unwrap_or(&self.scopes), inner, runs, is_map, is_launch);
+                let plan = self.plan(
+                    fresh.as_ref().unwrap_or(&self.scopes),
+                    inner,
+                    runs,
+                    is_map,
+                    is_launch,
+                );
                 changed |= is_stale || !plan.leaving.is_empty();
-                block.statements.extend(self.carry_out(plan, inner, runs, &statement.guards));
+                block
+                    .statements
+                    .extend(self.carry_out(plan, inner, runs, &statement.guards));
             }
             outer.into_iter().for_each(|outer| self.steady = outer);
             block.statements.push(statement);
@@ -113,19 +154,27 @@ impl<L: Language> Hoister<'_, L> {
     fn kind(&self, statement: &Statement<L>) -> Kind {
         use Expression::*;
         let ty = self.names.ty(statement.key());
-        let is_pinned =
-            |&name: &Name| self.names.ty(name).accumulator().is_some() || self.aliases.is_ever_consumed(name);
-        let mut has_effect =
-            |inner: &Statement<L>| matches!(inner.expression, Trace { .. }) || self.given_rules.is_call(inner);
+        let is_pinned = |&name: &Name| {
+            self.names.ty(name).accumulator().is_some() || self.aliases.is_ever_consumed(name)
+        };
+        let mut has_effect = |inner: &Statement<L>| {
+            matches!(inner.expression, Trace { .. }) || self.given_rules.is_call(inner)
+        };
         match statement.expression {
-            Call { function, .. } if self.functions[function.index()].kind == FunctionKind::Constant => Kind::Constant,
+            Call { function, .. }
+                if self.functions[function.index()].kind == FunctionKind::Constant =>
+            {
+                Kind::Constant
+            }
             Index { .. } if ty.is_scalar() => Kind::Read,
             Atom(_) if ty.accumulator().is_some() => Kind::Fixed,
             Atom(_) | Scalar(..) if !ty.is_array() => Kind::Arithmetic,
             Atom(_) | Index { .. } | Transpose { .. } | Reshape(_) | Coerce(_) => Kind::View,
             Check { .. } => Kind::Check,
             Blank | Opaque(_) => Kind::Fixed,
-            _ if statement.names.iter().any(is_pinned) || statement.any(&mut has_effect) => Kind::Fixed,
+            _ if statement.names.iter().any(is_pinned) || statement.any(&mut has_effect) => {
+                Kind::Fixed
+            }
             _ => Kind::Work,
         }
     }
@@ -134,11 +183,21 @@ impl<L: Language> Hoister<'_, L> {
     fn is_steady(&self, scopes: &Scopes, statement: &Statement<L>) -> bool {
         let is_float = self.names.ty(statement.key()).element().is_float();
         matches!(statement.expression, Expression::Scalar(operator, _) if is_float || !is_cheap(operator))
-            && scopes.free_in_statement(statement).iter().all(|name| self.steady.binary_search(name).is_ok())
+            && scopes
+                .free_in_statement(statement)
+                .iter()
+                .all(|name| self.steady.binary_search(name).is_ok())
     }
 
     /// `runs` is given if the block repeats.
-    fn plan(&self, scopes: &Scopes, block: &Block<L>, runs: Option<&Runs>, is_map: bool, is_launch: bool) -> Plan {
+    fn plan(
+        &self,
+        scopes: &Scopes,
+        block: &Block<L>,
+        runs: Option<&Runs>,
+        is_map: bool,
+        is_launch: bool,
+    ) -> Plan {
         let may_move = |statement: &&Statement<L>| match self.kind(statement) {
             Kind::Constant | Kind::Arithmetic => true,
             Kind::Check | Kind::View => runs.is_some(),
@@ -161,37 +220,62 @@ impl<L: Language> Hoister<'_, L> {
         };
         let wanted: Vec<_> = invariants.iter().copied().filter(is_wanted).collect();
         let wanted = scopes.needed_statements(invariants.iter().copied(), bound_by(&wanted), &[]);
-        let Some(runs) = runs else { return Plan { leaving: keys(&wanted), shielded: Vec::new() } };
+        let Some(runs) = runs else {
+            return Plan {
+                leaving: keys(&wanted),
+                shielded: Vec::new(),
+            };
+        };
         let wanted = keys(&wanted);
-        let (idle_reads, invariants): (Vec<_>, Vec<_>) = invariants
-            .into_iter()
-            .partition(|statement| is_map && self.kind(statement) == Kind::Read && !wanted.contains(&statement.key()));
+        let (idle_reads, invariants): (Vec<_>, Vec<_>) =
+            invariants.into_iter().partition(|statement| {
+                is_map && self.kind(statement) == Kind::Read && !wanted.contains(&statement.key())
+            });
         let invariants = scopes.independent_statements(invariants, bound_by(&idle_reads));
         if runs.is_certain() {
-            return Plan { leaving: keys(&invariants), shielded: Vec::new() };
+            return Plan {
+                leaving: keys(&invariants),
+                shielded: Vec::new(),
+            };
         }
         self.plan_shields(scopes, &invariants)
     }
 
     fn plan_shields(&self, scopes: &Scopes, invariants: &[&Statement<L>]) -> Plan {
         // `inside` holds the arrays that exist only in the block: views that stay, and what a shield gives.
-        let (mut plan, mut staying, mut inside) = (Plan::default(), Vec::new(), FxHashSet::<Name>::default());
+        let (mut plan, mut staying, mut inside) =
+            (Plan::default(), Vec::new(), FxHashSet::<Name>::default());
         for &statement in invariants {
             let (kind, free) = (self.kind(statement), scopes.free_in_statement(statement));
             let is_harmless = matches!(kind, Kind::Constant | Kind::Arithmetic | Kind::Check)
                 || !free.iter().any(|name| inside.contains(name))
                     && self.surroundings.is_harmless(self.names, statement);
             if !is_harmless {
-                inside.extend(statement.names.iter().filter(|&&name| self.names.ty(name).is_array()));
+                inside.extend(
+                    statement
+                        .names
+                        .iter()
+                        .filter(|&&name| self.names.ty(name).is_array()),
+                );
                 let is_view = kind == Kind::View
-                    || matches!(statement.expression, Expression::Iota { .. } | Expression::Replicate(_));
+                    || matches!(
+                        statement.expression,
+                        Expression::Iota { .. } | Expression::Replicate(_)
+                    );
                 if is_view {
                     staying.push(statement);
                     continue;
                 }
-                let views = scopes.needed_statements(staying.iter().copied(), free.iter().copied(), &[]);
-                let used = views.into_iter().chain([statement]).flat_map(|user| scopes.free_in_statement(user));
-                plan.shielded.push((statement.key(), used.copied().filter(|name| inside.contains(name)).collect()));
+                let views =
+                    scopes.needed_statements(staying.iter().copied(), free.iter().copied(), &[]);
+                let used = views
+                    .into_iter()
+                    .chain([statement])
+                    .flat_map(|user| scopes.free_in_statement(user));
+                plan.shielded.push((
+                    statement.key(),
+                    used.copied().filter(|name| inside.contains(name)).collect(),
+                ));
             }
             plan.leaving.insert(statement.key());
         }
@@ -214,12 +298,20 @@ impl<L: Language> Hoister<'_, L> {
                 continue;
             }
             builder.origin = statement.origin;
-            let is_free =
-                matches!(statement.expression, Expression::Atom(_) | Expression::Scalar(..) | Expression::Check { .. });
-            statement.guards.extend(guards.iter().filter(|_| !is_free && runs.is_some()));
+            let is_free = matches!(
+                statement.expression,
+                Expression::Atom(_) | Expression::Scalar(..) | Expression::Check { .. }
+            );
+            statement
+                .guards
+                .extend(guards.iter().filter(|_| !is_free && runs.is_some()));
             match (runs, shielded.next_if(|(key, _)| *key == statement.key())) {
                 (Some(runs), Some((_, views))) => {
-                    let views = block.statements.iter().filter(|view| views.contains(&view.key())).collect();
+                    let views = block
+                        .statements
+                        .iter()
+                        .filter(|view| views.contains(&view.key()))
+                        .collect();
                     let stand_ins = runs.shield(&mut builder, statement, views);
                     block.statements.extend(stand_ins);
                 }
@@ -232,7 +324,9 @@ impl<L: Language> Hoister<'_, L> {
 }
 
 fn bound_by<L: Language>(statements: &[&Statement<L>]) -> impl Iterator<Item = Name> {
-    statements.iter().flat_map(|statement| statement.names.iter().copied())
+    statements
+        .iter()
+        .flat_map(|statement| statement.names.iter().copied())
 }
 
 fn keys<L: Language>(statements: &[&Statement<L>]) -> FxHashSet<Name> {

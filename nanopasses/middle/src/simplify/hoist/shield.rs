@@ -17,9 +17,15 @@ pub(super) struct Runs(Vec<Atom>);
 
 impl Runs {
     /// For the first block of an expression, if that repeats.
-    pub fn of<L: Language>(expression: &Expression<L>, surroundings: &Surroundings) -> Option<Self> {
+    pub fn of<L: Language>(
+        expression: &Expression<L>,
+        surroundings: &Surroundings,
+    ) -> Option<Self> {
         let mut conditions = match expression {
-            Expression::Loop { form: LoopForm::For(count), .. } => vec![*count],
+            Expression::Loop {
+                form: LoopForm::For(count),
+                ..
+            } => vec![*count],
             Expression::Loop { initial, .. } => vec![initial[0]],
             other => other.as_map()?.space.clone(),
         };
@@ -37,7 +43,9 @@ impl Runs {
             ty => builder.binary(Operator::Less, Scalar::zero(ty), condition),
         };
         let each: Vec<Atom> = self.0.iter().map(holds).collect();
-        each.into_iter().reduce(|all, next| builder.binary(Operator::And, all, next)).unwrap_or(true.into())
+        each.into_iter()
+            .reduce(|all, next| builder.binary(Operator::And, all, next))
+            .unwrap_or(true.into())
     }
 
     /// Emits a statement that needs no shield.
@@ -60,18 +68,37 @@ impl Runs {
         statement: Statement<L>,
         views: Vec<&Statement<L>>,
     ) -> Vec<Statement<L>> {
-        let (entered, mut names, mut stand_ins) = (self.entered(builder), statement.names.clone(), Vec::new());
+        let (entered, mut names, mut stand_ins) =
+            (self.entered(builder), statement.names.clone(), Vec::new());
         for name in &mut names {
             let ty = builder.names.ty(*name).clone();
             if ty.is_array() {
                 let stays = |size: Atom| {
-                    size.integer().is_some_and(|size| size <= SMALL) || atoms(&statement.names).contains(&size)
+                    size.integer().is_some_and(|size| size <= SMALL)
+                        || atoms(&statement.names).contains(&size)
                 };
-                let masked = |&size: &Atom| if stays(size) { size } else { builder.select(entered, size, 0) };
-                let ty = Type::array(ty.element(), ty.shape().iter().map(masked).collect::<Vec<_>>());
+                let masked = |&size: &Atom| {
+                    if stays(size) {
+                        size
+                    } else {
+                        builder.select(entered, size, 0)
+                    }
+                };
+                let ty = Type::array(
+                    ty.element(),
+                    ty.shape().iter().map(masked).collect::<Vec<_>>(),
+                );
                 let outer = builder.names.fresh(builder.names.hint(*name).clone(), ty);
-                let (names, expression) = (vec![std::mem::replace(name, outer)], Expression::Coerce(outer));
-                stand_ins.push(Statement { names, expression, guards: Vec::new(), origin: statement.origin });
+                let (names, expression) = (
+                    vec![std::mem::replace(name, outer)],
+                    Expression::Coerce(outer),
+                );
+                stand_ins.push(Statement {
+                    names,
+                    expression,
+                    guards: Vec::new(),
+                    origin: statement.origin,
+                });
             }
         }
         let then = builder.block(Vec::new(), |builder| {
@@ -81,7 +108,9 @@ impl Runs {
                 builder.push(copy);
             }
             let give = |(&name, &outer): (&Name, &Name)| match copies.ty(builder.names.ty(outer)) {
-                ty if ty.is_array() => builder.bind("shielded", ty, Expression::Coerce(copies.name(name))).into(),
+                ty if ty.is_array() => builder
+                    .bind("shielded", ty, Expression::Coerce(copies.name(name)))
+                    .into(),
                 _ => copies.atom(name.into()),
             };
             statement.names.iter().zip(&names).map(give).collect()
@@ -94,7 +123,14 @@ impl Runs {
             };
             names.iter().map(blank).collect()
         });
-        builder.bind_to(names, Expression::If { condition: entered, then, otherwise });
+        builder.bind_to(
+            names,
+            Expression::If {
+                condition: entered,
+                then,
+                otherwise,
+            },
+        );
         stand_ins
     }
 }
