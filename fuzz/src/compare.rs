@@ -230,7 +230,10 @@ impl Trial<'_> {
             );
             other.is_some_and(|other| is_close(other, &plain[case], steadiness, false))
         };
-        if is_close(actual, expected, tolerance, is_derivative)
+        let is_undefined =
+            case >= SHAPES.len() && !plain[case % SHAPES.len()].scalars().all(is_finite);
+        if is_undefined
+            || is_close(actual, expected, tolerance, is_derivative)
             || actual.element().is_float() && !is_steady()
         {
             return Ok(());
