@@ -10,7 +10,7 @@ pub enum Target {
     /// Machine code with threads and vectors.
     Processor,
     /// Every parallel operation in kernels.
-    Device(Device),
+    Device(Box<Device>),
     /// Each nest on whichever side is faster.
     Placed(Arc<dyn Adapters>),
 }

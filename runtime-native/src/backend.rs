@@ -48,7 +48,7 @@ impl Backend {
     pub(crate) fn target(&self) -> Target {
         match self {
             Self::Interpreter => Target::Interpreter,
-            Self::Gpu(device) => Target::Device((**device).clone()),
+            Self::Gpu(device) => Target::Device(device.clone()),
             Self::Auto(search) if search.has_hope() => Target::Placed(search.clone()),
             Self::Cpu | Self::Auto(_) => Target::Processor,
         }

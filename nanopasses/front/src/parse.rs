@@ -204,7 +204,7 @@ fn normalise(path: &str) -> String {
             "." => {}
             "" if index > 0 => {}
             ".." if parts.last().is_some_and(|last| !["..", ""].contains(last)) => {
-                drop(parts.pop())
+                parts.pop();
             }
             _ => parts.push(part),
         }

@@ -159,7 +159,8 @@ impl Threads for Workers {
             state: AtomicUsize::new(0),
         });
         let _closer = Closer(&gate);
-        for pool in std::iter::repeat_n(&self.pool, self.pool.offer(&gate, helpers)).cloned() {
+        for _ in 0..self.pool.offer(&gate, helpers) {
+            let pool = self.pool.clone();
             threads.spawn(move || {
                 std::iter::from_fn(|| pool.next_ticket()).for_each(|gate| gate.help())
             });

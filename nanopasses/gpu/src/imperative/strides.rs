@@ -99,7 +99,7 @@ impl<'a> Strides<'a> {
                     self.differences.insert((*variable).into(), difference);
                 }
                 Step::For { counter, start, .. } => {
-                    drop(self.differences.insert((*counter).into(), self.of(*start)))
+                    self.differences.insert((*counter).into(), self.of(*start));
                 }
                 Step::Store {
                     memory, position, ..

@@ -201,7 +201,7 @@ impl<'a> Emitter<'a, '_> {
             } => self.routine(expression, (routine, arguments, *site), results),
             Expression::Release(buffer) => self.release(*buffer),
             Expression::Retain(buffer) => {
-                drop(self.call_support(support::retain as _, &[self.buffer(*buffer).slot]))
+                self.call_support(support::retain as _, &[self.buffer(*buffer).slot]);
             }
         }
     }
