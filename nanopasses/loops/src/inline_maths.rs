@@ -36,7 +36,7 @@ impl Rule for Inline {
         };
         Some(vec![match operator {
             _ if ty == ScalarType::F16 || x.constant().is_some() => return None,
-            Power => maths.small_power(x, operands[1].constant()?)?,
+            Power => maths.power(x, operands[1])?,
             _ if !ty.is_float() => return None,
             Exp => maths.exp(x),
             Log => maths.log(x),
@@ -297,13 +297,48 @@ impl Maths<'_> {
         let is_large = self
             .code
             .binary(Less, self.number(self.pick(3e4, 1e9)), size);
+        self.or_by_library(result, is_large, operator, &[x])
+    }
+
+    /// `result`, unless the operands are so unusual that the operator's definition must take over.
+    fn or_by_library(
+        &mut self,
+        result: Operand,
+        is_unusual: Operand,
+        operator: Operator,
+        operands: &[Operand],
+    ) -> Operand {
         let by_library = |code: &mut Builder| {
             code.push(&[], Expression::Seldom);
-            code.unary(operator, x)
+            code.apply(operator, operands)
         };
-        self.code.branch(is_large, |code, is_large| {
-            vec![if is_large { by_library(code) } else { result }]
+        self.code.branch(is_unusual, |code, is_unusual| {
+            vec![if is_unusual { by_library(code) } else { result }]
         })[0]
+    }
+
+    /// An `f32` is `exp (y log x)` in `f64`, which has the digits to spare for that.
+    fn power(&mut self, x: Operand, y: Operand) -> Option<Operand> {
+        let small = y.constant().and_then(|y| self.small_power(x, y));
+        if small.is_some() || self.ty != ScalarType::F32 {
+            return small;
+        }
+        let mut wide = Maths {
+            code: self.code,
+            ty: ScalarType::F64,
+        };
+        let [base, exponent] = [x, y].map(|own| wide.code.unary(Convert(wide.ty), own));
+        let logarithm = wide.log(base);
+        let product = wide.code.multiply(exponent, logarithm);
+        let power = wide.exp(product);
+        let result = self.code.unary(Convert(self.ty), power);
+        // The product is NaN for a negative base, and for 0 times infinity. A zero base may have a sign.
+        let (is_nan, is_zero) = (
+            self.code.unary(IsNan, result),
+            self.code.binary(Equal, x, self.number(0.0)),
+        );
+        let is_unusual = self.code.binary(Or, is_nan, is_zero);
+        Some(self.or_by_library(result, is_unusual, Power, &[x, y]))
     }
 
     fn small_power(&mut self, x: Operand, exponent: Scalar) -> Option<Operand> {
