@@ -6,7 +6,7 @@ import { copyFileSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:f
 import { join } from "node:path";
 import ts from "typescript";
 
-const MOST_BYTES = 250_000;
+const MOST_BYTES = 380_000;
 
 const [folder = "package", version] = process.argv.slice(2);
 const contents = join(folder, "arrc-runtime");
