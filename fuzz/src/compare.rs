@@ -7,7 +7,7 @@
 //! 4. The two modes give the same gradient, unless there is a custom rule.
 //!
 //! Integers must agree exactly. Floats may differ by rounding, and nothing is asked of a result that
-//! changes much between `f32` and `f64`, nor of a derivative that is not finite, or whose function is not.
+//! changes much between `f32` and `f64`, nor of a derivative that is not finite.
 
 use crate::backends::{Way, reference};
 use crate::forms::definitions;
@@ -230,10 +230,7 @@ impl Trial<'_> {
             );
             other.is_some_and(|other| is_close(other, &plain[case], steadiness, false))
         };
-        let is_undefined =
-            case >= SHAPES.len() && !plain[case % SHAPES.len()].scalars().all(is_finite);
-        if is_undefined
-            || is_close(actual, expected, tolerance, is_derivative)
+        if is_close(actual, expected, tolerance, is_derivative)
             || actual.element().is_float() && !is_steady()
         {
             return Ok(());
