@@ -1,11 +1,12 @@
 -- Loops whose tapes are cut into strips, undone write by write, or spared their slices. Forward mode keeps no
 -- tape, so each entry point gives the greatest difference between the modes.
+-- The modes may run on different sides, whose last digits differ, and a chaotic loop magnifies that.
 
 def disagreement [n] (f: [n]f64 -> f64) (x: [n]f64) =
   let forward = tabulate n (\i -> jvp f x (tabulate n (\j -> f64.bool (i == j))))
   in f64.maximum (map2 (\a b -> f64.abs (a - b) / (1 + f64.abs a)) forward (vjp f x 1))
 
-def agree (n: i64) (f: [n]f64 -> f64) = disagreement f (tabulate n (\i -> 0.3 + 0.1 * f64.sin (f64.i64 i))) < 1e-12
+def agree (n: i64) (f: [n]f64 -> f64) = disagreement f (tabulate n (\i -> 0.3 + 0.1 * f64.sin (f64.i64 i))) < 1e-9
 
 -- ==
 -- entry: arrays scalars counted growing nested in_place sparse_solve guarded_writes inner_writes peeled bisected mined
