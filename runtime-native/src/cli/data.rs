@@ -1,7 +1,8 @@
 //! Arguments from the command line.
 
 use crate::Error;
-use crate::files::{read_into, unpacked};
+use crate::files::read_into;
+use arrc_files::unpacked;
 use arrc_values::format::Reader;
 use arrc_values::{Array, Signature};
 use std::io::IsTerminal;

@@ -12,6 +12,7 @@ use std::process::Command;
 /// A crate may depend only on those before it.
 const ORDER: &[&str] = &[
     "arrc-values",
+    "arrc-files",
     "arrc-plan",
     "arrc-machine",
     "arrc-cranelift",

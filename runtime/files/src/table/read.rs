@@ -3,7 +3,7 @@
 use super::cells::{Cells, Event};
 use super::numbers::{Kind, Numbers, kind, trimmed};
 use super::outline::{Outline, Row};
-use crate::files::binding::{Parsed, Request};
+use crate::binding::{Parsed, Request};
 use arrc_values::{Array, ScalarType, format::decoded};
 use std::io::{BufReader, Read};
 

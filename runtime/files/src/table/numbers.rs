@@ -1,6 +1,6 @@
 //! What a cell holds.
 
-use crate::files::{binding::Parsed, convert::convert};
+use crate::{binding::Parsed, convert::convert};
 use arrc_values::{LiteralError, Scalar, ScalarType};
 
 const MISSING: [&str; 12] = [

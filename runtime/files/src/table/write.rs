@@ -1,6 +1,6 @@
 //! Writes results as a table.
 
-use crate::files::binding::Parsed;
+use crate::binding::Parsed;
 use arrc_values::{Array, Scalar};
 
 /// A matrix as its rows, or vectors and scalars as columns.

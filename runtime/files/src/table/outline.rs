@@ -2,7 +2,7 @@
 
 use super::cells::{Cells, Event, is_comment};
 use super::numbers::{Kind, kind, trimmed};
-use crate::files::binding::{Parsed, Wanted, resembles};
+use crate::binding::{Parsed, Wanted, resembles};
 
 /// In the order in which they win a tie.
 const DELIMITERS: [u8; 5] = *b";\t|, ";
