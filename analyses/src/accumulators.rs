@@ -4,6 +4,7 @@
 //! [`consumption`](crate::consumption) finds that.
 
 use crate::ids::{Name, Point};
+use crate::witness::run;
 use ascent::ascent;
 
 ascent! {
@@ -95,7 +96,7 @@ impl Accumulators {
             leaves,
             ..Rules::default()
         };
-        rules.run();
+        run!(rules as accumulators::Rules: opens flows updates reads closes leaves stands_for updated_at finding);
         rules.stands_for.sort_unstable();
         rules.finding.sort_unstable();
         rules.updated_at.sort_unstable();

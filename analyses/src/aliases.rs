@@ -12,6 +12,7 @@ use crate::ids::{Name, Point};
 use crate::ownership::{Carried, Facts};
 use crate::ranges::Interval;
 use crate::table::Table;
+use crate::witness::run;
 use ascent::{Dual, ascent};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
@@ -144,7 +145,8 @@ impl Aliases {
             },
             ..Rules::default()
         };
-        rules.run();
+        run!(rules as aliases::Rules: fresh view consumes carried bound sole_result parameter result first_consumed
+            taken lent inherits step reaches enters consumption leads may_refer);
         let mut taken: Vec<Carried> = rules.taken.iter().map(|&(carried,)| carried).collect();
         taken.sort_unstable_by_key(|carried| carried.parameter);
         let mut consumptions = rules.consumption;

@@ -7,6 +7,7 @@
 use crate::aliases::Aliases;
 use crate::ids::{Name, Point, Region};
 use crate::ownership::{Carried, Facts};
+use crate::witness::run;
 use ascent::ascent;
 
 ascent! {
@@ -126,7 +127,9 @@ pub fn check(facts: &Facts, aliases: &Aliases) -> Vec<Finding> {
         skips: facts.skips.clone(),
         ..Rules::default()
     };
-    rules.run();
+    run!(rules as consumption::Rules: step kills bound uses consumes returns protected global carried repeats
+        in_arm outer_arm skips dead late_use exclusive use_after_consume consumes_protected consumes_outer
+        may_be_global returns_global);
     let finding = |at, name, root, fault| Finding {
         at,
         name,

@@ -20,24 +20,7 @@ pub mod scope;
 pub mod shapes;
 mod table;
 pub mod variance;
+pub mod witness;
 
 pub use ids::{Name, Point, Region};
 pub use table::Table;
-
-/// The text of an analysis's rules, to show beside what they derive, if it is one of those that are shown.
-pub fn rules(analysis: &str) -> Option<&'static str> {
-    let source = match analysis {
-        "accumulators" => include_str!("accumulators.rs"),
-        "aliases" => include_str!("aliases.rs"),
-        "consumption" => include_str!("consumption.rs"),
-        "liveness" => include_str!("liveness.rs"),
-        "scope" => include_str!("scope.rs"),
-        "shapes" => include_str!("shapes.rs"),
-        _ => return None,
-    };
-    // Where a file has several programs, this is the one that passes ask about statements.
-    let program = source
-        .split("ascent! {\n")
-        .nth(if analysis == "liveness" { 2 } else { 1 });
-    program?.split("\n}").next()
-}

@@ -4,6 +4,7 @@ use crate::aliases::Aliases;
 use crate::ids::{Name, Point, Region};
 use crate::ownership;
 use crate::table::Table;
+use crate::witness::run;
 use ascent::ascent;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -62,7 +63,7 @@ impl Facts {
             uses: self.uses,
             ..LastUseRules::default()
         };
-        rules.run();
+        run!(rules as liveness::LastUseRules: binds uses lives_until);
         rules
             .lives_until
             .into_iter()

@@ -2,6 +2,7 @@
 
 use crate::ids::{Name, Point, Region};
 use crate::table::Table;
+use crate::witness::run;
 use ascent::ascent;
 
 ascent! {
@@ -54,7 +55,7 @@ impl Regions {
             uses,
             ..FreeRules::default()
         };
-        rules.run();
+        run!(rules as scope::FreeRules: parent binds uses free);
         rules.free.into_iter().collect()
     }
 
@@ -111,7 +112,7 @@ impl Bindings {
             uses: self.uses,
             ..BindingRules::default()
         };
-        rules.run();
+        run!(rules as scope::BindingRules: visible uses in_scope unknown rebound);
         let unknown = rules
             .unknown
             .into_iter()

@@ -4,6 +4,7 @@
 //! size known to equal it, which keeps the relation linear where all equal pairs would be quadratic.
 
 use crate::ids::Point;
+use crate::witness::run;
 use ascent::{Dual, ascent};
 use rustc_hash::FxHashMap;
 
@@ -71,7 +72,7 @@ impl Shapes {
             fits: facts.fits,
             ..Rules::default()
         };
-        rules.run();
+        run!(rules as shapes::Rules: equal computes fits label formula formula_label misfit);
         let labels = rules
             .label
             .into_iter()

@@ -176,7 +176,7 @@ impl Observer for Tables<'_> {
             return ControlFlow::Continue(());
         }
         let tables = program.tables().into_iter().map(|table| {
-            let (analysis, relation, about, rules) = (table.analysis, table.relation, table.about, table.rules);
+            let (analysis, relation, about, rules) = (table.analysis, table.relation, table.about, "");
             json!({ "analysis": analysis, "relation": relation, "about": about, "rules": rules, "columns": table.columns, "rows": table.rows })
         });
         self.tables = tables.collect();

@@ -31,4 +31,4 @@ pub use strips::Strips;
 pub use text::{Listing, ParseError, listing, parse};
 pub use tree::*;
 pub use types::{AccumulatorType, Atom, Name, Type, atoms};
-pub use verify::{VerifyError, verify};
+pub use verify::{VerifyError, verify, witness};

@@ -86,6 +86,12 @@ impl Liveness {
         }
     }
 
+    pub(crate) fn statement_at(&self, point: Point) -> Option<Name> {
+        self.points
+            .iter()
+            .find_map(|(key, own)| (*own == point).then_some(*key))
+    }
+
     /// The names that the statement's own block binds and does not use after it, sorted. Those of the
     /// statement's results that nothing uses are among them; the block's results never are.
     pub fn last_used_in<L: Language>(&self, statement: &Statement<L>) -> &[Name] {

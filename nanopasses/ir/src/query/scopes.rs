@@ -93,6 +93,12 @@ impl Scopes {
         }
     }
 
+    /// The statement that a region is, or is a block of.
+    pub(crate) fn owner(&self, region: u32) -> Option<Name> {
+        let earlier = self.regions.iter().filter(|(_, own)| own.0 <= region);
+        earlier.max_by_key(|(_, own)| own.0).map(|(key, _)| *key)
+    }
+
     /// The free variables of the block itself.
     pub fn free(&self) -> &[Name] {
         self.free.get(Region(0))

@@ -63,6 +63,11 @@ impl Shapes {
         }
     }
 
+    /// The size that the analysis knows by this number.
+    pub(crate) fn size(&self, number: u32) -> Option<Atom> {
+        self.sizes.get_index(number as usize).copied()
+    }
+
     pub(crate) fn first_misfit(&self) -> Option<usize> {
         self.answers
             .misfits()

@@ -18,8 +18,6 @@ pub struct Table {
     pub relation: &'static str,
     /// What a row means, in one sentence.
     pub about: &'static str,
-    /// The Datalog that derives it.
-    pub rules: &'static str,
     pub columns: Vec<&'static str>,
     pub rows: Vec<Vec<String>>,
 }
@@ -73,7 +71,6 @@ pub fn tables<L: Language>(program: &Program<L>) -> Vec<Table> {
         analysis,
         relation,
         about,
-        rules: arrc_analyses::rules(analysis).expect("each analysis that has a table has rules"),
         columns: vec!["function", subject, object],
         rows: Vec::new(),
     });

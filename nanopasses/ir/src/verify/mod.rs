@@ -11,6 +11,7 @@
 mod fault;
 mod scope;
 mod types;
+mod witness;
 
 use crate::language::Language;
 use crate::origin::Origin;
@@ -21,6 +22,8 @@ use crate::tree::{Function, FunctionKind, Program};
 use crate::types::Name;
 use arrc_analyses::{accumulators::Fault as Misuse, consumption};
 use fault::Fault;
+
+pub use witness::witness;
 
 /// The first fault that was found. Names are spelled as in the program's listing.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -62,7 +62,11 @@ impl Extractor<'_> {
     }
 }
 
-pub(super) fn check<L: Language>(names: &Names, function: &Function<L>) -> Result<(), Fault> {
+/// The facts, and the statement that each point belongs to.
+pub(super) fn facts<L: Language>(
+    names: &Names,
+    function: &Function<L>,
+) -> (Bindings, Vec<Option<Name>>) {
     let mut extractor = Extractor {
         names,
         facts: Bindings::default(),
@@ -76,14 +80,16 @@ pub(super) fn check<L: Language>(names: &Names, function: &Function<L>) -> Resul
             extractor.facts.uses.push((signature, fact(size)));
         }
     });
-    let Some(&(at, name, fault)) = extractor.facts.check().first() else {
+    (extractor.facts, extractor.owners)
+}
+
+pub(super) fn check<L: Language>(names: &Names, function: &Function<L>) -> Result<(), Fault> {
+    let (bindings, owners) = facts(names, function);
+    let Some(&(at, name, fault)) = bindings.check().first() else {
         return Ok(());
     };
-    Err(Fault::new(
-        extractor.owners[at.0 as usize],
-        move |s| match fault {
-            scope::Fault::Unknown => format!("`{}` is not in scope", s.atom(variable(name))),
-            scope::Fault::Rebound => format!("`{}` is bound twice", s.atom(variable(name))),
-        },
-    ))
+    Err(Fault::new(owners[at.0 as usize], move |s| match fault {
+        scope::Fault::Unknown => format!("`{}` is not in scope", s.atom(variable(name))),
+        scope::Fault::Rebound => format!("`{}` is bound twice", s.atom(variable(name))),
+    }))
 }

@@ -23,6 +23,21 @@ struct Checker<'a, L: Language> {
 }
 
 pub(super) fn check<L: Language>(program: &Program<L>, function: &Function<L>) -> Checked {
+    let (sizes, mut misfits) = demands(program, function)?;
+    if sizes.is_empty() {
+        return Ok(());
+    }
+    match Shapes::with_demands(&program.names, &function.body, &sizes).first_misfit() {
+        Some(position) => Err(misfits.swap_remove(position)),
+        None => Ok(()),
+    }
+}
+
+/// Checks all but the sizes, and gives the pairs of those that must be equal, each with its fault.
+pub(super) fn demands<L: Language>(
+    program: &Program<L>,
+    function: &Function<L>,
+) -> Checked<(Vec<(Atom, Atom)>, Vec<Fault>)> {
     let mut checker = Checker {
         program,
         names: &program.names,
@@ -49,13 +64,7 @@ pub(super) fn check<L: Language>(program: &Program<L>, function: &Function<L>) -
     )?;
     checker.block(body)?;
     checker.instance("a result", &body.results, &results, Substitution::default())?;
-    if checker.sizes.is_empty() {
-        return Ok(());
-    }
-    match Shapes::with_demands(&program.names, body, &checker.sizes).first_misfit() {
-        Some(position) => Err(checker.misfits.swap_remove(position)),
-        None => Ok(()),
-    }
+    Ok((checker.sizes, checker.misfits))
 }
 
 impl<'a, L: Language> Checker<'a, L> {

@@ -3,6 +3,7 @@
 use super::record::{Act, Recorder};
 use crate::symbols::Role;
 use arrc_analyses::consumption::{Fault, Finding};
+use arrc_analyses::witness::{Meaning, Term};
 use arrc_analyses::{Name, Point, aliases::Aliases};
 use arrc_syntax::{Class, Diagnostic, Span};
 
@@ -28,6 +29,30 @@ impl Recorder<'_> {
             errors.push(error.hint("add the `*`, or leave the annotation out"));
         }
         errors
+    }
+
+    /// What a term of the facts stands for in the source.
+    pub fn meaning(&self, term: Term, number: u32) -> Option<Meaning> {
+        let (variable, span) = match term {
+            Term::Name => self
+                .about
+                .get(number as usize)
+                .map(|about| (about.variable, about.span))?,
+            Term::Point => (None, self.act(Point(number)).0),
+            Term::Region | Term::Size => return None,
+        };
+        let sources = self.session.sources.borrow();
+        let at = sources.location(span);
+        Some(Meaning {
+            text: variable.map_or_else(
+                || sources.text(span).into(),
+                |variable| self.program.symbols[variable].name.to_string(),
+            ),
+            place: Some((
+                at.file.to_string(),
+                [at.line, at.column, at.end_line, at.end_column],
+            )),
+        })
     }
 
     fn act(&self, point: Point) -> (Span, Act) {

@@ -14,7 +14,7 @@ mod record;
 use crate::session::Session;
 use crate::sized::Program;
 use crate::symbols::Id;
-use arrc_analyses::{aliases::Aliases, consumption};
+use arrc_analyses::{aliases::Aliases, consumption, witness};
 use arrc_ir::{Pass, PassError};
 use arrc_syntax::{Class, Diagnostic};
 use memory::Summary;
@@ -41,6 +41,11 @@ impl Pass for CheckConsumption<'_> {
             if !definition.trusted && !definition.faulty {
                 let aliases = Aliases::of(&recorder.facts);
                 let findings = consumption::check(&recorder.facts, &aliases);
+                witness::label(
+                    &program.symbols[definition.id].name,
+                    &["aliases", "consumption"],
+                    &mut |term, number| recorder.meaning(term, number),
+                );
                 recorder
                     .explain(&findings, &aliases)
                     .into_iter()
