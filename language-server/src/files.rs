@@ -20,6 +20,8 @@ pub struct Files {
     pub open: BTreeMap<String, Open>,
     /// The folders that the editor works in.
     pub roots: Vec<PathBuf>,
+    /// Whether the open files are all that there are.
+    pub has_no_disk: bool,
 }
 
 #[derive(Clone)]
@@ -92,6 +94,9 @@ impl Loader for Files {
     fn load(&self, path: &str) -> Result<Vec<u8>, String> {
         if let Some(open) = self.open.get(path) {
             return Ok(open.text.as_bytes().to_vec());
+        }
+        if self.has_no_disk {
+            return Err("no document has this name".into());
         }
         let mut bytes = vec![];
         let read = std::fs::File::open(path).and_then(|file| {

@@ -8,6 +8,7 @@
 
 mod completion;
 mod diagnostics;
+mod embedded;
 mod explanations;
 mod files;
 mod hints;
@@ -19,4 +20,5 @@ mod server;
 mod view;
 
 pub use completion::completions;
+pub use embedded::Embedded;
 pub use server::serve;
