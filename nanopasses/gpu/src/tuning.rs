@@ -22,6 +22,9 @@ pub struct Tuning {
     pub looping_workgroup: u32,
     /// How many times slower than usual the device is taken to be, when launches are cut into submissions.
     pub slowness: i64,
+    /// The most turns that a thread may take in the program's own loops. Nothing else can end a kernel.
+    /// They are counted in an `f32`, which any bound fits.
+    pub most_turns: Option<u32>,
     /// Whether small arrays are treated as large ones, so that small tests reach every kind of kernel.
     eager: bool,
 }
@@ -41,6 +44,7 @@ impl Tuning {
             workgroup,
             looping_workgroup,
             slowness: 1,
+            most_turns: None,
             eager: false,
         }
     }
@@ -52,6 +56,9 @@ impl Tuning {
                 "arrc.saturating_threads" => self.saturating_threads = value,
                 "arrc.sequential_width" => self.sequential_width = value,
                 "arrc.slowness" => self.slowness = value.max(1),
+                "arrc.most_turns" => {
+                    self.most_turns = (value > 0).then(|| value.min(1 << 23) as u32)
+                }
                 "arrc.eager" => self.eager = value != 0,
                 _ => {}
             }

@@ -119,6 +119,7 @@ impl Thread<'_> {
         match (form, carried.first()) {
             (LoopForm::For(bound), _) => {
                 let bound = self.scalar(bound);
+                let bound = self.take_turns(bound);
                 self.count(bound, |thread, index| {
                     thread.bind(
                         counter,
@@ -127,13 +128,39 @@ impl Thread<'_> {
                     iterate(thread);
                 });
             }
-            (LoopForm::While, Some(Carried::Scalar(condition))) => {
-                self.repeat_while(|thread| thread.code.get(*condition), iterate)
-            }
+            (LoopForm::While, Some(Carried::Scalar(condition))) => self.repeat_while(
+                |thread| {
+                    thread.take_turns(1u32.into());
+                    thread.code.get(*condition)
+                },
+                iterate,
+            ),
             (LoopForm::While, _) => self.fault("a while loop carries no condition"),
         }
         self.bind_carried(parameters, &carried);
         self.views(&atoms(parameters))
+    }
+
+    /// Counts turns against the thread's [limit](crate::Tuning::most_turns), and gives how many it may take.
+    fn take_turns(&mut self, wanted: Value) -> Value {
+        let Some(most) = self.tuning.most_turns else {
+            return wanted;
+        };
+        let turns = *self
+            .turns
+            .get_or_insert_with(|| self.code.cell(ScalarType::F32));
+        let (before, more) = (
+            self.code.get(turns),
+            self.code.convert(ScalarType::F32, wanted),
+        );
+        let [none, most] = [0, most].map(|count| Scalar::from_f64(ScalarType::F32, count.into()));
+        let more = self.code.binary(Operator::Max, more, none);
+        let after = self.code.binary(Operator::Add, before, more);
+        self.code.set(turns, after);
+        let fits = self.code.binary(Operator::LessEqual, after, most);
+        self.require(fits, Failure::TooManyTurns, &[]);
+        self.code
+            .select(fits, wanted, Scalar::zero(self.code.kernel.type_of(wanted)))
     }
 
     /// If the block builds this result, has it built where it is going.

@@ -6,7 +6,7 @@
 use super::context::{Context, Part};
 use super::state::{Arenas, Log, Sink};
 use super::view::{Extent, Source, View};
-use crate::imperative::{self, MemoryId, Space, Value, Writer};
+use crate::imperative::{self, Cell, MemoryId, Space, Value, Writer};
 use crate::job::{Call, Quantity, Scratch, ScratchNeeds, Storage};
 use crate::tuning::Tuning;
 use arrc_ir::*;
@@ -45,6 +45,8 @@ pub struct Thread<'a> {
     pub works_alone: bool,
     /// Whether a point may write one place of a scatter twice, and so must be able to replace its own value.
     pub may_rewrite: bool,
+    /// How many turns of the program's loops the thread has begun, if those are limited.
+    pub turns: Option<Cell>,
     number: Option<Value>,
 }
 
@@ -78,6 +80,7 @@ impl<'a> Thread<'a> {
             },
             works_alone: false,
             may_rewrite: false,
+            turns: None,
             number: None,
         }
     }

@@ -57,6 +57,8 @@ pub enum Failure {
     TooWide,
     /// The driver ended a loop early.
     LoopCut,
+    /// A thread has used up its [turns](crate::Tuning::most_turns).
+    TooManyTurns,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

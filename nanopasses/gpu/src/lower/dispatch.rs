@@ -14,6 +14,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 
+const TOO_MANY_TURNS: &str = "a loop runs too long for a kernel, which cannot be stopped";
 const LOOP_CUT: &str = "this driver ended a long loop early, as lavapipe 22 does after 65,535 iterations; use a newer Mesa, another adapter or the processor";
 
 pub struct Launches<'a> {
@@ -193,6 +194,10 @@ impl<'d, 'a> Dispatcher<'d, 'a> {
         let check = |&(ref failure, origin): &(Failure, _)| match failure {
             Failure::Check(kind, message) => self.host.describe(origin, *kind, message).0,
             Failure::TooWide => self.too_wide(origin),
+            Failure::TooManyTurns => {
+                self.host
+                    .add_check_at(origin, CheckKind::Limit, vec![TOO_MANY_TURNS.into()])
+            }
             Failure::LoopCut => {
                 self.host
                     .add_check_at(origin, CheckKind::Limit, vec![LOOP_CUT.into()])
