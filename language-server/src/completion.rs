@@ -1,7 +1,6 @@
 //! What may be written at the cursor. A name that nothing binds is put there, and the checks say what they know.
 
 use crate::files::Files;
-use crate::hover::{comment, declaration};
 use crate::view::View;
 use arrc_front::index::{Candidate, CandidateKind};
 use serde_json::{Value, json};
@@ -69,10 +68,11 @@ fn item(Candidate { name, kind }: &Candidate, view: &View) -> Value {
                 .get(home)
                 .or(view.index.skeletons.get(home))
                 .map(String::as_str);
-            let head = || declaration(&view.sources, *home)?.split(" =").next();
+            let head = || view.sources.declaring_line(*home)?.split(" =").next();
             let detail = ty.or_else(head).unwrap_or("");
             let is_variable = ty.is_some_and(|ty| !ty.contains("->"));
-            let documentation = json!({"kind": "markdown", "value": comment(&view.sources, *home)});
+            let documentation =
+                json!({"kind": "markdown", "value": view.sources.comment_above(*home)});
             json!({"label": name, "kind": if is_variable { 6 } else { 3 }, "detail": detail, "documentation": documentation})
         }
         CandidateKind::Field(ty) => json!({"label": name, "kind": 5, "detail": ty}),

@@ -79,14 +79,14 @@ pub fn with_field<T: Clone, C: FromIterator<(Name, T)>>(
         .collect()
 }
 
+pub fn is_tuple<T>(fields: &[(Name, T)]) -> bool {
+    let mut numbered = fields.iter().enumerate();
+    fields.len() != 1 && numbered.all(|(index, field)| *field.0 == index.to_string())
+}
+
 /// Fields as a tuple if they are one, else in braces with `sign` after each name.
 pub fn show_record(fields: Vec<(Name, String)>, sign: &str) -> String {
-    if fields.len() != 1
-        && fields
-            .iter()
-            .enumerate()
-            .all(|(index, field)| *field.0 == index.to_string())
-    {
+    if is_tuple(&fields) {
         return format!(
             "({})",
             fields

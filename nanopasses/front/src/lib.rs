@@ -3,6 +3,7 @@
 mod add_checks;
 mod check;
 mod compile_matches;
+mod declaration;
 mod faults;
 mod fields;
 pub mod first_order;

@@ -215,10 +215,7 @@ fn outline(
         consumed: consumes(name),
     };
     let result = ValueType::tuple(statement.names.iter().map(|name| value_type(names, *name)));
-    let signature = Signature {
-        parameters: arguments.iter().map(parameter).collect(),
-        result,
-    };
+    let signature = Signature::new(arguments.iter().map(parameter).collect(), result);
 
     // An entry point takes each array's sizes before it. Those are among the scalars already.
     let (mut parameters, mut consumed) = (Vec::new(), Vec::new());

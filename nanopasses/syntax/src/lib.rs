@@ -1,5 +1,6 @@
 //! Futhark source text to syntax trees, with spans, diagnostics and the formatter (internal to arrc).
 
+mod comments;
 mod diagnostic;
 mod format;
 mod lexer;

@@ -29,14 +29,14 @@ fn machine(body: impl FnOnce(&mut Builder, View) -> View) -> Interpreter {
         result.shape().into_iter().chain(result.parts()).collect(),
     );
     let matrix = ValueType::array(F64, 2);
-    let signature = Signature {
-        parameters: vec![Parameter {
+    let signature = Signature::new(
+        vec![Parameter {
             name: "a".into(),
             ty: matrix.clone(),
             consumed: false,
         }],
-        result: matrix,
-    };
+        matrix,
+    );
     let entries = vec![Entry {
         name: "main".into(),
         signature,

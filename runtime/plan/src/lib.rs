@@ -10,6 +10,7 @@ pub mod loops;
 mod placement;
 mod plan;
 mod stored;
+mod tuning;
 mod verify;
 mod version1;
 

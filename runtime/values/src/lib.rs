@@ -6,6 +6,7 @@
 
 mod apply;
 mod array;
+mod declaration;
 mod failure;
 pub mod format;
 mod identities;
@@ -20,6 +21,7 @@ mod tree;
 
 pub use apply::ScalarFunction;
 pub use array::Array;
+pub use declaration::{Annotation, Declaration};
 pub use failure::{Failure, FailureKind};
 pub use half::f16;
 #[doc(hidden)]

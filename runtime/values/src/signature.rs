@@ -15,6 +15,7 @@
 //! Sizes are not leaves: they are read from the shapes.
 
 use crate::array::Array;
+use crate::declaration::Declaration;
 use crate::failure::{Failure, FailureKind};
 use crate::scalar::ScalarType;
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,8 @@ use std::{collections::BTreeMap, fmt};
 pub struct Signature {
     pub parameters: Vec<Parameter>,
     pub result: ValueType,
+    #[serde(default)]
+    pub declaration: Declaration,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,7 +49,7 @@ pub enum ValueType {
     Record(Vec<(String, ValueType)>),
     /// Constructors, without their `#`, and their payloads.
     Sum(Vec<(String, Vec<ValueType>)>),
-    /// An abstract type, or one that the source knows by a name, and its representation.
+    /// An abstract type, and its representation. Abbreviations are expanded: the [`Declaration`] has their names.
     Opaque(String, Box<ValueType>),
 }
 
@@ -171,6 +174,15 @@ impl ValueType {
 }
 
 impl Signature {
+    /// The signature of a function that no source declares.
+    pub fn new(parameters: Vec<Parameter>, result: ValueType) -> Self {
+        Self {
+            parameters,
+            result,
+            declaration: Declaration::default(),
+        }
+    }
+
     pub fn parameter_leaves(&self) -> Vec<Leaf> {
         self.parameters
             .iter()

@@ -79,10 +79,7 @@ fn identity(types: &[ValueType]) -> Signature {
     } else {
         ValueType::tuple(types.to_vec())
     };
-    Signature {
-        parameters: types.iter().zip('a'..).map(parameter).collect(),
-        result,
-    }
+    Signature::new(types.iter().zip('a'..).map(parameter).collect(), result)
 }
 
 fn echo(types: &[ValueType], input: impl AsRef<[u8]>) -> String {

@@ -2,6 +2,7 @@
 
 use super::checker::Checker;
 use super::function::Place;
+use crate::declaration::declare;
 use crate::resolved::{self, ItemKind, Specification, TypeBody, TypeDefinition};
 use crate::session::Checked;
 use crate::sized::{Definition, Function, Global};
@@ -131,8 +132,11 @@ impl Checker<'_> {
         self.close_variables();
         self.variables.resolve_function(&mut function);
         self.settle_result(id, &mut function)?;
+        let mut declaration = Box::default();
         if entry {
             self.check_entry(id, &function.scheme)?;
+            let (name, sources) = (self.symbols()[id].span, self.session.sources.borrow());
+            *declaration = declare(definition, name, &self.typed.resolved, &sources);
         }
         let (scheme, program) = (function.scheme.clone(), &mut self.found.program);
         let (attributes, trusted, faulty) = (
@@ -148,6 +152,7 @@ impl Checker<'_> {
             function,
             attributes,
             entry,
+            declaration,
             recursive,
             trusted,
             faulty,

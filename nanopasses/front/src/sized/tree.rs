@@ -6,6 +6,7 @@ use crate::symbols::{Id, Name, Symbols};
 use crate::types::{Marks, Scheme, Size, Type};
 use arrc_syntax::Span;
 pub use arrc_syntax::tree::{Attribute, Literal, LoopForm, Range, Step, Subscript};
+use arrc_values::Declaration;
 use rustc_hash::FxHashMap;
 
 #[derive(Debug, Default)]
@@ -35,6 +36,8 @@ pub struct Definition {
     pub function: Function,
     pub attributes: Vec<Attribute>,
     pub entry: bool,
+    /// Empty, unless it is an entry point.
+    pub declaration: Box<Declaration>,
     pub recursive: bool,
     /// It is in the prelude, or repeats code that was checked where it was written.
     pub trusted: bool,

@@ -4,10 +4,10 @@ use super::specialiser::Specialiser;
 use super::value::{FrameId, Value, Written};
 use crate::first_order::{Convention, Entry, Fallible, Interface, Operand, Simple, Variable};
 use crate::sized::Definition;
-use crate::symbols::Id;
-use crate::types::{Arrow, Printer, Size, Type};
+use crate::symbols::{Id, Name};
+use crate::types::{Arrow, Marks, Printer, Size, Type};
 use arrc_ir::PassError;
-use arrc_values::{self as values, Signature, ValueType};
+use arrc_values::{self as values, Declaration, Signature, ValueType};
 
 impl<'p> Specialiser<'p> {
     pub fn entry(&mut self, definition: &'p Definition) -> Written<Entry> {
@@ -44,9 +44,23 @@ impl<'p> Specialiser<'p> {
             ty: self.value_type(&arrow.parameter, &named),
             consumed: arrow.consumes,
         };
+        let marks = arrows
+            .last()
+            .map_or(&definition.function.unique, |arrow| &arrow.unique);
+        let marks = marks.clone().unwrap_or_default();
+        let is_marked = |(name, _): &(Name, Type)| marks.field(name) == Marks::All;
+        let components = result.fields().iter().enumerate();
         let signature = Signature {
             parameters: arrows.iter().map(parameter).collect(),
             result: self.value_type(result, &named),
+            declaration: Declaration {
+                unique: marks.cover(result),
+                unique_components: components
+                    .filter_map(|(position, field)| is_marked(field).then_some(position))
+                    .collect(),
+                tuning: self.tuning_parameters(definition),
+                ..*definition.declaration.clone()
+            },
         };
         Ok(Entry {
             name: symbols[definition.id].name.to_string(),

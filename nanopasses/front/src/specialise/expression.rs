@@ -9,6 +9,7 @@ use crate::symbols::Name;
 use crate::types::Type;
 use arrc_ir::{Operator, Parallelism, PassError, Scalar, ScalarType};
 use arrc_syntax::tree::Number;
+use arrc_values::Declaration;
 
 /// Past this, strips of two or four iterations already cover any loop that can be run.
 const MOST_LOOP_LEVELS: u64 = 16;
@@ -364,6 +365,14 @@ impl<'p> Specialiser<'p> {
                 self.advice.loop_levels = levels.min(MOST_LOOP_LEVELS) as u8
             }
             ("warn", Some("safety_checks"), _) => self.advice.watched = true,
+            ("param", Some(name), Type::Scalar(ScalarType::I64))
+                if self
+                    .session
+                    .parameters
+                    .contains_key(Declaration::OPEN_TUNING) =>
+            {
+                return self.open_parameter(name, inner, frame);
+            }
             ("param", Some(name), Type::Scalar(ScalarType::I64))
                 if let Some(value) = self.session.parameters.get(name) =>
             {

@@ -21,6 +21,7 @@ mod intrinsics;
 mod parallel;
 mod sizes;
 mod specialiser;
+mod tuning;
 mod types;
 mod value;
 

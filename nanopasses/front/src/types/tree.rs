@@ -79,6 +79,17 @@ impl Marks {
         }
     }
 
+    /// Whether there is an asterisk, and one on every part of `ty` that can hold arrays.
+    pub fn cover(&self, ty: &Type) -> bool {
+        let is_covered =
+            |(name, ty): &(Name, Type)| !ty.holds_memory() || self.field(name).cover(ty);
+        match self {
+            Self::None => false,
+            Self::All => true,
+            Self::Fields(_) => ty.fields().iter().all(is_covered),
+        }
+    }
+
     /// Whether a result of type `ty` with these asterisks will do where one with the `wanted` ones is expected.
     /// As in Futhark, any asterisk answers any other. Flattening copies what is then consumed and still shared.
     pub fn satisfy(&self, wanted: &Marks, ty: &Type) -> bool {

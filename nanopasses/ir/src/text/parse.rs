@@ -54,10 +54,7 @@ pub fn parse<L: Language>(text: &str) -> Parsed<Program<L>> {
                 .or_else(|_| parser.word().map(str::to_owned))?;
             parser.expect("=")?;
             let function = parser.callee()?;
-            let signature = Signature {
-                parameters: Vec::new(),
-                result: ValueType::tuple([]),
-            };
+            let signature = Signature::new(Vec::new(), ValueType::tuple([]));
             parser.program.entries.push(Entry {
                 name,
                 signature,

@@ -30,7 +30,7 @@ pub(super) fn infer_signatures<L: Language>(program: &mut Program<L>) {
         } else {
             ValueType::tuple(results)
         };
-        entry.signature = Signature { parameters, result };
+        entry.signature = Signature::new(parameters, result);
     }
 }
 

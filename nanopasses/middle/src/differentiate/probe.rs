@@ -89,10 +89,7 @@ fn signature(original: &Signature, mode: Option<Mode>) -> Signature {
             consumed: false,
         })
         .collect();
-    Signature {
-        parameters,
-        result: ValueType::tuple(results),
-    }
+    Signature::new(parameters, ValueType::tuple(results))
 }
 
 /// Makes every float an `f64`. A bit cast still sees the type that it was written for.

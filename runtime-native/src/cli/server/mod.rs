@@ -87,10 +87,7 @@ fn signature_of(types: &[&ValueType]) -> Signature {
         ty: (*ty).clone(),
         consumed: false,
     };
-    Signature {
-        parameters: types.iter().map(parameter).collect(),
-        result: ValueType::tuple([]),
-    }
+    Signature::new(types.iter().map(parameter).collect(), ValueType::tuple([]))
 }
 
 fn lines<T: ToString>(items: impl IntoIterator<Item = T>) -> Reply {

@@ -283,10 +283,7 @@ pub fn with_entry(mut plan: Plan, rows: usize, fill: impl FnOnce(&mut Builder, [
         };
         3
     ];
-    let signature = Signature {
-        parameters,
-        result: vector,
-    };
+    let signature = Signature::new(parameters, vector);
     plan.entries.push(Entry {
         name: "main".into(),
         signature,

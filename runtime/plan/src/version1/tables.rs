@@ -189,10 +189,7 @@ pub fn entry(old: old::Entry) -> Entry {
         consumes.extend(old.consumes.contains(&position).then_some(number));
         position += 1;
     }
-    let signature = Signature {
-        parameters,
-        result: old.signature.result.into(),
-    };
+    let signature = Signature::new(parameters, old.signature.result.into());
     Entry {
         name: old.name,
         signature,
