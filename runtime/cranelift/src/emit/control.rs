@@ -1,8 +1,8 @@
 //! Statements, branches and loops.
 
-use super::local::local_buffers;
 use super::state::*;
 use crate::support::{self, CallSite, Fault};
+use arrc_machine::local_buffers;
 use arrc_plan::loops::{Block, Expression, Operand, Statement, Type, Variable, operands};
 use arrc_values::ScalarType;
 use cranelift_codegen::ir::condcodes::IntCC;
