@@ -41,6 +41,8 @@ pub struct Batch {
     commands: Vec<Command>,
     /// The operations that those commands are thought to take.
     work: f64,
+    /// The same for all launches since the host last waited.
+    work_ahead: f64,
     /// What has been uploaded since the host last waited.
     staged_bytes: usize,
     receipts: Receipts,
@@ -72,6 +74,7 @@ impl Batch {
             ring_contents: Vec::new(),
             commands: Vec::new(),
             work: 0.0,
+            work_ahead: 0.0,
             staged_bytes: 0,
             staging: None,
         })
@@ -150,6 +153,7 @@ impl Batch {
             self.submit();
         }
         self.work += operations;
+        self.work_ahead += operations;
     }
 
     /// Copies whole words.
@@ -230,7 +234,9 @@ impl Batch {
     }
 
     pub fn is_far_ahead(&self) -> bool {
+        // Work that a page has submitted goes on after the page is stopped or closed.
         self.receipts.outstanding >= MOST_SUBMISSIONS
+            || self.device.is_in_browser() && self.work_ahead > self.device.submission_work()
     }
 
     /// Waits for all commands, and reads back whole words of a buffer.
@@ -257,7 +263,7 @@ impl Batch {
             .map(u32::from_le_bytes)
             .collect();
         let (record, receipts) = words.split_at(words.len().min(record / 4));
-        (self.may_have_failed, self.staged_bytes) = (false, 0);
+        (self.may_have_failed, self.staged_bytes, self.work_ahead) = (false, 0, 0.0);
         if !self.receipts.check(receipts) {
             self.device.loss.declare(
                 "it dropped some of its work, as a watchdog does with a kernel that runs too long",
@@ -287,9 +293,12 @@ impl Batch {
         let length = wanted.as_ref().map_or(0, |(_, range)| range.len()) as u64;
         // Making room may take one more submission, besides the last.
         let room = length + record as u64 + 4 * (self.receipts.outstanding as u64 + 2);
-        let staging = match self.staging.take().filter(|staging| staging.size() >= room) {
-            Some(staging) => staging,
-            None => self.create((length + (1 << 17)).max(room), Usage::MAP_READ)?,
+        let staging = match self.staging.take() {
+            Some(staging) if staging.size() >= room => staging,
+            small => {
+                small.inspect(Buffer::destroy);
+                self.create((length + (1 << 17)).max(room), Usage::MAP_READ)?
+            }
         };
         let copy = |from, start, range: Range<u64>| {
             (!range.is_empty()).then(|| Command::Copy {
@@ -313,5 +322,15 @@ impl Batch {
         let bytes = self.guarded(|device| device.read(&staging, size)).await;
         self.staging = Some(staging);
         Ok(bytes.unwrap_or_else(|| vec![0; size as usize]))
+    }
+}
+
+/// In a browser, merely dropping a buffer would leave it to the garbage collector.
+impl Drop for Batch {
+    fn drop(&mut self) {
+        let own = [&self.ring, &self.failure, &self.receipts.buffer];
+        own.into_iter()
+            .chain(&self.staging)
+            .for_each(Buffer::destroy);
     }
 }

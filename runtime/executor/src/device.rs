@@ -146,7 +146,7 @@ impl Device {
         Ok(device.clone())
     }
 
-    fn is_in_browser(&self) -> bool {
+    pub(crate) fn is_in_browser(&self) -> bool {
         self.info.backend == wgpu::Backend::BrowserWebGpu
     }
 
@@ -203,7 +203,13 @@ impl Device {
             self.info.device_type,
             DeviceType::DiscreteGpu | DeviceType::Cpu
         );
-        (1u64 << if is_fast_or_unwatched { 35 } else { 33 }) as f64
+        let exponent = match self.info.device_type {
+            // A browser's software adapter is slow, and the browser draws nothing while it waits for one.
+            DeviceType::Cpu if self.is_in_browser() => 29,
+            _ if is_fast_or_unwatched => 35,
+            _ => 33,
+        };
+        (1u64 << exponent) as f64
     }
 
     /// What to compile for.

@@ -102,6 +102,9 @@ impl Gpu {
         });
         let slice = groups.div_ceil(slices as u32).max(THINNEST_SLICE);
         for first in (0..groups).step_by(slice as usize) {
+            if first > 0 && self.batch.is_far_ahead() {
+                self.synchronise(None).await?;
+            }
             let count = slice.min(groups - first);
             self.batch
                 .expect_work(work.unwrap_or(bytes as f64) * f64::from(count) / f64::from(groups));

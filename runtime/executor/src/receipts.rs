@@ -6,7 +6,7 @@ use crate::command::Command;
 use wgpu::Buffer;
 
 pub struct Receipts {
-    buffer: Buffer,
+    pub buffer: Buffer,
     /// The serial number of the last submission that was checked.
     checked: u32,
     /// How many submissions have followed that one.
