@@ -234,9 +234,7 @@ impl Batch {
     }
 
     pub fn is_far_ahead(&self) -> bool {
-        // Work that a page has submitted goes on after the page is stopped or closed.
-        self.receipts.outstanding >= MOST_SUBMISSIONS
-            || self.device.is_in_browser() && self.work_ahead > self.device.submission_work()
+        self.receipts.outstanding >= MOST_SUBMISSIONS || self.work_ahead > self.device.lead_work()
     }
 
     /// Waits for all commands, and reads back whole words of a buffer.

@@ -146,7 +146,7 @@ impl Device {
         Ok(device.clone())
     }
 
-    pub(crate) fn is_in_browser(&self) -> bool {
+    fn is_in_browser(&self) -> bool {
         self.info.backend == wgpu::Backend::BrowserWebGpu
     }
 
@@ -210,6 +210,16 @@ impl Device {
             _ => 33,
         };
         (1u64 << exponent) as f64
+    }
+
+    /// The most operations by which the host runs ahead. What it has submitted goes on after a call is cancelled, or
+    /// a page is closed.
+    pub(crate) fn lead_work(&self) -> f64 {
+        match self.info.device_type {
+            _ if self.is_in_browser() => self.submission_work(),
+            DeviceType::Cpu => f64::from(1 << 29),
+            _ => 2.0 * self.submission_work(),
+        }
     }
 
     /// What to compile for.

@@ -282,8 +282,9 @@ impl<'a> Emitter<'a, '_> {
     }
 
     /// An innermost loop polls only when its counter passes a round number, which takes no register to tell.
+    /// But a routine, such as a copy or a launch, may take any time.
     fn poll_now_and_then(&mut self, body: &Block, counter: Value, step: u8) {
-        if body.any(&Expression::is_loop) {
+        if body.any(&|own| own.is_loop() || matches!(own, Expression::Routine { .. })) {
             return self.poll();
         }
         if self.type_of(counter).bits() > 16 {
