@@ -12,12 +12,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-/// The programs that want the same number of threads share them.
-static POOLS: Mutex<BTreeMap<usize, Arc<Pool>>> = Mutex::new(BTreeMap::new());
+/// The programs that want the same number of threads share them, within one process: a fork leaves its threads behind.
+static POOLS: Mutex<BTreeMap<(u32, usize), Arc<Pool>>> = Mutex::new(BTreeMap::new());
 
 #[derive(Clone)]
 pub struct Workers {
     count: usize,
+    process: u32,
     pool: Arc<Pool>,
 }
 
@@ -67,12 +68,14 @@ impl Workers {
         static CORES: LazyLock<usize> =
             LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
         let count = count.map_or_else(|| *CORES, usize::from);
+        let process = std::process::id();
         Self {
             count,
+            process,
             pool: POOLS
                 .lock()
                 .unwrap_or_else(PoisonError::into_inner)
-                .entry(count)
+                .entry((process, count))
                 .or_default()
                 .clone(),
         }
@@ -148,6 +151,9 @@ impl Threads for Workers {
 
     fn share(&self, helpers: usize, job: &(dyn Fn() + Sync)) {
         let helpers = helpers.min(self.count - 1);
+        if helpers > 0 && self.process != std::process::id() {
+            return Self::new(NonZeroUsize::new(self.count)).share(helpers, job);
+        }
         let Some(threads) = (helpers > 0).then(|| self.threads()).flatten() else {
             return job();
         };
