@@ -25,6 +25,12 @@ pub fn copy_on_host(to: &View, from: &View) -> Fallible {
     }
 }
 
+/// A row-major copy on the host, which has the elements.
+pub fn packed(view: &View) -> Fallible<View> {
+    let copy = View::allocate(view.element, &view.shape(), State::Host)?;
+    copy_on_host(&copy, view).map(|()| copy)
+}
+
 /// The bytes of an array's first element. The host has them.
 fn first_element(view: &View) -> Fallible<Vec<u8>> {
     let element = View::allocate(view.element, &[], State::Host)?;

@@ -6,6 +6,7 @@ use crate::gpu::Gpu;
 use crate::placer::{Finder, Placer, Placing};
 use crate::profile::{NestProfile, Profile};
 use crate::services::Services;
+use crate::sharing::Exclusive;
 use crate::storage::Storage;
 use crate::support::{Fallible, lock};
 use crate::value::Value;
@@ -16,7 +17,7 @@ use std::sync::Arc;
 
 /// A program that is ready to call. Each kernel is compiled when it is first launched.
 pub struct Program {
-    code: Code,
+    code: Arc<Code>,
     services: Services,
     placer: Option<Placer>,
     cancellation: Cancellation,
@@ -72,23 +73,34 @@ impl Program {
 
     fn load(plan: Arc<Plan>, processor: Processor, finder: Option<Finder>) -> Fallible<Self> {
         let code = Code::new(plan.clone(), processor)?;
-        let services = Services {
-            gpu: None,
-            prefers_host: plan.hardware.is_none(),
-            tracer: Box::new(|_, _| ()),
-            traces: [0; 2],
-        };
         let placer = plan
             .placement
             .as_ref()
             .map(|placement| Placer::new(placement, &code, processor, finder));
-        Ok(Self {
+        Ok(Self::running(code.into(), placer))
+    }
+
+    fn running(code: Arc<Code>, placer: Option<Placer>) -> Self {
+        let services = Services {
+            gpu: None,
+            prefers_host: code.module.plan().hardware.is_none(),
+            tracer: Box::new(|_, _| ()),
+            traces: [0; 2],
+        };
+        Self {
             code,
             services,
             placer,
             cancellation: Cancellation::default(),
             setback: None,
-        })
+        }
+    }
+
+    /// A program with the same code and constants, which another thread can call at the same time. There is none of
+    /// one that may use a device.
+    pub fn twin(&self) -> Option<Self> {
+        (self.placer.is_none() && self.services.gpu.is_none())
+            .then(|| Self::running(self.code.clone(), None))
     }
 
     fn plan(&self) -> &Arc<Plan> {
@@ -103,6 +115,11 @@ impl Program {
     /// What stops a call of this program from another thread. The program can be called again afterwards.
     pub fn cancellation(&self) -> Cancellation {
         self.cancellation.clone()
+    }
+
+    /// Has this switch stop the calls from now on.
+    pub fn set_cancellation(&mut self, cancellation: Cancellation) {
+        self.cancellation = cancellation;
     }
 
     /// Why the device failed, if the processor has had to finish a call for it since this was last asked.
@@ -206,6 +223,12 @@ impl Program {
         self.services.export(value.0.clone()).await
     }
 
+    /// Hands an array's memory over to the application. It is copied only if it is not row-major, or something else
+    /// shares it.
+    pub async fn surrender(&mut self, value: Value) -> Result<Exclusive, Failure> {
+        self.services.surrender(value.0.into_view()).await
+    }
+
     /// A buffer that starts with the value's elements, row-major and packed. If the value is laid out like
     /// that already, this is its own buffer, and the application must not write to it while the value lives.
     pub async fn buffer(&mut self, value: &Value) -> Result<wgpu::Buffer, Failure> {
@@ -295,7 +318,7 @@ impl Program {
                     .iter()
                     .filter_map(|placer| placer.nests.as_ref());
                 nests
-                    .chain([&self.code])
+                    .chain([&*self.code])
                     .for_each(|code| code.module.forget_constants());
                 match (failure.kind, &self.services.gpu) {
                     (FailureKind::Device, Some(gpu)) => lock(&gpu.batch.pool).shrink(),

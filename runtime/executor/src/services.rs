@@ -1,6 +1,6 @@
 //! What running code asks of the world: copies and fetches, launches, and traces.
 
-use crate::access::copy_on_host;
+use crate::access::{copy_on_host, packed};
 use crate::code::Serve;
 use crate::gpu::Gpu;
 use crate::storage::Storage;
@@ -19,6 +19,11 @@ pub struct Services {
     pub tracer: Tracer,
     /// How many traces this call has reached, and how many an earlier attempt at it has printed.
     pub traces: [u64; 2],
+}
+
+/// Whether nothing else can reach the view's memory.
+fn is_alone(view: &View) -> bool {
+    Arc::strong_count(&view.buffer) == 1 && !view.buffer.is_borrowed()
 }
 
 impl Services {
@@ -84,7 +89,7 @@ impl Services {
             let Value::Array(view) = argument else {
                 continue;
             };
-            let is_own = Arc::strong_count(&view.buffer) == 1 && view.buffer.state() == State::Host;
+            let is_own = is_alone(view) && view.buffer.state() == State::Host;
             if !view.is_row_major() || entry.consumes.contains(&number) && !is_own {
                 *view = self.duplicate(view).await?;
             }
@@ -92,24 +97,25 @@ impl Services {
         Ok(arguments)
     }
 
-    /// The elements on the host. They are not copied if they are all of a buffer that nothing else has.
-    pub async fn export(&mut self, value: Value) -> Fallible<Array> {
-        let mut view = match value {
-            Value::Scalar(scalar) => return Ok(scalar.into()),
-            Value::Array(view) => view,
-        };
+    /// The elements on the host, row-major, in a buffer that nothing else has. A view that is so already is kept if
+    /// it `suits`.
+    pub async fn unshared(&mut self, view: View, suits: fn(&View) -> bool) -> Fallible<View> {
         if view.buffer.state() == State::Device {
             self.gpu()?.fetch(&view, &view.span()).await?;
         }
-        if view.offset != 0
-            || !view.is_row_major()
-            || Arc::strong_count(&view.buffer) > 1
-            || view.bytes() < view.buffer.size() / 2
-        {
-            let packed = View::allocate(view.element, &view.shape(), State::Host)?;
-            copy_on_host(&packed, &view)?;
-            view = packed;
+        let fills = view.is_row_major() && view.bytes() >= view.buffer.size() / 2;
+        match is_alone(&view) && fills && suits(&view) {
+            true => Ok(view),
+            false => packed(&view),
         }
+    }
+
+    /// The elements on the host. They are not copied if they are all of a buffer that nothing else has.
+    pub async fn export(&mut self, value: Value) -> Fallible<Array> {
+        let view = match value {
+            Value::Scalar(scalar) => return Ok(scalar.into()),
+            Value::Array(view) => self.unshared(view, |view| view.offset == 0).await?,
+        };
         let (shape, length) = (
             view.axes.iter().map(|axis| axis.extent as usize).collect(),
             view.bytes(),

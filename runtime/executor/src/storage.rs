@@ -214,9 +214,17 @@ impl<'a> Storage<'a> {
                     // SAFETY: the range is within the host's storage. Only the call that owns a buffer writes
                     // to it, and that call is here.
                     #[allow(unsafe_code)]
-                    batch.upload(&own.device.buffer, start, unsafe {
-                        std::slice::from_raw_parts(host.add(start), end - start)
-                    });
+                    let bytes = unsafe { std::slice::from_raw_parts(host.add(start), end - start) };
+                    // Only a borrowed buffer can end within a word.
+                    let (words, rest) = bytes.split_at(bytes.len() & !3);
+                    if !words.is_empty() {
+                        batch.upload(&own.device.buffer, start, words);
+                    }
+                    if !rest.is_empty() {
+                        let mut last = [0; 4];
+                        last[..rest.len()].copy_from_slice(rest);
+                        batch.upload(&own.device.buffer, start + words.len(), &last);
+                    }
                     run.fill(Page::Both);
                 }
                 start = end;

@@ -1,6 +1,7 @@
 //! The values that go in and out of a program.
 
 use crate::pool::Pooled;
+use crate::sharing::{self, Foreign};
 use crate::storage::Storage;
 use arrc_machine::{self as machine, View};
 use arrc_values::{Array, Failure, FailureKind, Scalar, ScalarType};
@@ -38,6 +39,32 @@ impl Value {
     /// An array that stays on the host until a kernel needs it. Its elements are not copied.
     pub fn from_array(array: Array) -> Result<Self, Failure> {
         Ok(array.into())
+    }
+
+    /// An array that stays in the application's memory, and is never written. It is copied only if it is not
+    /// row-major. A call's result may be a view of it, unless that is [`Self::into_owned`], downloaded or surrendered.
+    ///
+    /// # Safety
+    /// The bytes from its lowest element to its highest are one allocation. They stay valid and unchanged while this
+    /// value lives, or any view of it.
+    #[allow(unsafe_code)]
+    pub unsafe fn borrowed(array: Foreign) -> Result<Self, Failure> {
+        // SAFETY: the caller's promises.
+        unsafe { sharing::borrow(array) }.map(|view| Self(machine::Value::Array(view)))
+    }
+
+    /// The same value, copied if it lies in [borrowed](Self::borrowed) memory.
+    pub fn into_owned(self) -> Result<Self, Failure> {
+        match self.0 {
+            machine::Value::Array(view) => Ok(Self(machine::Value::Array(sharing::owned(view)?))),
+            machine::Value::Scalar(_) => Ok(self),
+        }
+    }
+
+    /// Whether it can be read without asking a device.
+    pub fn is_on_host(&self) -> bool {
+        let array = self.0.array();
+        array.is_none_or(|view| view.buffer.state() != machine::State::Device)
     }
 
     /// An array whose elements are at the start of the application's own buffer, row-major and packed.

@@ -34,7 +34,7 @@ impl State {
 }
 
 pub struct Buffer {
-    /// In bytes, and a whole number of 32-bit words.
+    /// In bytes, and a whole number of 32-bit words unless it is borrowed.
     size: usize,
     /// Made when the host first wants it.
     host: OnceLock<Block>,
@@ -62,12 +62,32 @@ impl Buffer {
         }
     }
 
+    /// The application's own bytes. Whoever holds it sees that no program writes to it. Very few bytes are copied.
+    ///
+    /// # Safety
+    /// They are aligned for the elements that are read from them, and stay valid and unchanged while this lives.
+    pub unsafe fn borrowed(start: *const u8, size: usize) -> Self {
+        match Block::borrowed(start, size) {
+            Some(block) => Self {
+                size,
+                host: block.into(),
+                ..Self::new(0, State::Host)
+            },
+            // SAFETY: the caller's promise.
+            None => Self::from_bytes(unsafe { std::slice::from_raw_parts(start, size) }.to_vec()),
+        }
+    }
+
+    pub fn is_borrowed(&self) -> bool {
+        self.host.get().is_some_and(Block::is_borrowed)
+    }
+
     pub fn size(&self) -> usize {
         self.size
     }
 
     /// The start of the host's storage, which never moves, has [`Self::size`] bytes and at least 8, and is
-    /// aligned for any element. Only what the [`State`] allows means anything.
+    /// aligned for its elements. Only what the [`State`] allows means anything.
     #[inline]
     pub fn host(&self) -> Fallible<*mut u8> {
         match self.host.get() {
@@ -76,7 +96,7 @@ impl Buffer {
         }
     }
 
-    /// The first `length` bytes of the host's storage.
+    /// The first `length` bytes of the host's storage, which is not borrowed.
     pub fn into_bytes(self, length: usize) -> Vec<u8> {
         self.host
             .into_inner()

@@ -33,15 +33,15 @@ pub fn release_idle_memory() {
     (pool.idle, pool.idle_bytes, pool.peak_bytes) = (Vec::new(), 0, pool.live_bytes);
 }
 
-/// Initialised bytes that never move, and are aligned for any element.
+/// Initialised bytes that never move. Unless they are borrowed, they are aligned for any element.
 pub struct Block {
-    /// Owns the bytes, which are reached only through `start`.
+    /// Owns the bytes, which are reached only through `start`. It is empty if they are borrowed.
     bytes: Vec<u8>,
     start: *mut u8,
     pooled: bool,
 }
 
-// SAFETY: a block owns what `start` points to, and only hands the pointer out.
+// SAFETY: a block only hands its pointer out.
 unsafe impl Send for Block {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Block {}
@@ -123,6 +123,19 @@ impl Block {
             bytes.copy_within(..size, skipped);
         }
         Self::owning(bytes, false)
+    }
+
+    /// Bytes that belong to someone else, if there are enough of them for a block.
+    pub fn borrowed(start: *const u8, size: usize) -> Option<Self> {
+        (size >= LEAST).then(|| Self {
+            bytes: Vec::new(),
+            start: start.cast_mut(),
+            pooled: false,
+        })
+    }
+
+    pub fn is_borrowed(&self) -> bool {
+        self.bytes.is_empty()
     }
 
     fn owning(mut bytes: Vec<u8>, pooled: bool) -> Self {
