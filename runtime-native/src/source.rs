@@ -31,13 +31,15 @@ pub struct Options {
     pub threads: Option<std::num::NonZeroUsize>,
     /// Compile the entry point's value and derivatives in its place, for `arrc gradcheck`.
     pub(crate) probes: bool,
+    /// Compile this derivative of the entry point in its place.
+    pub(crate) derivations: Vec<arrc_api::Derivation>,
 }
 
 /// A program's main file. Its imports are read from disk, relative to its name.
 #[derive(Clone, Debug)]
 pub struct Source {
-    file: arrc_pipeline::Source,
-    tuning: BTreeMap<String, i64>,
+    pub(crate) file: arrc_pipeline::Source,
+    pub(crate) tuning: BTreeMap<String, i64>,
 }
 
 /// What a compilation that succeeded gives.
@@ -114,6 +116,7 @@ impl Source {
             hardware,
             schedule: options.schedule,
             probes: options.probes,
+            derivations: options.derivations.clone(),
             parameters: self
                 .tuning
                 .clone()

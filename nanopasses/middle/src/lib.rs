@@ -61,7 +61,9 @@ mod simplify;
 
 pub use accumulations::ReduceAccumulations;
 pub use carry_offsets::CarryOffsets;
-pub use differentiate::{AddProbes, EraseCustomRules, ExpandDerivatives};
+pub use differentiate::{
+    AddProbes, Derivation, DeriveEntries, EraseCustomRules, ExpandDerivatives, Part, Seeds,
+};
 pub use drop_dead_functions::DropDeadFunctions;
 pub use fuse::{FuseHorizontally, FuseUpdates, FuseVertically};
 pub use inline::{InlineAll, InlineFunctions};

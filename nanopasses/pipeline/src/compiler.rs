@@ -70,8 +70,14 @@ fn lowered<'a>(
     } else {
         passes::front_end(start)
     };
-    let lowered = lowered.keep_entry();
-    if lowered.context().options.probes {
+    let options = lowered.context().options;
+    let derive =
+        |program: Flow<'a, _>, derivation| program.then(arrc_middle::DeriveEntries(derivation));
+    let lowered = options
+        .derivations
+        .iter()
+        .fold(lowered.keep_entry(), derive);
+    if options.probes {
         lowered.then(arrc_middle::AddProbes)
     } else {
         lowered

@@ -16,6 +16,7 @@ mod textual;
 
 pub use arrc_front::Source;
 pub use arrc_ir::Evaluate;
+pub use arrc_middle::{Derivation, Part, Seeds};
 pub use arrc_plan::{Hardware, Plan, Schedule};
 pub use arrc_syntax::{Class, Diagnostic, Loader, MAX_SOURCE_BYTES, Severity, SourceMap, Span};
 pub use compiler::{Compiler, Nests, steps};

@@ -1,5 +1,6 @@
 //! What a compilation is asked for.
 
+use arrc_middle::Derivation;
 use arrc_plan::{Hardware, Schedule};
 use std::collections::BTreeMap;
 
@@ -12,6 +13,8 @@ pub struct Options {
     pub parameters: BTreeMap<String, i64>,
     /// Compile only this entry point.
     pub entry: Option<String>,
+    /// In its place, compile this derivative of it, or with several, each of the one before.
+    pub derivations: Vec<Derivation>,
     /// In its place, compile its value and its derivatives in both modes, as [`arrc_middle::AddProbes`] makes them.
     pub probes: bool,
     /// Run the optional passes.
@@ -29,6 +32,7 @@ impl Default for Options {
             schedule: None,
             parameters: BTreeMap::new(),
             entry: None,
+            derivations: Vec::new(),
             probes: false,
             optimise: true,
             strict: false,

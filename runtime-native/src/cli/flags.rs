@@ -77,6 +77,7 @@ impl Flags {
                 .collect(),
             threads: self.threads,
             probes: false,
+            derivations: Vec::new(),
             entry: None,
             schedule: self.tune_for.map(|tune_for| match tune_for {
                 TuneFor::Gpu => Schedule::Gpu,

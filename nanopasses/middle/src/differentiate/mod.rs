@@ -14,6 +14,7 @@
 mod apply;
 mod bits;
 mod context;
+mod entry;
 mod erase_custom_rules;
 mod forward;
 mod integers;
@@ -26,6 +27,7 @@ mod ties;
 mod witness;
 mod writers;
 
+pub use entry::{Derivation, DeriveEntries, Part, Seeds};
 pub use erase_custom_rules::EraseCustomRules;
 pub use probe::AddProbes;
 

@@ -7,7 +7,7 @@
 //! | `reverse` | an adjoint for each float result | the float arguments' adjoints |
 
 use super::context::{Builder, L};
-use crate::arrays::Arrays;
+use super::entry::{Derivation, Part, Seeds, derive};
 use arrc_ir::*;
 use arrc_values::{Leaf, Parameter, Signature, ValueType};
 
@@ -22,74 +22,53 @@ impl Pass for AddProbes {
 
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
         widen(&mut program);
-        let Some(entry) = std::mem::take(&mut program.entries).into_iter().next() else {
+        let Some(mut entry) = std::mem::take(&mut program.entries).into_iter().next() else {
             return Ok(program);
         };
-        for (name, mode) in [
-            ("value", None),
-            ("forward", Some(Mode::Forward)),
-            ("reverse", Some(Mode::Reverse)),
-        ] {
-            let function = probe(
-                &mut program.names,
-                &program.functions[entry.function.index()],
-                entry.function,
-                mode,
-            );
+        entry.signature = flat_and_wide(&entry.signature);
+        let floats = |leaves: Vec<Leaf>| -> Vec<usize> {
+            (0..leaves.len())
+                .filter(|&position| leaves[position].element.is_float())
+                .collect()
+        };
+        let arguments = floats(entry.signature.parameter_leaves());
+        let results = floats(entry.signature.result.leaves());
+        let probe = |seeds, part: fn(usize) -> Part, leaves: &[usize]| Derivation {
+            seeds,
+            results: leaves.iter().copied().map(part).collect(),
+        };
+        let value = probe(Seeds::Tangents(Vec::new()), Part::Result, &results);
+        let forward = probe(
+            Seeds::Tangents(arguments.clone()),
+            Part::Derivative,
+            &results,
+        );
+        let reverse = probe(Seeds::Adjoints(results), Part::Derivative, &arguments);
+        for (name, derivation) in [("value", value), ("forward", forward), ("reverse", reverse)] {
+            let derived = derive(&mut program, &entry, &derivation)?;
             program.entries.push(Entry {
                 name: name.to_owned(),
-                function: FunctionId(program.functions.len() as u32),
-                signature: signature(&entry.signature, mode),
+                ..derived
             });
-            program.functions.push(function);
         }
         Ok(program)
     }
 }
 
 /// A probe takes and gives flat leaves.
-fn signature(original: &Signature, mode: Option<Mode>) -> Signature {
-    let wide = |leaf: &Leaf| {
-        ValueType::array(
-            if leaf.element.is_float() {
-                ScalarType::F64
-            } else {
-                leaf.element
-            },
-            leaf.sizes.len(),
-        )
+fn flat_and_wide(original: &Signature) -> Signature {
+    let wide = |leaf: Leaf| match leaf.element.is_float() {
+        true => ValueType::array(ScalarType::F64, leaf.sizes.len()),
+        false => ValueType::array(leaf.element, leaf.sizes.len()),
     };
-    let floats = |leaves: Vec<Leaf>| {
-        leaves
-            .iter()
-            .filter(|leaf| leaf.element.is_float())
-            .map(wide)
-            .collect::<Vec<_>>()
+    let parameter = |leaf| Parameter {
+        name: "_".into(),
+        ty: wide(leaf),
+        consumed: false,
     };
-    let (arguments, results) = (
-        floats(original.parameter_leaves()),
-        floats(original.result.leaves()),
-    );
-    let (seeds, results) = match mode {
-        None => (Vec::new(), results),
-        Some(Mode::Forward) => (arguments, results),
-        Some(Mode::Reverse) => (results, arguments),
-    };
-    let types = original
-        .parameter_leaves()
-        .iter()
-        .map(wide)
-        .chain(seeds)
-        .collect::<Vec<_>>();
-    let parameters = types
-        .into_iter()
-        .map(|ty| Parameter {
-            name: "_".into(),
-            ty,
-            consumed: false,
-        })
-        .collect();
-    Signature::new(parameters, ValueType::tuple(results))
+    let parameters = original.parameter_leaves().into_iter().map(parameter);
+    let result = ValueType::tuple(original.result.leaves().into_iter().map(wide));
+    Signature::new(parameters.collect(), result)
 }
 
 /// Makes every float an `f64`. A bit cast still sees the type that it was written for.
@@ -144,161 +123,5 @@ fn widen(program: &mut Program<L>) {
                 *element = wide(*element);
             }
         }
-    }
-}
-
-/// Calls the original, sparing the arguments that it consumes.
-fn call(
-    builder: &mut Builder,
-    original: &Function<L>,
-    function: FunctionId,
-    arguments: &[Atom],
-) -> Vec<Name> {
-    let mut known: Substitution = original
-        .body
-        .parameters
-        .iter()
-        .copied()
-        .zip(arguments.iter().copied())
-        .collect();
-    let results = known.copy_binders(
-        builder.names,
-        &original
-            .results
-            .iter()
-            .map(|result| result.name)
-            .collect::<Vec<_>>(),
-    );
-    let spare = |(position, &argument): (usize, &Atom)| {
-        if original.consumes.contains(&position) {
-            builder.copy(argument)
-        } else {
-            argument
-        }
-    };
-    let arguments = arguments.iter().enumerate().map(spare).collect();
-    builder.bind_to(
-        results.clone(),
-        Expression::Call {
-            function,
-            arguments,
-        },
-    );
-    results
-}
-
-fn probe(
-    names: &mut Names,
-    original: &Function<L>,
-    id: FunctionId,
-    mode: Option<Mode>,
-) -> Function<L> {
-    let floats = |names: &Names, all: &[Name]| -> Vec<Name> {
-        all.iter()
-            .copied()
-            .filter(|&name| names.ty(name).element().is_float())
-            .collect()
-    };
-    let mut parameters = Substitution::default().copy_binders(names, &original.body.parameters);
-    let (arguments, mut builder) = (atoms(&parameters), Builder::new(names, original.origin));
-    let results = call(&mut builder, original, id, &arguments);
-    let (inputs, outputs) = (
-        floats(builder.names, &parameters),
-        floats(builder.names, &results),
-    );
-    let mut given = outputs.clone();
-    if let Some(mode) = mode {
-        let (seeded, derived) = if mode == Mode::Forward {
-            (&inputs, &outputs)
-        } else {
-            (&outputs, &inputs)
-        };
-        let seed = |&model: &Name| {
-            let ty = builder.names.ty(model).clone();
-            let sizes: Vec<Name> = ty
-                .shape()
-                .iter()
-                .map(|_| builder.names.fresh("size", Type::SIZE))
-                .collect();
-            let seed = builder
-                .names
-                .fresh("seed", Type::array(ty.element(), atoms(&sizes)));
-            parameters.extend(sizes.into_iter().chain([seed]));
-            builder.fit(seed.into(), &ty)
-        };
-        let seeds = seeded.iter().map(seed).collect();
-        let varying: Vec<Name> = inputs
-            .iter()
-            .map(|&input| builder.names.fresh_like(input))
-            .collect();
-        let replaced: Substitution = inputs
-            .iter()
-            .copied()
-            .zip(varying.iter().copied())
-            .collect();
-        let function = builder.block(varying, |builder| {
-            let results = call(builder, original, id, &replaced.atoms(&arguments));
-            let results = floats(builder.names, &results).into_iter().zip(&outputs);
-            results
-                .map(|(result, &model)| {
-                    builder.fit(result.into(), &builder.names.ty(model).clone())
-                })
-                .collect()
-        });
-        let types = builder.types_of(&atoms(&[&outputs[..], derived].concat()));
-        let derivative = Expression::Derivative {
-            gate: Present,
-            mode,
-            function,
-            arguments: atoms(&inputs),
-            seeds,
-        };
-        given = builder
-            .bind_all("derivative", types, derivative)
-            .split_off(outputs.len());
-    }
-    let (statements, mut values, mut results) = (builder.finish(), Vec::new(), Vec::new());
-    // A tuple of no floats still has a leaf.
-    for unit in ValueType::tuple([])
-        .leaves()
-        .iter()
-        .filter(|_| given.is_empty())
-    {
-        values.push(Scalar::zero(unit.element).into());
-        results.push(names.fresh("result", Type::scalar(unit.element)));
-    }
-    for value in given {
-        let ty = names.ty(value).clone();
-        let sizes: Vec<Name> = ty
-            .shape()
-            .iter()
-            .map(|_| names.fresh("size", Type::SIZE))
-            .collect();
-        values.extend(ty.shape().iter().copied().chain([value.into()]));
-        results.extend(
-            sizes
-                .iter()
-                .copied()
-                .chain([names.fresh("result", Type::array(ty.element(), atoms(&sizes)))]),
-        );
-    }
-    Function {
-        name: "probe".into(),
-        kind: FunctionKind::Ordinary,
-        body: Block {
-            parameters,
-            statements,
-            results: values,
-        },
-        consumes: Vec::new(),
-        results: results
-            .into_iter()
-            .map(|name| FunctionResult {
-                name,
-                aliases: Vec::new(),
-                shares: Vec::new(),
-            })
-            .collect(),
-        origin: original.origin,
     }
 }
