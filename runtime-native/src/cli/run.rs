@@ -21,7 +21,7 @@ pub struct Run {
     /// Write the results in Futhark's binary format
     #[arg(short, long)]
     binary_output: bool,
-    /// Write the results to a file: .npy, .npz, .csv, .png, or else Futhark's format
+    /// Write the results to a file: .npy, .npz, .safetensors, .csv, .png, or else Futhark's format
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Allow a data file's numbers to be rounded or clamped to fit their type

@@ -13,6 +13,9 @@ entry grey (xs: [][]u8) = xs
 entry mask (xs: [][]bool) = xs
 entry corners (xs: [][]i32) = (length xs, xs[0, 0], last (last xs))
 entry ends (xs: []i32) = (length xs, xs[0], last xs)
+entry net (model: {layers: []{w: []f32}, model: []f32}) = model
+entry beside (x: []i32) (p: ([]f32, []f32)) = (x, p)
+entry rows (xs: [][]f32) (y: []f32) = (xs, y)
 entry last_pair (xs: [](i32, bool)) = (length xs, (last xs).0)";
 const COLUMNS: &str = "[1i32, 2i32]\n[0.5f32, 1.5f32]";
 const MATRIX: &str = "[[1.0f32, 2.5f32, 3.0f32], [-4.0f32, 5.0f32, 6.0f32]]";
@@ -42,6 +45,26 @@ fn npz(members: &[(&str, &[f64])]) -> Vec<u8> {
         archive.write_all(&npy(&header, values)).unwrap();
     }
     archive.finish().unwrap().into_inner()
+}
+
+/// Vectors of bf16, which is enough for the numbers here.
+fn safetensors(members: &[(&str, &[f64])]) -> Vec<u8> {
+    let (mut header, mut data) = (serde_json::json!({"__metadata__": {}}), Vec::new());
+    for (name, values) in members {
+        let offsets = [data.len(), data.len() + 2 * values.len()];
+        header[name] =
+            serde_json::json!({"dtype": "BF16", "shape": [values.len()], "data_offsets": offsets});
+        for value in *values {
+            data.extend(&(*value as f32).to_le_bytes()[2..]);
+        }
+    }
+    let header = header.to_string();
+    [
+        &(header.len() as u64).to_le_bytes(),
+        header.as_bytes(),
+        &data,
+    ]
+    .concat()
 }
 
 /// A grey image, from the rows that the file stores.
@@ -190,6 +213,74 @@ fn an_archive_goes_to_the_parameters_that_it_names() {
 }
 
 #[test]
+fn dotted_names_fill_records_and_numbered_ones_arrays() {
+    const NET: &str = "{layers = [{w = [1.0f32]}, {w = [2.0f32]}], model = [3.0f32]}";
+    let [one, two, three]: [&[f64]; 3] = [&[1.0], &[2.0], &[3.0]];
+    for (file, pack) in [
+        ("a.npz", npz as fn(&[(&str, &[f64])]) -> _),
+        ("a.safetensors", safetensors),
+    ] {
+        let read = |entry, members: &[(&str, &[f64])]| read(entry, file, &pack(members));
+        read(
+            "net",
+            &[
+                ("layers.1.w", two),
+                ("layers.0.w", one),
+                ("model", three),
+                ("other", one),
+            ],
+        )
+        .gives(NET);
+        read(
+            "net",
+            &[
+                ("model.layers.1.w", two),
+                ("model.layers.0.w", one),
+                ("model.model", three),
+            ],
+        )
+        .gives(NET);
+        read("beside", &[("p.1", three), ("x", one), ("p.0", two)])
+            .gives("[1i32]\n([2.0f32], [3.0f32])");
+        read("rows", &[("y", three), ("xs.1", two), ("xs.0", one)])
+            .gives("[[1.0f32], [2.0f32]]\n[3.0f32]");
+        read(
+            "net",
+            &[("layers.0.w", one), ("layers.2.w", one), ("model", one)],
+        )
+        .ends(2, "nothing in it is named `layers.1.w`");
+        read(
+            "net",
+            &[("layers.0.w", one), ("layers.1.w", &[]), ("model", one)],
+        )
+        .ends(2, "that of `layers.1.w` is [0]");
+        read("net", &[("layers.w", one), ("model", one)])
+            .ends(2, "`layers.w` is [1]f32, where [][]f32 is wanted");
+        read(
+            "beside",
+            &[("x", one), ("p.0", one), ("p.1", one), ("p.2", one)],
+        )
+        .ends(2, "`p.2`, which is past the end");
+    }
+}
+
+#[test]
+fn safetensors_go_by_name_and_must_be_whole() {
+    let (x, y): (&[f64], &[f64]) = (&[1.0, 2.0], &[0.5, 1.5]);
+    let read = |bytes: &[u8]| read("columns", "a.safetensors", bytes);
+    let whole = safetensors(&[("y", y), ("x", x)]);
+    read(&whole).gives(COLUMNS);
+    read(&safetensors(&[("arr_1", y), ("arr_0", x)])).gives(COLUMNS);
+    read(&safetensors(&[("a", x), ("b", y)]))
+        .ends(2, "nothing in it is named `x`. It has `a`, `b`");
+    read(&safetensors(&[("x", y), ("y", y)])).ends(2, "in `x`, 0.5f32 would become 0i32");
+    for length in [0, 7, 20, whole.len() - 1] {
+        read(&whole[..length]).ends(2, "not a whole .safetensors file");
+    }
+    read(b"version https://git-lfs.github.com/spec/v1\n").ends(2, "git lfs pull");
+}
+
+#[test]
 fn images_of_every_depth_keep_their_brightness() {
     let deep = png([1, 3], 16, false, &[&[1, 44, 128, 0, 255, 255]]);
     read("grey", "a.png", &deep).ends(2, "the sample 300");
@@ -271,12 +362,26 @@ fn doubtful_csv_is_refused_by_line() {
 fn results_come_back_from_every_format() {
     let folder = Folder::with(&[("p.fut", PROGRAM), ("a.in", MATRIX.as_bytes())]);
     let run = |rest: &str| folder.arrc(&format!("run p.fut --backend interp -e {rest}"));
-    for file in ["o.npy", "o.npz", "o.csv", "o.tsv.gz", "o.out"] {
+    for file in [
+        "o.npy",
+        "o.npz",
+        "o.safetensors",
+        "o.safetensors.gz",
+        "o.csv",
+        "o.tsv.gz",
+        "o.out",
+    ] {
         run(&format!("matrix a.in -o {file}")).gives("");
         run(&format!("matrix {file}")).gives(MATRIX);
     }
     run("columns [1] [2] -o two.npz").gives("");
     run("columns two.npz").gives("[1i32]\n[2.0f32]");
+    for file in ["r.npz", "r.safetensors"] {
+        run(&format!("beside [1] ([2],[3]) -o {file}")).gives("");
+        run(&format!("beside {file}")).gives("[1i32]\n([2.0f32], [3.0f32])");
+        run(&format!("net {{layers=[{{w=[1]}}],model=[2]}} -o {file}")).gives("");
+        run(&format!("net {file}")).gives("{layers = [{w = [1.0f32]}], model = [2.0f32]}");
+    }
     run("colours [[0x010203,0xff0000]] -o o.png").gives("");
     run("channels o.png").gives("[[[1u8, 2u8, 3u8], [255u8, 0u8, 0u8]]]");
     run("matrix o.png").ends(2, "lose its colour");

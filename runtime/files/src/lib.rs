@@ -1,16 +1,19 @@
-//! Data files, by their names' extensions: NumPy's, CSV and PNG beside Futhark's own formats. This crate is internal
+//! Data files, by their names' extensions: NumPy's, safetensors, CSV and PNG beside Futhark's own formats. This crate is internal
 //! to arrc. It works on bytes and streams, so the command line and the playground read the same files in the same way.
 
+mod archive;
 mod binding;
 mod convert;
 mod input;
 mod npy;
 mod png;
 mod table;
+mod tensors;
 
+use archive::Archive;
 use arrc_values::format::{ReadError, Reader, Style, decoded, write_results};
 use arrc_values::{Array, ScalarType, Signature};
-use binding::{Request, Wanted};
+use binding::{Parsed, Request, Wanted};
 use std::io::Read;
 use std::path::Path;
 
@@ -35,6 +38,50 @@ fn extension(name: &str) -> String {
         .into_owned()
 }
 
+/// The formats that hold named arrays.
+#[derive(Clone, Copy)]
+enum Named {
+    Npz,
+    Safetensors,
+}
+
+impl Named {
+    fn of(name: &str) -> Parsed<Self> {
+        match extension(name).as_str() {
+            "npz" => Ok(Self::Npz),
+            "safetensors" => Ok(Self::Safetensors),
+            _ => Err("only `.safetensors` and `.npz` hold named arrays".into()),
+        }
+    }
+
+    fn open(self, input: Input) -> Parsed<Box<dyn Archive>> {
+        let input = input.seekable().map_err(|reason| reason.to_string())?;
+        Ok(match self {
+            Self::Npz => Box::new(npy::Zipped::open(input)?),
+            Self::Safetensors => Box::new(tensors::Tensors::open(input)?),
+        })
+    }
+}
+
+/// Every array of a `.safetensors` or `.npz` file, with its name. An error is a clause that says why not.
+pub fn read_named(name: &str, input: Input) -> Result<Vec<(String, Array)>, String> {
+    let mut archive = Named::of(name)?.open(input)?;
+    let names = archive.names().to_vec().into_iter().enumerate();
+    let read = |(position, name)| {
+        archive::read_member(&mut *archive, position, None, false).map(|array| (name, array))
+    };
+    names.map(read).collect()
+}
+
+/// The contents of a `.safetensors` or `.npz` file of this name. The arrays' names are distinct.
+pub fn write_named(name: &str, arrays: &[(&str, &Array)]) -> Result<Vec<u8>, String> {
+    let bytes = match Named::of(name)? {
+        Named::Npz => npy::write_archive(arrays),
+        Named::Safetensors => tensors::write(arrays),
+    };
+    packed(name, bytes?)
+}
+
 /// Gives `reader` the next arguments from the file of this name.
 pub fn read_into(
     reader: &mut Reader,
@@ -48,18 +95,18 @@ pub fn read_into(
         is_last,
         lossy,
     } = reading;
-    let wanted = signature
+    let parameters = signature
         .parameters
-        .iter()
-        .skip(reader.count())
-        .take(most_arguments)
-        .map_while(|parameter| {
-            parameter.ty.primitive().map(|(element, rank)| Wanted {
-                name: &parameter.name,
-                element,
-                rank,
-            })
-        });
+        .get(reader.count()..)
+        .unwrap_or_default();
+    let parameters = &parameters[..parameters.len().min(most_arguments)];
+    let wanted = parameters.iter().map_while(|parameter| {
+        parameter.ty.primitive().map(|(element, rank)| Wanted {
+            name: &parameter.name,
+            element,
+            rank,
+        })
+    });
     let wanted: Vec<Wanted> = wanted.collect();
     let request = &Request {
         wanted: &wanted,
@@ -71,19 +118,29 @@ pub fn read_into(
     let misfit = |error: ReadError| ReadError(format!("{name}: {error}"));
     let stream = |input: Input| input.stream().map_err(unreadable);
     let seekable = |input: Input| input.seekable().map_err(unreadable);
+    if let Ok(format) = Named::of(name)
+        && !parameters.is_empty()
+    {
+        let arguments = format
+            .open(input)
+            .and_then(|mut archive| archive::read_arguments(&mut *archive, parameters, request));
+        let mut arguments = arguments.map_err(refusal)?.into_iter();
+        return arguments.try_for_each(|leaves| reader.push_leaves(leaves).map_err(misfit));
+    }
     let arrays = match (extension(name).as_str(), wanted.first()) {
         ("npy", Some(first)) => {
-            npy::read(stream(input)?, first.element, lossy).map(|array| vec![array])
+            npy::read(stream(input)?, Some(first.element), lossy).map(|array| vec![array])
         }
-        ("npz", Some(_)) => npy::read_archive(seekable(input)?, request),
         ("csv" | "tsv", Some(_)) => table::read(stream(input)?, request),
         ("png", Some(first)) => png::read(seekable(input)?, first, lossy).map(|array| vec![array]),
-        ("npy" | "npz" | "csv" | "tsv" | "png", None) => Err(match reader.next_wanted() {
-            Some((name, ty)) => {
-                format!("{name} has type {ty}, and this format holds only arrays of scalars")
-            }
-            None => "the entry point takes no more arguments".into(),
-        }),
+        ("npy" | "npz" | "safetensors" | "csv" | "tsv" | "png", None) => {
+            Err(match reader.next_wanted() {
+                Some((name, ty)) => {
+                    format!("{name} has type {ty}, and this format holds only arrays of scalars")
+                }
+                None => "the entry point takes no more arguments".into(),
+            })
+        }
         ("txt" | "dat", Some(first)) if first.rank > 0 => {
             let (start, text) =
                 input::peek(decoded(stream(input)?), 1 << 12).map_err(unreadable)?;
@@ -121,12 +178,18 @@ pub fn write(
     style: Style,
     lossy: bool,
 ) -> Result<Vec<u8>, String> {
+    if Named::of(name).is_ok() {
+        let names = archive::result_names(signature)
+            .ok_or_else(|| format!("this format cannot hold a {}", signature.result))?;
+        let arrays: Vec<_> = names.iter().map(String::as_str).zip(results).collect();
+        return write_named(name, &arrays);
+    }
     let is_plain = signature
         .results()
         .iter()
         .all(|ty| ty.primitive().is_some());
     let bytes = match (extension(name).as_str(), results) {
-        ("npy" | "npz" | "csv" | "tsv" | "png", _) if !is_plain => {
+        ("npy" | "csv" | "tsv" | "png", _) if !is_plain => {
             Err(format!("this format cannot hold a {}", signature.result))
         }
         ("npy", [only]) => npy::write(only),
@@ -135,11 +198,15 @@ pub fn write(
             "there are {} results, and this format holds one. Use `.npz`",
             results.len()
         )),
-        ("npz", _) => npy::write_archive(results),
         ("csv", _) => table::write(results, ","),
         ("tsv", _) => table::write(results, "\t"),
         _ => Ok(write_results(signature, results, style)),
-    }?;
+    };
+    packed(name, bytes?)
+}
+
+/// The bytes, gzipped if the name says so.
+fn packed(name: &str, bytes: Vec<u8>) -> Parsed<Vec<u8>> {
     if !name.ends_with(".gz") {
         return Ok(bytes);
     }

@@ -1,6 +1,7 @@
 //! NumPy's `.npy`, in either order and endianness, and `.npz`.
 
-use super::binding::{Parsed, Request, Wanted};
+use super::archive::Archive;
+use super::binding::Parsed;
 use super::convert::{convert, store, zeros};
 use super::input::{Seekable, peek};
 use arrc_values::{Array, Scalar, ScalarType};
@@ -16,8 +17,28 @@ fn code(element: ScalarType) -> String {
     format!("{}{}", &element.name()[..1], element.bytes())
 }
 
-/// Reads an array as one of `wanted` elements, converting and reordering as the data streams past.
-pub fn read(input: impl Read, wanted: ScalarType, lossy: bool) -> Parsed<Array> {
+/// How a file lays out an array's elements.
+pub struct Stored {
+    element: ScalarType,
+    shape: Vec<usize>,
+    order: Order,
+    is_big_endian: bool,
+}
+
+impl Stored {
+    /// Row-major and little-endian.
+    pub fn packed(element: ScalarType, shape: Vec<usize>) -> Self {
+        Self {
+            element,
+            shape,
+            order: Order::C,
+            is_big_endian: false,
+        }
+    }
+}
+
+/// Reads an array as one of `wanted` elements, or else of its own.
+pub fn read(input: impl Read, wanted: Option<ScalarType>, lossy: bool) -> Parsed<Array> {
     let damaged = |error: std::io::Error| format!("it is not a whole .npy file ({error})");
     let (start, mut input) = peek(input, MOST_HEADER_BYTES).map_err(damaged)?;
     // The header is a Python literal, whose parser recurses and multiplies without limit.
@@ -43,27 +64,49 @@ pub fn read(input: impl Read, wanted: ScalarType, lossy: bool) -> Parsed<Array> 
         .iter()
         .map(|&extent| extent as usize)
         .collect();
+    let stored = Stored {
+        element,
+        shape,
+        order: header.order(),
+        is_big_endian: ty.endianness() == Endianness::Big,
+    };
+    read_elements(input, stored, wanted, lossy)
+}
 
+/// Converts and reorders the elements as they stream past.
+pub fn read_elements(
+    mut input: impl Read,
+    stored: Stored,
+    wanted: Option<ScalarType>,
+    lossy: bool,
+) -> Parsed<Array> {
+    let Stored {
+        element,
+        shape,
+        order,
+        is_big_endian,
+    } = stored;
+    let wanted = wanted.unwrap_or(element);
     let mut bytes = zeros(wanted, &shape)?;
     let (size, mut found) = (bytes.len() / wanted.bytes() * element.bytes(), 0);
-    let (mut positions, mut chunk) = (Positions::new(&shape, header.order()), Vec::new());
+    let (mut positions, mut chunk) = (Positions::new(&shape, order), Vec::new());
     loop {
         chunk.clear();
         let length = input
             .by_ref()
             .take(BYTES_AT_A_TIME as u64)
             .read_to_end(&mut chunk)
-            .map_err(damaged)?;
+            .map_err(|error| format!("its elements are damaged ({error})"))?;
         found += length;
         if length == 0 {
             break;
         } else if found > size {
             continue;
         }
-        if ty.endianness() == Endianness::Big {
+        if is_big_endian {
             chunk.chunks_mut(element.bytes()).for_each(<[u8]>::reverse);
         }
-        if element == wanted && header.order() == Order::C {
+        if element == wanted && order == Order::C {
             bytes[found - length..found].copy_from_slice(&chunk);
             continue;
         }
@@ -130,33 +173,40 @@ impl Positions {
     }
 }
 
-/// The arrays that the next parameters get. Any others stay unread.
-pub fn read_archive(input: Box<dyn Seekable>, request: &Request) -> Parsed<Vec<Array>> {
-    let damaged = |error: zip::result::ZipError| format!("it is not a whole .npz file ({error})");
-    let mut archive = zip::ZipArchive::new(input).map_err(damaged)?;
-    let names = archive
-        .file_names()
-        .map(|name| name.map(|name| name.trim_end_matches(".npy").to_owned()));
-    let names = names.collect::<Result<Vec<String>, _>>().map_err(damaged)?;
-    let all: Vec<usize> = (0..names.len()).collect();
-    let order = request.bind(&names, &all)?.unwrap_or(all);
-    if order.len() > request.wanted.len() {
-        let wanted: Vec<&str> = request.wanted.iter().map(|wanted| wanted.name).collect();
-        return Err(format!(
-            "it has `{}`, where the parameters are `{}`",
-            names.join("`, `"),
-            wanted.join("`, `")
-        ));
+/// An `.npz` file.
+pub struct Zipped {
+    archive: zip::ZipArchive<Box<dyn Seekable>>,
+    names: Vec<String>,
+}
+
+fn damaged_zip(error: zip::result::ZipError) -> String {
+    format!("it is not a whole .npz file ({error})")
+}
+
+impl Zipped {
+    pub fn open(input: Box<dyn Seekable>) -> Parsed<Self> {
+        let archive = zip::ZipArchive::new(input).map_err(damaged_zip)?;
+        let names = archive
+            .file_names()
+            .map(|name| name.map(|name| name.strip_suffix(".npy").unwrap_or(&name).to_owned()));
+        let names = names.collect::<Result<_, _>>().map_err(damaged_zip)?;
+        Ok(Self { archive, names })
     }
-    let member = |(position, wanted): (usize, &Wanted)| {
-        let array = read(
-            archive.by_index(position).map_err(damaged)?,
-            wanted.element,
-            request.lossy,
-        );
-        array.map_err(|reason| format!("in `{}`, {reason}", names[position]))
-    };
-    order.into_iter().zip(request.wanted).map(member).collect()
+}
+
+impl Archive for Zipped {
+    fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    fn order(&self) -> Option<Vec<usize>> {
+        Some((0..self.names.len()).collect())
+    }
+
+    fn read(&mut self, position: usize, wanted: Option<ScalarType>, lossy: bool) -> Parsed<Array> {
+        let member = self.archive.by_index(position).map_err(damaged_zip)?;
+        read(member, wanted, lossy)
+    }
 }
 
 pub fn write(array: &Array) -> Parsed<Vec<u8>> {
@@ -184,15 +234,14 @@ pub fn write(array: &Array) -> Parsed<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Names the arrays as `numpy.savez` does.
-pub fn write_archive(arrays: &[Array]) -> Parsed<Vec<u8>> {
+pub fn write_archive(arrays: &[(&str, &Array)]) -> Parsed<Vec<u8>> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (position, array) in arrays.iter().enumerate() {
+    for (name, array) in arrays {
         let options = zip::write::SimpleFileOptions::default()
             .compression_method(zip::CompressionMethod::Stored);
         let options = options.large_file(array.bytes().len() >= 1 << 31);
         archive
-            .start_file(format!("arr_{position}.npy"), options)
+            .start_file(format!("{name}.npy"), options)
             .map_err(|error| error.to_string())?;
         archive
             .write_all(&write(array)?)

@@ -127,7 +127,21 @@ impl<'a> Reader<'a> {
                 array.type_name()
             )));
         }
-        self.read.push(Tree::Leaves(vec![array]));
+        self.push_leaves(vec![array])
+    }
+
+    /// Takes these flat leaves as the next value.
+    pub fn push_leaves(&mut self, arrays: Vec<Array>) -> Result<(), ReadError> {
+        let (name, ty) = self.next_wanted().ok_or_else(|| self.too_many(""))?;
+        let given = arrays.iter().map(|own| (own.element(), own.shape().len()));
+        if !given.eq(ty.leaves().iter().map(|own| (own.element, own.sizes.len()))) {
+            let given: Vec<String> = arrays.iter().map(Array::type_name).collect();
+            return Err(ReadError(format!(
+                "The type of {name} is {ty}, but it was given {}.",
+                given.join(", ")
+            )));
+        }
+        self.read.push(Tree::Leaves(arrays));
         Ok(())
     }
 
