@@ -87,3 +87,18 @@ pub fn write(
         bytes.map_err(|reason| Error::file("write", path, reason))?,
     )
 }
+
+/// Every array of a `.safetensors` or `.npz` file, with its name.
+pub fn read_named(path: &Path) -> Result<Vec<(String, Array)>, Error> {
+    let input = input(path).map_err(|reason| Error::file("read", path, reason))?;
+    arrc_files::read_named(&path.to_string_lossy(), input)
+        .map_err(|reason| Error::file("read", path, reason))
+}
+
+pub fn write_named(path: &Path, arrays: &[(&str, &Array)]) -> Result<(), Error> {
+    let bytes = arrc_files::write_named(&path.to_string_lossy(), arrays);
+    write_whole(
+        path,
+        bytes.map_err(|reason| Error::file("write", path, reason))?,
+    )
+}

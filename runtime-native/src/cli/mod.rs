@@ -9,6 +9,7 @@ mod explain;
 mod flags;
 mod fmt;
 mod gradcheck;
+pub mod hosted;
 mod inspect;
 mod pkg;
 mod profile;
@@ -92,6 +93,15 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
+    let mut words = std::env::args_os();
+    let called = words.next().unwrap_or_default();
+    let program = std::env::current_exe().map_or(called, Into::into);
+    run(&[program], &words.collect::<Vec<_>>()).into()
+}
+
+/// Runs a command, and gives its exit status. `launcher` is the program, with any arguments of its own, that runs
+/// another.
+pub fn run(launcher: &[OsString], arguments: &[OsString]) -> u8 {
     std::panic::set_hook(Box::new(|panic| {
         // That is how wgpu tells of a lost device, which the runtime catches and reports.
         if panic
@@ -107,14 +117,15 @@ pub fn main() -> ExitCode {
         }
     }));
     let mut grammar = watch::with_flag(Arguments::command());
-    let matches = grammar.try_get_matches_from_mut(std::env::args_os().map(shield_negative_number));
+    let words = ["arrc".into()].into_iter().chain(arguments.iter().cloned());
+    let matches = grammar.try_get_matches_from_mut(words.map(shield_negative_number));
     let matches = matches.unwrap_or_else(|error| error.exit());
     let command = Arguments::from_arg_matches(&matches)
         .unwrap_or_else(|error| error.exit())
         .command;
     let watch = watch::Watch::asked(&grammar, &matches);
     let outcome = std::panic::catch_unwind(|| match command {
-        _ if let Some(watch) = &watch => watch.run(),
+        _ if let Some(watch) = &watch => watch.run(&[launcher, arguments].concat()),
         Command::Check { files } => inspect::check(&files),
         Command::Run(run) => run.run(),
         Command::Build(build) => build.run(),
@@ -153,9 +164,9 @@ pub fn main() -> ExitCode {
     outcome.unwrap_or_else(bug).map_or_else(
         |error| {
             tell(&error);
-            ExitCode::from(error.status() as u8)
+            error.status() as u8
         },
-        |()| ExitCode::SUCCESS,
+        |()| 0,
     )
 }
 

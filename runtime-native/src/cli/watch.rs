@@ -8,6 +8,7 @@ use crate::stack::with_deep_stack;
 use crate::{Error, Source};
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::io::{IsTerminal, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
@@ -53,8 +54,8 @@ impl Watch {
         })
     }
 
-    /// Only a signal or an error ends it.
-    pub fn run(&self) -> Outcome {
+    /// Starts the program that is the first word, again and again. Only a signal or an error ends it.
+    pub fn run(&self, words: &[OsString]) -> Outcome {
         let failed = |error: std::io::Error| Error::usage(format!("Cannot watch: {error}."));
         let input = (self.reads_input && !std::io::stdin().is_terminal())
             .then(saved_input)
@@ -65,7 +66,7 @@ impl Watch {
             let named = self.stamps(&BTreeSet::new());
             let imports = with_deep_stack(|| imports(named.keys()))?;
             let before: Stamps = self.stamps(&imports).into_iter().chain(named).collect();
-            let mut child = Some(start(input.as_ref()).map_err(failed)?);
+            let mut child = Some(start(words, input.as_ref()).map_err(failed)?);
             while self.stamps(&imports) == before {
                 if let Some(running) = &mut child
                     && let Some(status) = running.try_wait().map_err(failed)?
@@ -152,16 +153,14 @@ fn saved_input() -> std::io::Result<std::fs::File> {
     std::io::copy(std::io::stdin().by_ref(), &mut file).map(|_| file)
 }
 
-fn start(input: Option<&std::fs::File>) -> std::io::Result<Child> {
+fn start(words: &[OsString], input: Option<&std::fs::File>) -> std::io::Result<Child> {
     let rewound = |mut file: &std::fs::File| {
         file.rewind()
             .and_then(|()| file.try_clone())
             .map(Stdio::from)
     };
-    let arguments = std::env::args_os()
-        .skip(1)
-        .filter(|argument| argument != "--watch");
-    std::process::Command::new(std::env::current_exe()?)
+    let arguments = words[1..].iter().filter(|word| *word != "--watch");
+    std::process::Command::new(&words[0])
         .args(arguments)
         .stdin(input.map_or(Ok(Stdio::inherit()), rewound)?)
         .spawn()
