@@ -6,7 +6,7 @@
 //! | `csv` | saved as `samples.csv` |
 //! | `sh` | run, where a line calls `arrc`, and must succeed |
 //! | `console` | run, and must print what follows each command |
-//! | `python` | run, with the packages that `cargo xtask test` installs for the interpreter in `ARRC_PYTHON` |
+//! | `python` | run, with the packages that `cargo xtask test` installs for the interpreter in `ARRC_PYTHON`. The Python package's own tests run the pages that import it |
 //! | `rust`, `ts` | a quotation from a test |
 
 use crate::command_line::{Folder, ROOT};
@@ -131,6 +131,7 @@ fn the_examples_work() {
                         commands += 1;
                     }
                 }
+                "python" if read(&page).contains("\nimport arrc\n") => {}
                 "python" => run_python(text),
                 "rust" | "ts" => text.lines().for_each(|line| {
                     assert!(quoted.contains(line), "{page}: no test has `{line}`")

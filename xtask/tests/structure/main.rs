@@ -30,6 +30,7 @@ const ORDER: &[&str] = &[
     "arrc-language-server",
     "arrc-packages",
     "arrc",
+    "arrc-python",
     "arrc-playground",
     "arrc-benchmarks",
     "arrc-fuzz",
