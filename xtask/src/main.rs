@@ -2,6 +2,7 @@
 
 #![allow(clippy::disallowed_methods)]
 
+mod python;
 mod shell;
 mod tools;
 mod web;
@@ -37,8 +38,12 @@ enum Task {
         #[arg(long, default_value_t = 8080)]
         port: u16,
     },
-    /// Time kernels beside WGSL written by hand, and the benchmark programs beside `futhark` if it is on the PATH
-    Bench,
+    /// Run the benchmarks
+    Bench {
+        /// Run only these
+        #[arg(value_enum)]
+        only: Option<Benchmarks>,
+    },
     /// Compile kernels with AMD's compiler, which needs no GPU, and report refusals, spills, sizes and times
     Vendors {
         /// Programs and folders, and `--assembly` to print that too
@@ -66,8 +71,18 @@ enum Part {
     Lint,
     /// Unit, snapshot, command-line and GPU tests
     Native,
+    /// The Python package's tests, with ruff and mypy
+    Python,
     /// The playground's lints and browser tests
     Web,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Benchmarks {
+    /// Kernels beside WGSL written by hand, and the programs beside `futhark` if it is on the PATH
+    Programs,
+    /// The Python package, beside JAX and NumPy
+    Python,
 }
 
 fn main() -> ExitCode {
@@ -81,7 +96,11 @@ fn main() -> ExitCode {
         Task::Playground { out, port } => web::playground(out, port),
         Task::Fuzz { arguments } => fuzz(&arguments),
         Task::Package => web::Web::prepare().and_then(|web| web.package()).map(drop),
-        Task::Bench => bench(),
+        Task::Bench { only } => match only {
+            Some(Benchmarks::Programs) => bench(),
+            Some(Benchmarks::Python) => python::bench(),
+            None => bench().and_then(|()| python::bench()),
+        },
         Task::Vendors { arguments } => tools::radeon().and_then(|radeon| {
             run(
                 cargo("run --release --package arrc-benchmarks --bin vendors --")
@@ -121,6 +140,10 @@ fn test(only: Option<Part>) -> Outcome {
             .envs(adapter.clone())
             .env("ARRC_PYTHON", tools::python()?)
             .env("INSTA_UPDATE", "no"))?;
+    }
+    if wanted(Part::Python) {
+        python::lint()?;
+        python::test(&adapter)?;
     }
     web.map_or(Ok(()), |web| web.test(&adapter))?;
     eprintln!("All checks passed.");

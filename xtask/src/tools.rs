@@ -50,9 +50,9 @@ fn apt(package: &str) -> Option<()> {
     apt(&format!("install --yes --no-install-recommends {package}"))
 }
 
-/// Builds the `arrc` binary, as `cargo test --workspace` would.
+/// Builds the `arrc` binary and the libraries, as `cargo test --workspace` would.
 pub fn arrc() -> Outcome<PathBuf> {
-    run(&mut cargo("build --workspace --tests --bins"))?;
+    run(&mut cargo("build --workspace --tests --bins --lib"))?;
     Ok(target()
         .join("debug/arrc")
         .with_extension(std::env::consts::EXE_EXTENSION))
@@ -183,20 +183,40 @@ pub fn chromium() -> Outcome<PathBuf> {
 
 /// A Python that has Futhark's own client for the server protocol.
 pub fn python() -> Outcome<PathBuf> {
-    let folder = cache("python");
+    python_with("python", None, "futhark-server numpy")
+}
+
+/// A Python with conda-forge's PyTorch for processors. On Linux, PyPI's brings 4 GB of CUDA with it.
+pub fn pytorch(version: &str) -> Option<PathBuf> {
+    let packages = format!("python=3.12 pytorch={version}=cpu*");
+    let proof = "lib/python3.12/site-packages/torch";
+    let install = || conda(&format!("pytorch-{version}"), &packages, proof);
+    let folder = cfg!(target_os = "linux").then(install).flatten()?;
+    Some(folder.join("bin/python"))
+}
+
+/// The interpreter of a virtual environment with these packages, which is made again if it had others. It has those
+/// of the interpreter `base` too.
+pub fn python_with(name: &str, base: Option<&Path>, packages: &str) -> Outcome<PathBuf> {
+    let folder = cache(name);
     let python = folder.join(if cfg!(windows) {
         "Scripts/python.exe"
     } else {
         "bin/python"
     });
-    if output(command(&python, "-c").arg("import futhark_server, numpy")).is_none() {
-        let create = || run(command("python3", "-m venv --clear").arg(&folder)).ok();
+    let receipt = folder.join("packages.txt");
+    if !python.exists() || !std::fs::read_to_string(&receipt).is_ok_and(|own| own == packages) {
+        let mut venv = match base {
+            Some(base) => command(base, "-m venv --clear --system-site-packages"),
+            None => command("python3", "-m venv --clear"),
+        };
+        venv.arg(&folder);
+        let mut create = || run(&mut venv).ok();
         let created = create().or_else(|| apt("python3-venv").and_then(|()| create()));
         created.ok_or("Python 3 is missing. Run: sudo apt-get install python3-venv")?;
-        run(&mut command(
-            &python,
-            "-m pip install --quiet futhark-server numpy",
-        ))?;
+        let install = format!("-m pip install --quiet --no-compile {packages}");
+        run(&mut command(&python, &install))?;
+        std::fs::write(receipt, packages)?;
     }
     Ok(python)
 }
