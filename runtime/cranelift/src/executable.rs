@@ -2,7 +2,7 @@
 
 use crate::emit::{Tables, Unit, emit, generated_signature};
 use crate::support::{Context, Generated, Server, Shared};
-use arrc_machine::{Cancellation, Module, Threads, Value};
+use arrc_machine::{Cancellation, Heap, Lent, Module, Threads, Value};
 use arrc_values::{Failure, FailureKind};
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
@@ -10,6 +10,13 @@ use cranelift_frontend::FunctionBuilderContext;
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module as _, default_libcall_names};
 use std::sync::{Arc, Mutex, PoisonError};
+
+/// What one call after another can use, so that a small one allocates nothing.
+#[derive(Default)]
+pub struct Workspace {
+    heap: Heap,
+    words: Vec<u64>,
+}
 
 pub struct Executable {
     module: Arc<Module>,
@@ -117,38 +124,57 @@ impl Executable {
         &self,
         entry: usize,
         arguments: &[Value],
-        (threads, cancellation): (&dyn Threads, &Cancellation),
+        control: (&dyn Threads, &Cancellation),
         server: &mut Server,
     ) -> Result<Vec<Value>, Failure> {
-        let (module, entry) = (&*self.module, &self.module.plan().entries[entry]);
+        let (mut workspace, mut results) = Default::default();
+        let arguments: Vec<Lent> = arguments.iter().map(Lent::from).collect();
+        self.call_in(
+            (&mut workspace, &mut results),
+            entry,
+            &arguments,
+            control,
+            server,
+        )?;
+        Ok(results)
+    }
+
+    /// As [`Self::call`], in memory that the caller reuses. It appends the results.
+    #[inline]
+    pub fn call_in(
+        &self,
+        (Workspace { heap, words }, results): (&mut Workspace, &mut Vec<Value>),
+        entry: usize,
+        arguments: &[Lent],
+        (threads, cancellation): (&dyn Threads, &Cancellation),
+        server: &mut Server,
+    ) -> Result<(), Failure> {
+        let module = &*self.module;
         let shared = Shared {
             module,
             code: &self.code,
             threads,
             cancellation,
         };
-        let mut context = Context::new(&shared, Some(server));
-        let mut words = module.arguments(&mut context.heap, entry, arguments)?;
-        words.resize(
-            words.len().max(
-                module.functions()[entry.function as usize]
-                    .body
-                    .results
-                    .len(),
-            ),
-            0,
-        );
-        cancellation.poll()?;
-        // SAFETY: the words are the function's arguments, with room for its results.
-        unsafe { context.enter(entry.function as usize, words.as_mut_ptr(), 0) };
-        if let Some(panic) = context.panic.take() {
-            std::panic::resume_unwind(panic);
-        }
-        // SAFETY: with no failure, the words are the function's results.
-        context
-            .failure
-            .take()
-            .map_or_else(|| Ok(unsafe { module.results(entry, &words) }), Err)
+        let outcome = module.pass(heap, entry, arguments, words).and_then(|()| {
+            let function = module.plan().entries[entry].function as usize;
+            let count = module.functions()[function].body.results.len();
+            words.resize(words.len().max(count), 0);
+            cancellation.poll()?;
+            let mut context = Context::new(&shared, heap, Some(server));
+            // SAFETY: the words are the function's arguments, with room for its results.
+            unsafe { context.enter(function, words.as_mut_ptr(), 0) };
+            if let Some(panic) = context.panic {
+                std::panic::resume_unwind(panic);
+            }
+            context.failure.map_or(Ok(()), Err)?;
+            // SAFETY: with no failure, the words are the function's results.
+            unsafe { module.receive(entry, words, results) };
+            Ok(())
+        });
+        // SAFETY: the next call writes its own words.
+        unsafe { heap.clear() };
+        outcome
     }
 }
 

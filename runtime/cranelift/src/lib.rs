@@ -12,5 +12,5 @@ mod executable;
 mod support;
 mod workers;
 
-pub use executable::Executable;
-pub use workers::Workers;
+pub use executable::{Executable, Workspace};
+pub use workers::{Workers, release_idle_threads};

@@ -39,7 +39,7 @@ pub struct Shared<'a> {
 #[repr(C)]
 pub struct Context<'a, 'b> {
     cancelled: &'a AtomicBool,
-    pub heap: Heap,
+    pub heap: &'a mut Heap,
     shared: &'a Shared<'a>,
     /// Only the calling thread has it, outside tasks.
     server: Option<&'a mut Server<'b>>,
@@ -64,10 +64,14 @@ pub enum Fault {
 }
 
 impl<'a, 'b> Context<'a, 'b> {
-    pub fn new(shared: &'a Shared<'a>, server: Option<&'a mut Server<'b>>) -> Self {
-        let (cancelled, heap) = (shared.cancellation.flag(), Heap::default());
+    #[inline]
+    pub fn new(
+        shared: &'a Shared<'a>,
+        heap: &'a mut Heap,
+        server: Option<&'a mut Server<'b>>,
+    ) -> Self {
         Self {
-            cancelled,
+            cancelled: shared.cancellation.flag(),
             heap,
             shared,
             server,
@@ -140,7 +144,7 @@ pub unsafe extern "C" fn routine(
         let all = std::slice::from_raw_parts_mut(words, count as usize + call.results.len());
         let (arguments, results) = all.split_at_mut(count as usize);
         match call.perform(
-            &mut context.heap,
+            context.heap,
             (shared.threads, shared.cancellation),
             arguments,
             results,
@@ -148,7 +152,7 @@ pub unsafe extern "C" fn routine(
             Ok(None) => return 0,
             Ok(Some(request)) => context
                 .serve(*request)
-                .and_then(|reply| call.accept(&mut context.heap, reply, results)),
+                .and_then(|reply| call.accept(context.heap, reply, results)),
             Err(failure) => Err(failure),
         }
     };
@@ -173,7 +177,7 @@ pub unsafe extern "C" fn call(
     unsafe {
         let results = || std::slice::from_raw_parts_mut(words, site.results);
         let known = cancellation.poll().and_then(|()| {
-            Ok(is_constant && module.recall(&mut context.heap, site.function, results())?)
+            Ok(is_constant && module.recall(context.heap, site.function, results())?)
         });
         if !matches!(known, Ok(false)) {
             return context.status(known.map(drop));
@@ -234,9 +238,10 @@ pub unsafe extern "C" fn parallel(
     );
     let (caller, calls) = (std::thread::current().id(), context.calls);
     shared.threads.share(stretches.len() - 1, &|| {
+        let mut heap = Heap::default();
         let mut own = Context {
             calls,
-            ..Context::new(shared, None)
+            ..Context::new(shared, &mut heap, None)
         };
         let home = if std::thread::current().id() == caller {
             0

@@ -5,21 +5,44 @@
 #![allow(clippy::disallowed_methods)]
 
 use arrc_machine::Threads;
-use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use rayon_core::{ThreadBuilder, ThreadPool, ThreadPoolBuilder};
 use std::collections::{BTreeMap, VecDeque};
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 /// The programs that want the same number of threads share them, within one process: a fork leaves its threads behind.
-static POOLS: Mutex<BTreeMap<(u32, usize), Arc<Pool>>> = Mutex::new(BTreeMap::new());
+static POOLS: Mutex<BTreeMap<(u32, usize), Arc<Crew>>> = Mutex::new(BTreeMap::new());
 
 #[derive(Clone)]
 pub struct Workers {
     count: usize,
     process: u32,
+    crew: Arc<Crew>,
+}
+
+#[derive(Default)]
+struct Crew {
+    /// Started at their first use. If the system gives no threads, the caller does everything.
+    threads: OnceLock<Option<(ThreadPool, Vec<JoinHandle<()>>)>>,
     pool: Arc<Pool>,
+}
+
+/// Ends the threads that no program is using, and waits for them. A library that may be unloaded has to.
+pub fn release_idle_threads() {
+    let process = std::process::id();
+    let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
+    let idle = pools.extract_if(.., |key, crew| {
+        key.0 == process && Arc::strong_count(crew) == 1
+    });
+    for (threads, handles) in
+        idle.filter_map(|(_, crew)| Arc::into_inner(crew)?.threads.into_inner()?)
+    {
+        drop(threads);
+        handles.into_iter().for_each(|handle| _ = handle.join());
+    }
 }
 
 /// A helper that has finished a job spins this many times, about a tenth of a millisecond, in wait for the
@@ -28,8 +51,6 @@ const PATIENCE: usize = 1 << 12;
 
 #[derive(Default)]
 struct Pool {
-    /// Started at their first use. If the system gives no threads, the caller does everything.
-    threads: OnceLock<Option<ThreadPool>>,
     /// One for each helper that a job wants, and their number.
     tickets: Mutex<VecDeque<Arc<Gate>>>,
     wanted: AtomicUsize,
@@ -72,7 +93,7 @@ impl Workers {
         Self {
             count,
             process,
-            pool: POOLS
+            crew: POOLS
                 .lock()
                 .unwrap_or_else(PoisonError::into_inner)
                 .entry((process, count))
@@ -82,20 +103,17 @@ impl Workers {
     }
 
     fn threads(&self) -> Option<&ThreadPool> {
-        let builder = || {
-            ThreadPoolBuilder::new()
-                .num_threads(self.count - 1)
-                .stack_size(1 << 23)
+        let start = || {
+            let mut handles = Vec::new();
+            let spawn = |thread: ThreadBuilder| {
+                let builder = std::thread::Builder::new().name(format!("arrc-{}", thread.index()));
+                handles.push(builder.stack_size(1 << 23).spawn(|| thread.run())?);
+                Ok(())
+            };
+            let builder = ThreadPoolBuilder::new().num_threads(self.count - 1);
+            Some((builder.spawn_handler(spawn).build().ok()?, handles))
         };
-        self.pool
-            .threads
-            .get_or_init(|| {
-                builder()
-                    .thread_name(|number| format!("arrc-{number}"))
-                    .build()
-                    .ok()
-            })
-            .as_ref()
+        Some(&self.crew.threads.get_or_init(start).as_ref()?.0)
     }
 }
 
@@ -165,8 +183,8 @@ impl Threads for Workers {
             state: AtomicUsize::new(0),
         });
         let _closer = Closer(&gate);
-        for _ in 0..self.pool.offer(&gate, helpers) {
-            let pool = self.pool.clone();
+        for _ in 0..self.crew.pool.offer(&gate, helpers) {
+            let pool = self.crew.pool.clone();
             threads.spawn(move || {
                 std::iter::from_fn(|| pool.next_ticket()).for_each(|gate| gate.help())
             });

@@ -70,6 +70,15 @@ impl Code {
         Ok(Self { module, form })
     }
 
+    #[cfg(all(feature = "machine-code", not(target_family = "wasm")))]
+    #[inline]
+    pub fn native(&self) -> Option<(&arrc_cranelift::Executable, &arrc_cranelift::Workers)> {
+        match &self.form {
+            Form::Native(executable, workers) => Some((executable, workers)),
+            Form::Interpreter(_) => None,
+        }
+    }
+
     /// How many threads its machine code has, if it is machine code.
     pub fn threads(&self) -> Option<usize> {
         match &self.form {

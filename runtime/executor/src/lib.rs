@@ -32,7 +32,9 @@ mod timing;
 pub mod typed;
 mod value;
 
-pub use arrc_machine::Cancellation;
+#[cfg(all(feature = "machine-code", not(target_family = "wasm")))]
+pub use arrc_cranelift::release_idle_threads;
+pub use arrc_machine::{Cancellation, Lent};
 pub use arrc_plan::{Hardware, Plan, Schedule};
 pub use arrc_values as values;
 pub use code::Processor;

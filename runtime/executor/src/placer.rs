@@ -7,6 +7,7 @@ use crate::profile::NestProfile;
 use crate::services::Services;
 use crate::support::{Fallible, malformed};
 use arrc_machine::{Cancellation, Reply, Request, State, Value};
+use arrc_plan::loops::{Expression, Routine};
 use arrc_plan::{Costs, Placement, Plan};
 use std::sync::Arc;
 
@@ -22,6 +23,8 @@ pub struct Placer {
     /// How many threads the processor's versions have, if they are machine code.
     threads: Option<usize>,
     finder: Option<Finder>,
+    /// For each function, whether it has a nest or may call one that has.
+    reaches_nest: Vec<bool>,
     /// The device's versions.
     pub nests: Option<Code>,
     /// The microseconds that a device would have saved so far, had it been open.
@@ -31,6 +34,24 @@ pub struct Placer {
     pub is_barred: bool,
     pub clock: Option<fn() -> f64>,
     pub profile: Vec<NestProfile>,
+}
+
+fn reaching_nests(plan: &Plan) -> Vec<bool> {
+    let mut found = vec![false; plan.functions.len()];
+    loop {
+        let leads_there = |expression: &Expression| match expression {
+            Expression::Call { function, .. } => found[*function as usize],
+            Expression::Routine { routine, .. } => matches!(routine, Routine::Offload(_)),
+            _ => false,
+        };
+        let functions = plan.functions.iter();
+        let next: Vec<bool> = functions
+            .map(|function| function.body.any(&leads_there))
+            .collect();
+        if std::mem::replace(&mut found, next) == found {
+            return found;
+        }
+    }
 }
 
 impl Placer {
@@ -50,6 +71,7 @@ impl Placer {
             processor,
             threads: code.threads(),
             finder,
+            reaches_nest: reaching_nests(code.module.plan()),
             nests: None,
             forgone: 0.0,
             has_offloaded: false,
@@ -57,6 +79,11 @@ impl Placer {
             clock: None,
             profile: placement.nests.iter().map(blank).collect(),
         }
+    }
+
+    /// Whether a call of this function may use a device.
+    pub fn may_offload(&self, function: u32) -> bool {
+        (self.finder.is_some() || self.nests.is_some()) && self.reaches_nest[function as usize]
     }
 
     /// Loads the device's versions.

@@ -1,5 +1,10 @@
 //! A plan that is ready to call.
 
+#[cfg(all(feature = "machine-code", not(target_family = "wasm")))]
+mod direct;
+#[cfg(all(feature = "machine-code", not(target_family = "wasm")))]
+mod elements;
+
 use crate::code::{Code, Processor};
 use crate::device::Device;
 use crate::gpu::Gpu;
@@ -22,6 +27,9 @@ pub struct Program {
     placer: Option<Placer>,
     cancellation: Cancellation,
     setback: Option<Failure>,
+    /// What [`Self::call_lending`] reuses.
+    #[cfg(all(feature = "machine-code", not(target_family = "wasm")))]
+    reused: (arrc_cranelift::Workspace, Vec<machine::Value>),
 }
 
 impl Program {
@@ -93,6 +101,8 @@ impl Program {
             placer,
             cancellation: Cancellation::default(),
             setback: None,
+            #[cfg(all(feature = "machine-code", not(target_family = "wasm")))]
+            reused: Default::default(),
         }
     }
 
@@ -270,30 +280,47 @@ impl Program {
         Ok(results)
     }
 
-    /// What a device that was chosen turns out not to manage, the processor does over again.
     async fn invoke(
         &mut self,
         entry: usize,
         arguments: Vec<machine::Value>,
     ) -> Fallible<Vec<machine::Value>> {
-        let spare = self.placer.is_some().then(|| arguments.clone());
+        let spare = self.may_offload(entry).then(|| arguments.clone());
         self.services.traces = [0; 2];
         let outcome = self.attempt(entry, arguments, false).await;
-        let is_the_devices =
-            |failure: &Failure| matches!(failure.kind, FailureKind::Limit | FailureKind::Device);
-        match spare.filter(|_| {
-            self.placer
-                .as_ref()
-                .is_some_and(|placer| placer.has_offloaded)
-        }) {
-            Some(arguments) if outcome.as_ref().is_err_and(is_the_devices) => {
+        self.recover(entry, || spare.unwrap_or_default(), outcome)
+            .await
+    }
+
+    /// Whether the call may have to start again, so that its arguments must stay whole.
+    fn may_offload(&self, entry: usize) -> bool {
+        let function = self.plan().entries[entry].function;
+        self.placer
+            .as_ref()
+            .is_some_and(|placer| placer.may_offload(function))
+    }
+
+    /// What a device that was chosen turns out not to manage, the processor does over again.
+    async fn recover(
+        &mut self,
+        entry: usize,
+        arguments: impl FnOnce() -> Vec<machine::Value>,
+        outcome: Fallible<Vec<machine::Value>>,
+    ) -> Fallible<Vec<machine::Value>> {
+        let has_offloaded = self
+            .placer
+            .as_ref()
+            .is_some_and(|placer| placer.has_offloaded);
+        match outcome {
+            Err(failure)
+                if has_offloaded
+                    && matches!(failure.kind, FailureKind::Limit | FailureKind::Device) =>
+            {
                 self.services.traces = [0, self.services.traces[0]];
-                self.setback = outcome
-                    .err()
-                    .filter(|failure| failure.kind == FailureKind::Device);
-                self.attempt(entry, arguments, true).await
+                self.setback = Some(failure).filter(|failure| failure.kind == FailureKind::Device);
+                self.attempt(entry, arguments(), true).await
             }
-            _ => outcome,
+            outcome => outcome,
         }
     }
 
@@ -307,6 +334,11 @@ impl Program {
             .iter_mut()
             .for_each(|placer| (placer.has_offloaded, placer.is_barred) = (false, bars_device));
         let outcome = self.enter(entry, arguments).await;
+        self.settle(outcome).await
+    }
+
+    /// Waits for the device, and clears up after a failure.
+    async fn settle<T>(&mut self, outcome: Fallible<T>) -> Fallible<T> {
         // A kernel's failure comes first: whatever went wrong on the host may follow from it.
         self.services
             .synchronise()

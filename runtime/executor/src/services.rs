@@ -22,7 +22,8 @@ pub struct Services {
 }
 
 /// Whether nothing else can reach the view's memory.
-fn is_alone(view: &View) -> bool {
+#[inline]
+pub fn is_alone(view: &View) -> bool {
     Arc::strong_count(&view.buffer) == 1 && !view.buffer.is_borrowed()
 }
 

@@ -13,6 +13,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// A released buffer of up to `1 << SMALL` bytes stays in its slot, for the next of its size.
 const SMALL: u32 = 15;
+/// A heap with more slots than this is not worth going through after each call.
+const MOST_KEPT_SLOTS: usize = 16;
 
 /// Generated code reads the public fields.
 #[repr(C)]
@@ -146,6 +148,31 @@ impl Heap {
                 (*slot).data = (*slot).buffer().host()?;
             }
             Ok((*slot).data)
+        }
+    }
+
+    /// Gives up every reference, so that another call can use the heap. A few small buffers stay for it.
+    ///
+    /// # Safety
+    /// No word of this heap is used again.
+    #[inline]
+    pub unsafe fn clear(&mut self) {
+        if self.slots.len() > MOST_KEPT_SLOTS {
+            let defers = self.defers;
+            *self = Self::default();
+            self.defers = defers;
+        }
+        if self.spare.iter().map(Vec::len).sum::<usize>() == self.slots.len() {
+            return;
+        }
+        self.spare.iter_mut().for_each(Vec::clear);
+        for position in 0..self.slots.len() {
+            let slot = self.slots[position].as_ptr();
+            // SAFETY: the caller's promise. A slot that has no buffer is of class 0.
+            unsafe {
+                (*slot).count = AtomicUsize::new(1);
+                self.release(slot.expose_provenance() as u64);
+            }
         }
     }
 

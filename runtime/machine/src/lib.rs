@@ -9,6 +9,7 @@
 
 mod buffer;
 mod control;
+mod convention;
 mod copy;
 mod counting;
 mod heap;
@@ -22,6 +23,7 @@ mod view;
 
 pub use buffer::{Buffer, Residency, State};
 pub use control::{Alone, Cancellation, Threads, out_of_bounds, too_deep};
+pub use convention::Lent;
 pub use copy::transfer;
 pub use heap::{Heap, Slot};
 pub use interpret::{Interpreter, Pause, Run};

@@ -2,13 +2,13 @@
 
 use crate::buffer::Buffer;
 use crate::control::{Fallible, lock};
+use crate::convention::{Convention, Lent, misfit};
 use crate::counting::count_references;
 use crate::heap::{Heap, Slot};
-use crate::routines::view;
 use crate::view::Value;
 use arrc_plan::loops::Function;
 use arrc_plan::{Entry, Plan, verify};
-use arrc_values::{Failure, FailureKind, Scalar};
+use arrc_values::{Failure, FailureKind};
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex};
 
@@ -21,6 +21,8 @@ enum Kept {
 pub struct Module {
     plan: Arc<Plan>,
     functions: Vec<Function>,
+    /// One for each entry point.
+    conventions: Vec<Convention>,
     constants: Mutex<FxHashMap<u32, Vec<Kept>>>,
 }
 
@@ -38,7 +40,11 @@ impl Module {
             .cloned()
             .map(count_references)
             .collect();
+        let entries = plan.entries.iter();
         Ok(Self {
+            conventions: entries
+                .map(|entry| Convention::of(&entry.signature))
+                .collect(),
             plan,
             functions,
             constants: Mutex::default(),
@@ -61,68 +67,54 @@ impl Module {
         entry: &Entry,
         values: &[Value],
     ) -> Fallible<Vec<u64>> {
-        let (mut words, mut leaves) = (Vec::new(), Vec::new());
-        for value in values {
-            match value {
-                Value::Scalar(scalar) => {
-                    words.push(scalar.bits());
-                    leaves.push((scalar.ty(), Vec::new(), Some(scalar.bits() as i64)));
-                }
-                Value::Array(array) if !array.axes.is_empty() => {
-                    words.extend(array.axes.iter().map(|axis| axis.extent as u64));
-                    words.extend([
-                        heap.adopt(array.buffer.clone(), array.element)?,
-                        array.offset as u64,
-                    ]);
-                    words.extend(
-                        array
-                            .clone()
-                            .with_shape(&array.shape())
-                            .axes
-                            .iter()
-                            .map(|axis| axis.stride as u64),
-                    );
-                    leaves.push((
-                        array.element,
-                        array.axes.iter().map(|axis| axis.extent as usize).collect(),
-                        None,
-                    ));
-                }
-                Value::Array(_) => {
-                    return Err(Failure::new(
-                        FailureKind::Usage,
-                        "An array needs a dimension.",
-                    ));
-                }
-            }
-        }
-        // With the verifier, this is what makes the words those that the function takes.
-        entry.signature.check_shapes(&leaves)?;
+        let (mut words, lent) = (Vec::new(), values.iter().map(Lent::from));
+        self.pass(
+            heap,
+            self.position(entry),
+            &lent.collect::<Vec<_>>(),
+            &mut words,
+        )?;
         Ok(words)
     }
 
     /// # Safety
     /// The words are what the entry point's function gave, and their heap still exists.
-    pub unsafe fn results(&self, entry: &Entry, mut words: &[u64]) -> Vec<Value> {
-        let value = |leaf: arrc_values::Leaf| {
-            let rank = leaf.sizes.len();
-            let (own, rest) = words.split_at(if rank == 0 { 1 } else { 2 + 2 * rank });
-            words = rest;
-            if rank == 0 {
-                return Value::Scalar(Scalar::from_bits(leaf.element, own[0]));
-            }
-            let axes = (0..rank).flat_map(|dimension| [own[dimension], own[rank + 2 + dimension]]);
-            let array: Vec<u64> = own[rank..rank + 2].iter().copied().chain(axes).collect();
-            // SAFETY: the caller's promise, and the verifier's that the results fit the signature.
-            Value::Array(unsafe { view(&array, leaf.element, rank) })
-        };
-        entry
-            .signature
-            .result
-            .leaves()
-            .into_iter()
-            .map(value)
-            .collect()
+    pub unsafe fn results(&self, entry: &Entry, words: &[u64]) -> Vec<Value> {
+        let mut results = Vec::new();
+        // SAFETY: the caller's promise.
+        unsafe { self.receive(self.position(entry), words, &mut results) };
+        results
+    }
+
+    fn position(&self, entry: &Entry) -> usize {
+        let position = self.plan.entries.element_offset(entry);
+        position.expect("the entry point is one of this plan's")
+    }
+
+    /// As [`Self::arguments`], for the entry point at this position, into words that the caller reuses.
+    #[inline]
+    pub fn pass(
+        &self,
+        heap: &mut Heap,
+        entry: usize,
+        arguments: &[Lent],
+        words: &mut Vec<u64>,
+    ) -> Fallible {
+        // With the verifier, this is what makes the words those that the function takes.
+        match self.conventions[entry].pass(heap, arguments, words)? {
+            true => Ok(()),
+            false => Err(misfit(&self.plan.entries[entry].signature, arguments)),
+        }
+    }
+
+    /// As [`Self::results`], for the entry point at this position.
+    ///
+    /// # Safety
+    /// As for [`Self::results`].
+    #[inline]
+    pub unsafe fn receive(&self, entry: usize, words: &[u64], results: &mut Vec<Value>) {
+        // SAFETY: the caller's promise.
+        unsafe { self.conventions[entry].receive(words, results) }
     }
 
     /// Fills in the results of a constant, if it has run.
