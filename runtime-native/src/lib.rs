@@ -26,6 +26,7 @@ mod files;
 mod program;
 mod source;
 mod stack;
+mod tuning;
 
 pub use arrc_runtime as runtime;
 pub use arrc_values as values;

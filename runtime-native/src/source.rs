@@ -194,7 +194,7 @@ pub(crate) fn parse_setting(setting: &str) -> Result<(String, i64), String> {
     parsed.ok_or_else(|| "expected NAME=N, where N is a whole number".to_owned())
 }
 
-fn read_tuning(path: &Path) -> Result<BTreeMap<String, i64>, Error> {
+pub(crate) fn read_tuning(path: &Path) -> Result<BTreeMap<String, i64>, Error> {
     let bytes = match read_bounded(path) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(BTreeMap::new()),
         bytes => bytes.map_err(|reason| Error::file("read", path, reason))?,

@@ -2,6 +2,7 @@
 
 #![allow(clippy::disallowed_methods)]
 
+mod c;
 mod python;
 mod shell;
 mod tools;
@@ -83,6 +84,8 @@ enum Benchmarks {
     Programs,
     /// The Python package, beside JAX and NumPy
     Python,
+    /// Calls from C on a few numbers, beside Futhark's
+    C,
 }
 
 fn main() -> ExitCode {
@@ -99,7 +102,8 @@ fn main() -> ExitCode {
         Task::Bench { only } => match only {
             Some(Benchmarks::Programs) => bench(),
             Some(Benchmarks::Python) => python::bench(),
-            None => bench().and_then(|()| python::bench()),
+            Some(Benchmarks::C) => c::bench(),
+            None => (bench().and_then(|()| python::bench())).and_then(|()| c::bench()),
         },
         Task::Vendors { arguments } => tools::radeon().and_then(|radeon| {
             run(

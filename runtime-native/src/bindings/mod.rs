@@ -1,11 +1,13 @@
 //! Compiles ahead of time, to files that need the runtime but not the compiler.
 
+pub(crate) mod c;
 mod rust;
 mod web;
 
 use crate::{Error, Options, Source, files::write_whole};
 use arrc_api::{Compiler, Route};
 use arrc_runtime::{Hardware, Plan};
+use arrc_values::Declaration;
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -19,16 +21,25 @@ pub enum Target {
     Rust,
     /// An ES module with TypeScript types
     Web,
+    /// A header, a C file and a manifest, as `futhark c --library` writes
+    C,
 }
 
 impl Target {
-    /// A Rust application can generate machine code, so its plan has a choice of sides.
+    /// A native application can generate machine code, so its plan has a choice of sides.
     pub(crate) fn route(self) -> Route {
-        if self == Self::Rust {
+        if matches!(self, Self::Rust | Self::C) {
             Route::Placed
         } else {
             Route::Device
         }
+    }
+
+    /// A C program sets its tuning parameters when it starts.
+    pub(crate) fn options(self, mut options: Options) -> Options {
+        let open = (self == Self::C).then(|| (Declaration::OPEN_TUNING.into(), 1));
+        options.parameters.extend(open);
+        options
     }
 }
 
@@ -49,11 +60,23 @@ pub fn build(
     options: &Options,
 ) -> Result<String, Error> {
     let build = |compiler: Compiler, file: &_| arrc_api::build(compiler, file, target.route());
-    let compiled = Source::read(&file)?.compile(Hardware::PORTABLE, options, &mut (), build)?;
-    write(file.as_ref(), &compiled.output, target, folder.as_ref()).map(|()| compiled.warnings)
+    let options = target.options(options.clone());
+    let compiled = Source::read(&file)?.compile(Hardware::PORTABLE, &options, &mut (), build)?;
+    write(
+        file.as_ref(),
+        &compiled.output,
+        (target, c::Tuples::Whole),
+        folder.as_ref(),
+    )
+    .map(|()| compiled.warnings)
 }
 
-pub(crate) fn write(file: &Path, plan: &Plan, target: Target, folder: &Path) -> Result<(), Error> {
+pub(crate) fn write(
+    file: &Path,
+    plan: &Plan,
+    (target, tuples): (Target, c::Tuples),
+    folder: &Path,
+) -> Result<(), Error> {
     let stem = file.file_stem().unwrap_or_default().to_string_lossy();
     let files: Vec<(String, String)> = match target {
         Target::Wgsl => {
@@ -74,6 +97,9 @@ pub(crate) fn write(file: &Path, plan: &Plan, target: Target, folder: &Path) -> 
                 (format!("{stem}.plan.json"), plan.to_json()),
             ]
         }
+        Target::C => c::files(plan, tuples)
+            .map(|(extension, text)| (format!("{stem}.{extension}"), text))
+            .into(),
         Target::Web => {
             vec![
                 (format!("{stem}.js"), web::module(plan)),

@@ -2,6 +2,7 @@
 
 #![allow(clippy::disallowed_methods)]
 
+mod c;
 mod command_line;
 mod costs;
 mod data_files;
@@ -14,6 +15,7 @@ mod manual;
 mod placement;
 mod processor;
 mod scalars;
+mod server;
 mod tools;
 mod translation;
 mod version1;

@@ -4,8 +4,9 @@
 //! | --- | --- |
 //! | `futhark` | checked, and saved under the name in its first comment |
 //! | `csv` | saved as `samples.csv` |
+//! | `c` | saved under the name in its first comment |
 //! | `sh` | run, where a line calls `arrc`, and must succeed |
-//! | `console` | run, and must print what follows each command |
+//! | `console` | run, and must print exactly what follows each command |
 //! | `python` | run, with the packages that `cargo xtask test` installs for the interpreter in `ARRC_PYTHON`. The Python package's own tests run the pages that import it |
 //! | `rust`, `ts` | a quotation from a test |
 
@@ -37,37 +38,20 @@ fn pages() -> Vec<String> {
         .collect()
 }
 
-/// The arguments of a shell line that calls `arrc`, in the form that [`Folder::arrc`] takes.
-fn arguments(line: &str) -> Option<String> {
+/// Runs a line in a shell that finds the `arrc` under `prefix`. Gives whether it succeeded, and what a terminal shows.
+fn shell(line: &str, folder: &Path, prefix: &Path) -> (bool, String) {
     let line = line
-        .strip_prefix("arrc ")
-        .or(line.strip_prefix("cargo run --release -- "))?;
-    let parts = line.split(" #").next()?.trim().split('\'').enumerate();
-    let unquoted: String = parts
-        .map(|(position, part)| {
-            if position % 2 == 1 {
-                part.replace(' ', "")
-            } else {
-                part.into()
-            }
-        })
-        .collect();
-    Some(unquoted.replace("examples/", "~/examples/"))
-}
-
-/// Whether two texts have the same words, and numbers that differ only by rounding.
-fn agree(expected: &str, actual: &str) -> bool {
-    let word = Regex::new(r"-?\d+\.\d+(e-?\d+)?|\w+|\S").unwrap();
-    let [expected, actual] = [expected, actual].map(|text| {
-        word.find_iter(text)
-            .map(|found| found.as_str())
-            .collect::<Vec<_>>()
-    });
-    let close = |(a, b): (&&str, &&str)| match (a.parse::<f64>(), b.parse::<f64>()) {
-        (Ok(a), Ok(b)) => (a - b).abs() <= 1e-4 * a.abs().max(1.0),
-        _ => a == b,
-    };
-    expected.len() == actual.len() && expected.iter().zip(&actual).all(close)
+        .replace("cargo run --release -- ", "arrc ")
+        .replace("examples/", "\"$ROOT\"/examples/");
+    let done = Command::new("sh")
+        .args(["-c", &format!("PATH=$PREFIX/bin:$PATH; exec 2>&1; {line}")])
+        .envs([("ROOT", Path::new(ROOT)), ("PREFIX", prefix)])
+        .env("ARRC_STRICT", "1")
+        .current_dir(folder)
+        .output()
+        .unwrap();
+    let shown = String::from_utf8_lossy(&done.stdout).into();
+    (done.status.success(), shown)
 }
 
 fn run_python(script: &str) {
@@ -92,7 +76,8 @@ fn the_examples_work() {
         Regex::new(r"(?ms)^```(\w+)\n(.*?)^```").unwrap(),
         QUOTED.map(read).concat(),
     );
-    let mut commands = 0;
+    let (mut commands, prefix) = (0, tempfile::tempdir().unwrap());
+    crate::c::install(prefix.path());
     for page in pages() {
         let folder = Folder::with(&[]);
         let save = |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
@@ -112,22 +97,22 @@ fn the_examples_work() {
                     folder.arrc(&format!("check {name}")).gives("");
                 }
                 "csv" => save("samples.csv", text),
-                "sh" => text
-                    .lines()
-                    .filter_map(arguments)
-                    .for_each(|line| folder.arrc(&line).ends(0, "")),
+                "c" => save(text.lines().next().unwrap().trim_matches(['/', ' ']), text),
+                "sh" => {
+                    let starts = ["arrc ", "cargo run --release -- "];
+                    let calls_arrc = |line: &&str| starts.iter().any(|own| line.starts_with(own));
+                    for line in text.lines().filter(calls_arrc) {
+                        let (succeeded, shown) = shell(line, folder.path(), prefix.path());
+                        assert!(succeeded, "{page}: `{line}` prints\n{shown}");
+                    }
+                }
                 "console" => {
                     for (line, expected) in text
                         .split("$ ")
                         .filter_map(|session| session.split_once('\n'))
                     {
-                        let ran = folder.arrc(&arguments(line).unwrap());
-                        let shown = if ran.status == 0 {
-                            ran.output
-                        } else {
-                            ran.output + &ran.said
-                        };
-                        assert!(agree(expected, &shown), "{page}: `{line}` prints\n{shown}");
+                        let (_, shown) = shell(line, folder.path(), prefix.path());
+                        assert_eq!(expected.trim_end(), shown.trim_end(), "{page}: `{line}`");
                         commands += 1;
                     }
                 }

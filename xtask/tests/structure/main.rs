@@ -16,8 +16,11 @@ const ORDER: &[&str] = &[
     "arrc-plan",
     "arrc-machine",
     "arrc-cranelift",
-    // Nothing up to here knows the compiler, so a built program ships without one.
     "arrc-runtime",
+    "arrc-adapters",
+    "arrc-interface",
+    // Nothing up to here knows the compiler, so a built program ships without one.
+    "arrc-c",
     "arrc-analyses",
     "arrc-syntax",
     "arrc-ir",

@@ -34,8 +34,11 @@ impl<'p> Specialiser<'p> {
         })?;
 
         let sizes = scheme.parameters.iter().map(|parameter| parameter.id());
-        let named: Vec<Id> = sizes
+        let mut printer = Printer::new(symbols);
+        let named: Vec<(Id, String)> = sizes
             .chain(arrows.iter().filter_map(|arrow| arrow.name))
+            .filter(|id| !symbols[*id].name.is_empty() || self.sizes_a_blank(*id, &arrows))
+            .map(|id| (id, printer.name(id)))
             .collect();
         let parameter = |arrow: &&Arrow| values::Parameter {
             name: arrow
@@ -147,8 +150,36 @@ impl<'p> Specialiser<'p> {
         }
     }
 
+    /// Whether a size stands in a sum's payload and somewhere else too. Whoever fills in an absent payload has to know
+    /// that, even if the size is anonymous.
+    fn sizes_a_blank(&self, size: Id, arrows: &[&Arrow]) -> bool {
+        /// For each named size, whether it is in a sum.
+        fn places(ty: &ValueType, in_sum: bool) -> Vec<bool> {
+            match ty.representation() {
+                ValueType::Array(values::Size::Named(_), row) => {
+                    [vec![in_sum], places(row, in_sum)].concat()
+                }
+                ValueType::Array(_, row) => places(row, in_sum),
+                ValueType::Record(fields) => fields
+                    .iter()
+                    .flat_map(|own| places(&own.1, in_sum))
+                    .collect(),
+                ValueType::Sum(variants) => {
+                    let payloads = variants.iter().flat_map(|own| &own.1);
+                    payloads.flat_map(|ty| places(ty, true)).collect()
+                }
+                _ => Vec::new(),
+            }
+        }
+        let types = arrows
+            .iter()
+            .map(|arrow| self.value_type(&arrow.parameter, &[(size, String::new())]));
+        let places = places(&ValueType::tuple(types), false);
+        places.len() > 1 && places.contains(&true)
+    }
+
     /// The type as the outside sees it. Only the `named` sizes mean anything there.
-    fn value_type(&self, ty: &Type, named: &[Id]) -> ValueType {
+    fn value_type(&self, ty: &Type, named: &[(Id, String)]) -> ValueType {
         let symbols = &self.program.symbols;
         let fields = |ty: &Type| {
             ty.fields()
@@ -163,8 +194,10 @@ impl<'p> Specialiser<'p> {
                     Size::Constant(extent) if *extent >= 0 => {
                         values::Size::Constant(*extent as u64)
                     }
-                    Size::Name(id) if named.contains(id) && !symbols[*id].name.is_empty() => {
-                        values::Size::Named(symbols[*id].name.to_string())
+                    Size::Name(id)
+                        if let Some((_, name)) = named.iter().find(|own| own.0 == *id) =>
+                    {
+                        values::Size::Named(name.clone())
                     }
                     _ => values::Size::Any,
                 };

@@ -1,307 +1,102 @@
-//! `arrc server`: Futhark's server protocol. Variables stay on the device between calls.
+//! `arrc server`: Futhark's server protocol, and the options of its server executables.
 
+mod commands;
 mod parts;
-mod types;
+mod state;
 
-use super::flags::{Flags, now};
-use super::terminal::{Outcome, emit, tell};
-use crate::{Error, Program, Source, files};
-use arrc_runtime::Value;
-use arrc_values::format::{flatten_arguments, read_arguments, write_binary};
-use arrc_values::{Array, Signature, Tree, ValueType};
-use std::collections::BTreeMap;
+use super::flags::Flags;
+use super::terminal::{Outcome, emit};
+use crate::source::read_tuning;
+use crate::{Error, Source};
+use clap::builder::FalseyValueParser;
+use state::{Recipe, State};
 use std::io::BufRead;
-use std::path::{Path, PathBuf};
-use types::collect_types;
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
+// `futhark bench` repeats options that it was asked to pass on.
+#[command(args_override_self = true)]
 pub struct Server {
     file: PathBuf,
+    /// Start each call's reply with a line that says what it took
+    #[arg(short = 'L', long)]
+    log: bool,
+    /// Log, and keep a profile
+    #[arg(short = 'D', long, env = "FUTHARK_COMPILER_DEBUGGING", value_parser = FalseyValueParser::new())]
+    debugging: bool,
+    /// Keep a profile for the command `report`
+    #[arg(short = 'P', long)]
+    profile: bool,
+    /// Read a `NAME=N` from each line of this file, as `--param` gives one
+    #[arg(long, value_name = "FILE")]
+    tuning: Option<PathBuf>,
+    /// List the tuning parameters with their classes, and stop
+    #[arg(long)]
+    print_params: bool,
+    /// As `--threads`, where less than 1 means the default
+    #[arg(long, value_name = "N", value_parser = |text: &str| text.trim().parse::<i64>())]
+    num_threads: Option<i64>,
+    /// Accepted, and not used: nothing takes long enough to cache
+    #[arg(long, value_name = "FILE")]
+    cache_file: Option<PathBuf>,
     #[command(flatten)]
     flags: Flags,
 }
 
-struct State {
-    program: Program,
-    /// By name, without sizes.
-    types: BTreeMap<String, ValueType>,
-    variables: BTreeMap<String, (ValueType, Vec<Value>)>,
+/// A word has no spaces, or stands between double quotes.
+fn words(line: &str) -> Vec<&str> {
+    let pieces = line.split('"').enumerate();
+    let words = pieces.flat_map(|(at, piece)| match at % 2 {
+        1 => vec![piece],
+        _ => piece.split_whitespace().collect(),
+    });
+    words.collect()
 }
-
-type Reply = Result<Vec<String>, Error>;
 
 impl Server {
-    pub fn run(self) -> Outcome {
-        let program = Program::compile(
-            &Source::read(&self.file)?,
-            &self.flags.backend()?,
-            &self.flags.options_for_many_calls(),
-        )?;
-        tell(program.warnings());
-        let mut types = BTreeMap::new();
-        let signatures = program.entries().map(|(_, signature)| signature);
-        let mentioned = signatures.flat_map(|each| {
-            each.parameters
-                .iter()
-                .map(|parameter| &parameter.ty)
-                .chain([&each.result])
-        });
-        mentioned.for_each(|ty| collect_types(&ty.without_sizes(), &mut types));
-        arrc_values::ScalarType::ALL
-            .into_iter()
-            .for_each(|element| collect_types(&ValueType::Scalar(element), &mut types));
-        let mut state = State {
-            program,
-            types,
-            variables: BTreeMap::new(),
-        };
-        emit("%%% OK\n")?;
-        for line in std::io::stdin().lock().split(b'\n').map_while(Result::ok) {
-            let line = String::from_utf8_lossy(&line);
-            let pieces = line.split('"').enumerate();
-            let words = pieces.flat_map(|(at, piece)| {
-                if at % 2 == 1 {
-                    vec![piece]
-                } else {
-                    piece.split_whitespace().collect()
-                }
-            });
-            let lines = state
-                .obey(&words.collect::<Vec<_>>())
-                .unwrap_or_else(|error| vec!["%%% FAILURE".into(), error.to_string()]);
-            emit(
-                lines
-                    .into_iter()
-                    .chain(["%%% OK".into()])
-                    .map(|line| line + "\n")
-                    .collect::<String>(),
-            )?;
+    fn recipe(&self) -> Result<Recipe, Error> {
+        let mut options = self.flags.options_for_many_calls();
+        if let Some(file) = &self.tuning {
+            file.metadata()
+                .map_err(|reason| Error::file("read", file, reason))?;
+            options.parameters.extend(read_tuning(file)?);
+            options.parameters.extend(self.flags.options().parameters);
         }
-        Ok(())
-    }
-}
-
-fn signature_of(types: &[&ValueType]) -> Signature {
-    let parameter = |ty: &&ValueType| arrc_values::Parameter {
-        name: "_".into(),
-        ty: (*ty).clone(),
-        consumed: false,
-    };
-    Signature::new(types.iter().map(parameter).collect(), ValueType::tuple([]))
-}
-
-fn lines<T: ToString>(items: impl IntoIterator<Item = T>) -> Reply {
-    Ok(items.into_iter().map(|item| item.to_string()).collect())
-}
-
-impl State {
-    fn ty(&self, name: &str) -> Result<ValueType, Error> {
-        self.types
-            .get(name)
-            .cloned()
-            .ok_or_else(|| Error::usage(format!("Unknown type: {name}")))
-    }
-
-    fn variable(&self, name: &str) -> Result<&(ValueType, Vec<Value>), Error> {
-        self.variables
-            .get(name)
-            .ok_or_else(|| Error::usage(format!("Unknown variable: {name}")))
-    }
-
-    fn on_host(&mut self, name: &str) -> Result<Vec<Array>, Error> {
-        self.variable(name)?
-            .1
-            .clone()
-            .iter()
-            .map(|value| self.program.download(value))
-            .collect()
-    }
-
-    fn check_types<'a>(
-        &self,
-        names: &[&str],
-        types: impl ExactSizeIterator<Item = &'a ValueType>,
-    ) -> Outcome {
-        if names.len() != types.len() {
-            return Err(Error::usage(format!(
-                "Expected {} variables, but got {}.",
-                types.len(),
-                names.len()
-            )));
-        }
-        names.iter().zip(types).try_for_each(|(name, wanted)| {
-            match (&self.variable(name)?.0, wanted.without_sizes()) {
-                (own, wanted) if own.to_string() == wanted.to_string() => Ok(()),
-                (own, wanted) => Err(Error::usage(format!(
-                    "Wrong type: {name} is a {own}, not a {wanted}."
-                ))),
-            }
+        let threads = self
+            .num_threads
+            .and_then(|count| usize::try_from(count).ok()?.try_into().ok());
+        options.threads = threads.or(options.threads);
+        Ok(Recipe {
+            source: Source::read(&self.file)?,
+            backend: self.flags.backend()?,
+            options,
+            logs: self.log || self.debugging,
+            profiles: self.profile || self.debugging,
         })
     }
 
-    /// The values of variables that must have these types.
-    fn trees(&mut self, names: &[&str], types: &[ValueType]) -> Result<Vec<Tree>, Error> {
-        self.check_types(names, types.iter())?;
-        let tree = |(name, ty): (&&str, _)| {
-            Tree::gather(ty, self.on_host(name)?)
-                .ok_or_else(|| Error::usage(format!("{name} is damaged.")))
-        };
-        names.iter().zip(types).map(tree).collect()
-    }
-
-    /// Shares out leaves among new variables: to all of them, or on an error to none.
-    fn define<T: Into<Value>>(
-        &mut self,
-        names: &[&str],
-        types: &[ValueType],
-        leaves: Vec<T>,
-    ) -> Reply {
-        if names.len() != types.len() {
-            return Err(Error::usage(format!(
-                "Expected {} new variables, but got {}.",
-                types.len(),
-                names.len()
-            )));
-        }
-        let mut taken = names
-            .iter()
-            .enumerate()
-            .filter(|&(at, name)| self.variables.contains_key(*name) || names[..at].contains(name));
-        if let Some((_, name)) = taken.next() {
-            return Err(Error::usage(format!("Variable already exists: {name}")));
-        }
-        let mut leaves = leaves.into_iter();
-        for (name, ty) in names.iter().zip(types) {
-            self.variables.insert(
-                (*name).into(),
-                (
-                    ty.without_sizes(),
-                    leaves
-                        .by_ref()
-                        .take(ty.leaves().len())
-                        .map(T::into)
-                        .collect(),
-                ),
+    pub fn run(self) -> Outcome {
+        let mut state = State::new(self.recipe()?)?;
+        if self.print_params {
+            let lines = state.tuning(None)?.into_iter();
+            return emit(
+                lines
+                    .map(|(name, class)| format!("{name} ({class})\n"))
+                    .collect::<String>(),
             );
         }
-        Ok(Vec::new())
-    }
-
-    fn define_trees(&mut self, names: &[&str], types: &[ValueType], trees: Vec<Tree>) -> Reply {
-        let leaves = flatten_arguments(&signature_of(&types.iter().collect::<Vec<_>>()), trees)?;
-        self.define(names, types, leaves)
-    }
-
-    fn obey(&mut self, words: &[&str]) -> Reply {
-        let starred = |ty: &ValueType, unique: bool| {
-            format!("{}{}", if unique { "*" } else { "" }, ty.without_sizes())
-        };
-        match *words {
-            ["types"] => lines(self.types.keys()),
-            ["entry_points"] => lines(self.program.entries().map(|(name, _)| name)),
-            ["inputs", entry] => lines(
-                self.program
-                    .signature(entry)?
-                    .parameters
-                    .iter()
-                    .map(|each| starred(&each.ty, each.consumed)),
-            ),
-            ["output", entry] => lines([starred(&self.program.signature(entry)?.result, false)]),
-            // Before Futhark 0.26, a tuple was several outputs.
-            ["outputs", entry] => lines(
-                self.program
-                    .signature(entry)?
-                    .results()
-                    .iter()
-                    .map(|ty| starred(ty, false)),
-            ),
-            ["call", entry, ref names @ ..] => self.call(entry, names),
-            ["restore", file, ref pairs @ ..] if pairs.len() % 2 == 0 => {
-                let types = pairs
-                    .chunks(2)
-                    .map(|pair| self.ty(pair[1]))
-                    .collect::<Result<Vec<_>, _>>()?;
-                let flat: Vec<ValueType> = types
-                    .iter()
-                    .flat_map(ValueType::leaves)
-                    .map(|leaf| ValueType::array(leaf.element, leaf.sizes.len()))
-                    .collect();
-                let leaves = read_arguments(
-                    &signature_of(&flat.iter().collect::<Vec<_>>()),
-                    &files::read_bytes(Path::new(file))?,
-                )?;
-                self.define(
-                    &pairs.iter().step_by(2).copied().collect::<Vec<_>>(),
-                    &types,
-                    leaves,
-                )
-            }
-            ["store", file, ref names @ ..] => {
-                let mut bytes = Vec::new();
-                for name in names {
-                    self.on_host(name)?
-                        .iter()
-                        .for_each(|leaf| write_binary(leaf, &mut bytes));
-                }
-                // A client may hold the file open, so it is overwritten rather than replaced.
-                std::fs::write(file, bytes)
-                    .map_err(|reason| Error::file("write", Path::new(file), reason))
-                    .map(|()| Vec::new())
-            }
-            ["free", ref names @ ..] => {
-                names
-                    .iter()
-                    .try_for_each(|name| self.variable(name).map(drop))?;
-                self.variables
-                    .retain(|name, _| !names.contains(&name.as_str()));
-                Ok(Vec::new())
-            }
-            ["rename", old, new] => {
-                let (ty, leaves) = self.variable(old)?.clone();
-                self.define(&[new], &[ty], leaves)?;
-                self.obey(&["free", old])
-            }
-            ["type", name] => lines([&self.variable(name)?.0]),
-            ["kind", ty] => lines([match self.ty(ty)?.representation() {
-                ValueType::Scalar(_) => "primitive",
-                ValueType::Array(..) => "array",
-                ValueType::Record(_) => "record",
-                _ => "sum",
-            }]),
-            // There are no caches to clear, no profile to report and no parameters to tune.
-            ["clear" | "pause_profiling" | "unpause_profiling"] => Ok(Vec::new()),
-            ["report"] => lines([r#"{"memory":{},"events":[]}"#]),
-            ["tuning_params" | "attributes", entry] => {
-                self.program.signature(entry).map(|_| Vec::new())
-            }
-            ["set_tuning_param", name, _] | ["tuning_param_class", name] => Err(Error::usage(
-                format!("`{name}` cannot be tuned in a running server. Start it with `--param`."),
-            )),
-            _ => self.take_apart(words),
+        emit("%%% OK\n")?;
+        for line in std::io::stdin().lock().split(b'\n').map_while(Result::ok) {
+            let reply = state.obey(&words(&String::from_utf8_lossy(&line)));
+            let lines = reply.unwrap_or_else(|error| vec!["%%% FAILURE".into(), error.to_string()]);
+            emit(
+                lines
+                    .into_iter()
+                    .map(|line| line + "\n")
+                    .collect::<String>()
+                    + "%%% OK\n",
+            )?;
         }
-    }
-
-    fn call(&mut self, entry: &str, names: &[&str]) -> Reply {
-        let signature = self.program.signature(entry)?.clone();
-        let (outputs, inputs) =
-            names.split_at(names.len().saturating_sub(signature.parameters.len()));
-        self.check_types(
-            inputs,
-            signature.parameters.iter().map(|parameter| &parameter.ty),
-        )?;
-        let types = if outputs.len() == 1 {
-            vec![signature.result.clone()]
-        } else {
-            signature.results().into_iter().cloned().collect()
-        };
-        let values: Vec<Value> = inputs
-            .iter()
-            .filter_map(|name| self.variables.get(*name))
-            .flat_map(|(_, own)| own.clone())
-            .collect();
-        let started = now();
-        let results = self.program.call(entry, &values)?;
-        self.define(outputs, &types, results)?;
-        lines([format!("runtime: {:.0}", (now() - started) * 1e6)])
+        Ok(())
     }
 }

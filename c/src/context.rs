@@ -1,0 +1,144 @@
+//! A context: one lock around a session, which turns every failure and panic into a code and a message.
+
+use crate::config::Config;
+use crate::log::Log;
+use crate::session::{Fallible, Session, misuse};
+use arrc_values::{Failure, FailureKind};
+use std::ffi::{c_char, c_int};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A plan is read, compiled and dropped by recursion, and the caller's stack may be small.
+const STACK_BYTES: usize = 1 << 28;
+
+pub struct Context {
+    state: Mutex<State>,
+    log: Log,
+}
+
+struct State {
+    /// There is none if the context could not be made.
+    session: Option<Session>,
+    error: Option<String>,
+}
+
+#[inline]
+fn guarded<T>(work: impl FnOnce() -> Fallible<T>) -> Fallible<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(panic.downcast_ref::<&str>().copied());
+        let message = format!("This is a bug in arrc: {}", text.unwrap_or("a panic"));
+        Err(Failure::new(FailureKind::Internal, message))
+    })
+}
+
+impl State {
+    /// Keeps the message, and gives the code.
+    #[cold]
+    fn fail(&mut self, failure: Failure) -> c_int {
+        self.error = Some(format!("Error: {failure}\n"));
+        match failure.kind {
+            FailureKind::Usage | FailureKind::Program => 2,
+            FailureKind::Limit => 3,
+            _ => 1,
+        }
+    }
+}
+
+impl Context {
+    #[inline]
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// What the work gives, or the code of its failure.
+    #[inline]
+    pub fn with<T>(&self, work: impl FnOnce(&mut Session) -> Fallible<T>) -> Result<T, c_int> {
+        let mut state = self.lock();
+        let outcome = match &mut state.session {
+            Some(session) => guarded(|| work(session)),
+            None => Err(misuse(
+                "The context could not be made, so it can only be freed.",
+            )),
+        };
+        outcome.map_err(|failure| state.fail(failure))
+    }
+
+    #[inline]
+    pub fn status(&self, work: impl FnOnce(&mut Session) -> Fallible) -> c_int {
+        self.with(work).err().unwrap_or(0)
+    }
+
+    /// Null stands for a failure.
+    #[inline]
+    pub fn pointer<T>(&self, work: impl FnOnce(&mut Session) -> Fallible<*mut T>) -> *mut T {
+        self.with(work).unwrap_or_default()
+    }
+}
+
+/// A copy that the caller frees, or null.
+fn for_caller(text: &str) -> *mut c_char {
+    // SAFETY: the block is zeroed, and has room for the text and a terminator.
+    unsafe {
+        let copy = libc::calloc(text.len() + 1, 1).cast::<c_char>();
+        if !copy.is_null() {
+            copy.copy_from_nonoverlapping(text.as_ptr().cast(), text.len());
+        }
+        copy
+    }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn arrc_context_new(config: &Config) -> Box<Context> {
+    let (log, session, error) = Default::default();
+    let mut state = State { session, error };
+    match guarded(|| stacker::grow(STACK_BYTES, || Session::new(config, Log::clone(&log)))) {
+        Ok(session) => state.session = Some(session),
+        Err(failure) => _ = state.fail(failure),
+    }
+    let state = Mutex::new(state);
+    Box::new(Context { state, log })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn arrc_context_free(context: Option<Box<Context>>) {
+    let free = || {
+        stacker::grow(STACK_BYTES, || drop(context));
+        arrc_runtime::release_idle_threads();
+        Ok(())
+    };
+    // The panic has been printed, and there is no context left to keep it.
+    guarded(free).ok();
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn arrc_context_error(context: &Context) -> *mut c_char {
+    let error = context.lock().error.take();
+    error.as_deref().map(for_caller).unwrap_or_default()
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn arrc_context_log_to(context: &Context, stream: *mut libc::FILE) {
+    // SAFETY: the crate's rule.
+    unsafe { context.log.redirect(stream) };
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn arrc_context_pause(context: &Context, flag: c_int) {
+    if let Some(session) = &mut context.lock().session {
+        session.recorder.is_paused = flag != 0;
+    }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn arrc_context_report(context: &Context) -> *mut c_char {
+    context.pointer(|session| Ok(for_caller(&session.recorder.report())))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn arrc_context_clear(context: &Context) -> c_int {
+    context.status(|session| {
+        session.program.release_idle_memory();
+        Ok(())
+    })
+}
