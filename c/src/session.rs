@@ -4,7 +4,7 @@ use crate::config::{Built, Config};
 use crate::log::Log;
 use arrc_interface::{Abstraction, Interface, Recorder};
 use arrc_runtime::{Device, Finder, Plan, Processor, Program};
-use arrc_values::{Array, Failure, FailureKind};
+use arrc_values::{Failure, FailureKind};
 use std::sync::LazyLock;
 use std::time::Instant;
 
@@ -81,10 +81,7 @@ impl Session {
             return Err(foreign());
         }
         let traces = log.clone();
-        program.on_trace(move |label, values| {
-            let values: Vec<String> = values.iter().map(Array::to_string).collect();
-            traces.line(format_args!("{label}: {}", values.join(", ")));
-        });
+        program.on_captioned_trace(move |caption, leaves| traces.line(caption.line(leaves)));
         program.time_kernels(config.profiles.then_some(now));
         if config.logs {
             let (time, threads) = ((now() - started) * 1e3, program.threads().unwrap_or(1));

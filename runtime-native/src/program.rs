@@ -5,7 +5,7 @@ use crate::error::Error;
 use crate::source::{Compiled, Options, Source};
 use arrc_api::{Cancellation, Processor, Value};
 use arrc_pipeline::{Hardware, Observer, SourceMap};
-use arrc_values::{Array, Failure, FailureKind, Signature};
+use arrc_values::{Array, Caption, Failure, FailureKind, Signature};
 use pollster::block_on;
 use std::io::Write;
 
@@ -36,7 +36,7 @@ impl Program {
         } = source.compile(Hardware::PORTABLE, options, observer, |compiler, file| {
             arrc_api::compile(compiler, file, &target, processor)
         })?;
-        runtime.on_trace(print_trace);
+        runtime.on_captioned_trace(print_trace);
         Ok(Self {
             runtime,
             warnings,
@@ -123,8 +123,7 @@ impl Program {
     }
 }
 
-pub(crate) fn print_trace(label: &str, values: &[Array]) {
-    let values: Vec<String> = values.iter().map(Array::to_string).collect();
+pub(crate) fn print_trace(caption: &Caption, leaves: &[Array]) {
     // With nowhere to print a trace, there is nowhere to say so either.
-    writeln!(std::io::stderr(), "{label}: {}", values.join(", ")).ok();
+    writeln!(std::io::stderr(), "{}", caption.line(leaves)).ok();
 }

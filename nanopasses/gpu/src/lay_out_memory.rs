@@ -68,6 +68,9 @@ impl LayOutMemory {
         planner.arenas(kernel.threads);
         planner.logs();
         planner.claims();
+        if !call.traces.is_empty() {
+            planner.journal();
+        }
         let memory = planner.room;
         Job {
             kernel,
@@ -250,6 +253,13 @@ impl Planner<'_> {
                     .collect();
                 self.allocate(Scratch::LogField(number, field), ty.element(), shape, false);
             }
+        }
+    }
+
+    fn journal(&mut self) {
+        let words = i64::from(arrc_plan::journal::WORDS);
+        for (scratch, length) in [(Scratch::JournalCounts, 2), (Scratch::JournalWords, words)] {
+            self.allocate(scratch, ScalarType::U32, vec![length.into()], true);
         }
     }
 

@@ -310,3 +310,7 @@ pub fn along<L: Language>(
     let distance = builder.binary(Operator::Multiply, position, step);
     builder.binary(Operator::Add, start, distance)
 }
+
+pub fn has_traces<L: Language>(block: &Block<L>) -> bool {
+    block.any(&mut |statement| matches!(statement.expression, Expression::Trace { .. }))
+}

@@ -74,7 +74,7 @@ pub fn tiled_if(
 
 impl Tile {
     fn tile(&self, builder: &mut Builder<Tiled>, map: &Map<Tiled>) -> Option<Vec<Name>> {
-        if map.outputs.iter().any(combines) {
+        if map.outputs.iter().any(combines) || has_traces(&map.body) {
             return None;
         }
         if map.space.len() == 1 {

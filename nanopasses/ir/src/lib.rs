@@ -19,7 +19,7 @@ mod types;
 mod verify;
 mod visit;
 
-pub use arrc_values::{Location, Operator, Scalar, ScalarType, Slopes, identity};
+pub use arrc_values::{Caption, Location, Operator, Scalar, ScalarType, Slopes, identity};
 pub use builder::Builder;
 pub use evaluate::Evaluate;
 pub use language::*;

@@ -87,7 +87,7 @@ impl<L: Language> Expression<L> {
         Ok(match self {
             Atom(value) => Atom(value),
             Opaque(value) => Opaque(value),
-            Trace { label, values } => Trace { label, values },
+            Trace { caption, values } => Trace { caption, values },
             Scalar(operator, operands) => Scalar(operator, operands),
             Check {
                 kind,

@@ -15,7 +15,7 @@ use crate::language::Language;
 use crate::names::Names;
 use crate::origin::{Origin, Origins};
 use crate::types::{Atom, Name};
-use arrc_values::{Operator, Scalar};
+use arrc_values::{Caption, Operator, Scalar};
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]
@@ -106,9 +106,9 @@ pub enum Expression<L: Language> {
     Atom(Atom),
     /// As `Atom`, but no pass looks through it.
     Opaque(Atom),
-    /// Prints the values under a label, and aliases them one for one.
+    /// Prints the values, and aliases them one for one.
     Trace {
-        label: Arc<str>,
+        caption: Arc<Caption>,
         values: Vec<Atom>,
     },
     Scalar(Operator, Vec<Atom>),

@@ -132,6 +132,7 @@ pub fn device(program: Flow<Program<Core>>) -> Flow<Plan> {
         .then(gpu::ExpandSliceUpdates)
         .then(gpu::WidenSums)
         .optional(middle::FuseVertically::default())
+        .then(gpu::ConfineTraces)
         .then(gpu::BlockHistograms(tuning))
         .optional(gpu::StripIrregularMaps(tuning))
         .optional(gpu::InterchangeOperators)

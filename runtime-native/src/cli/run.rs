@@ -61,7 +61,7 @@ impl Run {
             program.on_trace(|_, _| ());
             program.run(&self.entry, arguments.clone()).ok();
             program.take_profile();
-            program.on_trace(print_trace);
+            program.runtime.on_captioned_trace(print_trace);
             program.runtime.time_kernels(Some(now));
         }
         let started = now();

@@ -17,7 +17,7 @@ use crate::support::{Fallible, lock};
 use crate::value::Value;
 use arrc_machine::{self as machine, Cancellation};
 use arrc_plan::Plan;
-use arrc_values::{Array, Failure, FailureKind, Signature};
+use arrc_values::{Array, Caption, Failure, FailureKind, Signature};
 use std::sync::Arc;
 
 /// A program that is ready to call. Each kernel is compiled when it is first launched.
@@ -117,8 +117,13 @@ impl Program {
         self.code.module.plan()
     }
 
-    /// Sets what receives the label and values of each `trace`.
-    pub fn on_trace(&mut self, tracer: impl FnMut(&str, &[Array]) + Send + 'static) {
+    /// Sets what receives the label and flat arrays of each `trace`.
+    pub fn on_trace(&mut self, mut tracer: impl FnMut(&str, &[Array]) + Send + 'static) {
+        self.on_captioned_trace(move |caption, leaves| tracer(&caption.label, leaves));
+    }
+
+    /// As [`Self::on_trace`], with what it takes to [show](Caption::line) records and sums.
+    pub fn on_captioned_trace(&mut self, tracer: impl FnMut(&Caption, &[Array]) + Send + 'static) {
         self.services.tracer = Box::new(tracer);
     }
 

@@ -6,11 +6,11 @@ use crate::gpu::Gpu;
 use crate::storage::Storage;
 use crate::support::{Fallible, malformed};
 use arrc_machine::{Reply, Request, State, Value, View};
-use arrc_plan::Entry;
-use arrc_values::{Array, Failure, FailureKind};
+use arrc_plan::{Entry, journal};
+use arrc_values::{Array, Caption, Failure, FailureKind, Scalar, ScalarType};
 use std::sync::Arc;
 
-pub type Tracer = Box<dyn FnMut(&str, &[Array]) + Send>;
+pub type Tracer = Box<dyn FnMut(&Caption, &[Array]) + Send>;
 
 pub struct Services {
     pub gpu: Option<Gpu>,
@@ -127,18 +127,43 @@ impl Services {
             .ok_or_else(|| malformed("an array does not fill its shape"))
     }
 
-    async fn trace(&mut self, label: &str, values: Vec<Value>) -> Fallible {
+    fn print(&mut self, caption: &Caption, leaves: &[Array]) {
+        self.traces[0] += 1;
+        if self.traces[0] > self.traces[1] {
+            (self.tracer)(caption, leaves);
+        }
+    }
+
+    async fn trace(&mut self, caption: &Caption, values: Vec<Value>) -> Fallible {
         // Nothing is traced after a failure.
         self.synchronise().await?;
         let mut arrays = Vec::new();
         for value in values {
             arrays.push(self.export(value).await?);
         }
-        self.traces[0] += 1;
-        if self.traces[0] > self.traces[1] {
-            (self.tracer)(label, &arrays);
-        }
+        self.print(caption, &arrays);
         Ok(())
+    }
+
+    /// What a kernel traced before it failed is printed too.
+    async fn journal(&mut self, traces: &[journal::Trace], counts: Value, words: Value) -> Fallible {
+        let outcome = match self.synchronise().await {
+            Err(failure) if failure.kind != FailureKind::Program => return Err(failure),
+            outcome => outcome,
+        };
+        let counts = self.export(counts).await?;
+        let count = |position| counts.get(position).map_or(0, Scalar::bits);
+        let (reached, mut used) = (count(journal::REACHED), words.into_view());
+        (used.axes.iter_mut()).for_each(|axis| axis.extent = axis.extent.min(count(journal::TAKEN) as i64));
+        let words = self.export(Value::Array(used)).await?;
+        let words: Vec<u32> = (words.bytes().as_chunks().0.iter()).map(|word| u32::from_le_bytes(*word)).collect();
+        let records = journal::read(traces, &words);
+        (records.iter()).for_each(|(caption, leaves)| self.print(caption, leaves));
+        if let left @ 1.. = reached.saturating_sub(records.len() as u64) {
+            let caption = Caption::untyped("warning: lines that a kernel's traces had no room for");
+            self.print(&caption, &[Scalar::from_bits(ScalarType::I64, left).into()]);
+        }
+        outcome
     }
 }
 
@@ -147,7 +172,8 @@ impl Serve for Services {
         match request {
             Request::Copy { to, from } => self.copy(&to, &from).await?,
             Request::Fetch { array, to_write } => self.fetch(&array, to_write).await?,
-            Request::Trace { label, values } => self.trace(&label, values).await?,
+            Request::Trace { caption, values } => self.trace(&caption, values).await?,
+            Request::Journal { traces, counts, words } => self.journal(&traces, counts, words).await?,
             Request::Launch {
                 kernel,
                 workgroups,

@@ -8,7 +8,7 @@ use crate::heap::{Heap, Slot};
 use crate::product::{Float, Matrix, multiply};
 use crate::view::{Axis, Value, View, reach};
 use arrc_plan::loops::{Argument, Home, Routine, Site, Type, Variable};
-use arrc_values::{Array, Failure, FailureKind, Scalar, ScalarType};
+use arrc_values::{Array, Caption, Failure, FailureKind, Scalar, ScalarType};
 use std::sync::Arc;
 
 /// What the machine cannot do for itself.
@@ -23,8 +23,13 @@ pub enum Request {
         to_write: bool,
     },
     Trace {
-        label: String,
+        caption: Caption,
         values: Vec<Value>,
+    },
+    Journal {
+        traces: Vec<arrc_plan::journal::Trace>,
+        counts: Value,
+        words: Value,
     },
     Launch {
         kernel: u32,
@@ -262,9 +267,14 @@ impl RoutineCall {
         });
         let mut values: Vec<Value> = values.collect::<Option<_>>()?;
         Some(match &self.routine {
-            Routine::Trace(label) => Request::Trace {
-                label: label.clone(),
+            Routine::Trace(caption) => Request::Trace {
+                caption: caption.clone(),
                 values,
+            },
+            Routine::Journal(traces) => Request::Journal {
+                traces: traces.clone(),
+                words: values.pop()?,
+                counts: values.pop()?,
             },
             Routine::Launch(kernel) => Request::Launch {
                 kernel: *kernel,

@@ -67,8 +67,8 @@ fn run(machine: &Interpreter, argument: &Value) -> Result<(Vec<f64>, Vec<String>
     let mut results = loop {
         match run.resume(reply.replace(Ok(None)))? {
             Pause::Request(request) => {
-                labels.extend(if let Request::Trace { label, .. } = *request {
-                    Some(label)
+                labels.extend(if let Request::Trace { caption, .. } = *request {
+                    Some(caption.label)
                 } else {
                     None
                 })
@@ -114,7 +114,7 @@ fn a_loop_carries_buffers_pauses_and_lets_go_of_them() {
             a.parts().collect(),
             None,
             |code, _, parts| {
-                code.routine(Routine::Trace("step".into()), Vec::new(), &[]);
+                code.routine(Routine::Trace(arrc_values::Caption::untyped("step")), Vec::new(), &[]);
                 product(
                     code,
                     &View::from_parts(parts, &a.shape()).unwrap(),

@@ -4,6 +4,7 @@
 //! These types are internal; only their serialised form is stable.
 
 mod hardware;
+pub mod journal;
 mod kernel;
 mod listing;
 pub mod loops;

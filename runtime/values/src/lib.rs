@@ -17,6 +17,7 @@ mod operator;
 mod scalar;
 mod signature;
 mod testing;
+mod trace;
 mod tree;
 
 pub use apply::ScalarFunction;
@@ -32,5 +33,6 @@ pub use operator::Operator;
 pub use scalar::{Scalar, ScalarType};
 pub use signature::{Leaf, Parameter, Signature, Size, ValueType};
 pub use testing::first_difference;
+pub use trace::Caption;
 #[doc(hidden)]
 pub use tree::Tree;

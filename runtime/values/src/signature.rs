@@ -40,7 +40,7 @@ pub struct Parameter {
 }
 
 /// A first-order source type.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ValueType {
     Scalar(ScalarType),
@@ -54,7 +54,7 @@ pub enum ValueType {
 }
 
 /// The extent of one dimension.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Size {
     /// Anonymous, or an expression that the program checks itself.

@@ -207,7 +207,7 @@ pub enum Simple {
     Regroup(Operand),
     Copy(Operand),
     Opaque(Operand),
-    Trace(String, Operand),
+    Trace(arrc_values::Caption, Operand),
 
     Bytes(Vec<u8>),
     /// An array of at least one row.

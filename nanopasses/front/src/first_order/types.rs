@@ -2,7 +2,7 @@
 
 use crate::fields::{Fields, field, map_fields, numbered};
 use crate::symbols::Name;
-use arrc_values::{Scalar, ScalarType};
+use arrc_values::{Scalar, ScalarType, Size, ValueType};
 use std::rc::Rc;
 
 /// It is bound once, by a statement or as a parameter.
@@ -117,6 +117,25 @@ impl Type {
     /// Whether the test holds of the type, or of a part that is outside every array.
     pub fn has(&self, test: &impl Fn(&Type) -> bool) -> bool {
         test(self) || self.fields().iter().any(|field| field.1.has(test))
+    }
+
+    /// The type as values are printed, unless it has an accumulator.
+    pub fn printable(&self) -> Option<ValueType> {
+        let fields = |ty: &Self| {
+            let field = |(name, ty): &(Name, Self)| Some((name.to_string(), ty.printable()?));
+            ty.fields().iter().map(field).collect::<Option<Vec<_>>>()
+        };
+        let constructor = |(name, payload): &(Name, Self)| {
+            let payload = fields(payload)?.into_iter().map(|field| field.1);
+            Some((name.to_string(), payload.collect()))
+        };
+        Some(match self {
+            Self::Scalar(element) => ValueType::Scalar(*element),
+            Self::Array(_, row) => ValueType::Array(Size::Any, row.printable()?.into()),
+            Self::Record(_) => ValueType::Record(fields(self)?),
+            Self::Sum(all) => ValueType::Sum(all.iter().map(constructor).collect::<Option<_>>()?),
+            Self::Accumulator => return None,
+        })
     }
 
     pub fn map_extents(&self, change: &mut impl FnMut(&Extent) -> Extent) -> Self {

@@ -164,13 +164,13 @@ impl<'p> Flattener<'p> {
             Simple::Opaque(value) => self
                 .value(value)?
                 .map(&mut |leaf| self.restate("opaque", leaf, Form::Opaque)),
-            Simple::Trace(label, value) => {
-                let (value, label) = (self.value(value)?, label.as_str().into());
+            Simple::Trace(caption, value) => {
+                let (value, caption) = (self.value(value)?, caption.clone().into());
                 let values = value.leaves();
                 value.with_leaves(self.builder.bind_all(
                     "traced",
                     self.builder.types_of(&values),
-                    Form::Trace { label, values },
+                    Form::Trace { caption, values },
                 ))
             }
             Simple::Bytes(bytes) => self.bytes(bytes).into(),

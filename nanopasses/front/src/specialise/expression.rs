@@ -394,13 +394,15 @@ impl<'p> Specialiser<'p> {
                 "opaque" => Simple::Opaque(operand),
                 "blank" => Simple::BlankLike(operand, Filling::Zeros),
                 "scratch" => Simple::BlankLike(operand, Filling::Unspecified),
-                "trace" => Simple::Trace(
-                    argument
-                        .map(String::from)
-                        .or_else(place)
-                        .unwrap_or("trace".into()),
-                    operand,
-                ),
+                "trace" => {
+                    let label = argument.map(String::from).or_else(place);
+                    let outline = self.outline(&inner.ty, frame);
+                    let caption = arrc_values::Caption {
+                        label: label.unwrap_or("trace".into()),
+                        ty: outline.and_then(|outline| outline.printable()),
+                    };
+                    Simple::Trace(caption, operand)
+                }
                 _ => return operand,
             };
             self.writer.bind(operation)

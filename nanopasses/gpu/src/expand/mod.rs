@@ -8,7 +8,7 @@
 //! | File | Writes |
 //! | --- | --- |
 //! | [`points`], [`workgroups`], [`tiles`], [`rows`] | a launch: by threads, by segments, by tiles or by rows |
-//! | [`statements`], [`control`], [`carry`], [`sums`] | the statements that one thread runs |
+//! | [`statements`], [`control`], [`carry`], [`sums`], [`traces`] | the statements that one thread runs |
 //! | [`accumulate`], [`bins`], [`log`] | updates of shared arrays |
 //! | [`arena`], [`swap`] | a thread's own arrays |
 //! | [`thread`], [`work`], [`steps`], [`finish`] | a kernel's arguments, its cost, its loops and copies, and its end |
@@ -33,6 +33,7 @@ mod swap;
 mod thread;
 mod tile;
 mod tiles;
+mod traces;
 mod view;
 mod work;
 mod workgroups;

@@ -63,6 +63,7 @@ impl Thread<'_> {
                 _ => unflatten(&mut thread.code, point.into(), &sizes),
             };
             thread.free_to([0.into(); 2]);
+            thread.point = Some(point.into());
             body(thread, point.into(), &indices);
         });
         if let Some(([start, end], _, before)) = start {

@@ -41,7 +41,11 @@ impl Thread<'_> {
         let view = match &statement.expression {
             Expression::Atom(value) | Expression::Opaque(value) => self.view(*value),
             Expression::Coerce(array) => self.view(*array),
-            Expression::Trace { values, .. } => return self.views(values),
+            Expression::Trace { caption, values } => {
+                let values = self.views(values);
+                self.trace(caption, &values);
+                return values;
+            }
             Expression::Scalar(operator, operands) => {
                 let operands: Vec<Value> = operands
                     .iter()

@@ -3,7 +3,7 @@
 use super::{thread::Thread, view::View};
 use crate::imperative::{self, MemoryId, Step, Value};
 use crate::job::Failure;
-use arrc_ir::{Scalar, ScalarType};
+use arrc_ir::{Operator::Bitcast, Scalar, ScalarType};
 
 impl Thread<'_> {
     pub fn nested(&mut self, write: impl FnOnce(&mut Self)) -> Vec<Step> {
@@ -71,6 +71,17 @@ impl Thread<'_> {
             write(thread);
         });
         self.code.push(Step::Loop(body));
+    }
+
+    /// An integer's value or a float's bits, as an `i64`.
+    pub fn bits_of(&mut self, value: Value) -> Value {
+        let bits = match self.code.kernel.type_of(value) {
+            ScalarType::F16 => self.code.apply(Bitcast(ScalarType::U16), &[value]),
+            ScalarType::F32 => self.code.apply(Bitcast(ScalarType::U32), &[value]),
+            ScalarType::F64 => self.code.apply(Bitcast(ScalarType::U64), &[value]),
+            _ => value,
+        };
+        self.code.convert(ScalarType::I64, bits)
     }
 
     /// Fails, with these integers for the message, unless the condition holds.

@@ -47,6 +47,8 @@ pub struct Thread<'a> {
     pub may_rewrite: bool,
     /// How many turns of the program's loops the thread has begun, if those are limited.
     pub turns: Option<Cell>,
+    /// The number of the point that it is at, if it has points of its own.
+    pub point: Option<Value>,
     number: Option<Value>,
 }
 
@@ -81,6 +83,7 @@ impl<'a> Thread<'a> {
             works_alone: false,
             may_rewrite: false,
             turns: None,
+            point: None,
             number: None,
         }
     }

@@ -23,6 +23,8 @@ fn decision(decision: Decision) -> String {
 fn scratch(scratch: Scratch) -> String {
     match scratch {
         Scratch::Arena(arena) => format!("arena{arena}"),
+        Scratch::JournalCounts => "journal_counts".into(),
+        Scratch::JournalWords => "journal".into(),
         Scratch::Wanted => "wanted".into(),
         Scratch::Claims(scatter) => format!("claims{scatter}"),
         Scratch::LogHeads(log) => format!("log{log}_heads"),

@@ -48,6 +48,8 @@ pub struct Call {
     pub combined: Vec<Name>,
     /// What the kernel's `Fail` steps report, by their numbers.
     pub failures: Vec<(Failure, Origin)>,
+    /// With any, the kernel has a journal.
+    pub traces: Vec<arrc_plan::journal::Trace>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -81,6 +83,9 @@ pub enum Scratch {
     LogLinks(usize),
     /// The nodes' values for one of the arrays.
     LogField(usize, usize),
+    /// The two arrays of a [journal](arrc_plan::journal).
+    JournalCounts,
+    JournalWords,
 }
 
 /// What a kernel asks of memory.

@@ -108,6 +108,12 @@ impl<'d, 'a> Dispatcher<'d, 'a> {
     }
 
     fn follow(&mut self) {
+        if !self.job.call.traces.is_empty() {
+            let journal = [Scratch::JournalCounts, Scratch::JournalWords]
+                .map(|scratch| Argument::Array(self.scratch[&scratch].clone()));
+            let print = Routine::Journal(self.job.call.traces.clone());
+            self.code().routine(print, journal.into(), &[]);
+        }
         self.job.followers.iter().for_each(|job| {
             Dispatcher::new(self.host, self.kernels, job, self.scratch.clone()).run()
         });

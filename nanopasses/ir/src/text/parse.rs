@@ -475,7 +475,7 @@ impl<'a, L: Language> Parser<'a, L> {
             "trace" => {
                 self.headed(Self::text, Self::atom)
                     .map(|(label, values)| Expression::Trace {
-                        label: label.into(),
+                        caption: arrc_values::Caption::untyped(label).into(),
                         values,
                     })?
             }

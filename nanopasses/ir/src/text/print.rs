@@ -336,8 +336,8 @@ impl<'a, L: Language> Printer<'a, L> {
         match expression {
             Expression::Atom(value) => put!(self, "{}", s.atom(*value)),
             Expression::Opaque(value) => put!(self, "opaque({})", s.atom(*value)),
-            Expression::Trace { label, values } => {
-                put!(self, "trace({label:?}, {})", s.atoms(values))
+            Expression::Trace { caption, values } => {
+                put!(self, "trace({:?}, {})", caption.label, s.atoms(values))
             }
             Expression::Scalar(operator, operands) => {
                 put!(self, "{operator}({})", s.atoms(operands))

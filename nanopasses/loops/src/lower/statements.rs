@@ -40,10 +40,10 @@ impl<'a, L: Language> Lowering<'a, L> {
                 let value = self.value(*value);
                 self.bind(name, value);
             }
-            Expression::Trace { label, values } => {
+            Expression::Trace { caption, values } => {
                 let values = self.values(values);
                 self.code.routine(
-                    Routine::Trace(label.to_string()),
+                    Routine::Trace((**caption).clone()),
                     values.iter().filter_map(Value::argument).collect(),
                     &[],
                 );

@@ -232,7 +232,8 @@ impl Listing<'_> {
             Routine::Fetch { to_write: true } => "fetch to write".into(),
             Routine::Product { absorbs: false } => "product".into(),
             Routine::Product { absorbs: true } => "chain product".into(),
-            Routine::Trace(label) => format!("trace {label:?}"),
+            Routine::Trace(caption) => format!("trace {:?}", caption.label),
+            Routine::Journal(_) => "print journal".into(),
             Routine::Launch(kernel) => format!("launch {}", (self.kernel_name)(*kernel)),
             Routine::Offload(nest) => format!("offload #{nest}"),
         }

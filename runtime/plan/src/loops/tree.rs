@@ -6,7 +6,7 @@
 //!
 //! No program can touch memory outside its buffers, whatever its indices.
 
-use arrc_values::{Array, Operator, Scalar, ScalarType};
+use arrc_values::{Array, Caption, Operator, Scalar, ScalarType};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -178,7 +178,9 @@ pub enum Routine {
     Product {
         absorbs: bool,
     },
-    Trace(String),
+    Trace(Caption),
+    /// Prints what a kernel with these traces has left in its [journal](crate::journal).
+    Journal(Vec<crate::journal::Trace>),
     /// Runs this kernel. It takes the number of workgroups, an `i64`, then scalars, then arrays.
     Launch(u32),
     /// Runs this nest on a device, if that pays. It takes its work, depth and launches as `f64`s, then its

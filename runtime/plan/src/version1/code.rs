@@ -535,7 +535,7 @@ impl Translator<'_> {
                 .code
                 .check(self.scalar(condition)?, *check, self.scalars(values)?),
             Instruction::Trace { label, values } => drop(self.code.routine(
-                Routine::Trace(label.clone()),
+                Routine::Trace(arrc_values::Caption::untyped(label)),
                 self.values(values)?,
                 &[],
             )),
