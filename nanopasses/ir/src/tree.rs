@@ -242,7 +242,7 @@ pub enum CheckKind {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum MessagePart {
     Text(Arc<str>),
-    /// An integer, printed without a suffix.
+    /// A number, printed without a suffix.
     Value(Atom),
 }
 

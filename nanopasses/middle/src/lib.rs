@@ -49,6 +49,7 @@ mod accumulations;
 mod arrays;
 mod calls;
 mod carry_offsets;
+mod check_floats;
 mod differentiate;
 mod drop_dead_functions;
 pub mod explain;
@@ -61,6 +62,7 @@ mod simplify;
 
 pub use accumulations::ReduceAccumulations;
 pub use carry_offsets::CarryOffsets;
+pub use check_floats::CheckFloats;
 pub use differentiate::{
     AddProbes, Derivation, DeriveEntries, EraseCustomRules, ExpandDerivatives, Part, Seeds,
 };

@@ -288,6 +288,11 @@ impl<'a, T: Stage> Flow<'a, T> {
         self.then_borrowed(&pass)
     }
 
+    /// Runs a pass that an option asks for.
+    pub fn then_if(self, is_wanted: bool, pass: impl Pass<From = T, To = T>) -> Self {
+        if is_wanted { self.then(pass) } else { self }
+    }
+
     /// As [`Self::then`], for a pass that has something to tell afterwards.
     pub fn then_borrowed<P: Pass<From = T, To: Stage>>(self, pass: &P) -> Flow<'a, P::To> {
         let Self {

@@ -42,6 +42,13 @@ impl Default for Options {
 }
 
 impl Options {
+    /// The parameter that makes the first NaN or infinity a failure.
+    pub const DEBUG_NANS: &str = "arrc.debug_nans";
+
+    pub(crate) fn is_set(&self, switch: &str) -> bool {
+        self.parameters.get(switch).is_some_and(|value| *value != 0)
+    }
+
     pub(crate) fn target_hardware(&self) -> Hardware {
         Hardware {
             schedule: self.schedule.unwrap_or(self.hardware.schedule),

@@ -3,7 +3,7 @@
 //! `then` runs a pass that the rest depend on. `optional` runs one that only makes the program faster: it
 //! keeps the language, so if its output does not verify, the driver carries on with its input.
 
-use crate::{Flow, Route, Source};
+use crate::{Flow, Options, Route, Source};
 use arrc_front as front;
 use arrc_gpu as gpu;
 use arrc_ir::{Core, Differentiable, Program};
@@ -47,8 +47,10 @@ pub fn middle_end(program: Flow<Program<Differentiable>>) -> Flow<Program<Core>>
         64 << 20
     };
     let tape_bytes = setting("arrc.tape_bytes").unwrap_or(usual).max(1);
+    let checks_floats = program.context().options.is_set(Options::DEBUG_NANS);
     program
         .optional(middle::InlineFunctions::default())
+        .then_if(checks_floats, middle::CheckFloats::OUTSIDE_OPERATORS)
         .optional(middle::FoldConstants::default())
         .optional(middle::SimplifyIndexing::default())
         .optional(middle::ShareExpressions::default())
@@ -56,8 +58,9 @@ pub fn middle_end(program: Flow<Program<Differentiable>>) -> Flow<Program<Core>>
         .optional(middle::CarryOffsets::default())
         .optional(middle::HoistInvariants::default())
         .optional(middle::RemoveCopies::default())
-        .then(middle::ExpandDerivatives { tape_bytes })
+        .then(middle::ExpandDerivatives { tape_bytes, checks_floats })
         .then(middle::EraseCustomRules)
+        .then_if(checks_floats, middle::CheckFloats::IN_OPERATORS)
         .optional(middle::Simplify::default())
         .optional(middle::DropDeadFunctions::default())
         .then(front::CheckSafety(session))

@@ -51,6 +51,9 @@ pub struct Flags {
     /// Set a `#[param(NAME)]`
     #[arg(long = "param", value_name = "NAME=N", value_parser = parse_setting)]
     parameters: Vec<(String, i64)>,
+    /// Fail at the first operation or derivative that gives a NaN or an infinity
+    #[arg(long, env = "ARRC_DEBUG_NANS", value_parser = FalseyValueParser::new())]
+    debug_nans: bool,
     /// Leave out the optional passes
     #[arg(long, env = "ARRC_UNOPTIMISED", value_parser = FalseyValueParser::new())]
     unoptimised: bool,
@@ -73,6 +76,7 @@ impl Flags {
             parameters: is_told
                 .then(free_start)
                 .into_iter()
+                .chain(self.debug_nans.then(|| (arrc_pipeline::Options::DEBUG_NANS.into(), 1)))
                 .chain(self.parameters.iter().cloned())
                 .collect(),
             threads: self.threads,

@@ -2,7 +2,7 @@
 
 use crate::loops::{Function, Site};
 use crate::{Costs, Hardware, Kernel, Nest};
-use arrc_values::{Failure, FailureKind, Location, Scalar, Signature};
+use arrc_values::{Failure, FailureKind, Location, Scalar, ScalarType, Signature};
 use serde::{Deserialize, Serialize};
 
 /// The version of the serialised form that this release writes.
@@ -48,8 +48,11 @@ pub struct Placement {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Check {
     pub kind: CheckKind,
-    /// The message: an integer goes between each piece and the next.
+    /// The message: a number goes between each piece and the next.
     pub pieces: Vec<String>,
+    /// The numbers' types, if any is a float. A kernel reports only their bits.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub types: Vec<ScalarType>,
     /// The place of the check, then each call that led to it.
     pub locations: Vec<Location>,
 }
@@ -77,7 +80,7 @@ impl Plan {
         }
     }
 
-    /// The failure of a check, with these integers in its message.
+    /// The failure of a check, with these numbers in its message.
     pub fn failure(&self, check: u32, mut values: impl Iterator<Item = Scalar>) -> Failure {
         let Some(check) = self.checks.get(check as usize) else {
             return Failure::new(
@@ -86,8 +89,12 @@ impl Plan {
             );
         };
         let mut message = check.pieces.first().cloned().unwrap_or_default();
-        for piece in check.pieces.iter().skip(1) {
-            message.extend(values.next().map(Scalar::unsuffixed));
+        for (position, piece) in check.pieces.iter().skip(1).enumerate() {
+            let typed = |value: Scalar| match check.types.get(position) {
+                Some(ty) => Scalar::from_bits(*ty, value.bits()),
+                None => value,
+            };
+            message.extend(values.next().map(typed).map(Scalar::unsuffixed));
             message.push_str(piece);
         }
         let kind = match check.kind {

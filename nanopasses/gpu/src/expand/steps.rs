@@ -84,14 +84,14 @@ impl Thread<'_> {
         self.code.convert(ScalarType::I64, bits)
     }
 
-    /// Fails, with these integers for the message, unless the condition holds.
+    /// Fails, with these numbers for the message, unless the condition holds.
     pub fn require(&mut self, condition: Value, failure: Failure, values: &[Value]) {
         self.call.failures.push((failure, self.origin));
         let check = self.call.failures.len() as u32 - 1;
         let fail = self.nested(|thread| {
             let values = values
                 .iter()
-                .map(|value| thread.code.convert(ScalarType::I64, *value))
+                .map(|value| thread.bits_of(*value))
                 .collect();
             thread.code.push(Step::Fail { check, values });
         });

@@ -162,6 +162,7 @@ impl<L: Language> Lowering<'_, L> {
         self.tables.check(Check {
             kind,
             pieces,
+            types: Vec::new(),
             locations: self.program.origins.chain(origin),
         })
     }

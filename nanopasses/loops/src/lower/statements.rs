@@ -105,7 +105,7 @@ impl<'a, L: Language> Lowering<'a, L> {
         }
     }
 
-    /// Adds a check's message to the plan, and gives its number and the integers that it prints.
+    /// Adds a check's message to the plan, and gives its number and the numbers that it prints.
     pub fn describe(
         &mut self,
         origin: Origin,
@@ -128,7 +128,13 @@ impl<'a, L: Language> Lowering<'a, L> {
         } else {
             arrc_plan::CheckKind::Program
         };
-        (self.add_check_at(origin, kind, pieces), values)
+        let mut types: Vec<_> = values.iter().map(|own| self.names.element_of(*own)).collect();
+        if !types.iter().any(|ty| ty.is_float()) {
+            types.clear();
+        }
+        let locations = self.program.origins.chain(origin);
+        let check = arrc_plan::Check { kind, pieces, types, locations };
+        (self.tables.check(check), values)
     }
 
     fn choose(&mut self, condition: Atom, arms: [&'a Block<L>; 2], names: &[Name]) {

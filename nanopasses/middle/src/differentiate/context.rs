@@ -24,9 +24,17 @@ pub(super) struct Derived {
     requests: Vec<Request>,
     defined: usize,
     pub marks: Vec<(Origin, Mark)>,
+    pub checks_floats: bool,
 }
 
 impl Derived {
+    pub fn new(checks_floats: bool) -> Self {
+        Self {
+            checks_floats,
+            ..Self::default()
+        }
+    }
+
     pub fn next_wanted(&mut self) -> Result<Option<Request>, PassError> {
         if self.defined > MOST {
             return Err(PassError::unsupported(

@@ -10,6 +10,7 @@
 //! pairs; a sum's is just another sum.
 
 use super::context::{Builder, Context, L};
+use crate::check_floats::check_derivative;
 use super::partials::scale;
 use super::ties::selects;
 use crate::arrays::{Arrays, is_sum};
@@ -318,6 +319,10 @@ impl Forward<'_, '_, '_> {
                         d,
                         ty,
                     ) {
+                        let term = match self.context.derived.checks_floats {
+                            true => check_derivative(self.builder, *operator, operands, d, term),
+                            false => term,
+                        };
                         sum = Some(sum.map_or(term, |sum| self.builder.add(sum, term)));
                     }
                 }

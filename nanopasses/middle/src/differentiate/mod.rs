@@ -45,6 +45,8 @@ use context::{Builder, Context, Derived, L};
 pub struct ExpandDerivatives {
     /// The most bytes on a loop's tapes before it keeps checkpoints.
     pub tape_bytes: i64,
+    /// Whether a derivative that is NaN or infinite is a failure.
+    pub checks_floats: bool,
 }
 
 impl Pass for ExpandDerivatives {
@@ -62,7 +64,7 @@ impl Pass for ExpandDerivatives {
             .map(|(function, &recurs)| !recurs && function.kind != FunctionKind::Constant);
         let mut driver = Driver {
             inlinable: inlinable.collect(),
-            derived: Derived::default(),
+            derived: Derived::new(self.checks_floats),
             budget: LIMIT,
             tape_bytes: self.tape_bytes,
         };

@@ -95,6 +95,7 @@ impl From<old::Check> for Check {
         Self {
             kind: old.kind.into(),
             pieces: old.pieces,
+            types: Vec::new(),
             locations: all(old.locations),
         }
     }

@@ -3,6 +3,7 @@
 //!
 //! None of these reads an array of the original, so none stands in the way of an update in place.
 
+use crate::check_floats::check_derivative;
 use super::super::context::L;
 use super::super::partials::scale;
 use super::state::{Adjoint, Reverse};
@@ -113,6 +114,10 @@ impl Reverse<'_, '_, '_> {
                             seed,
                             ty,
                         );
+                        let term = term.map(|term| match self.context.derived.checks_floats {
+                            true => check_derivative(self.builder, *operator, operands, seed, term),
+                            false => term,
+                        });
                         term.into_iter()
                             .for_each(|term| self.add(operand, Adjoint::Owned(term)));
                     }
