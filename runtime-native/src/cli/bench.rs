@@ -85,7 +85,7 @@ impl Bench {
     }
 
     fn time(&self, program: &mut Program, case: &Case) -> Result<Vec<u64>, Error> {
-        let arguments = case.arguments(program.signature(&case.entry)?)?;
+        let arguments = case.arguments(program)?;
         let values = arguments
             .into_iter()
             .map(|array| program.upload(array))

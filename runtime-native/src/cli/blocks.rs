@@ -8,9 +8,9 @@
 //! -- compiled random input { [1000]f32 } auto output
 //! ```
 
-use crate::Error;
+use crate::{Error, Program};
 use arrc_values::format::Reader;
-use arrc_values::{Array, Signature};
+use arrc_values::Array;
 use std::path::{Path, PathBuf};
 
 #[derive(Default)]
@@ -21,8 +21,8 @@ pub struct Specification {
     /// The compiler must give a warning that matches each.
     pub warnings: Vec<String>,
     pub cases: Vec<Case>,
-    /// How many cases need what arrc does not have: scripts and properties.
-    pub unsupported: usize,
+    /// How many properties it names, which arrc does not test.
+    pub properties: usize,
 }
 
 #[derive(Clone)]
@@ -32,6 +32,8 @@ pub struct Case {
     pub tags: Vec<String>,
     pub input: Data,
     pub expected: Expected,
+    /// That of its program.
+    folder: PathBuf,
 }
 
 #[derive(Clone)]
@@ -63,7 +65,12 @@ impl Case {
         self.tags.iter().any(|own| own == tag)
     }
 
-    pub fn arguments(&self, signature: &Signature) -> Result<Vec<Array>, Error> {
+    pub fn arguments(&self, program: &mut Program) -> Result<Vec<Array>, Error> {
+        let signature = &program.signature(&self.entry)?.clone();
+        if self.has("script") {
+            let arguments = super::script::arguments(&self.input.bytes()?, &self.folder, program, signature);
+            return arguments.map_err(|error| error.within("In the script"));
+        }
         let mut reader = Reader::for_arguments(signature);
         match &self.input {
             input if self.has("random") => reader.feed_with_random(&input.bytes()?),
@@ -200,7 +207,7 @@ impl<'a> Parser<'a> {
             } else if self.eat("warning:") {
                 specification.warnings.push(self.line());
             } else if self.eat("property:") {
-                specification.unsupported += words(&self.line()).len();
+                specification.properties += words(&self.line()).len();
             } else if self.eat("tags") {
                 specification.tags.extend(words(self.braces()?));
             } else if self.eat("structure") {
@@ -211,14 +218,10 @@ impl<'a> Parser<'a> {
                 self.line();
             } else {
                 let case = self.case(specification.cases.len())?;
-                if case.has("script") {
-                    specification.unsupported += entries.len();
-                } else {
                     specification.cases.extend(entries.iter().map(|entry| Case {
                         entry: entry.clone(),
                         ..case.clone()
-                    }));
-                }
+}));
             }
         }
         Ok(())
@@ -239,7 +242,7 @@ impl<'a> Parser<'a> {
         }
         let (input, name) = self.data()?;
         let is_literal =
-            matches!(input, Data::Inline(_)) && !tags.iter().any(|tag| tag == "random");
+            matches!(input, Data::Inline(_)) && !tags.iter().any(|tag| tag == "random" || tag == "script");
         let name = given_name.unwrap_or(if is_literal {
             format!("#{number} (\"{name}\")")
         } else {
@@ -262,6 +265,7 @@ impl<'a> Parser<'a> {
             tags,
             input,
             expected,
+            folder: self.folder.into(),
         })
     }
 }

@@ -15,6 +15,7 @@ mod pkg;
 mod profile;
 mod repl;
 mod run;
+mod script;
 mod self_test;
 mod server;
 mod terminal;

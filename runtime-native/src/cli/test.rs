@@ -51,7 +51,7 @@ struct Tally {
     failed: AtomicUsize,
     disabled: AtomicUsize,
     cases: AtomicUsize,
-    unsupported: AtomicUsize,
+    properties: AtomicUsize,
 }
 
 /// Keeps the program after each pass that the reference evaluator can run.
@@ -105,8 +105,8 @@ impl Test {
         });
         progress.finish_and_clear();
 
-        let [failures, disabled, cases, unsupported] =
-            [tally.failed, tally.disabled, tally.cases, tally.unsupported]
+        let [failures, disabled, cases, properties] =
+            [tally.failed, tally.disabled, tally.cases, tally.properties]
                 .map(AtomicUsize::into_inner);
         let (total, names) = (
             files.len() - disabled,
@@ -119,7 +119,7 @@ impl Test {
         ))?;
         for (count, what) in [
             (disabled, "programs, by their tags"),
-            (unsupported, "script inputs and properties"),
+            (properties, "properties"),
         ] {
             if count > 0 {
                 tell(format!("note: Left out {count} {what}."));
@@ -143,8 +143,8 @@ impl Test {
             return Ok(());
         }
         tally
-            .unsupported
-            .fetch_add(specification.unsupported, Relaxed);
+            .properties
+            .fetch_add(specification.properties, Relaxed);
         let options = self.flags.options();
         if let Some(pattern) = &specification.error {
             return self.leniency.error(
@@ -231,7 +231,7 @@ impl Test {
         automatic: &mut Option<Vec<Array>>,
     ) -> Outcome {
         let signature = runner.program.signature(&case.entry)?.clone();
-        let arguments = case.arguments(&signature)?;
+        let arguments = case.arguments(runner.program)?;
         let expected = match &case.expected {
             Expected::Success => return runner.run(&case.entry, arguments).map(drop),
             Expected::Failure(pattern) => {
