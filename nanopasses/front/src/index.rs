@@ -4,7 +4,7 @@
 use arrc_syntax::Span;
 use std::collections::{BTreeMap, BTreeSet};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Index {
     /// From each use of a name to the name that binds it, and from an import to the start of its file.
     pub references: BTreeMap<Span, Span>,
@@ -18,13 +18,13 @@ pub struct Index {
     pub candidates: BTreeMap<Span, Vec<Candidate>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Candidate {
     pub name: String,
     pub kind: CandidateKind,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum CandidateKind {
     /// With the name that binds it.
     Value(Span),

@@ -4,11 +4,11 @@ use crate::session::Session;
 use crate::words::joined;
 use arrc_ir::{Pass, PassError};
 use arrc_syntax::tree::{File, ModuleType};
-use arrc_syntax::{Class, Diagnostic, FileId, Span};
+use arrc_syntax::{Class, Diagnostic, FileId, SourceMap, Span};
 use arrc_values::format::decode_text;
 use rustc_hash::FxHashMap;
 use std::fmt::{self, Display, Formatter};
-use std::rc::Rc;
+use std::sync::{Arc, LazyLock};
 
 macro_rules! prelude {
     ($($name:literal),*) => { [$((concat!("prelude:", $name), include_str!(concat!("prelude/", $name, ".fut")))),*] };
@@ -32,13 +32,45 @@ pub struct Source {
 
 #[derive(Clone, Debug)]
 pub struct Parsed {
-    pub(crate) intrinsics: Rc<ModuleType>,
-    pub(crate) primitive: Rc<ModuleType>,
-    pub(crate) prelude: Vec<File>,
+    pub(crate) intrinsics: Arc<ModuleType>,
+    pub(crate) primitive: Arc<ModuleType>,
+    pub(crate) prelude: &'static [File],
     /// Each file comes after those that it imports, so the user's own is last.
     pub(crate) files: Vec<(FileId, File)>,
     /// The position among `files` of what each import means. Imports of the prelude are not here.
     pub(crate) imports: FxHashMap<(FileId, String), usize>,
+}
+
+/// The prelude is parsed once in a process. Its files come first among every compilation's, so its spans hold in all.
+static PARSED_PRELUDE: LazyLock<Prelude> = LazyLock::new(Prelude::parse);
+
+struct Prelude {
+    sources: SourceMap,
+    built_in: [Option<Arc<ModuleType>>; 2],
+    files: Vec<File>,
+    errors: Vec<Diagnostic>,
+}
+
+impl Prelude {
+    fn parse() -> Self {
+        let (mut sources, mut errors) = (SourceMap::default(), Vec::new());
+        let built_in = BUILT_IN.map(|(name, text)| {
+            let parsed = arrc_syntax::parse_module_type(sources.add(name, text), text);
+            errors.extend(parsed.errors);
+            parsed.syntax
+        });
+        let files = PRELUDE.map(|(name, text)| {
+            let parsed = arrc_syntax::parse(sources.add(name, text), text);
+            errors.extend(parsed.errors);
+            parsed.syntax
+        });
+        Self {
+            sources,
+            built_in,
+            files: files.into(),
+            errors,
+        }
+    }
 }
 
 pub struct Parse<'a>(pub &'a Session<'a>);
@@ -49,6 +81,9 @@ impl Pass for Parse<'_> {
     const NAME: &'static str = "parse";
 
     fn run(&self, source: Source) -> Result<Parsed, PassError> {
+        let prelude = &*PARSED_PRELUDE;
+        self.0.sources.replace(prelude.sources.clone());
+        (prelude.errors.iter()).for_each(|error| self.0.report(error.clone()));
         let (files, imports, done, open) = Default::default();
         let mut reader = Reader {
             session: self.0,
@@ -58,19 +93,13 @@ impl Pass for Parse<'_> {
             open,
         };
         reader.read(&source.name, &source.text);
-        let built_in =
-            BUILT_IN.map(|(name, text)| reader.parse(name, text, arrc_syntax::parse_module_type).1);
-        let [Some(intrinsics), Some(primitive)] = built_in else {
+        let [Some(intrinsics), Some(primitive)] = prelude.built_in.clone() else {
             return Err(PassError::Rejected);
         };
-        let prelude = PRELUDE
-            .iter()
-            .map(|(name, text)| reader.parse(name, text, arrc_syntax::parse).1)
-            .collect();
         self.0.unless_rejected(Parsed {
             intrinsics,
             primitive,
-            prelude,
+            prelude: &prelude.files,
             files: reader.files,
             imports: reader.imports,
         })
@@ -98,14 +127,9 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn parse<T>(
-        &self,
-        name: &str,
-        text: &str,
-        parser: fn(FileId, &str) -> arrc_syntax::Parse<'_, T>,
-    ) -> (FileId, T) {
+    fn parse(&self, name: &str, text: &str) -> (FileId, File) {
         let id = self.session.sources.borrow_mut().add(name, text);
-        let parsed = parser(id, text);
+        let parsed = arrc_syntax::parse(id, text);
         parsed
             .errors
             .into_iter()
@@ -116,7 +140,7 @@ impl Reader<'_> {
     fn read(&mut self, name: &str, text: &str) -> usize {
         // An embedder's text may still have its byte-order mark.
         let text = decode_text(text.as_bytes()).expect("a `str` is UTF-8");
-        let (id, file) = self.parse(name, &text, arrc_syntax::parse);
+        let (id, file) = self.parse(name, &text);
         let path = normalise(name);
         self.open.push(path.clone());
         for (import, span) in file

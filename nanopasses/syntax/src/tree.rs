@@ -2,9 +2,9 @@
 
 use crate::source::Span;
 use arrc_values::ScalarType;
-use std::rc::Rc;
+use std::sync::Arc;
 
-pub type Name = Rc<str>;
+pub type Name = Arc<str>;
 
 #[derive(Clone, Debug)]
 pub struct Identifier {
@@ -285,10 +285,10 @@ pub enum DeclarationKind {
         function: Box<Function>,
     },
     Type(TypeBinding),
-    Module(Identifier, Rc<Module>),
-    ModuleType(Identifier, Rc<ModuleType>),
+    Module(Identifier, Arc<Module>),
+    ModuleType(Identifier, Arc<ModuleType>),
     /// `import "file"` is a local `open import "file"`.
-    Open(Rc<Module>),
+    Open(Arc<Module>),
     /// Only its name could be made out.
     Lost(Identifier),
 }
@@ -313,9 +313,9 @@ pub enum ModuleKind {
     Name(Path),
     Import(String),
     Structure(Vec<Declaration>),
-    Ascription(Rc<Module>, Rc<ModuleType>),
-    Lambda(Identifier, Rc<ModuleType>, Rc<Module>),
-    Apply(Rc<Module>, Rc<Module>),
+    Ascription(Arc<Module>, Arc<ModuleType>),
+    Lambda(Identifier, Arc<ModuleType>, Arc<Module>),
+    Apply(Arc<Module>, Arc<Module>),
 }
 
 #[derive(Clone, Debug)]
@@ -328,16 +328,16 @@ pub struct ModuleType {
 pub enum ModuleTypeKind {
     Name(Path),
     Signature(Vec<Specification>),
-    With(Rc<ModuleType>, Path, Vec<TypeParameter>, Type),
-    Function(Option<Identifier>, Rc<ModuleType>, Rc<ModuleType>),
+    With(Arc<ModuleType>, Path, Vec<TypeParameter>, Type),
+    Function(Option<Identifier>, Arc<ModuleType>, Arc<ModuleType>),
 }
 
 #[derive(Clone, Debug)]
 pub enum Specification {
     Value(Identifier, Vec<TypeParameter>, Type),
     Type(TypeBinding),
-    Module(Identifier, Rc<ModuleType>),
-    Include(Rc<ModuleType>),
+    Module(Identifier, Arc<ModuleType>),
+    Include(Arc<ModuleType>),
 }
 
 /// One parsed file.

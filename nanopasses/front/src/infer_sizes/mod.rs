@@ -26,6 +26,7 @@ mod variables;
 
 use crate::session::Session;
 use crate::{sized, typed};
+use std::sync::Arc;
 use arrc_ir::{Pass, PassError};
 use checker::{Checker, Found};
 
@@ -42,11 +43,11 @@ impl Pass for InferSizes<'_> {
         for at in 0..typed.resolved.items.len() {
             found
                 .faults
-                .spread_to(&mut typed.resolved.items[at], &typed.resolved.modules);
+                .spread_to(Arc::make_mut(&mut typed.resolved.items[at]), &typed.resolved.modules);
             while let Err(error) =
                 Checker::new(self.0, &typed, &typed.resolved.items[at], &mut found).item()
                 && found.faults.blame(
-                    &mut typed.resolved.items[at],
+                    Arc::make_mut(&mut typed.resolved.items[at]),
                     *error,
                     &found.program.symbols,
                     self.0,

@@ -18,6 +18,7 @@ mod variables;
 
 use crate::session::Session;
 use crate::{resolved, typed};
+use std::sync::Arc;
 use arrc_ir::{Pass, PassError};
 
 pub struct InferTypes<'a>(pub &'a Session<'a>);
@@ -32,12 +33,12 @@ impl Pass for InferTypes<'_> {
         for at in 0..resolved.items.len() {
             found
                 .faults
-                .spread_to(&mut resolved.items[at], &resolved.modules);
+                .spread_to(Arc::make_mut(&mut resolved.items[at]), &resolved.modules);
             while let Err(error) =
                 checker::Checker::new(self.0, &resolved, &resolved.items[at], &mut found).item()
                 && found
                     .faults
-                    .blame(&mut resolved.items[at], *error, &found.symbols, self.0)
+                    .blame(Arc::make_mut(&mut resolved.items[at]), *error, &found.symbols, self.0)
             {}
         }
         resolved.symbols = found.symbols;

@@ -9,7 +9,7 @@ use crate::symbols::{Name, Role};
 use arrc_syntax::tree::{self, DeclarationKind, Identifier};
 use arrc_syntax::{Class, Diagnostic};
 use arrc_values::ScalarType;
-use std::rc::Rc;
+use std::sync::Arc;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
@@ -32,8 +32,7 @@ fn overload(name: &str) -> Option<Overload> {
 }
 
 impl Resolver<'_> {
-    /// Resolves the prelude and then every file.
-    pub fn files(&mut self) -> Checked<()> {
+    pub fn resolve_prelude(&mut self) -> Checked<()> {
         let parsed = self.parsed;
         ScalarType::ALL
             .into_iter()
@@ -56,6 +55,11 @@ impl Resolver<'_> {
             ),
         );
         self.prelude = self.scoped(Self::prelude_files)?.into();
+        Ok(())
+    }
+
+    pub fn files(&mut self) -> Checked<()> {
+        let parsed = self.parsed;
         self.nest(Some(self.prelude.clone()));
         self.trusted = false;
         for (position, (_, file)) in parsed.files.iter().enumerate() {
@@ -79,7 +83,7 @@ impl Resolver<'_> {
             Meaning::Module(Module::Structure(primitive), self.parsed.primitive.span),
         );
         let mut all = Structure::default();
-        for file in &self.parsed.prelude {
+        for file in self.parsed.prelude {
             for (key, meaning) in self.declarations(&file.declarations, Place::Imported)? {
                 self.define(&key.1, meaning.clone());
                 all.insert(key, meaning);
@@ -89,11 +93,11 @@ impl Resolver<'_> {
     }
 
     /// Declares what the compiler provides.
-    fn built_in(&mut self, syntax: &Rc<tree::ModuleType>) -> Checked<Rc<Structure>> {
+    fn built_in(&mut self, syntax: &Arc<tree::ModuleType>) -> Checked<Arc<Structure>> {
         let first = self.program.items.len();
         let signature = self.signature(syntax)?;
         for item in &mut self.program.items[first..] {
-            let ItemKind::Specification(specification) = &mut item.kind else {
+            let ItemKind::Specification(specification) = &mut Arc::make_mut(item).kind else {
                 continue;
             };
             specification.intrinsic = true;

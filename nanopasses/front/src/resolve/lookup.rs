@@ -8,9 +8,9 @@ use crate::symbols::Name;
 use crate::words::joined;
 use arrc_syntax::tree::Identifier;
 use arrc_syntax::{Class, Diagnostic, Span};
-use std::rc::Rc;
+use std::sync::Arc;
 
-pub fn as_structure(module: &Module, span: Span) -> Checked<Rc<Structure>> {
+pub fn as_structure(module: &Module, span: Span) -> Checked<Arc<Structure>> {
     let Module::Structure(structure) = module else {
         let message = "this module is parametric, so it has no contents of its own";
         return Err(Diagnostic::error(Class::Module, span, message)

@@ -6,14 +6,14 @@ use crate::resolved::{ItemKind, Match, Pair};
 use crate::session::Checked;
 use crate::symbols::{Id, Parameter};
 use arrc_syntax::{Class, Diagnostic, Span};
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// What a walk over a module type and a module has paired.
 #[derive(Default)]
 struct Pairs {
     types: Vec<Pair>,
     values: Vec<Pair>,
-    functors: Vec<(String, Rc<Functor>, Rc<Functor>)>,
+    functors: Vec<(String, Arc<Functor>, Arc<Functor>)>,
 }
 
 fn missing(what: &str, name: &str, span: Span) -> Diagnostic {
@@ -179,7 +179,7 @@ impl Resolver<'_> {
                 }
                 (Meaning::Module(wanted, home), Some(Meaning::Module(given, _))) => {
                     let inner = self.link(&(name() + "."), wanted, given, pairs, span)?;
-                    Rc::make_mut(&mut linked).insert(key.clone(), Meaning::Module(inner, *home));
+                    Arc::make_mut(&mut linked).insert(key.clone(), Meaning::Module(inner, *home));
                 }
                 (Meaning::Value(wanted), _) => {
                     let place = self.program.symbols[*wanted].span;

@@ -17,6 +17,7 @@ mod legacy;
 mod lookup;
 mod matching;
 mod modules;
+mod prelude;
 mod resolver;
 mod scope;
 mod signature;
@@ -37,7 +38,7 @@ impl Pass for ResolveNames<'_> {
 
     fn run(&self, parsed: Parsed) -> Result<Program, PassError> {
         let mut resolver = Resolver::new(self.0, &parsed);
-        if let Err(error) = resolver.files() {
+        if let Err(error) = resolver.start_after_prelude().and_then(|()| resolver.files()) {
             self.0.report(*error);
         }
         self.0.unless_rejected(resolver.program)

@@ -8,16 +8,16 @@ use crate::session::Checked;
 use crate::symbols::Name;
 use arrc_syntax::tree::{self, ModuleKind};
 use arrc_syntax::{Class, Diagnostic, Span};
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// Parametric modules and module types can use each other exponentially often.
 const MAX_EXPANSIONS: usize = 200_000;
 
 impl Resolver<'_> {
-    pub fn module(&mut self, syntax: &Rc<tree::Module>) -> Checked<Module> {
+    pub fn module(&mut self, syntax: &Arc<tree::Module>) -> Checked<Module> {
         match &syntax.kind {
             ModuleKind::Name(path) => match self.module_at(path)? {
-                Module::Structure(structure) if Rc::ptr_eq(&structure, &self.intrinsics) => {
+                Module::Structure(structure) if Arc::ptr_eq(&structure, &self.intrinsics) => {
                     Err(Diagnostic::error(
                         Class::Module,
                         syntax.span,
@@ -90,7 +90,7 @@ impl Resolver<'_> {
     pub fn functor(
         &mut self,
         parameter: Option<&tree::Identifier>,
-        signature: &Rc<tree::ModuleType>,
+        signature: &Arc<tree::ModuleType>,
         body: Body,
     ) -> Checked<Module> {
         let (parameter, home) = (parameter.cloned(), self.context.clone());

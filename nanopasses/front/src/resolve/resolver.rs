@@ -8,7 +8,7 @@ use crate::symbols::{Id, Name, Parameter, Role};
 use arrc_syntax::tree::Identifier;
 use arrc_syntax::{Class, Diagnostic, Span};
 use rustc_hash::FxHashMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Condition {
@@ -26,10 +26,10 @@ pub struct Resolver<'a> {
     pub scopes: Scopes,
     pub context: Context,
     /// What each file so far exports.
-    pub files: Vec<Rc<Structure>>,
+    pub files: Vec<Arc<Structure>>,
     /// It is empty while the prelude itself is resolved.
-    pub prelude: Rc<Structure>,
-    pub intrinsics: Rc<Structure>,
+    pub prelude: Arc<Structure>,
+    pub intrinsics: Arc<Structure>,
     /// The code has been checked before, or is the prelude's.
     pub trusted: bool,
     /// The names of the modules being defined, for naming abstract types.
@@ -48,7 +48,7 @@ pub struct Resolver<'a> {
     pub lost: FxHashMap<Name, Diagnostic>,
     /// How many times a parametric module has been applied, or a module type's name used.
     pub expansions: usize,
-    nodes: u32,
+    pub nodes: u32,
 }
 
 impl<'a> Resolver<'a> {
@@ -60,8 +60,8 @@ impl<'a> Resolver<'a> {
             scopes: Scopes::new(),
             context: Context::default(),
             files: vec![],
-            prelude: Rc::default(),
-            intrinsics: Rc::default(),
+            prelude: Arc::default(),
+            intrinsics: Arc::default(),
             trusted: !session.distrust_prelude,
             module_path: vec![],
             type_items: FxHashMap::default(),
@@ -101,7 +101,7 @@ impl<'a> Resolver<'a> {
             self.type_items
                 .insert(definition.id, self.program.items.len());
         }
-        self.program.items.push(Item {
+        self.program.items.push(Arc::new(Item {
             kind,
             in_prelude: self.prelude.is_empty(),
             trusted: self.trusted,
@@ -110,7 +110,7 @@ impl<'a> Resolver<'a> {
                 .is_some_and(|condition| condition != Condition::Sound),
             within: self.context.within.clone(),
             mentions: std::mem::take(&mut self.mentions),
-        });
+        }));
     }
 
     /// The parameters of a type. A type parameter has no item, and no parameters of its own.
@@ -135,7 +135,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// Starts a scope for declarations, which lasts until the innermost [`Self::scoped`] ends.
-    pub fn nest(&mut self, opened: Option<Rc<Structure>>) {
+    pub fn nest(&mut self, opened: Option<Arc<Structure>>) {
         self.context.scope = self.scopes.nest(self.context.scope, opened);
     }
 

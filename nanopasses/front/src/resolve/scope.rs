@@ -9,7 +9,7 @@ use arrc_syntax::{Span, tree};
 use arrc_values::ScalarType;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// Futhark's three name spaces. Values and modules share one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,7 +31,7 @@ pub enum Meaning {
     Module(Module, Span),
     Scalar(ScalarType),
     Type(Id),
-    Signature(Rc<tree::ModuleType>, Context, Span),
+    Signature(Arc<tree::ModuleType>, Context, Span),
 }
 
 impl Meaning {
@@ -55,24 +55,24 @@ impl Meaning {
 
 #[derive(Clone)]
 pub enum Module {
-    Structure(Rc<Structure>),
-    Functor(Rc<Functor>),
+    Structure(Arc<Structure>),
+    Functor(Arc<Functor>),
 }
 
 /// A parametric module.
 #[derive(Clone)]
 pub struct Functor {
     pub parameter: Option<tree::Identifier>,
-    pub signature: Rc<tree::ModuleType>,
+    pub signature: Arc<tree::ModuleType>,
     pub body: Body,
     pub home: Context,
 }
 
 #[derive(Clone)]
 pub enum Body {
-    Module(Rc<tree::Module>),
+    Module(Arc<tree::Module>),
     /// All that is known is the result's type. The module behind it is there unless it is a parameter being checked.
-    Sealed(Rc<tree::ModuleType>, Option<Rc<Functor>>),
+    Sealed(Arc<tree::ModuleType>, Option<Arc<Functor>>),
 }
 
 /// One use of a module type: a module whose values and abstract types are only names.
@@ -116,7 +116,7 @@ impl Module {
 #[derive(Clone, Default)]
 pub struct Context {
     pub scope: Scope,
-    pub within: Rc<[Application]>,
+    pub within: Arc<[Application]>,
 }
 
 /// The first `visible` entries of a layer, and all that was visible where the layer began.
@@ -126,11 +126,11 @@ pub struct Scope {
     visible: usize,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Layer {
     outer: Option<Scope>,
     /// A module that is open beneath the entries.
-    opened: Option<Rc<Structure>>,
+    opened: Option<Arc<Structure>>,
     /// Each entry with the position of the one that it shadows.
     entries: Vec<(Meaning, Option<usize>)>,
     latest: FxHashMap<Key, usize>,
@@ -148,6 +148,7 @@ impl Layer {
 }
 
 /// Every scope of a compilation. The default [`Scope`] is the outermost.
+#[derive(Clone)]
 pub struct Scopes {
     layers: Vec<Layer>,
     /// The variables of the expression being resolved: the bindings of each name, innermost last, each with the
@@ -166,7 +167,7 @@ impl Scopes {
     }
 
     /// A new scope inside another, in which a module may be open.
-    pub fn nest(&mut self, outer: Scope, opened: Option<Rc<Structure>>) -> Scope {
+    pub fn nest(&mut self, outer: Scope, opened: Option<Arc<Structure>>) -> Scope {
         self.layers.push(Layer {
             outer: Some(outer),
             opened,

@@ -8,10 +8,10 @@ use crate::session::Checked;
 use crate::symbols::{Id, Name, Role};
 use arrc_syntax::tree::{self, ModuleTypeKind};
 use arrc_syntax::{Class, Diagnostic};
-use std::rc::Rc;
+use std::sync::Arc;
 
 impl Resolver<'_> {
-    pub fn signature(&mut self, syntax: &Rc<tree::ModuleType>) -> Checked<Signature> {
+    pub fn signature(&mut self, syntax: &Arc<tree::ModuleType>) -> Checked<Signature> {
         match &syntax.kind {
             ModuleTypeKind::Name(path) => {
                 let Meaning::Signature(named, home, _) =
@@ -154,7 +154,7 @@ impl Resolver<'_> {
             if !self.parameters_fit(self.parameters_of(id), &parameters) {
                 return refuse("has other parameters in the module type");
             }
-            let item = &mut self.program.items[self.type_items[&id]];
+            let item = Arc::make_mut(&mut self.program.items[self.type_items[&id]]);
             item.kind = ItemKind::Type(TypeDefinition {
                 id,
                 parameters,

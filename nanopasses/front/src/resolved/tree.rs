@@ -9,13 +9,13 @@ pub use arrc_syntax::tree::{Attribute, Literal, LoopForm, Range, Step, Subscript
 use arrc_syntax::{Class, Diagnostic, Span};
 use arrc_values::ScalarType;
 use rustc_hash::FxHashMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Program {
     pub symbols: Symbols,
-    /// Each mentions only those before it, and the prelude's come first.
-    pub items: Vec<Item>,
+    /// Each mentions only those before it, and the prelude's come first. Compilations share those.
+    pub items: Vec<Arc<Item>>,
     pub modules: Modules,
     /// The values of the module `intrinsics`.
     pub intrinsics: FxHashMap<Name, Id>,
@@ -24,7 +24,7 @@ pub struct Program {
 }
 
 /// What lies behind the names that module types declare.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Modules {
     /// The value behind a specification. There is none in a parametric module that is only being checked.
     pub suppliers: FxHashMap<Id, Id>,
@@ -45,7 +45,7 @@ pub enum Overload {
     Comparable,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Item {
     pub kind: ItemKind,
     pub in_prelude: bool,
@@ -54,12 +54,12 @@ pub struct Item {
     /// It has an error, or uses a value whose type an error has left in doubt. Nothing more is said of it.
     pub faulty: bool,
     /// The applications that it is part of.
-    pub within: Rc<[Application]>,
+    pub within: Arc<[Application]>,
     /// The top-level values that it mentions.
     pub mentions: Vec<Id>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum ItemKind {
     Type(TypeDefinition),
     Specification(Specification),
@@ -67,14 +67,14 @@ pub enum ItemKind {
     Match(Match),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct TypeDefinition {
     pub id: Id,
     pub parameters: Vec<Parameter>,
     pub body: TypeBody,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum TypeBody {
     Abstract,
     Abbreviation(Lifting, Type),
@@ -83,7 +83,7 @@ pub enum TypeBody {
 }
 
 /// A value of a module type.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Specification {
     pub id: Id,
     pub parameters: Vec<Parameter>,
@@ -92,7 +92,7 @@ pub struct Specification {
     pub intrinsic: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Definition {
     pub id: Id,
     pub function: Function,
@@ -104,7 +104,7 @@ pub struct Definition {
 }
 
 /// What must hold for a module to match a module type.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Match {
     pub span: Span,
     /// The module is sealed by the type, and not passed to a parametric module.
@@ -117,7 +117,7 @@ pub struct Match {
 }
 
 /// A part of a module type, and the module's part of the same name.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Pair {
     pub name: String,
     pub wanted: Id,
@@ -129,13 +129,13 @@ pub struct Pair {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Node(pub u32);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Type {
     pub kind: TypeKind,
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum TypeKind {
     Scalar(ScalarType),
     /// The arguments fit the type's parameters in number and kind.
@@ -148,20 +148,20 @@ pub enum TypeKind {
     Exists(Vec<Id>, Box<Type>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum TypeArgument {
     Size(Size),
     Type(Type),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Size {
     Anonymous(Span),
     Stated(Box<Expression>),
 }
 
 /// A lambda, or the right-hand side of a definition, which may have no parameters.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Function {
     pub type_parameters: Vec<Parameter>,
     pub parameters: Vec<Pattern>,
@@ -171,14 +171,14 @@ pub struct Function {
     pub node: Node,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Pattern {
     pub kind: PatternKind,
     pub span: Span,
     pub node: Node,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum PatternKind {
     Wildcard,
     Name(Id),
@@ -189,14 +189,14 @@ pub enum PatternKind {
     Ascription(Box<Pattern>, Type),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Expression {
     pub kind: Kind,
     pub span: Span,
     pub node: Node,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Kind {
     Literal(Literal),
     Text(String),
@@ -233,7 +233,7 @@ pub enum Kind {
     Attribute(Attribute, Box<Expression>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Binding {
     Value {
         sizes: Vec<Id>,
@@ -243,7 +243,7 @@ pub enum Binding {
     Function(Id, Function),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Loop {
     pub pattern: Pattern,
     pub initial: Expression,

@@ -16,7 +16,7 @@ use crate::lossless::{Mark, Shape, Tree};
 use crate::source::{FileId, MAX_SOURCE_BYTES, Span};
 use crate::token::{Kind, Token};
 use crate::tree::*;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// How deeply expressions, patterns, types and modules may nest. Each operator of a chain is a level.
 pub const MAX_NESTING: usize = 2000;
@@ -48,7 +48,7 @@ pub fn parse(file: FileId, text: &str) -> Parse<'_> {
 }
 
 /// Parses a text that holds one module type.
-pub fn parse_module_type(file: FileId, text: &str) -> Parse<'_, Option<Rc<ModuleType>>> {
+pub fn parse_module_type(file: FileId, text: &str) -> Parse<'_, Option<Arc<ModuleType>>> {
     Parser::run(file, text, |parser| parser.whole(Parser::module_type))
 }
 

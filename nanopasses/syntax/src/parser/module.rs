@@ -92,7 +92,7 @@ impl Parser<'_> {
     }
 
     /// Parameters, an optional result type, `separator` and a body, as nested lambdas around an ascription.
-    fn module_function(&mut self, separator: &str) -> Parsed<Rc<Module>> {
+    fn module_function(&mut self, separator: &str) -> Parsed<Arc<Module>> {
         let start = self.here();
         let kind = if self.accept("(") {
             let name = self.name()?;
@@ -129,7 +129,7 @@ impl Parser<'_> {
         .into())
     }
 
-    fn module(&mut self) -> Parsed<Rc<Module>> {
+    fn module(&mut self) -> Parsed<Arc<Module>> {
         self.nested(|parser| {
             if parser.accept("\\") {
                 return parser.module_function("->");
@@ -155,7 +155,7 @@ impl Parser<'_> {
         })
     }
 
-    fn module_atom(&mut self) -> Parsed<Rc<Module>> {
+    fn module_atom(&mut self) -> Parsed<Arc<Module>> {
         let start = self.here();
         let kind = if self.accept("(") {
             let inner = self.marked(Shape::Phrase, Self::module)?;
@@ -190,7 +190,7 @@ impl Parser<'_> {
         !self.at("}") && self.peek().kind != Kind::End
     }
 
-    pub(super) fn module_type(&mut self) -> Parsed<Rc<ModuleType>> {
+    pub(super) fn module_type(&mut self) -> Parsed<Arc<ModuleType>> {
         self.nested(|parser| {
             let start = parser.here();
             let (name, parameter) = if parser.at("(") && parser.ahead(2).is(":") {
@@ -220,7 +220,7 @@ impl Parser<'_> {
     }
 
     /// A module type with no arrow outside parentheses.
-    fn refined(&mut self) -> Parsed<Rc<ModuleType>> {
+    fn refined(&mut self) -> Parsed<Arc<ModuleType>> {
         let start = self.here();
         let mut signature = self.module_type_atom()?;
         while self.accept("with") {
@@ -237,7 +237,7 @@ impl Parser<'_> {
         Ok(signature)
     }
 
-    fn module_type_atom(&mut self) -> Parsed<Rc<ModuleType>> {
+    fn module_type_atom(&mut self) -> Parsed<Arc<ModuleType>> {
         let start = self.here();
         let kind = if self.accept("(") {
             let inner = self.marked(Shape::Phrase, Self::module_type)?;
