@@ -34,7 +34,8 @@ impl Observer for Explainer {
             *slot = program.downcast_ref().cloned().or(slot.take());
         }
         match step.name.as_str() {
-            "simplify" => keep(&mut self.unfused, program),
+            // A placed program's nests go through the device's passes last.
+            "simplify" if self.on_processor.is_none() => keep(&mut self.unfused, program),
             "erase-custom-rules" | "fuse-horizontally" => keep(&mut self.fused, program),
             _ => {}
         }
@@ -124,6 +125,13 @@ impl Explainer {
                 text: format!("{}: {summary}.", names.join(", ")),
             });
         }
+        Note::in_order(notes)
+    }
+}
+
+impl Note {
+    /// In the order of the source, and without repeats.
+    pub fn in_order(mut notes: Vec<Self>) -> Vec<Self> {
         notes.sort_by(|a, b| {
             (&a.location.file, a.location.line).cmp(&(&b.location.file, b.location.line))
         });

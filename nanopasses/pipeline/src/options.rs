@@ -44,6 +44,8 @@ impl Default for Options {
 impl Options {
     /// The parameter that makes the first NaN or infinity a failure.
     pub const DEBUG_NANS: &str = "arrc.debug_nans";
+    /// The parameter that marks the processor's code for a profile.
+    pub const PROFILE: &str = "arrc.profile";
 
     pub(crate) fn is_set(&self, switch: &str) -> bool {
         self.parameters.get(switch).is_some_and(|value| *value != 0)

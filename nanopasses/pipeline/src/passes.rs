@@ -96,6 +96,7 @@ pub fn processor(program: Flow<loops::Placed>, generates_code: bool) -> Flow<Pla
     let lower = loops::LowerToLoops {
         costs: Costs::default().with_settings(settings),
         for_machine_code: generates_code,
+        is_timed: program.context().options.is_set(Options::PROFILE),
     };
     if !generates_code {
         return program

@@ -2,6 +2,7 @@
 
 use super::blocks::{Case, Expected, Specification, programs};
 use super::flags::{Flags, now};
+use super::progress::Progress;
 use super::terminal::{Outcome, emit, tell};
 use crate::{Error, Program, Source};
 use serde_json::{Map, Value, json};
@@ -33,9 +34,15 @@ impl Bench {
         let backend = self.flags.backend()?;
         let (mut report, mut failed) = (Map::new(), None);
         let mut fail = |error: Error| failed.replace(error).into_iter().for_each(tell);
-        for file in programs(&self.paths)? {
-            let source = Source::read(&file)?;
-            let specification = Specification::parse(&file, source.text())?;
+        let files = programs(&self.paths)?;
+        let progress = Progress::start(Some(files.len()), "");
+        for (position, file) in files.iter().enumerate() {
+            if position > 0 {
+ progress.step();
+}
+            progress.say(format!("Compiling {}", file.display()));
+            let source = Source::read(file)?;
+            let specification = Specification::parse(file, source.text())?;
             let wanted = |case: &&Case| {
                 !(case.has("nobench")
                     || case.has("disable")
@@ -58,7 +65,8 @@ impl Bench {
             tell(program.warnings());
             for case in cases {
                 let name = format!("{}:{}", file.display(), case.entry);
-                let result = match self.time(&mut program, case) {
+                let announce = |run| progress.say(format!("{name}, run {run} of {}", case.name));
+                let result = match self.time(&mut program, case, announce) {
                     Ok(times) => {
                         let mut sorted = times.clone();
                         sorted.sort_unstable();
@@ -84,17 +92,18 @@ impl Bench {
         failed.map_or(Ok(()), Err)
     }
 
-    fn time(&self, program: &mut Program, case: &Case) -> Result<Vec<u64>, Error> {
+    fn time(&self, program: &mut Program, case: &Case, announce: impl Fn(usize)) -> Result<Vec<u64>, Error> {
         let arguments = case.arguments(program)?;
         let values = arguments
             .into_iter()
             .map(|array| program.upload(array))
             .collect::<Result<Vec<_>, _>>()?;
         program.on_trace(|_, _| ());
-        self.repeat(|| program.call(&case.entry, &values).map(drop))
+        self.repeat(|| program.call(&case.entry, &values).map(drop), announce)
     }
 
-    fn repeat(&self, mut run: impl FnMut() -> Result<(), Error>) -> Result<Vec<u64>, Error> {
+    fn repeat(&self, mut run: impl FnMut() -> Result<(), Error>, announce: impl Fn(usize)) -> Result<Vec<u64>, Error> {
+        announce(0);
         run()?;
         let (first, mut times) = (now(), Vec::new());
         while times.len()
@@ -107,6 +116,7 @@ impl Bench {
                 usize::from,
             )
         {
+            announce(times.len() + 1);
             let started = now();
             run()?;
             times.push(((now() - started) * 1e6).ceil() as u64);

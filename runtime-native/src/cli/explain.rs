@@ -59,37 +59,45 @@ impl Explain {
             ..self.flags.options()
         };
         // Under `auto` any nest may go to a device, so both sides are explained.
-        let routes = match self.flags.backend {
-            BackendChoice::Auto => vec![Route::Placed, Route::Device],
-            _ => vec![self.flags.route()?],
+        let route = match self.flags.backend {
+            BackendChoice::Auto => Route::Placed,
+            _ => self.flags.route()?,
         };
-        let hardware = if routes.contains(&Route::Device) {
-            self.flags.hardware()?
-        } else {
-            Hardware::PORTABLE
+        let hardware = match route {
+            Route::Placed | Route::Device => self.flags.hardware()?,
+            _ => Hardware::PORTABLE,
         };
-        let compile = |observer: &mut (dyn Observer + Send)| {
-            let mut along = |route| {
-                source.compile(hardware, &options, observer, |compiler, file| {
-                    compiler.compile(file, route)
-                })
-            };
-            let compiled = routes[1..]
-                .iter()
-                .try_fold(along(routes[0])?, |_, route| along(*route));
-            compiled.inspect(|compiled| tell(&compiled.warnings))
+        let compile = |options: &Options, observer: &mut (dyn Observer + Send)| {
+            let compiled = source.compile(hardware, options, observer, |compiler, file| {
+                compiler.compile(file, route)
+            })?;
+            if let Some(nests) = &compiled.output.1 {
+                // If the device's passes refuse the nests, the processor has them all.
+                (source.compile(hardware, options, observer, |compiler, _| compiler.nests(nests))).ok();
+            }
+            Ok::<_, Error>(compiled)
         };
         let Some(analysis) = &self.relations else {
-            let mut explainer = Explainer::default();
-            let compiled = compile(&mut explainer)?;
-            return emit(by_line(&explainer.notes(), &compiled.sources));
+            let whole = source.compile(hardware, &options, &mut (), |compiler, file| {
+                compiler.compile(file, Route::Interpreter)
+            })?;
+            tell(&whole.warnings);
+            // `arrc run` compiles one entry point alone, which bears on what is inlined and on the kernels' names.
+            let mut notes = Vec::new();
+            for entry in &whole.output.0.entries {
+                let (mut explainer, entry) = (Explainer::default(), Some(entry.name.clone()));
+                let warnings = compile(&Options { entry, ..options.clone() }, &mut explainer)?.warnings;
+                tell(if whole.warnings.contains(&warnings) { "" } else { warnings.trim_start_matches(&whole.warnings) });
+                notes.extend(explainer.notes());
+            }
+            return emit(by_line(&Note::in_order(notes), &whole.sources));
         };
         let mut tabulator = Tabulator {
             analysis,
             after: &self.after,
             text: String::new(),
         };
-        compile(&mut tabulator)?;
+        tell(compile(&options, &mut tabulator)?.warnings);
         if tabulator.text.is_empty() {
             return Err(Error::usage(format!(
                 "No pass `{}` gives a core language here. `arrc passes` lists them.",

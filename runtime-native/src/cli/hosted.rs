@@ -87,17 +87,19 @@ impl Host {
 
     /// What becomes of each line on this back end.
     pub fn explain(&self, job: &Job) -> Result<(Vec<Note>, SourceMap), Error> {
-        let routes: &[Route] = match self.target {
-            Target::Interpreter => &[Route::Interpreter],
-            Target::Processor => &[Route::Processor],
-            Target::Device(_) => &[Route::Device],
-            Target::Placed(_) => &[Route::Placed, Route::Device],
+        let route = match self.target {
+            Target::Interpreter => Route::Interpreter,
+            Target::Processor => Route::Processor,
+            Target::Device(_) => Route::Device,
+            Target::Placed(_) => Route::Placed,
         };
-        let (mut explainer, mut sources) = (Explainer::default(), SourceMap::default());
-        for &route in routes {
-            (_, sources) = self.drive(job, &mut explainer, |compiler, file| {
-                compiler.compile(file, route)
-            })?;
+        let mut explainer = Explainer::default();
+        let ((_, nests), sources) = self.drive(job, &mut explainer, |compiler, file| {
+            compiler.compile(file, route)
+        })?;
+        if let Some(nests) = &nests {
+            // If the device's passes refuse the nests, the processor has them all.
+            (self.drive(job, &mut explainer, |compiler, _| compiler.nests(nests))).ok();
         }
         Ok((explainer.notes(), sources))
     }
@@ -144,6 +146,7 @@ pub fn profile(program: &mut Program, entry: &str, arguments: &[Value]) -> Resul
     let started = now();
     let outcome = pollster::block_on(program.call(entry, arguments));
     let report = Report {
+        start: started,
         seconds: now() - started,
         threads: program.threads(),
         profile: program.take_profile(),

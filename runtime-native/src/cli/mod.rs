@@ -13,6 +13,7 @@ pub mod hosted;
 mod inspect;
 mod pkg;
 mod profile;
+mod progress;
 mod repl;
 mod run;
 mod script;

@@ -3,11 +3,16 @@
 use super::data;
 use super::flags::{Flags, now};
 use super::profile::Report;
-use super::terminal::{Outcome, emit, tell};
-use crate::program::print_trace;
-use crate::{Options, Program, Source};
+use super::progress::Progress;
+use super::terminal::{Outcome, emit, tell, trace};
+use crate::{Error, Options, Program, Source};
 use arrc_values::format::{Style, write_results};
+use arrc_values::Array;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// A profile is of a second run, unless the first has taken this many seconds.
+const LONGEST_WARM_UP: f64 = 2.0;
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -27,9 +32,12 @@ pub struct Run {
     /// Allow a data file's numbers to be rounded or clamped to fit their type
     #[arg(long)]
     lossy: bool,
-    /// Print what ran where, and each kernel's launches, time and bytes
+    /// Print where the time went, by source line. Ctrl-C stops the run, and prints it too
     #[arg(long, value_enum, num_args = 0..=1, require_equals = true, default_missing_value = "table")]
     profile: Option<ProfileFormat>,
+    /// Write what ran when, as a trace for ui.perfetto.dev
+    #[arg(long, value_name = "FILE")]
+    timeline: Option<PathBuf>,
     #[command(flatten)]
     flags: Flags,
 }
@@ -43,39 +51,30 @@ enum ProfileFormat {
 impl Run {
     pub fn run(self) -> Outcome {
         let source = Source::read(&self.file)?;
-        let options = Options {
+        let mut options = Options {
             entry: Some(self.entry.clone()),
             ..self.flags.options()
         };
+        let is_timed = self.profile.is_some() || self.timeline.is_some();
+        (options.parameters).extend(is_timed.then(|| (arrc_pipeline::Options::PROFILE.into(), 1)));
+        let progress = Progress::start(None, format!("Compiling {}", self.file.display()));
         let mut program = Program::observed(
             &source,
             &self.flags.backend()?,
             &options,
             &mut self.flags.timings(),
         )?;
+        drop(progress);
         tell(program.warnings());
         let signature = program.signature(&self.entry)?.clone();
         let arguments = data::read_arguments(&signature, &self.arguments, self.lossy)?;
-        if self.profile.is_some() {
-            // Some drivers compile a kernel at its first dispatch, so the first run is not the one to time.
-            program.on_trace(|_, _| ());
-            program.run(&self.entry, arguments.clone()).ok();
-            program.take_profile();
-            program.runtime.on_captioned_trace(print_trace);
-            program.runtime.time_kernels(Some(now));
-        }
-        let started = now();
-        let results = program.run(&self.entry, arguments)?;
-        let report = Report {
-            seconds: now() - started,
-            threads: program.runtime.threads(),
-            profile: program.take_profile(),
+        program.runtime.on_captioned_trace(trace);
+        let progress = Progress::start(None, format!("Running `{}`. Ctrl-C stops it", self.entry));
+        let results = match is_timed {
+            true => self.profiled(&mut program, arguments)?,
+            false => program.run(&self.entry, arguments)?,
         };
-        match self.profile {
-            None => {}
-            Some(ProfileFormat::Table) => tell(report.table()),
-            Some(ProfileFormat::Json) => tell(report.json()),
-        }
+        drop(progress);
         let style = if self.binary_output {
             Style::Binary
         } else {
@@ -85,5 +84,45 @@ impl Run {
             Some(path) => crate::files::write(path, &signature, &results, style, self.lossy),
             None => emit(write_results(&signature, &results, style)),
         }
+    }
+
+    /// The profile is told however the run ends.
+    fn profiled(&self, program: &mut Program, arguments: Vec<Array>) -> Result<Vec<Array>, Error> {
+        static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+        let cancellation = program.cancellation();
+        let interrupt = move || match IS_INTERRUPTED.swap(true, Relaxed) {
+            true => std::process::exit(130),
+            false => cancellation.cancel(),
+        };
+        // If Ctrl-C is spoken for, it does what it would have done.
+        ctrlc::set_handler(interrupt).ok();
+        program.runtime.time_kernels(Some(now));
+        let measure = |program: &mut Program, arguments| {
+            let start = now();
+            let outcome = program.run(&self.entry, arguments);
+            let report = Report {
+                start,
+                seconds: now() - start,
+                threads: program.runtime.threads(),
+                profile: program.take_profile(),
+            };
+            (outcome, report)
+        };
+        let (mut outcome, mut report) = measure(program, arguments.clone());
+        // Some drivers compile a kernel at its first dispatch, which would be most of a short run.
+        if outcome.is_ok() && report.seconds < LONGEST_WARM_UP {
+            program.on_trace(|_, _| ());
+            drop(outcome);
+            (outcome, report) = measure(program, arguments);
+        }
+        match self.profile {
+            None => {}
+            Some(ProfileFormat::Table) => tell(report.table()),
+            Some(ProfileFormat::Json) => tell(report.json()),
+        }
+        if let Some(path) = &self.timeline {
+            crate::files::write_whole(path, report.timeline(&self.entry))?;
+        }
+        outcome
     }
 }

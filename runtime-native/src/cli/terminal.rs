@@ -1,17 +1,16 @@
 //! Results go to standard output, and everything else to standard error.
 
+use super::progress::aside;
 use crate::Error;
+use arrc_values::{Array, Caption};
 use std::io::Write;
 
 pub type Outcome = Result<(), Error>;
 
 /// Writes to standard output. A reader that has gone away is no error.
 pub fn emit(bytes: impl AsRef<[u8]>) -> Outcome {
-    let mut output = std::io::stdout().lock();
-    match output
-        .write_all(bytes.as_ref())
-        .and_then(|()| output.flush())
-    {
+    let mut output = std::io::stdout();
+    match aside(|| output.write_all(bytes.as_ref()).and_then(|()| output.flush())) {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
             Err(Error::usage(format!("Cannot write the output: {error}.")))
         }
@@ -22,7 +21,7 @@ pub fn emit(bytes: impl AsRef<[u8]>) -> Outcome {
 /// Writes lines to standard error, with the openings of diagnostics in colour on a terminal.
 pub fn tell(message: impl std::fmt::Display) {
     use std::io::IsTerminal;
-    let mut stream = std::io::stderr().lock();
+    let mut stream = std::io::stderr();
     let colour =
         stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let mut text = String::new();
@@ -38,5 +37,9 @@ pub fn tell(message: impl std::fmt::Display) {
         };
     }
     // With standard error closed, there is nobody left to tell.
-    let _ = stream.write_all(text.as_bytes());
+    let _ = aside(|| stream.write_all(text.as_bytes()));
+}
+
+pub fn trace(caption: &Caption, leaves: &[Array]) {
+    aside(|| crate::program::print_trace(caption, leaves));
 }

@@ -3,13 +3,13 @@
 use super::blocks::{Case, Data, Expected, Specification, programs};
 use super::compare::{Leniency, failed};
 use super::flags::Flags;
-use super::terminal::{Outcome, emit, tell};
+use super::progress::Progress;
+use super::terminal::{Outcome, emit, tell, trace};
 use crate::stack::with_deep_stack;
 use crate::{Backend, Error, Options, Program, Source, Status};
 use arrc_pipeline::{Evaluate, Observer, Stage, Step};
 use arrc_values::format::{Style, read_results};
 use arrc_values::{Array, Signature};
-use indicatif::{ProgressBar, ProgressStyle};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -81,19 +81,16 @@ impl Test {
                 .collect(),
             only => vec![only],
         };
-        let style = ProgressStyle::with_template("{bar:40} {pos}/{len} {wide_msg}");
-        let progress = ProgressBar::new(files.len() as u64)
-            .with_style(style.unwrap_or(ProgressStyle::default_bar()));
+        let progress = Progress::start(Some(files.len()), "");
         let tally = Tally::default();
         let work = || {
             while let Some(file) = files.get(tally.next.fetch_add(1, Relaxed)) {
-                progress.set_message(file.display().to_string());
+                progress.say(file.display().to_string());
                 if let Err(error) = self.program(file, &backends, &tally) {
                     tally.failed.fetch_add(1, Relaxed);
-                    let _ = progress
-                        .suspend(|| emit(format!("FAILED {}\n{error}\n\n", file.display())));
+                    let _ = emit(format!("FAILED {}\n{error}\n\n", file.display()));
                 }
-                progress.inc(1);
+                progress.step();
             }
         };
         let jobs = self
@@ -103,7 +100,7 @@ impl Test {
         std::thread::scope(|scope| {
             (0..jobs.min(files.len())).for_each(|_| drop(scope.spawn(work)))
         });
-        progress.finish_and_clear();
+        drop(progress);
 
         let [failures, disabled, cases, properties] =
             [tally.failed, tally.disabled, tally.cases, tally.properties]
@@ -176,6 +173,7 @@ impl Test {
             let compiled = Program::observed(&source, backend, &options, observer);
             let mut program =
                 compiled.map_err(|error| failed(format!("on {}:\n{error}", backend.name())))?;
+            program.runtime.on_captioned_trace(trace);
             if position + 1 == backends.len() {
                 specification
                     .warnings

@@ -40,6 +40,7 @@ impl Loaded {
         let profile = KernelProfile {
             name,
             location,
+            calls: Vec::new(),
             summary,
             launches: 0,
             bytes: 0,
@@ -60,7 +61,10 @@ impl Gpu {
         plan.hardware
             .iter()
             .try_for_each(|wanted| device.admit(wanted))?;
-        let kernels = plan.kernels.iter().cloned().map(Loaded::new).collect();
+        let mut kernels: Vec<_> = plan.kernels.iter().cloned().map(Loaded::new).collect();
+        for (loaded, site) in kernels.iter_mut().zip(plan.launch_sites()) {
+            loaded.profile.calls.extend(plan.locations(site));
+        }
         let batch = Batch::new(device.successor()?)?;
         Ok(Self {
             plan,
@@ -117,10 +121,10 @@ impl Gpu {
             });
         Profile {
             kernels: kernels.collect(),
-            nests: Vec::new(),
             read_backs: std::mem::take(&mut self.batch.read_backs),
             read_back_bytes: std::mem::take(&mut self.batch.read_back_bytes),
             peak_device_bytes: lock(&self.batch.pool).peak_bytes,
+            ..Profile::default()
         }
     }
 }

@@ -94,6 +94,7 @@ impl Program {
             prefers_host: code.module.plan().hardware.is_none(),
             tracer: Box::new(|_, _| ()),
             traces: [0; 2],
+            stopwatch: Default::default(),
         };
         Self {
             code,
@@ -147,8 +148,9 @@ impl Program {
         self.code.threads()
     }
 
-    /// Times each kernel with a clock that counts seconds. The host then waits for every launch.
+    /// Times each kernel and marked stretch with a clock that counts seconds. The host then waits for every launch.
     pub fn time_kernels(&mut self, clock: Option<fn() -> f64>) {
+        self.services.stopwatch.clock = clock;
         self.services
             .gpu
             .iter_mut()
@@ -177,7 +179,7 @@ impl Program {
                 )
             })
             .collect();
-        Profile {
+        let mut profile = Profile {
             nests,
             ..self
                 .services
@@ -185,7 +187,9 @@ impl Program {
                 .as_mut()
                 .map(Gpu::take_profile)
                 .unwrap_or_default()
-        }
+        };
+        (self.services.stopwatch).report(self.code.module.plan(), &mut profile);
+        profile
     }
 
     /// Compiles every kernel now, so that no call has to.
@@ -344,6 +348,7 @@ impl Program {
 
     /// Waits for the device, and clears up after a failure.
     async fn settle<T>(&mut self, outcome: Fallible<T>) -> Fallible<T> {
+        self.services.stopwatch.leave_all();
         // A kernel's failure comes first: whatever went wrong on the host may follow from it.
         self.services
             .synchronise()

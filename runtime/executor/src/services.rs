@@ -3,6 +3,8 @@
 use crate::access::{copy_on_host, packed};
 use crate::code::Serve;
 use crate::gpu::Gpu;
+use crate::profile::Subject;
+use crate::stopwatch::Stopwatch;
 use crate::storage::Storage;
 use crate::support::{Fallible, malformed};
 use arrc_machine::{Reply, Request, State, Value, View};
@@ -19,6 +21,7 @@ pub struct Services {
     pub tracer: Tracer,
     /// How many traces this call has reached, and how many an earlier attempt at it has printed.
     pub traces: [u64; 2],
+    pub stopwatch: Stopwatch,
 }
 
 /// Whether nothing else can reach the view's memory.
@@ -169,7 +172,29 @@ impl Services {
 
 impl Serve for Services {
     async fn serve(&mut self, request: Request) -> Fallible<Reply> {
+        let may_launch = matches!(request, Request::Launch { .. } | Request::Copy { .. });
+        let Some(now) = self.stopwatch.clock.filter(|_| may_launch) else {
+            return self.answer(request).await;
+        };
+        let kernels = self.gpu.iter().flat_map(|gpu| &gpu.kernels);
+        let before: Vec<f64> = kernels.map(|own| own.profile.seconds).collect();
+        let (reply, mut end) = (self.answer(request).await, now());
+        for (position, own) in self.gpu.iter().flat_map(|gpu| &gpu.kernels).enumerate() {
+            let seconds = own.profile.seconds - before.get(position).unwrap_or(&0.0);
+            if seconds > 0.0 {
+                end -= seconds;
+                self.stopwatch.note(Subject::Kernel(own.profile.name.clone()), end, seconds);
+            }
+        }
+        reply
+    }
+}
+
+impl Services {
+    async fn answer(&mut self, request: Request) -> Fallible<Reply> {
         match request {
+            Request::Enter(site, activity) => self.stopwatch.enter(site, activity),
+            Request::Leave => self.stopwatch.leave(),
             Request::Copy { to, from } => self.copy(&to, &from).await?,
             Request::Fetch { array, to_write } => self.fetch(&array, to_write).await?,
             Request::Trace { caption, values } => self.trace(&caption, values).await?,

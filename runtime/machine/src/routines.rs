@@ -7,7 +7,7 @@ use crate::copy::{copy_on_threads, fit};
 use crate::heap::{Heap, Slot};
 use crate::product::{Float, Matrix, multiply};
 use crate::view::{Axis, Value, View, reach};
-use arrc_plan::loops::{Argument, Home, Routine, Site, Type, Variable};
+use arrc_plan::loops::{Activity, Argument, Home, Routine, Site, Type, Variable};
 use arrc_values::{Array, Caption, Failure, FailureKind, Scalar, ScalarType};
 use std::sync::Arc;
 
@@ -31,6 +31,8 @@ pub enum Request {
         counts: Value,
         words: Value,
     },
+    Enter(Site, Activity),
+    Leave,
     Launch {
         kernel: u32,
         workgroups: i64,
@@ -276,6 +278,8 @@ impl RoutineCall {
                 words: values.pop()?,
                 counts: values.pop()?,
             },
+            Routine::Enter(activity) => Request::Enter(self.site, *activity),
+            Routine::Leave => Request::Leave,
             Routine::Launch(kernel) => Request::Launch {
                 kernel: *kernel,
                 workgroups: all[0] as i64,

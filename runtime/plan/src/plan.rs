@@ -1,6 +1,6 @@
 //! A whole program, ready to run.
 
-use crate::loops::{Function, Site};
+use crate::loops::{Expression, Function, Routine, Site};
 use crate::{Costs, Hardware, Kernel, Nest};
 use arrc_values::{Failure, FailureKind, Location, Scalar, ScalarType, Signature};
 use serde::{Deserialize, Serialize};
@@ -102,6 +102,21 @@ impl Plan {
             CheckKind::Limit => FailureKind::Limit,
         };
         Failure::new(kind, message).at(check.locations.iter().cloned())
+    }
+
+    /// For each kernel, a place where it is launched.
+    pub fn launch_sites(&self) -> Vec<Site> {
+        let mut sites = vec![Site::default(); self.kernels.len()];
+        for function in &self.functions {
+            function.body.for_each_statement(&mut |statement| {
+                if let Expression::Routine { routine: Routine::Launch(kernel), site, .. } = statement.expression
+                    && let Some(own) = sites.get_mut(kernel as usize)
+                {
+                    *own = site;
+                }
+            });
+        }
+        sites
     }
 
     pub fn locations(&self, site: Site) -> impl Iterator<Item = Location> {

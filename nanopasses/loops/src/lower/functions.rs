@@ -1,7 +1,7 @@
 //! Functions and calls. A function is lowered when something calls it, once for each [`Version`].
 
 use super::state::{Launcher, Lowering, Value};
-use super::tables::{Side, Tables, Version};
+use super::tables::{Side, Tables, Timing, Version};
 use crate::place::Nest;
 use arrc_ir::query::{Layouts, Scopes};
 use arrc_ir::{Atom, Expression, FunctionId, FunctionKind, Language, Name, PassError, Program};
@@ -15,12 +15,14 @@ pub fn lower<L: Language>(
     nests: &[Nest],
     launcher: Option<&dyn Launcher<L>>,
     copies_by_loops: bool,
+    is_timed: bool,
 ) -> Result<Plan, PassError> {
     let (mut tables, names) = (Tables::new(plan), &program.names);
     for entry in &program.entries {
         let function = tables.function(Version {
             function: entry.function,
             side,
+            timing: if is_timed { Timing::All } else { Timing::Off },
             dense: true,
             is_entry: true,
         });
@@ -81,6 +83,7 @@ pub fn lower<L: Language>(
             traces,
             copies_by_loops,
             side: version.side,
+            timing: version.timing,
             may_split: true,
             values: Default::default(),
             destinations: Default::default(),
@@ -147,6 +150,12 @@ impl<L: Language> Lowering<'_, L> {
         let function = self.tables.function(Version {
             function,
             side,
+            // A constant has one version, since it runs once.
+            timing: match self.program.function(function).kind {
+                FunctionKind::Constant => Timing::Off,
+                _ if self.timing == Timing::Off => Timing::Off,
+                _ => Timing::Costly,
+            },
             dense,
             is_entry: false,
         });

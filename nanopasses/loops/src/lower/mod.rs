@@ -29,6 +29,7 @@ mod maps;
 mod nests;
 mod state;
 mod statements;
+mod stretches;
 mod tables;
 mod tasks;
 mod totals;
@@ -45,6 +46,8 @@ pub struct LowerToLoops {
     pub costs: Costs,
     /// Whether the plan is meant to become machine code, for which a short loop is faster than a routine.
     pub for_machine_code: bool,
+    /// Whether it marks the stretches that a profile times.
+    pub is_timed: bool,
 }
 
 impl Pass for LowerToLoops {
@@ -65,6 +68,7 @@ impl Pass for LowerToLoops {
             &nests,
             None,
             self.for_machine_code,
+            self.is_timed,
         )?;
         let nests: Vec<_> = nests.into_iter().map(|nest| nest.description).collect();
         plan.placement = (!nests.is_empty()).then_some(Placement {
@@ -88,6 +92,7 @@ pub fn lower_with_launches<L: Language>(
         Side::Either,
         &[],
         Some(launcher),
+        false,
         false,
     )
 }

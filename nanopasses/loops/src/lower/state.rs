@@ -51,6 +51,7 @@ pub struct Lowering<'a, L: Language> {
     /// Whether copies within loops are written out, so that they are cheap to start and can run in lanes.
     pub(super) copies_by_loops: bool,
     pub(super) side: Side,
+    pub(super) timing: super::tables::Timing,
     /// Whether a map may be split into tasks: not inside one, nor inside an operator.
     pub(super) may_split: bool,
     pub(super) values: FxHashMap<Name, Value>,

@@ -20,9 +20,11 @@ impl<'a, L: Language> Lowering<'a, L> {
             ) {
                 self.code.site = self.tables.site(&self.program.origins, statement.origin);
             }
-            if self.side == Side::Host || !self.place(statement) {
-                self.statement(statement);
-            }
+            self.timed(statement, |this| {
+                if this.side == Side::Host || !this.place(statement) {
+                    this.statement(statement);
+                }
+            });
         }
         (self.origin, self.code.site) = (origin, site);
         self.values(&block.results)

@@ -13,11 +13,21 @@ pub enum Side {
     Either,
 }
 
+/// Which statements are marked for a profile.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Timing {
+    Off,
+    /// At the top of an entry point, where nothing repeats.
+    All,
+    Costly,
+}
+
 /// A function of the core becomes one of Loops for each way in which it is called.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Version {
     pub function: FunctionId,
     pub side: Side,
+    pub timing: Timing,
     /// Whether all its arguments are row-major without gaps.
     pub dense: bool,
     /// Whether it is called from outside. Otherwise its results are row-major without gaps.

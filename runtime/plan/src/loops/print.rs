@@ -233,6 +233,8 @@ impl Listing<'_> {
             Routine::Product { absorbs: false } => "product".into(),
             Routine::Product { absorbs: true } => "chain product".into(),
             Routine::Trace(caption) => format!("trace {:?}", caption.label),
+            Routine::Enter(activity) => format!("enter {}", activity.name()),
+            Routine::Leave => "leave".into(),
             Routine::Journal(_) => "print journal".into(),
             Routine::Launch(kernel) => format!("launch {}", (self.kernel_name)(*kernel)),
             Routine::Offload(nest) => format!("offload #{nest}"),

@@ -181,11 +181,44 @@ pub enum Routine {
     Trace(Caption),
     /// Prints what a kernel with these traces has left in its [journal](crate::journal).
     Journal(Vec<crate::journal::Trace>),
+    /// For a profile: a stretch of code starts here, and lasts until the `Leave` that matches.
+    Enter(Activity),
+    Leave,
     /// Runs this kernel. It takes the number of workgroups, an `i64`, then scalars, then arrays.
     Launch(u32),
     /// Runs this nest on a device, if that pays. It takes its work, depth and launches as `f64`s, then its
     /// arguments. It gives whether it ran, then the results: an array as a buffer and an offset, row-major.
     Offload(u32),
+}
+
+/// What a stretch of code does. A map with several outputs counts as the last of them here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Activity {
+    Map,
+    Reduce,
+    Scan,
+    Scatter,
+    Histogram,
+    Accumulate,
+    Copy,
+    Loop,
+    Call,
+}
+
+impl Activity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Map => "map",
+            Self::Reduce => "reduce",
+            Self::Scan => "scan",
+            Self::Scatter => "scatter",
+            Self::Histogram => "hist",
+            Self::Accumulate => "accumulate",
+            Self::Copy => "copy",
+            Self::Loop => "loop",
+            Self::Call => "call",
+        }
+    }
 }
 
 /// Where a new buffer starts its life.
