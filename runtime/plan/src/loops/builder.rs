@@ -152,7 +152,12 @@ impl Builder {
 
     /// Binds a pure expression, unless it is bound already.
     pub fn pure(&mut self, ty: Type, expression: Expression) -> Variable {
-        if let Some(known) = self.known.get(&expression) {
+        // One lane and several are the same expression, at different types.
+        if let Some(known) = self
+            .known
+            .get(&expression)
+            .filter(|known| self.ty(**known) == ty)
+        {
             return *known;
         }
         let is_cheap = match &expression {
