@@ -6,7 +6,7 @@ use crate::interrupt::interruptible;
 use crate::leaves::{Argument, Leaf, Outcome};
 use arrc::cli::hosted::{self, Hosted};
 use arrc_api::{Cancellation, Diagnostic, SourceMap, Value};
-use arrc_values::{Array, Failure, FailureKind};
+use arrc_values::{Array, Caption, Failure, FailureKind};
 use pollster::block_on;
 use pyo3::exceptions::PyRuntimeWarning;
 use pyo3::{prelude::*, types::PyList};
@@ -70,17 +70,16 @@ struct Traces {
 fn tracer(
     traces: Arc<Mutex<Traces>>,
     switch: Cancellation,
-) -> impl FnMut(&str, &[Array]) + Send + 'static {
+) -> impl FnMut(&Caption, &[Array]) + Send + 'static {
     let mut reached = 0;
-    move |label, values| {
+    move |caption, leaves| {
         let mut traces = lock(&traces);
         reached += 1;
         if reached <= traces.shown || traces.raised.is_some() {
             return;
         }
         traces.shown = reached;
-        let values: Vec<String> = values.iter().map(Array::to_string).collect();
-        let line = format!("{label}: {}\n", values.join(", "));
+        let line = caption.line(leaves) + "\n";
         let written = Python::try_attach(|py| {
             let stream = py.import("sys")?.getattr("stderr")?;
             match stream.is_none() {
@@ -137,7 +136,7 @@ impl Program {
                 let values = arguments.iter().map(|own| unsafe { own.value() });
                 let values = values.collect::<Result<Vec<Value>, Failure>>()?;
                 runner.set_cancellation(switch.clone());
-                runner.on_trace(tracer(traces.clone(), switch.clone()));
+                runner.on_captioned_trace(tracer(traces.clone(), switch.clone()));
                 let outcome = work(runner, &entry.name, &values);
                 setback = runner.take_setback();
                 outcome

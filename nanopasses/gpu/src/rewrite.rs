@@ -312,5 +312,9 @@ pub fn along<L: Language>(
 }
 
 pub fn has_traces<L: Language>(block: &Block<L>) -> bool {
-    block.any(&mut |statement| matches!(statement.expression, Expression::Trace { .. }))
+    block.any(&mut is_trace)
+}
+
+pub fn is_trace<L: Language>(statement: &Statement<L>) -> bool {
+    matches!(statement.expression, Expression::Trace { .. })
 }

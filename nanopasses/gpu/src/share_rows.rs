@@ -29,7 +29,8 @@ impl Pass for ShareRows {
             let Expression::Launch(_, Launch { map, tiling: None }) = &statement.expression else {
                 return Kept(statement.into());
             };
-            let Some(widths) = shared_widths(builder.names, map).filter(|_| self.0.for_gpu() && !has_traces(&map.body))
+            let Some(widths) = shared_widths(builder.names, map)
+                .filter(|_| self.0.for_gpu() && !has_traces(&map.body))
             else {
                 return Kept(statement.into());
             };

@@ -60,7 +60,8 @@ impl<L: Language> CheckFloats<L> {
             let name = statement.key();
             match statement.expression {
                 Expression::Scalar(operator, ref operands)
-                    if is_operator == self.in_operators && computes(builder.names, operator, name) =>
+                    if is_operator == self.in_operators
+                        && computes(builder.names, operator, name) =>
                 {
                     let (result, operands) = (builder.names.fresh_like(name), operands.clone());
                     (builder.origin, statement.names) = (statement.origin, vec![result]);
@@ -93,7 +94,12 @@ fn check_operation<L: Language>(
             is_new = builder.select(was_infinite, false, is_new);
         }
     }
-    let message = describe("", operator, operands, [text(" gives "), MessagePart::Value(result), text(".")]);
+    let message = describe(
+        "",
+        operator,
+        operands,
+        [text(" gives "), MessagePart::Value(result), text(".")],
+    );
     refuse(builder, result, is_new, message)
 }
 
@@ -109,18 +115,33 @@ pub(crate) fn check_derivative<L: Language>(
     if !builder.names.element_of(result).is_float() {
         return result;
     }
-    let (is_infinite, [seed, value]) = (builder.unary(IsInf, result), [seed, result].map(MessagePart::Value));
+    let (is_infinite, [seed, value]) = (
+        builder.unary(IsInf, result),
+        [seed, result].map(MessagePart::Value),
+    );
     let ending = [text(", times "), seed, text(", gives "), value, text(".")];
-    refuse(builder, result, is_infinite, describe("The derivative of ", operator, operands, ending))
+    refuse(
+        builder,
+        result,
+        is_infinite,
+        describe("The derivative of ", operator, operands, ending),
+    )
 }
 
 /// The value, which waits for a check that it is no NaN, and not `is_wrong` otherwise.
-fn refuse<L: Language>(builder: &mut Builder<L>, value: Atom, is_wrong: Atom, message: Vec<MessagePart>) -> Atom {
+fn refuse<L: Language>(
+    builder: &mut Builder<L>,
+    value: Atom,
+    is_wrong: Atom,
+    message: Vec<MessagePart>,
+) -> Atom {
     let is_nan = builder.unary(IsNan, value);
     let fails = builder.binary(Or, is_nan, is_wrong);
     let holds = builder.unary(Not, fails);
     let (token, ty) = (builder.check(holds, message), builder.names.type_of(value));
-    builder.guarded(&[token], |builder| builder.bind("finite", ty, Expression::Atom(value)).into())
+    builder.guarded(&[token], |builder| {
+        builder.bind("finite", ty, Expression::Atom(value)).into()
+    })
 }
 
 fn text(words: &str) -> MessagePart {

@@ -58,7 +58,10 @@ pub fn middle_end(program: Flow<Program<Differentiable>>) -> Flow<Program<Core>>
         .optional(middle::CarryOffsets::default())
         .optional(middle::HoistInvariants::default())
         .optional(middle::RemoveCopies::default())
-        .then(middle::ExpandDerivatives { tape_bytes, checks_floats })
+        .then(middle::ExpandDerivatives {
+            tape_bytes,
+            checks_floats,
+        })
         .then(middle::EraseCustomRules)
         .then_if(checks_floats, middle::CheckFloats::IN_OPERATORS)
         .optional(middle::Simplify::default())

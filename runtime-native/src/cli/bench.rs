@@ -38,8 +38,8 @@ impl Bench {
         let progress = Progress::start(Some(files.len()), "");
         for (position, file) in files.iter().enumerate() {
             if position > 0 {
- progress.step();
-}
+                progress.step();
+            }
             progress.say(format!("Compiling {}", file.display()));
             let source = Source::read(file)?;
             let specification = Specification::parse(file, source.text())?;
@@ -92,7 +92,12 @@ impl Bench {
         failed.map_or(Ok(()), Err)
     }
 
-    fn time(&self, program: &mut Program, case: &Case, announce: impl Fn(usize)) -> Result<Vec<u64>, Error> {
+    fn time(
+        &self,
+        program: &mut Program,
+        case: &Case,
+        announce: impl Fn(usize),
+    ) -> Result<Vec<u64>, Error> {
         let arguments = case.arguments(program)?;
         let values = arguments
             .into_iter()
@@ -102,7 +107,11 @@ impl Bench {
         self.repeat(|| program.call(&case.entry, &values).map(drop), announce)
     }
 
-    fn repeat(&self, mut run: impl FnMut() -> Result<(), Error>, announce: impl Fn(usize)) -> Result<Vec<u64>, Error> {
+    fn repeat(
+        &self,
+        mut run: impl FnMut() -> Result<(), Error>,
+        announce: impl Fn(usize),
+    ) -> Result<Vec<u64>, Error> {
         announce(0);
         run()?;
         let (first, mut times) = (now(), Vec::new());

@@ -9,8 +9,8 @@
 //! ```
 
 use crate::{Error, Program};
-use arrc_values::format::Reader;
 use arrc_values::Array;
+use arrc_values::format::Reader;
 use std::path::{Path, PathBuf};
 
 #[derive(Default)]
@@ -68,7 +68,8 @@ impl Case {
     pub fn arguments(&self, program: &mut Program) -> Result<Vec<Array>, Error> {
         let signature = &program.signature(&self.entry)?.clone();
         if self.has("script") {
-            let arguments = super::script::arguments(&self.input.bytes()?, &self.folder, program, signature);
+            let arguments =
+                super::script::arguments(&self.input.bytes()?, &self.folder, program, signature);
             return arguments.map_err(|error| error.within("In the script"));
         }
         let mut reader = Reader::for_arguments(signature);
@@ -218,10 +219,10 @@ impl<'a> Parser<'a> {
                 self.line();
             } else {
                 let case = self.case(specification.cases.len())?;
-                    specification.cases.extend(entries.iter().map(|entry| Case {
-                        entry: entry.clone(),
-                        ..case.clone()
-}));
+                specification.cases.extend(entries.iter().map(|entry| Case {
+                    entry: entry.clone(),
+                    ..case.clone()
+                }));
             }
         }
         Ok(())
@@ -241,8 +242,8 @@ impl<'a> Parser<'a> {
             }
         }
         let (input, name) = self.data()?;
-        let is_literal =
-            matches!(input, Data::Inline(_)) && !tags.iter().any(|tag| tag == "random" || tag == "script");
+        let is_literal = matches!(input, Data::Inline(_))
+            && !tags.iter().any(|tag| tag == "random" || tag == "script");
         let name = given_name.unwrap_or(if is_literal {
             format!("#{number} (\"{name}\")")
         } else {

@@ -38,7 +38,7 @@ struct Tabulator<'a> {
 
 impl Observer for Tabulator<'_> {
     fn after(&mut self, step: &Step, program: &dyn Stage) -> ControlFlow<()> {
-        if step.name == self.after {
+        if step.name == self.after && self.text.is_empty() {
             let tables = program
                 .tables()
                 .into_iter()
@@ -73,7 +73,10 @@ impl Explain {
             })?;
             if let Some(nests) = &compiled.output.1 {
                 // If the device's passes refuse the nests, the processor has them all.
-                (source.compile(hardware, options, observer, |compiler, _| compiler.nests(nests))).ok();
+                (source.compile(hardware, options, observer, |compiler, _| {
+                    compiler.nests(nests)
+                }))
+                .ok();
             }
             Ok::<_, Error>(compiled)
         };
@@ -86,8 +89,19 @@ impl Explain {
             let mut notes = Vec::new();
             for entry in &whole.output.0.entries {
                 let (mut explainer, entry) = (Explainer::default(), Some(entry.name.clone()));
-                let warnings = compile(&Options { entry, ..options.clone() }, &mut explainer)?.warnings;
-                tell(if whole.warnings.contains(&warnings) { "" } else { warnings.trim_start_matches(&whole.warnings) });
+                let warnings = compile(
+                    &Options {
+                        entry,
+                        ..options.clone()
+                    },
+                    &mut explainer,
+                )?
+                .warnings;
+                tell(if whole.warnings.contains(&warnings) {
+                    ""
+                } else {
+                    warnings.trim_start_matches(&whole.warnings)
+                });
                 notes.extend(explainer.notes());
             }
             return emit(by_line(&Note::in_order(notes), &whole.sources));

@@ -76,7 +76,10 @@ impl Flags {
             parameters: is_told
                 .then(free_start)
                 .into_iter()
-                .chain(self.debug_nans.then(|| (arrc_pipeline::Options::DEBUG_NANS.into(), 1)))
+                .chain(
+                    self.debug_nans
+                        .then(|| (arrc_pipeline::Options::DEBUG_NANS.into(), 1)),
+                )
                 .chain(self.parameters.iter().cloned())
                 .collect(),
             threads: self.threads,

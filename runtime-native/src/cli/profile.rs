@@ -29,9 +29,15 @@ struct Row<'a> {
 /// The lines in the user's files, innermost first.
 fn place<'a>(locations: impl IntoIterator<Item = &'a Location>) -> String {
     let own = locations.into_iter().filter(|own| !own.in_prelude());
-    let mut lines: Vec<String> = own.map(|own| format!("{}:{}", own.file, own.line)).collect();
+    let mut lines: Vec<String> = own
+        .map(|own| format!("{}:{}", own.file, own.line))
+        .collect();
     lines.dedup();
-    if lines.is_empty() { "-".into() } else { lines.join(" < ") }
+    if lines.is_empty() {
+        "-".into()
+    } else {
+        lines.join(" < ")
+    }
 }
 
 fn kernel_place(kernel: &KernelProfile) -> String {
@@ -55,22 +61,41 @@ fn columns<const N: usize>(rows: &[[String; N]], numbers: usize) -> String {
 
 impl Report {
     fn launches(&self) -> u64 {
-        self.profile.kernels.iter().map(|kernel| kernel.launches).sum()
+        self.profile
+            .kernels
+            .iter()
+            .map(|kernel| kernel.launches)
+            .sum()
     }
 
     /// With its side and place, and the slowest first.
     fn rows(&self) -> Vec<((&'static str, String), Row<'_>)> {
         let stretches = self.profile.stretches.iter();
-        let stretches = stretches.map(|own| (("processor", place(&own.locations)), own.activity, own.runs, own.seconds));
+        let stretches = stretches.map(|own| {
+            (
+                ("processor", place(&own.locations)),
+                own.activity,
+                own.runs,
+                own.seconds,
+            )
+        });
         let kernels = self.profile.kernels.iter();
-        let kernels = kernels.map(|own| (("device", kernel_place(own)), &*own.name, own.launches, own.seconds));
+        let kernels = kernels.map(|own| {
+            (
+                ("device", kernel_place(own)),
+                &*own.name,
+                own.launches,
+                own.seconds,
+            )
+        });
         let mut parts: Vec<_> = stretches.chain(kernels).collect();
         parts.sort_by(|a, b| b.3.total_cmp(&a.3));
         let mut rows: BTreeMap<_, Row> = BTreeMap::new();
         for (key, part, runs, seconds) in parts {
             let row = rows.entry(key).or_default();
             (row.runs, row.seconds) = (row.runs + runs, row.seconds + seconds);
-            row.parts.extend((!row.parts.contains(&part)).then_some(part));
+            row.parts
+                .extend((!row.parts.contains(&part)).then_some(part));
         }
         let mut rows: Vec<_> = rows.into_iter().collect();
         rows.sort_by(|a, b| b.1.seconds.total_cmp(&a.1.seconds));
@@ -83,10 +108,14 @@ impl Report {
             let (time, share) = (format!("{:.3}", seconds * 1e3), format!("{share:.1}%"));
             [&time, &share, runs, side, place, what].map(String::from)
         };
-        let mut lines = vec![["ms", "share", "runs", "on", "place < called from", "what"].map(String::from)];
+        let mut lines =
+            vec![["ms", "share", "runs", "on", "place < called from", "what"].map(String::from)];
         let (rows, mut rest) = (self.rows(), self.seconds);
         for ((side, place), row) in rows.iter().take(MOST_ROWS) {
-            lines.push(line(row.seconds, [&row.runs.to_string(), side, place, &row.parts.join(", ")]));
+            lines.push(line(
+                row.seconds,
+                [&row.runs.to_string(), side, place, &row.parts.join(", ")],
+            ));
             rest -= row.seconds;
         }
         let others = match rows.len().saturating_sub(MOST_ROWS) {
@@ -99,7 +128,14 @@ impl Report {
     }
 
     fn nests(&self) -> String {
-        let head = ["on processor", "on device", "estimated ms here", "there", "nest", "why"];
+        let head = [
+            "on processor",
+            "on device",
+            "estimated ms here",
+            "there",
+            "nest",
+            "why",
+        ];
         let rows = self.profile.nests.iter().map(|nest| {
             [
                 nest.on_processor.to_string(),
@@ -111,11 +147,20 @@ impl Report {
             ]
         });
         let lines: Vec<_> = [head.map(String::from)].into_iter().chain(rows).collect();
-        if lines.len() > 1 { columns(&lines, 4) + "\n" } else { String::new() }
+        if lines.len() > 1 {
+            columns(&lines, 4) + "\n"
+        } else {
+            String::new()
+        }
     }
 
     pub fn table(&self) -> String {
-        let Profile { read_backs, read_back_bytes, peak_device_bytes, .. } = &self.profile;
+        let Profile {
+            read_backs,
+            read_back_bytes,
+            peak_device_bytes,
+            ..
+        } = &self.profile;
         let host = match self.threads {
             None => "interpreted".to_owned(),
             Some(1) => "machine code on 1 thread".to_owned(),
@@ -128,7 +173,11 @@ impl Report {
                  and {peak_device_bytes} bytes at most."
             ),
         };
-        format!("{}\n{}The host's code is {host}. {device}", self.times(), self.nests())
+        format!(
+            "{}\n{}The host's code is {host}. {device}",
+            self.times(),
+            self.nests()
+        )
     }
 
     pub fn json(&self) -> Value {
@@ -174,10 +223,16 @@ impl Report {
         const TRACKS: [(u8, &str); 2] = [(1, "processor"), (2, "device")];
         let slice = |track: u8, name: &str, details: Value, start: f64, seconds: f64| {
             // Both ends are rounded alike, so that a slice stays inside the one around it.
-            let [start, end] = [start, start + seconds].map(|time| ((time - self.start) * 1e6).round() as i64);
+            let [start, end] =
+                [start, start + seconds].map(|time| ((time - self.start) * 1e6).round() as i64);
             json!({"ph": "X", "pid": 1, "tid": track, "name": name, "args": details, "ts": start, "dur": end - start})
         };
-        let event = |Event { subject, start, seconds, .. }: &Event| match subject {
+        let event = |Event {
+                         subject,
+                         start,
+                         seconds,
+                         ..
+                     }: &Event| match subject {
             Subject::Stretch(position) => {
                 let own = self.profile.stretches.get(*position)?;
                 let name = format!("{} at {}", own.activity, place(&own.locations));

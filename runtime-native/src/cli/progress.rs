@@ -28,7 +28,10 @@ impl Progress {
             None => "{spinner} {elapsed:>3} {wide_msg}",
         };
         let style = ProgressStyle::with_template(template).unwrap_or(ProgressStyle::default_bar());
-        let bar = ProgressBar::with_draw_target(steps.map(|steps| steps as u64), ProgressDrawTarget::hidden());
+        let bar = ProgressBar::with_draw_target(
+            steps.map(|steps| steps as u64),
+            ProgressDrawTarget::hidden(),
+        );
         let bar = bar.with_style(style).with_message(message.into());
         let ((sender, receiver), own) = (channel(), bar.clone());
         let goes_on = move |wait| receiver.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
@@ -45,7 +48,10 @@ impl Progress {
             // With no thread to spare, the work goes on unannounced.
             std::thread::Builder::new().spawn(tick).ok();
         }
-        Self { bar, _stops_ticking: sender }
+        Self {
+            bar,
+            _stops_ticking: sender,
+        }
     }
 
     pub fn say(&self, message: String) {

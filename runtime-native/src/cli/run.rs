@@ -6,8 +6,8 @@ use super::profile::Report;
 use super::progress::Progress;
 use super::terminal::{Outcome, emit, tell, trace};
 use crate::{Error, Options, Program, Source};
-use arrc_values::format::{Style, write_results};
 use arrc_values::Array;
+use arrc_values::format::{Style, write_results};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 

@@ -10,7 +10,11 @@ pub type Outcome = Result<(), Error>;
 /// Writes to standard output. A reader that has gone away is no error.
 pub fn emit(bytes: impl AsRef<[u8]>) -> Outcome {
     let mut output = std::io::stdout();
-    match aside(|| output.write_all(bytes.as_ref()).and_then(|()| output.flush())) {
+    match aside(|| {
+        output
+            .write_all(bytes.as_ref())
+            .and_then(|()| output.flush())
+    }) {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
             Err(Error::usage(format!("Cannot write the output: {error}.")))
         }

@@ -49,7 +49,9 @@ fn a_chain_of_maps_is_one_kernel() {
         &[],
     );
     assert!(
-        text.contains("main_0: ") && !text.contains("main_1") && !text.contains("not fused"),
+        text.contains("nest0_0: ")
+            && text.matches("  kernel  ").count() == 1
+            && !text.contains("not fused"),
         "{text}"
     );
 }

@@ -109,7 +109,8 @@ fn it_logs_profiles_and_is_tuned() {
         ("store after after", ""),
     ];
     for backend in ["auto", "gpu"] {
-        let options = "-L --log --profile --tuning=tuning --cache-file=cache --num-threads -1 --backend";
+        let options =
+            "-L --log --profile --tuning=tuning --cache-file=cache --num-threads -1 --backend";
         converse(&folder, &format!("{options} {backend}"), &dialogue);
         assert_eq!(stored(&folder, "before"), "[5i64, 10i64]\n");
         assert_eq!(stored(&folder, "after"), "[7i64, 14i64]\n");

@@ -149,7 +149,12 @@ impl Services {
     }
 
     /// What a kernel traced before it failed is printed too.
-    async fn journal(&mut self, traces: &[journal::Trace], counts: Value, words: Value) -> Fallible {
+    async fn journal(
+        &mut self,
+        traces: &[journal::Trace],
+        counts: Value,
+        words: Value,
+    ) -> Fallible {
         let outcome = match self.synchronise().await {
             Err(failure) if failure.kind != FailureKind::Program => return Err(failure),
             outcome => outcome,
@@ -157,9 +162,12 @@ impl Services {
         let counts = self.export(counts).await?;
         let count = |position| counts.get(position).map_or(0, Scalar::bits);
         let (reached, mut used) = (count(journal::REACHED), words.into_view());
-        (used.axes.iter_mut()).for_each(|axis| axis.extent = axis.extent.min(count(journal::TAKEN) as i64));
+        (used.axes.iter_mut())
+            .for_each(|axis| axis.extent = axis.extent.min(count(journal::TAKEN) as i64));
         let words = self.export(Value::Array(used)).await?;
-        let words: Vec<u32> = (words.bytes().as_chunks().0.iter()).map(|word| u32::from_le_bytes(*word)).collect();
+        let words: Vec<u32> = (words.bytes().as_chunks().0.iter())
+            .map(|word| u32::from_le_bytes(*word))
+            .collect();
         let records = journal::read(traces, &words);
         (records.iter()).for_each(|(caption, leaves)| self.print(caption, leaves));
         if let left @ 1.. = reached.saturating_sub(records.len() as u64) {
@@ -183,7 +191,8 @@ impl Serve for Services {
             let seconds = own.profile.seconds - before.get(position).unwrap_or(&0.0);
             if seconds > 0.0 {
                 end -= seconds;
-                self.stopwatch.note(Subject::Kernel(own.profile.name.clone()), end, seconds);
+                self.stopwatch
+                    .note(Subject::Kernel(own.profile.name.clone()), end, seconds);
             }
         }
         reply
@@ -198,7 +207,11 @@ impl Services {
             Request::Copy { to, from } => self.copy(&to, &from).await?,
             Request::Fetch { array, to_write } => self.fetch(&array, to_write).await?,
             Request::Trace { caption, values } => self.trace(&caption, values).await?,
-            Request::Journal { traces, counts, words } => self.journal(&traces, counts, words).await?,
+            Request::Journal {
+                traces,
+                counts,
+                words,
+            } => self.journal(&traces, counts, words).await?,
             Request::Launch {
                 kernel,
                 workgroups,

@@ -47,22 +47,47 @@ impl Stopwatch {
 
     pub fn enter(&mut self, site: Site, activity: Activity) {
         let Some(now) = self.clock else { return };
-        let caller = self.open.last().and_then(|open| match self.stretches[open.position].place {
-            Place { activity: Activity::Call, .. } => Some(open.position),
-            other => other.caller,
-        });
+        let caller = self
+            .open
+            .last()
+            .and_then(|open| match self.stretches[open.position].place {
+                Place {
+                    activity: Activity::Call,
+                    ..
+                } => Some(open.position),
+                other => other.caller,
+            });
         // All levels of a recursion count as its first.
-        let earlier = self.calls(caller).find(|call| (call.site, call.activity) == (site, activity));
-        let place = earlier.unwrap_or(Place { site, activity, caller });
+        let earlier = self
+            .calls(caller)
+            .find(|call| (call.site, call.activity) == (site, activity));
+        let place = earlier.unwrap_or(Place {
+            site,
+            activity,
+            caller,
+        });
         let position = *self.positions.entry(place).or_insert_with(|| {
-            self.stretches.push(Stretch { place, runs: 0, seconds: 0.0 });
+            self.stretches.push(Stretch {
+                place,
+                runs: 0,
+                seconds: 0.0,
+            });
             self.stretches.len() - 1
         });
-        self.open.push(Open { position, start: now(), inner: 0.0 });
+        self.open.push(Open {
+            position,
+            start: now(),
+            inner: 0.0,
+        });
     }
 
     pub fn leave(&mut self) {
-        if let Some(Open { position, start, inner }) = self.open.pop() {
+        if let Some(Open {
+            position,
+            start,
+            inner,
+        }) = self.open.pop()
+        {
             let seconds = self.clock.map_or(0.0, |now| now() - start);
             let own = &mut self.stretches[position];
             (own.runs, own.seconds) = (own.runs + 1, own.seconds + (seconds - inner).max(0.0));
@@ -82,20 +107,29 @@ impl Stopwatch {
             around.inner += seconds;
         }
         if self.events.len() < MOST_EVENTS {
-            self.events.push(Event { subject, start, seconds });
+            self.events.push(Event {
+                subject,
+                start,
+                seconds,
+            });
         }
     }
 
     /// Moves what it has into a profile.
     pub fn report(&mut self, plan: &Plan, profile: &mut Profile) {
         let describe = |(position, stretch): (usize, &Stretch)| StretchProfile {
-            locations: (self.calls(Some(position))).flat_map(|place| plan.locations(place.site)).collect(),
+            locations: (self.calls(Some(position)))
+                .flat_map(|place| plan.locations(place.site))
+                .collect(),
             activity: stretch.place.activity.name(),
             runs: stretch.runs,
             seconds: stretch.seconds,
         };
         profile.stretches = self.stretches.iter().enumerate().map(describe).collect();
         profile.events = std::mem::take(&mut self.events);
-        *self = Self { clock: self.clock, ..Self::default() };
+        *self = Self {
+            clock: self.clock,
+            ..Self::default()
+        };
     }
 }

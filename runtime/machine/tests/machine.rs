@@ -114,7 +114,11 @@ fn a_loop_carries_buffers_pauses_and_lets_go_of_them() {
             a.parts().collect(),
             None,
             |code, _, parts| {
-                code.routine(Routine::Trace(arrc_values::Caption::untyped("step")), Vec::new(), &[]);
+                code.routine(
+                    Routine::Trace(arrc_values::Caption::untyped("step")),
+                    Vec::new(),
+                    &[],
+                );
                 product(
                     code,
                     &View::from_parts(parts, &a.shape()).unwrap(),

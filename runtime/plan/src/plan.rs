@@ -109,7 +109,11 @@ impl Plan {
         let mut sites = vec![Site::default(); self.kernels.len()];
         for function in &self.functions {
             function.body.for_each_statement(&mut |statement| {
-                if let Expression::Routine { routine: Routine::Launch(kernel), site, .. } = statement.expression
+                if let Expression::Routine {
+                    routine: Routine::Launch(kernel),
+                    site,
+                    ..
+                } = statement.expression
                     && let Some(own) = sites.get_mut(kernel as usize)
                 {
                     *own = site;

@@ -420,7 +420,9 @@ impl Verifier<'_> {
                 [],
             ) => to == left && to == right,
             (Routine::Fetch { .. }, [(_, Some(_))], []) | (Routine::Trace(_), _, []) => leads,
-            (Routine::Journal(_), [counts @ (ScalarType::U32, Some(1)), words], []) => leads && counts == words,
+            (Routine::Journal(_), [counts @ (ScalarType::U32, Some(1)), words], []) => {
+                leads && counts == words
+            }
             (Routine::Enter(_) | Routine::Leave, [], []) => leads,
             (Routine::Launch(_), [groups, ..], []) => leads && *groups == size,
             (Routine::Offload(_), _, [Type::BOOL, rest @ ..]) => {

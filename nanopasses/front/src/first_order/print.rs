@@ -270,7 +270,9 @@ impl<L: Language> Program<L> {
             Simple::Regroup(value) => self.applied("regroup", [value]),
             Simple::Copy(value) => self.applied("copy", [value]),
             Simple::Opaque(value) => self.applied("opaque", [value]),
-            Simple::Trace(caption, value) => self.applied(&format!("trace {:?}", caption.label), [value]),
+            Simple::Trace(caption, value) => {
+                self.applied(&format!("trace {:?}", caption.label), [value])
+            }
             Simple::Bytes(bytes) => format!("{:?}", String::from_utf8_lossy(bytes)),
             Simple::Array(rows) => format!("[{}]", joined(rows, ", ", |row| self.operand(row))),
             Simple::Iota { start, step, count } => self.applied("iota", [count, start, step]),

@@ -26,9 +26,9 @@ mod variables;
 
 use crate::session::Session;
 use crate::{sized, typed};
-use std::sync::Arc;
 use arrc_ir::{Pass, PassError};
 use checker::{Checker, Found};
+use std::sync::Arc;
 
 pub struct InferSizes<'a>(pub &'a Session<'a>);
 
@@ -41,9 +41,10 @@ impl Pass for InferSizes<'_> {
         let mut found = Found::default();
         found.program.symbols = std::mem::take(&mut typed.resolved.symbols);
         for at in 0..typed.resolved.items.len() {
-            found
-                .faults
-                .spread_to(Arc::make_mut(&mut typed.resolved.items[at]), &typed.resolved.modules);
+            found.faults.spread_to(
+                Arc::make_mut(&mut typed.resolved.items[at]),
+                &typed.resolved.modules,
+            );
             while let Err(error) =
                 Checker::new(self.0, &typed, &typed.resolved.items[at], &mut found).item()
                 && found.faults.blame(

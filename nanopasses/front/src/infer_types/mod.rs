@@ -18,8 +18,8 @@ mod variables;
 
 use crate::session::Session;
 use crate::{resolved, typed};
-use std::sync::Arc;
 use arrc_ir::{Pass, PassError};
+use std::sync::Arc;
 
 pub struct InferTypes<'a>(pub &'a Session<'a>);
 
@@ -36,9 +36,12 @@ impl Pass for InferTypes<'_> {
                 .spread_to(Arc::make_mut(&mut resolved.items[at]), &resolved.modules);
             while let Err(error) =
                 checker::Checker::new(self.0, &resolved, &resolved.items[at], &mut found).item()
-                && found
-                    .faults
-                    .blame(Arc::make_mut(&mut resolved.items[at]), *error, &found.symbols, self.0)
+                && found.faults.blame(
+                    Arc::make_mut(&mut resolved.items[at]),
+                    *error,
+                    &found.symbols,
+                    self.0,
+                )
             {}
         }
         resolved.symbols = found.symbols;

@@ -38,7 +38,10 @@ impl Pass for ResolveNames<'_> {
 
     fn run(&self, parsed: Parsed) -> Result<Program, PassError> {
         let mut resolver = Resolver::new(self.0, &parsed);
-        if let Err(error) = resolver.start_after_prelude().and_then(|()| resolver.files()) {
+        if let Err(error) = resolver
+            .start_after_prelude()
+            .and_then(|()| resolver.files())
+        {
             self.0.report(*error);
         }
         self.0.unless_rejected(resolver.program)

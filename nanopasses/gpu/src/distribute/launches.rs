@@ -1,7 +1,7 @@
 //! The launches that evaluate things at each point of a nest.
 
 use super::{distributor::Distributor, nest::Nest};
-use crate::rewrite::launch;
+use crate::rewrite::{is_trace, launch};
 use arrc_ir::*;
 use rustc_hash::FxHashMap;
 
@@ -101,6 +101,11 @@ impl Distributor<'_> {
                         continue;
                     }
                     self.by_elements(builder, nest, name)
+                }
+                // A launch needs a result, and the traces need a launch.
+                _ if nest.pending_statements().any(|own| own.any(&mut is_trace)) => {
+                    together.push(value);
+                    continue;
                 }
                 _ => builder.replicate(&nest.space, value),
             };

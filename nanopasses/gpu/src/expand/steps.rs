@@ -89,10 +89,7 @@ impl Thread<'_> {
         self.call.failures.push((failure, self.origin));
         let check = self.call.failures.len() as u32 - 1;
         let fail = self.nested(|thread| {
-            let values = values
-                .iter()
-                .map(|value| thread.bits_of(*value))
-                .collect();
+            let values = values.iter().map(|value| thread.bits_of(*value)).collect();
             thread.code.push(Step::Fail { check, values });
         });
         self.code.branch(condition, Vec::new(), fail);

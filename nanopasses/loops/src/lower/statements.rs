@@ -130,12 +130,20 @@ impl<'a, L: Language> Lowering<'a, L> {
         } else {
             arrc_plan::CheckKind::Program
         };
-        let mut types: Vec<_> = values.iter().map(|own| self.names.element_of(*own)).collect();
+        let mut types: Vec<_> = values
+            .iter()
+            .map(|own| self.names.element_of(*own))
+            .collect();
         if !types.iter().any(|ty| ty.is_float()) {
             types.clear();
         }
         let locations = self.program.origins.chain(origin);
-        let check = arrc_plan::Check { kind, pieces, types, locations };
+        let check = arrc_plan::Check {
+            kind,
+            pieces,
+            types,
+            locations,
+        };
         (self.tables.check(check), values)
     }
 

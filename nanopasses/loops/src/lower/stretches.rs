@@ -11,7 +11,10 @@ use arrc_plan::loops::{Activity, Routine, Structure};
 const LEAST_WORK: f64 = 10_000.0;
 
 fn repeats<L: Language>(statement: &Statement<L>) -> bool {
-    matches!(statement.expression, Expression::Map(_) | Expression::Loop { .. })
+    matches!(
+        statement.expression,
+        Expression::Map(_) | Expression::Loop { .. }
+    )
 }
 
 impl<'a, L: Language> Lowering<'a, L> {
@@ -29,8 +32,15 @@ impl<'a, L: Language> Lowering<'a, L> {
             }
             Expression::WithAccumulators { .. } => Activity::Accumulate,
             Expression::Loop { .. } => Activity::Loop,
-            Expression::Call { function, .. } if self.program.function(*function).body.any(&mut repeats) => Activity::Call,
-            Expression::Iota { .. } | Expression::Replicate(_) | Expression::Copy(_) | Expression::Concat(_) => Activity::Copy,
+            Expression::Call { function, .. }
+                if self.program.function(*function).body.any(&mut repeats) =>
+            {
+                Activity::Call
+            }
+            Expression::Iota { .. }
+            | Expression::Replicate(_)
+            | Expression::Copy(_)
+            | Expression::Concat(_) => Activity::Copy,
             _ => return None,
         })
     }
@@ -50,7 +60,9 @@ impl<'a, L: Language> Lowering<'a, L> {
         };
         let mark = |this: &mut Self, routine| {
             this.code.site = site;
-            this.when(is_costly, |this| drop(this.code.routine(routine, Vec::new(), &[])));
+            this.when(is_costly, |this| {
+                drop(this.code.routine(routine, Vec::new(), &[]))
+            });
         };
         mark(self, Routine::Enter(activity));
         self.timing = match activity {

@@ -10,10 +10,10 @@
 //! pairs; a sum's is just another sum.
 
 use super::context::{Builder, Context, L};
-use crate::check_floats::check_derivative;
 use super::partials::scale;
 use super::ties::selects;
 use crate::arrays::{Arrays, is_sum};
+use crate::check_floats::check_derivative;
 use arrc_ir::query::Activity;
 use arrc_ir::*;
 use rustc_hash::FxHashMap;

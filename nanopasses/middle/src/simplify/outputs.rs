@@ -17,6 +17,10 @@ impl<L: Language> Rewriter<'_, L> {
         let Expression::Map(map) = &mut statement.expression else {
             return Vec::new();
         };
+        // With no output left, a map would go, and its traces with it.
+        if (map.body).any(&mut |inner| matches!(inner.expression, Expression::Trace { .. })) {
+            return Vec::new();
+        }
         let binders = map
             .body
             .statements

@@ -26,7 +26,12 @@ fn prefix_sums(term: &str) -> String {
 }
 
 fn expand(text: &str, tape_bytes: i64) -> Program<Differentiated> {
-    let expanded = ExpandDerivatives { tape_bytes, checks_floats: false }.run(program(text)).unwrap();
+    let expanded = ExpandDerivatives {
+        tape_bytes,
+        checks_floats: false,
+    }
+    .run(program(text))
+    .unwrap();
     verify(&expanded).unwrap();
     expanded
 }

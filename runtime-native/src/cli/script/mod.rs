@@ -19,7 +19,12 @@ const DEEPEST: usize = 100;
 
 /// The arguments that a script gives an entry point. It calls the program's other entry points, and reads files
 /// relative to `folder`.
-pub fn arguments(bytes: &[u8], folder: &Path, program: &mut Program, signature: &Signature) -> Result<Vec<Array>, Error> {
+pub fn arguments(
+    bytes: &[u8],
+    folder: &Path,
+    program: &mut Program,
+    signature: &Signature,
+) -> Result<Vec<Array>, Error> {
     let text = decode_text(bytes).map_err(Error::usage)?;
     let mut script = Script::new(text.as_bytes(), folder, program);
     let value = script.expression()?;
@@ -50,7 +55,11 @@ impl<'a> Script<'a> {
     }
 
     /// Items between commas, up to a closing bracket.
-    fn list<T>(&mut self, end: &str, mut item: impl FnMut(&mut Self) -> Result<T, Error>) -> Result<Vec<T>, Error> {
+    fn list<T>(
+        &mut self,
+        end: &str,
+        mut item: impl FnMut(&mut Self) -> Result<T, Error>,
+    ) -> Result<Vec<T>, Error> {
         let mut items = Vec::new();
         while !self.text.eat(end) {
             items.push(item(self)?);
@@ -63,7 +72,9 @@ impl<'a> Script<'a> {
 
     fn expression(&mut self) -> Result<Value, Error> {
         if self.depth == DEEPEST {
-            return Err(Error::usage(format!("The script nests more than {DEEPEST} deep.")));
+            return Err(Error::usage(format!(
+                "The script nests more than {DEEPEST} deep."
+            )));
         }
         let known = self.variables.len();
         self.depth += 1;
@@ -84,7 +95,11 @@ impl<'a> Script<'a> {
         self.text.expect("=")?;
         let values = self.expression()?.spread(names.len())?;
         self.variables.extend(names.into_iter().zip(values));
-        if self.text.is_at("let") { Ok(()) } else { self.text.expect("in") }
+        if self.text.is_at("let") {
+            Ok(())
+        } else {
+            self.text.expect("in")
+        }
     }
 
     fn application(&mut self) -> Result<Value, Error> {
@@ -95,7 +110,9 @@ impl<'a> Script<'a> {
         let mut after = self.text;
         let name = after.name().unwrap_or_default();
         let takes_arguments = |signature: &Signature| !signature.parameters.is_empty();
-        if self.variable(&name).is_some() || !self.program.signature(&name).is_ok_and(takes_arguments) {
+        if self.variable(&name).is_some()
+            || !self.program.signature(&name).is_ok_and(takes_arguments)
+        {
             return self.operand();
         }
         self.text = after;
@@ -113,19 +130,30 @@ impl<'a> Script<'a> {
 
     fn call(&mut self, name: &str, arguments: Vec<Value>) -> Result<Value, Error> {
         let signature = self.program.signature(name)?.clone();
-        let arguments = value::arguments(&signature, arguments).map_err(|error| error.within(format!("Calling `{name}`")))?;
-        Ok(Value::Typed(signature.result, self.program.run(name, arguments)?.into()))
+        let arguments = value::arguments(&signature, arguments)
+            .map_err(|error| error.within(format!("Calling `{name}`")))?;
+        Ok(Value::Typed(
+            signature.result,
+            self.program.run(name, arguments)?.into(),
+        ))
     }
 
     fn built_in(&mut self, name: &str, path: &Path) -> Result<Value, Error> {
         match name {
             "loadbytes" => {
-                let bytes = std::fs::read(path).map_err(|reason| Error::file("read", path, reason))?;
+                let bytes =
+                    std::fs::read(path).map_err(|reason| Error::file("read", path, reason))?;
                 let array = Array::new(ScalarType::U8, vec![bytes.len()], bytes);
-                array.map(Value::from).ok_or_else(|| Error::file("read", path, "it is too large"))
+                array
+                    .map(Value::from)
+                    .ok_or_else(|| Error::file("read", path, "it is too large"))
             }
-            "loaddata" => self.load(&files::read_bytes(path)?).map_err(|error| error.within(path.display())),
-            _ => Err(Error::usage(format!("A test's script has `$loaddata` and `$loadbytes`, but no `${name}`."))),
+            "loaddata" => self
+                .load(&files::read_bytes(path)?)
+                .map_err(|error| error.within(path.display())),
+            _ => Err(Error::usage(format!(
+                "A test's script has `$loaddata` and `$loadbytes`, but no `${name}`."
+            ))),
         }
     }
 
@@ -177,7 +205,9 @@ impl<'a> Script<'a> {
             Value::Literal(literal)
         } else {
             let name = self.text.name()?;
-            return self.variable(&name).map_or_else(|| self.call(&name, Vec::new()), Ok);
+            return self
+                .variable(&name)
+                .map_or_else(|| self.call(&name, Vec::new()), Ok);
         })
     }
 }

@@ -30,8 +30,12 @@ impl Text<'_> {
 
     pub fn is_at(&mut self, token: &str) -> bool {
         self.peek();
-        let goes_on = |rest: &[u8]| token.bytes().all(is_in_name) && rest.first().is_some_and(|next| is_in_name(*next));
-        self.0.strip_prefix(token.as_bytes()).is_some_and(|rest| !goes_on(rest))
+        let goes_on = |rest: &[u8]| {
+            token.bytes().all(is_in_name) && rest.first().is_some_and(|next| is_in_name(*next))
+        };
+        self.0
+            .strip_prefix(token.as_bytes())
+            .is_some_and(|rest| !goes_on(rest))
     }
 
     pub fn eat(&mut self, token: &str) -> bool {
@@ -40,7 +44,10 @@ impl Text<'_> {
 
     pub fn expected(&self, what: &str) -> Error {
         let found = String::from_utf8_lossy(&self.0[..self.0.len().min(20)]);
-        let found = found.lines().next().map_or("the end".into(), |text| format!("`{}`", text.trim()));
+        let found = found
+            .lines()
+            .next()
+            .map_or("the end".into(), |text| format!("`{}`", text.trim()));
         Error::usage(format!("Expected {what}, but found {found}."))
     }
 
@@ -58,13 +65,20 @@ impl Text<'_> {
     }
 
     pub fn has_argument(&mut self) -> bool {
-        self.peek().is_some_and(|next| !b",)]}".contains(&next)) && !self.is_at("in") && !self.is_at("let")
+        self.peek().is_some_and(|next| !b",)]}".contains(&next))
+            && !self.is_at("in")
+            && !self.is_at("let")
     }
 
     /// A scalar, a string or an empty array, if one comes next.
     pub fn literal(&mut self) -> Result<Option<String>, Error> {
-        let is_number = self.peek().is_some_and(|first| first.is_ascii_digit() || first == b'-');
-        let is_scalar = is_number || ["f16.", "f32.", "f64.", "true", "false"].iter().any(|start| self.is_at(start));
+        let is_number = self
+            .peek()
+            .is_some_and(|first| first.is_ascii_digit() || first == b'-');
+        let is_scalar = is_number
+            || ["f16.", "f32.", "f64.", "true", "false"]
+                .iter()
+                .any(|start| self.is_at(start));
         if self.eat("\"") {
             let mut is_escaped = false;
             let text = self.take_while(|byte| {
@@ -77,7 +91,8 @@ impl Text<'_> {
             let ty = self.take_while(|byte| byte != b')');
             self.expect(")").map(|()| Some(format!("empty({ty})")))
         } else {
-            Ok(is_scalar.then(|| self.take_while(|byte| is_in_name(byte) || b".+-".contains(&byte))))
+            Ok(is_scalar
+                .then(|| self.take_while(|byte| is_in_name(byte) || b".+-".contains(&byte))))
         }
     }
 }

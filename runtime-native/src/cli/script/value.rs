@@ -27,7 +27,10 @@ fn read(ty: &ValueType, bytes: &[u8]) -> Result<Vec<Array>, Error> {
         ty: ty.clone(),
         consumed: false,
     };
-    Ok(read_arguments(&Signature::new(vec![parameter], ValueType::tuple([])), bytes)?)
+    Ok(read_arguments(
+        &Signature::new(vec![parameter], ValueType::tuple([])),
+        bytes,
+    )?)
 }
 
 /// Takes a value in the binary format from the front of the bytes.
@@ -36,11 +39,14 @@ pub fn binary(bytes: &mut &[u8]) -> Result<Value, Error> {
         let rank = usize::from(*bytes.get(2)?);
         let element = ScalarType::from_name(str::from_utf8(bytes.get(3..7)?).ok()?.trim())?;
         let extents = bytes.get(7..7 + 8 * rank)?.as_chunks().0.iter();
-        let shape: Vec<usize> = extents.map(|extent| u64::from_le_bytes(*extent) as usize).collect();
+        let shape: Vec<usize> = extents
+            .map(|extent| u64::from_le_bytes(*extent) as usize)
+            .collect();
         let length = Array::size_in_bytes(element, &shape)?.checked_add(7 + 8 * rank)?;
         Some((ValueType::array(element, rank), bytes.split_off(..length)?))
     };
-    let (ty, own) = split().ok_or_else(|| Error::usage("A binary value is damaged or cut short."))?;
+    let (ty, own) =
+        split().ok_or_else(|| Error::usage("A binary value is damaged or cut short."))?;
     read(&ty, own).map(|leaves| Value::Typed(ty, leaves.into()))
 }
 
@@ -62,7 +68,11 @@ pub fn arguments(signature: &Signature, mut values: Vec<Value>) -> Result<Vec<Ar
 }
 
 fn flat(parts: impl Iterator<Item = Result<Vec<Array>, Error>>) -> Result<Vec<Array>, Error> {
-    Ok(parts.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+    Ok(parts
+        .collect::<Result<Vec<_>, _>>()?
+        .into_iter()
+        .flatten()
+        .collect())
 }
 
 fn miscount(wanted: usize, given: usize) -> Error {
@@ -74,7 +84,12 @@ impl Value {
     pub fn tuple(mut components: Vec<Self>) -> Self {
         match components.len() {
             1 => components.remove(0),
-            _ => Self::Record((0..).map(|number: usize| number.to_string()).zip(components).collect()),
+            _ => Self::Record(
+                (0..)
+                    .map(|number: usize| number.to_string())
+                    .zip(components)
+                    .collect(),
+            ),
         }
     }
 
@@ -94,8 +109,14 @@ impl Value {
     }
 
     pub fn field(&self, name: &str) -> Result<Self, Error> {
-        let found = self.fields().into_iter().flatten().find(|own| own.0 == name);
-        found.map(|own| own.1).ok_or_else(|| Error::usage(format!("The value has no field `{name}`.")))
+        let found = self
+            .fields()
+            .into_iter()
+            .flatten()
+            .find(|own| own.0 == name);
+        found
+            .map(|own| own.1)
+            .ok_or_else(|| Error::usage(format!("The value has no field `{name}`.")))
     }
 
     /// The inverse of [`Self::tuple`].
@@ -103,9 +124,16 @@ impl Value {
         if count == 1 {
             return Ok(vec![self]);
         }
-        let is_tuple = |fields: &Vec<(String, _)>| fields.iter().zip(0..).all(|(own, number)| own.0.parse() == Ok(number));
+        let is_tuple = |fields: &Vec<(String, _)>| {
+            fields
+                .iter()
+                .zip(0..)
+                .all(|(own, number)| own.0.parse() == Ok(number))
+        };
         match self.fields().filter(is_tuple) {
-            Some(fields) if fields.len() == count => Ok(fields.into_iter().map(|own| own.1).collect()),
+            Some(fields) if fields.len() == count => {
+                Ok(fields.into_iter().map(|own| own.1).collect())
+            }
             other => Err(miscount(count, other.map_or(1, |fields| fields.len()))),
         }
     }
@@ -119,9 +147,16 @@ impl Value {
                 let own = |leaf: &Array| {
                     let (_, shape) = leaf.shape().split_first().filter(|own| at < *own.0)?;
                     let length = Array::size_in_bytes(leaf.element(), shape)?;
-                    Array::new(leaf.element(), shape.into(), leaf.bytes()[at * length..][..length].into())
+                    Array::new(
+                        leaf.element(),
+                        shape.into(),
+                        leaf.bytes()[at * length..][..length].into(),
+                    )
                 };
-                Some(Self::Typed((**row).clone(), leaves.iter().map(own).collect::<Option<_>>()?))
+                Some(Self::Typed(
+                    (**row).clone(),
+                    leaves.iter().map(own).collect::<Option<_>>()?,
+                ))
             }
             _ => None,
         });
@@ -130,7 +165,10 @@ impl Value {
 
     pub fn file_name(&self) -> Result<String, Error> {
         let bytes = self.leaves(&ValueType::array(ScalarType::U8, 1))?;
-        Ok(bytes.iter().map(|own| String::from_utf8_lossy(own.bytes())).collect())
+        Ok(bytes
+            .iter()
+            .map(|own| String::from_utf8_lossy(own.bytes()))
+            .collect())
     }
 
     /// In the text format of data.
@@ -141,7 +179,10 @@ impl Value {
             Self::Typed(ty, leaves) => show_value(ty, leaves, None),
             Self::Array(rows) => format!("[{}]", joined(rows.iter().map(Self::text).collect())),
             Self::Record(fields) if fields.first().is_none_or(|own| own.0 == "0") => {
-                format!("({})", joined(fields.iter().map(|own| own.1.text()).collect()))
+                format!(
+                    "({})",
+                    joined(fields.iter().map(|own| own.1.text()).collect())
+                )
             }
             Self::Record(fields) => {
                 let field = |(name, value): &(String, Self)| format!("{name} = {}", value.text());
@@ -152,8 +193,12 @@ impl Value {
 
     fn leaves(&self, wanted: &ValueType) -> Result<Vec<Array>, Error> {
         match (self, wanted.representation()) {
-            (Self::Typed(ty, leaves), _) if ty.without_sizes() == wanted.without_sizes() => Ok(leaves.to_vec()),
-            (Self::Record(own), ValueType::Record(fields)) if own.len() == fields.len() && !own.is_empty() => {
+            (Self::Typed(ty, leaves), _) if ty.without_sizes() == wanted.without_sizes() => {
+                Ok(leaves.to_vec())
+            }
+            (Self::Record(own), ValueType::Record(fields))
+                if own.len() == fields.len() && !own.is_empty() =>
+            {
                 flat(fields.iter().map(|(name, ty)| self.field(name)?.leaves(ty)))
             }
             _ => read(wanted, self.text().as_bytes()),

@@ -2,8 +2,12 @@
 
 mod fmt;
 mod lsp;
+mod nans;
 mod pkg;
+mod profile;
 mod repl;
+mod script;
+mod traces;
 mod watch;
 
 use crate::command_line::Folder;

@@ -3,11 +3,11 @@
 //!
 //! None of these reads an array of the original, so none stands in the way of an update in place.
 
-use crate::check_floats::check_derivative;
 use super::super::context::L;
 use super::super::partials::scale;
 use super::state::{Adjoint, Reverse};
 use crate::arrays::Arrays;
+use crate::check_floats::check_derivative;
 use arrc_ir::*;
 
 impl Reverse<'_, '_, '_> {
