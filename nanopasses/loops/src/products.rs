@@ -21,8 +21,8 @@ pub fn only_inner<L: Language>(outer: &Map<L>) -> Option<&Map<L>> {
         .filter(|_| outer.body.results == atoms(&statement.names))
 }
 
-/// If the output at this position is a sum of products of floats: the operator, and its operands.
-pub fn summed_product<L: Language>(map: &Map<L>, position: usize) -> Option<(Operator, [Name; 2])> {
+/// The term, if the output at this position is a sum of `f32`s or `f64`s.
+pub fn float_sum<L: Language>(map: &Map<L>, position: usize) -> Option<Atom> {
     let (Output::Reduce(monoid), taken, _) = map.shares().nth(position)? else {
         return None;
     };
@@ -32,25 +32,18 @@ pub fn summed_product<L: Language>(map: &Map<L>, position: usize) -> Option<(Ope
     let is_sum = matches!(zero.ty(), ScalarType::F32 | ScalarType::F64)
         && zero.bits() == 0
         && primitives(&monoid.operator)? == [Operator::Add];
-    let term = map
-        .body
-        .statements
-        .iter()
-        .find(|statement| is_sum && map.body.results[taken.start] == statement.key().into())?;
-    match &term.expression {
-        Expression::Scalar(operator @ (Operator::Multiply | Operator::ChainMultiply), operands) => {
-            Some((*operator, [operands[0].name()?, operands[1].name()?]))
-        }
-        _ => None,
-    }
+    is_sum.then(|| map.body.results[taken.start])
 }
 
 impl Product {
     pub fn of<L: Language>(names: &Names, rows: &Map<L>) -> Option<Self> {
         let columns = only_inner(rows)?;
         let sum = only_inner(columns).filter(|sum| sum.outputs.len() == 1)?;
-        let ((operator, operands), [left, right, _]) =
-            (summed_product(sum, 0)?, &sum.body.statements[..])
+        let [left, right, term] = &sum.body.statements[..] else {
+            return None;
+        };
+        let Expression::Scalar(operator @ (Operator::Multiply | Operator::ChainMultiply), operands) =
+            &term.expression
         else {
             return None;
         };
@@ -63,9 +56,10 @@ impl Product {
             _ => None,
         };
         let factors = [factor(left, [rows, sum])?, factor(right, [sum, columns])?];
-        (operands == [left.key(), right.key()]).then_some(Self {
-            factors,
-            absorbs: operator == Operator::ChainMultiply,
-        })
+        (*operands == atoms(&[left.key(), right.key()]) && float_sum(sum, 0)? == term.key().into())
+            .then_some(Self {
+                factors,
+                absorbs: *operator == Operator::ChainMultiply,
+            })
     }
 }

@@ -275,11 +275,14 @@ fn slide<L: Language>(
         }
         _ => None,
     };
-    if let Some(count) = overlap {
-        return sum(builder, (count as i64).into(), ty, &|builder, back| {
+    let over_window = |builder: &mut Builder<L>, count: Atom| {
+        sum(builder, count, ty, &|builder, back| {
             let far = builder.binary(Subtract, last, back);
             at(builder, far, false)
-        });
+        })
+    };
+    if let Some(count) = overlap {
+        return over_window(builder, (count as i64).into());
     }
     if coarse
         .extent
@@ -290,16 +293,25 @@ fn slide<L: Language>(
             at(builder, far, false)
         });
     }
-    let beyond = builder.binary(Subtract, position, fine.extent);
-    let beyond = builder.binary(Divide, beyond, coarse.stride);
-    let first = builder.binary(Add, beyond, 1);
-    let first = builder.binary(Max, first, 0);
-    let end = builder.binary(Add, last, 1);
-    let end = builder.binary(Min, end, coarse.extent);
-    let count = builder.binary(Subtract, end, first);
-    let count = builder.binary(Max, count, 0);
-    sum(builder, count, ty, &|builder, offset| {
-        let far = builder.binary(Add, first, offset);
-        at(builder, far, true)
-    })
+    let exactly = |builder: &mut Builder<L>| {
+        let beyond = builder.binary(Subtract, position, fine.extent);
+        let beyond = builder.binary(Divide, beyond, coarse.stride);
+        let first = builder.binary(Add, beyond, 1);
+        let first = builder.binary(Max, first, 0);
+        let end = builder.binary(Add, last, 1);
+        let end = builder.binary(Min, end, coarse.extent);
+        let count = builder.binary(Subtract, end, first);
+        let count = builder.binary(Max, count, 0);
+        sum(builder, count, ty, &|builder, offset| {
+            let far = builder.binary(Add, first, offset);
+            at(builder, far, true)
+        })
+    };
+    if fine.extent.constant().is_some() || coarse.stride != 1.into() {
+        return exactly(builder);
+    }
+    // A sum that is as long for every position suits vectors and products, but only a short window can afford it.
+    let is_short = builder.binary(LessEqual, fine.extent, SHORT as i64);
+    let whole = |builder: &mut Builder<L>| vec![over_window(builder, fine.extent)];
+    builder.branch(is_short, whole, |builder| vec![exactly(builder)])[0].into()
 }

@@ -84,6 +84,27 @@ fn nest<L: Language>(block: &Block<L>) -> Vec<Atom> {
     deepest
 }
 
+/// Whether a block's maps are one reduction over several dimensions, whose total the block gives as it is.
+fn only_reduces<L: Language>(block: &Block<L>) -> bool {
+    block
+        .statements
+        .iter()
+        .all(|statement| match &statement.expression {
+            Expression::Map(map) => {
+                matches!(map.outputs[..], [Output::Reduce(_)])
+                    && block.results == atoms(&statement.names)
+                    && only_reduces(&map.body)
+            }
+            other => {
+                other
+                    .blocks()
+                    .into_iter()
+                    .all(|inner| nest(inner).is_empty())
+                    && !matches!(other, Expression::Loop { .. })
+            }
+        })
+}
+
 /// Outputs of different kinds want different kernels, so only collecting goes with everything.
 /// An operator on rows gets a kernel of its own.
 fn outputs_agree<L: Language>(names: &Names, a: &Map<L>, b: &Map<L>) -> bool {
@@ -139,7 +160,7 @@ impl SameWidth {
         consumer: &Item<L>,
         reads: &Reads,
     ) -> Result<(), Obstacle> {
-        let is_product = nest(&map.body).len() > 1;
+        let is_product = nest(&map.body).len() > 1 && !only_reduces(&map.body);
         for &array in producer
             .statement
             .names

@@ -121,6 +121,12 @@ impl<L: Language> Rewriter<'_, L> {
             (And, Some(0..)) => self.prove(y, gap, b, depth),
             (Convert(_), _) => self.is_widened(x, a) && self.prove(x, gap, b, depth),
             (Add, Some(offset)) => self.is_moderate(a, 3) && self.prove(x, gap + offset, b, depth),
+            (Add, None) => {
+                self.is_moderate(a, 3)
+                    && [(x, y), (y, x)]
+                        .into_iter()
+                        .any(|(start, offset)| self.is_in_window(start, offset, gap, b, depth))
+            }
             (Subtract, _) => {
                 self.is_moderate(a, 3)
                     && self.prove(0.into(), 0, y, depth)
@@ -128,6 +134,31 @@ impl<L: Language> Rewriter<'_, L> {
             }
             _ => false,
         }
+    }
+
+    /// Whether `start + offset + gap <= b` because `start` is an index below `size - width + k`, and `offset` is
+    /// below `width`, as in a window that slides over an array.
+    fn is_in_window(&self, start: Atom, offset: Atom, gap: i128, b: Atom, depth: u32) -> bool {
+        let Some(bound) = self.bounds.bound_of(start) else {
+            return false;
+        };
+        let (difference, k) = match self.arithmetic(bound) {
+            Some((Add, difference, Atom::Constant(k))) => (difference, k.integer()),
+            _ => (bound, Some(0)),
+        };
+        let (size, width) = match self.arithmetic(difference) {
+            Some((Subtract, size, width)) => (size, width),
+            _ => (difference, 0.into()),
+        };
+        // With a constant width, its subtraction has been folded into `k`.
+        let widest = self
+            .bounds
+            .bound_of(offset)
+            .and_then(Atom::integer)
+            .filter(|_| width == 0.into());
+        self.is_moderate(bound, 4)
+            && (widest.is_some() || self.prove(offset, 1, width, depth))
+            && k.is_some_and(|k| self.prove(size, gap + k + widest.unwrap_or(0) - 2, b, depth))
     }
 
     /// Replaces `b` by a lower bound of it.
