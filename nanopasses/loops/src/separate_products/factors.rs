@@ -2,6 +2,7 @@
 //! Its rows run over the maps that it varies with, and its columns over the terms of the sums.
 
 use super::nest::{Candidate, Level, Opening};
+use super::views::{Read, Stretch};
 use arrc_ir::query::{Footprints, Motion, Scopes, Variance};
 use arrc_ir::*;
 
@@ -24,13 +25,6 @@ pub struct Factor<'a> {
     pub outermost: Vec<&'a Statement<Core>>,
     /// The keys of the last of its own maps, and of the last sum.
     innermost: [Name; 2],
-}
-
-/// The part of the first sum that a matrix covers.
-#[derive(Clone, Copy)]
-pub struct Stretch {
-    pub start: Atom,
-    pub count: Atom,
 }
 
 /// Whether a statement costs so little that it may be repeated.
@@ -63,11 +57,6 @@ fn is_movable(statement: &Statement<Core>) -> bool {
         other => matches!(other, Expression::Reshape(_)),
     };
     only_makes && !statement.any(&mut |inner| matches!(inner.expression, Expression::Trace { .. }))
-}
-
-pub fn volume(builder: &mut Builder<Core>, sizes: &[Atom]) -> Atom {
-    let product = |so_far, size| builder.binary(Operator::Multiply, so_far, size);
-    sizes.iter().copied().reduce(product).unwrap_or(1.into())
 }
 
 pub fn widths(maps: &[&Map<Core>]) -> Vec<Atom> {
@@ -210,7 +199,7 @@ pub fn factors<'a>(
 }
 
 impl<'a> Factor<'a> {
-    fn statements(&self) -> impl DoubleEndedIterator<Item = &'a Statement<Core>> {
+    fn statements(&self) -> impl Iterator<Item = &'a Statement<Core>> {
         self.steps.iter().filter_map(|step| match step {
             Step::Run(statement) => Some(*statement),
             _ => None,
@@ -225,58 +214,30 @@ impl<'a> Factor<'a> {
         self.steps.iter().any(|step| matches!(step, Step::Mask(..)))
     }
 
-    /// If it only reads an array from outside: that array, the index and the offset in each dimension, and the guards.
-    fn read(&self, scopes: &Scopes) -> Option<(Name, Vec<(Atom, Atom)>, Vec<Name>)> {
-        let (mut array, mut slice, mut guards) =
-            (self.value, Vec::<(Atom, Atom)>::new(), Vec::new());
-        for statement in self.statements().rev() {
-            guards.extend(&statement.guards);
-            match &statement.expression {
-                Expression::Index {
-                    array: source,
-                    slice: outer,
-                } if statement.key() == array => {
-                    let mut inner = std::mem::take(&mut slice).into_iter();
-                    let compose = |dimension: &Dimension| match *dimension {
-                        Dimension::At(index) => Some((index, 0.into())),
-                        Dimension::Range { start, step, .. } => inner
-                            .next()
-                            .filter(|_| (start, step) == (0.into(), 1.into())),
-                    };
-                    (array, slice) = (*source, outer.iter().map(compose).collect::<Option<_>>()?);
-                }
-                Expression::Scalar(Operator::Add, both) => {
-                    let moved = slice
-                        .iter_mut()
-                        .find(|own| **own == (statement.key().into(), 0.into()))?;
-                    *moved = if scopes.binds(both[0]) {
-                        (both[0], both[1])
-                    } else {
-                        (both[1], both[0])
-                    };
-                }
-                _ => return None,
-            }
-        }
-        let maps = || self.own.iter().chain(&self.terms);
-        let is_view = !self.is_masked()
-            && !scopes.binds(array)
-            && !guards.iter().any(|guard| scopes.binds(*guard))
-            && !slice.iter().any(|(_, offset)| scopes.binds(*offset))
-            && slice
-                .iter()
-                .filter(|(index, _)| scopes.binds(*index))
-                .count()
-                == maps().count()
-            && maps().all(|map| slice.iter().any(|(index, _)| *index == map.index().into()));
-        is_view.then_some((array, slice, guards))
+    fn read(&self, names: &Names, scopes: &Scopes) -> Option<Read> {
+        let indices: Vec<Name> = self
+            .own
+            .iter()
+            .chain(&self.terms)
+            .map(|map| map.index())
+            .collect();
+        Read::of(
+            names,
+            scopes,
+            &self.statements().collect::<Vec<_>>(),
+            self.value,
+            &indices,
+        )
+        .filter(|_| !self.is_masked())
     }
 
-    /// Whether its matrix takes no memory. A view of several maps may have to be copied.
-    pub fn is_free(&self, scopes: &Scopes) -> bool {
-        self.own.len() + self.terms.len() == 2 && self.read(scopes).is_some()
+    /// Whether its matrix takes no memory.
+    pub fn is_free(&self, names: &Names, scopes: &Scopes) -> bool {
+        self.read(names, scopes)
+            .is_some_and(|read| read.is_matrix(scopes))
     }
 
+    /// `stretch` is that of the first sum.
     fn range(&self, map: &Map<Core>, stretch: Stretch) -> Stretch {
         if map.index() == self.terms[0].index() {
             stretch
@@ -312,7 +273,14 @@ impl<'a> Factor<'a> {
                 flat(builder, array, shape)
             }
         };
-        if let Some(view) = self.view(builder, scopes, stretch) {
+        if let Some(read) = self.read(builder.names, scopes) {
+            let maps = self.own.iter().chain(&self.terms);
+            let view = read.view(
+                builder,
+                &maps
+                    .map(|map| (map.index(), self.range(map, stretch)))
+                    .collect::<Vec<_>>(),
+            );
             return flat(builder, view, shape);
         }
         // The innermost loop gets the vectors, so it should walk along memory, and be long.
@@ -334,33 +302,6 @@ impl<'a> Factor<'a> {
             }
             [walks, _] => compute(builder, walks && self.is_light()),
         }
-    }
-
-    /// With a dimension for each of its own maps, and then for each sum.
-    fn view(&self, builder: &mut Builder<Core>, scopes: &Scopes, stretch: Stretch) -> Option<Name> {
-        let (array, slice, guards) = self.read(scopes)?;
-        let maps: Vec<_> = self.own.iter().chain(&self.terms).collect();
-        let map_of = |index: Atom| maps.iter().find(|map| index == map.index().into());
-        let cut = |&(index, offset): &(Atom, Atom)| match map_of(index) {
-            Some(map) => {
-                let Stretch { start, count } = self.range(map, stretch);
-                Dimension::Range {
-                    start: builder.binary(Operator::Add, start, offset),
-                    count,
-                    step: 1.into(),
-                }
-            }
-            None => Dimension::At(builder.binary(Operator::Add, index, offset)),
-        };
-        let cuts = slice.iter().map(cut).collect();
-        let view = builder.guarded(&guards, |builder| builder.slice(array, cuts));
-        let kept: Vec<Atom> = slice
-            .iter()
-            .map(|own| own.0)
-            .filter(|own| map_of(*own).is_some())
-            .collect();
-        let position = |map: &&&Map<Core>| kept.iter().position(|own| *own == map.index().into());
-        Some(builder.transpose(view, maps.iter().filter_map(position).collect()))
     }
 
     fn compute(&self, builder: &mut Builder<Core>, stretch: Stretch, terms_first: bool) -> Name {

@@ -16,18 +16,21 @@
 //! | --- | --- |
 //! | [`nest`] | which sums have the form of a product |
 //! | [`factors`] | which of those are one, and their matrices |
+//! | [`views`] | the factors that are only read |
 //! | [`worth`] | the test of the sizes |
 
 mod factors;
 mod nest;
+mod views;
 mod worth;
 
 use crate::place::Placed;
 use crate::products::only_inner;
 use arrc_ir::query::{Aliases, Footprints, Scopes, Variance};
 use arrc_ir::*;
-use factors::{Factor, Stretch, factors, is_light, volume, widths};
+use factors::{Factor, factors, is_light, widths};
 use nest::{Candidate, Level, Path, candidates};
+use views::{Stretch, volume};
 use worth::{Demand, is_worthwhile};
 
 /// A product over several sums is taken in strips of the first, with about this many elements in their factors.
@@ -264,7 +267,7 @@ impl Separator<'_> {
             && left.terms[0].outputs.len() == 1;
         let [left, right] = factors
             .each_ref()
-            .map(|factor| !in_strips && !factor.is_free(scopes));
+            .map(|factor| !in_strips && !factor.is_free(builder.names, scopes));
         self.demands.push(Demand {
             sides,
             is_stored: [!is_all, left, right],

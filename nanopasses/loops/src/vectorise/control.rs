@@ -36,16 +36,23 @@ pub fn sweep(
         around,
         ..widener(code, old, outside, facts, lanes, head)
     };
+    // With room for only one vector, its masks are constants or can be hoisted.
+    let is_single = start
+        .integer()
+        .is_some_and(|start| end.integer() == Some(start + i128::from(lanes)));
+    let first = if is_single {
+        start
+    } else {
+        parameters[0].into()
+    };
     let counter = Lanes::Affine {
-        first: parameters[0].into(),
+        first,
         step: 1.into(),
     };
-    let in_order = widener.at(parameters[0].into(), 1.into(), lanes - 1);
-    widener.assumed.insert(
-        widener
-            .code
-            .binary(Operator::LessEqual, parameters[0], in_order),
-    );
+    let in_order = widener.at(first, 1.into(), lanes - 1);
+    widener
+        .assumed
+        .insert(widener.code.binary(Operator::LessEqual, first, in_order));
     let arguments = [counter]
         .into_iter()
         .chain(

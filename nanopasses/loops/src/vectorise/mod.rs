@@ -70,6 +70,22 @@ impl Rule for Chosen {
             around: rewriter.code.depth(),
         };
 
+        let count = start
+            .integer()
+            .zip(end.integer())
+            .map(|(start, end)| end - start);
+        if count.is_some_and(|count| count % i128::from(choice.narrowest()) == 0)
+            && !choice.facts.has_middle
+        {
+            // Only a failure, or a vector past the end of a buffer, leaves any points.
+            let (reached, totals) = whole.sweeps(rewriter, start, &initial);
+            return Some(
+                rewriter.count([reached, end], totals, None, |this, index, totals| {
+                    this.inline(body, &[&[index], totals].concat())
+                }),
+            );
+        }
+
         // It carries whether to go on, where it is, its last run of single steps, and the totals.
         let first = [
             &[
