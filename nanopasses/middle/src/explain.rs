@@ -208,7 +208,8 @@ pub fn remarks<L: Language>(before: &Program<L>, after: &Program<L>) -> Vec<Rema
             Expression::Call { .. } if marked(Mark::Recursion) => remark(
                 statement.origin,
                 "slow",
-                "For its gradient, each level of this recursion runs the levels below it again. A `loop` would not.",
+                "For its gradient, this recursion runs its levels again, or makes a whole adjoint of an array for each call \
+                 from a map. A `loop` would do neither.",
             ),
             Expression::Loop { form, body, .. } => {
                 if marked(Mark::Sequential) {

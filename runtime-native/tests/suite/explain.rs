@@ -82,17 +82,23 @@ fn the_gradient_of_a_gather_is_atomic() {
 #[test]
 fn what_costs_more_than_a_constant_factor_is_called_slow() {
     let slow = [
-        ("joined", "def main (n: i64) = loop xs = [] for i < n do xs ++ [i]", "copies all that the loop has joined"),
+        (
+            "joined",
+            "def main (n: i64) = loop xs = [] for i < n do xs ++ [i]",
+            "copies all that the loop has joined",
+        ),
         (
             "recursive",
-            "def power (k: i32) (x: f32): f32 = if k == 0 then 1 else x * power (k - 1) x
-             def main k x = vjp (power k) x 1",
-            "runs the levels below it again",
+            "def walk (xs: []f32) (k: i64): f32 = if k == 0 then 1 else xs[k] * walk xs (k / 2)
+             def main [n] (xs: [n]f32) = vjp (\\xs -> f32.sum (tabulate n (walk xs))) xs 1",
+            "a whole adjoint of an array for each call",
         ),
         (
             "irregular",
             "def main [n] (xs: [n]f32) =
-               vjp (\\xs -> f32.sum (loop ys = copy xs for i < n do loop ys for j < i % 3 do ys with [j] = ys[i] * ys[j])) xs 1",
+               vjp (\\xs -> f32.sum (loop ys = copy xs for i < n do
+                 let sum = loop sum = 0 for j < i % 3 do sum + ys[i] * ys[j]
+                 in scatter ys [i, n - i] [sum, sum])) xs 1",
             "copies in each iteration an array",
         ),
     ];

@@ -228,6 +228,12 @@ impl Extractor<'_> {
                 }
                 self.all_to_all(Scopes::of(self.names, function).free(), bound);
             }
+            // Its value comes from a tape, which has no derivative.
+            Expression::CustomRule {
+                kind: RuleKind::Replay,
+                arguments,
+                ..
+            } => self.all_to_all(arguments, bound),
             Expression::CustomRule {
                 function,
                 arguments,

@@ -4,7 +4,7 @@ use super::context::{Builder, Context, L};
 use super::erase_custom_rules::erase;
 use super::reverse::Twins;
 use super::witness::Checks;
-use super::{forward, integers, reverse, ties, writers};
+use super::{forward, integers, journal, reverse, ties, writers};
 use arrc_ir::*;
 
 /// A copy of the function, whose parameters are bound to the arguments. They keep names of their own,
@@ -21,7 +21,11 @@ pub(super) fn bind_parameters(
     function
 }
 
-fn prepare(builder: &mut Builder, mode: Mode, function: &mut Block<L>) -> Result<(), PassError> {
+pub(super) fn prepare(
+    builder: &mut Builder,
+    mode: Mode,
+    function: &mut Block<L>,
+) -> Result<(), PassError> {
     erase(builder.names, function, &|_| mode == Mode::Forward);
     writers::elect_writers(builder.names, function);
     ties::put_left_first(function);
@@ -48,20 +52,8 @@ fn run(
             .concat();
             Ok((results, Twins::default()))
         }
-        Mode::Reverse => reverse::adjoints(builder, context, function, seeds),
+        Mode::Reverse => reverse::adjoints(builder, context, function, seeds, &[]),
     }
-}
-
-/// Emits a function whose parameters are bound, and its derivative. Gives the results of both.
-pub(super) fn sweeps(
-    builder: &mut Builder,
-    context: &mut Context,
-    mode: Mode,
-    mut function: Block<L>,
-    seeds: &[Atom],
-) -> Result<Vec<Atom>, PassError> {
-    prepare(builder, mode, &mut function)?;
-    Ok(run(builder, context, mode, function, seeds)?.0)
 }
 
 /// Emits what an [`Expression::Derivative`] computes, and gives its results, of which some are used.
@@ -76,6 +68,9 @@ pub(super) fn derivative(
     erase(builder.names, &mut function, &|_| mode == Mode::Forward);
     integers::cut_steps(builder, context, &mut function);
     prepare(builder, mode, &mut function)?;
+    if mode == Mode::Reverse && context.is_outermost {
+        journal::add_journals(builder, context, &mut function);
+    }
     let (checks, values) = (
         Checks::of(builder.names, context.functions, &function),
         function.results.len(),

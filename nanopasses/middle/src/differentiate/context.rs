@@ -11,13 +11,31 @@ pub(super) struct Context<'a> {
     /// The budget for a loop's tapes. There is none in a map, whose iterations are to stay alike, nor in
     /// code that will be differentiated again.
     pub tape_bytes: Option<i64>,
+    /// Whether no derivative lies around this one.
+    pub is_outermost: bool,
 }
 
 /// The most derived functions. Only a function that differentiates itself asks for more and more.
 const MOST: usize = 256;
 
-/// A function, a mode, and the function that is its derivative in that mode.
-pub(super) type Request = (FunctionId, Mode, FunctionId);
+/// What is derived from a recursive function.
+#[derive(Clone, PartialEq)]
+pub(super) enum Variant {
+    Forward,
+    /// With adjoints for the parameters at these positions.
+    Reverse(Vec<usize>),
+    /// The three runs of a [journal](super::journal).
+    Count,
+    Record,
+    Replay,
+}
+
+#[derive(Clone)]
+pub(super) struct Request {
+    pub source: FunctionId,
+    pub variant: Variant,
+    pub target: FunctionId,
+}
 
 #[derive(Default)]
 pub(super) struct Derived {
@@ -25,6 +43,8 @@ pub(super) struct Derived {
     defined: usize,
     pub marks: Vec<(Origin, Mark)>,
     pub checks_floats: bool,
+    /// The loops that copy an array in each iteration only where a journal would cost more.
+    pub journalled: Vec<Origin>,
 }
 
 impl Derived {
@@ -42,53 +62,48 @@ impl Derived {
             ));
         }
         self.defined += 1;
-        Ok(self.requests.get(self.defined - 1).copied())
+        Ok(self.requests.get(self.defined - 1).cloned())
+    }
+
+    /// The function whose results this one replays, if it is of that kind.
+    pub fn replayed_by(&self, function: FunctionId) -> Option<FunctionId> {
+        let is_it =
+            |request: &&Request| request.target == function && request.variant == Variant::Replay;
+        self.requests
+            .iter()
+            .find(is_it)
+            .map(|request| request.source)
     }
 }
 
 impl Context<'_> {
-    /// Declares the derivative of a function, to be [defined](super::recursion::define) later.
-    pub(super) fn derivative_of(
+    /// Declares a variant of a function, to be [defined](super::recursion::define) later. `signature` gives its
+    /// parameters, the positions of those that it consumes, and its results, which are fresh.
+    pub fn declare(
         &mut self,
-        names: &mut Names,
         source: FunctionId,
-        mode: Mode,
+        variant: Variant,
+        signature: impl FnOnce(&Function<L>) -> (Vec<Name>, Vec<usize>, Vec<Name>),
     ) -> FunctionId {
-        if let Some(&(.., known)) = self
-            .derived
-            .requests
-            .iter()
-            .find(|request| (request.0, request.1) == (source, mode))
+        let mut requests = self.derived.requests.iter();
+        if let Some(known) =
+            requests.find(|request| request.source == source && request.variant == variant)
         {
-            return known;
+            return known.target;
         }
         let function = &self.functions[source.index()];
-        let mut substitution = Substitution::default();
-        let inputs = substitution.copy_binders(names, &function.body.parameters);
-        let outputs = substitution.copy_binders(
-            names,
-            &function
-                .results
-                .iter()
-                .map(|result| result.name)
-                .collect::<Vec<_>>(),
-        );
-        let [input_derivatives, output_derivatives] = [&inputs, &outputs].map(|all| {
-            all.iter()
-                .map(|&name| names.fresh_like(name))
-                .collect::<Vec<_>>()
-        });
-        let (suffix, parameters, results) = match mode {
-            Mode::Forward => (
-                "jvp",
-                [inputs, input_derivatives].concat(),
-                [outputs, output_derivatives].concat(),
-            ),
-            Mode::Reverse => (
-                "vjp",
-                [inputs, outputs, output_derivatives].concat(),
-                input_derivatives,
-            ),
+        let (parameters, consumes, results) = signature(function);
+        let suffix = match variant {
+            Variant::Forward => "jvp",
+            Variant::Reverse(_) => "vjp",
+            Variant::Count => "count",
+            Variant::Record => "record",
+            Variant::Replay => "replay",
+        };
+        let fresh = |name| FunctionResult {
+            name,
+            aliases: Vec::new(),
+            shares: Vec::new(),
         };
         let declared = Function {
             name: format!("{}_{suffix}", function.name).into(),
@@ -97,20 +112,68 @@ impl Context<'_> {
                 parameters,
                 ..Block::default()
             },
-            consumes: Vec::new(),
-            results: results
-                .into_iter()
-                .map(|name| FunctionResult {
-                    name,
-                    aliases: Vec::new(),
-                    shares: Vec::new(),
-                })
-                .collect(),
+            consumes,
+            results: results.into_iter().map(fresh).collect(),
             origin: function.origin,
         };
         let target = FunctionId(self.functions.len() as u32);
         self.functions.push(declared);
-        self.derived.requests.push((source, mode, target));
+        self.derived.requests.push(Request {
+            source,
+            variant,
+            target,
+        });
         target
     }
+
+    /// It takes the arguments and their tangents, and gives the results and theirs.
+    pub fn forward_derivative(&mut self, names: &mut Names, source: FunctionId) -> FunctionId {
+        self.declare(source, Variant::Forward, |function| {
+            let [inputs, outputs] =
+                signature(names, function).map(|own| [own.clone(), likes(names, &own)].concat());
+            (inputs, Vec::new(), outputs)
+        })
+    }
+
+    /// It takes the arguments, the results, the results' adjoints and then, for the arrays among the `active`
+    /// arguments, their adjoints so far, which it consumes. It gives the adjoints of the active arguments.
+    pub fn reverse_derivative(
+        &mut self,
+        names: &mut Names,
+        source: FunctionId,
+        active: &[usize],
+    ) -> FunctionId {
+        self.declare(source, Variant::Reverse(active.to_vec()), |function| {
+            let [inputs, outputs] = signature(names, function);
+            let active: Vec<Name> = active.iter().map(|&position| inputs[position]).collect();
+            let arrays: Vec<Name> = active
+                .iter()
+                .copied()
+                .filter(|&name| names.ty(name).is_array())
+                .collect();
+            let parameters = [
+                inputs,
+                outputs.clone(),
+                likes(names, &outputs),
+                likes(names, &arrays),
+            ]
+            .concat();
+            let consumes = (parameters.len() - arrays.len()..parameters.len()).collect();
+            (parameters, consumes, likes(names, &active))
+        })
+    }
+}
+
+/// New names for a function's parameters and for its results.
+fn signature(names: &mut Names, function: &Function<L>) -> [Vec<Name>; 2] {
+    let (mut renaming, results) = (
+        Substitution::default(),
+        function.results.iter().map(|result| result.name),
+    );
+    [function.body.parameters.clone(), results.collect()]
+        .map(|own| renaming.copy_binders(names, &own))
+}
+
+fn likes(names: &mut Names, models: &[Name]) -> Vec<Name> {
+    models.iter().map(|&name| names.fresh_like(name)).collect()
 }

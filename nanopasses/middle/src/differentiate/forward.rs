@@ -259,9 +259,9 @@ impl Forward<'_, '_, '_> {
                 function,
                 arguments,
             } => {
-                *function =
-                    self.context
-                        .derivative_of(self.builder.names, *function, Mode::Forward);
+                *function = self
+                    .context
+                    .forward_derivative(self.builder.names, *function);
                 arguments.extend(self.all(arguments));
                 self.declare_all(&bound)
             }

@@ -10,6 +10,8 @@
 //! | [`integers`], [`bits`] | what passes from a float through an integer to a float |
 //! | [`ties`], [`writers`] | which of equal operands, or of the writes to one position, gets the derivative |
 //! | [`witness`] | that a derivative fails where its function would |
+//!
+//! Before reverse mode, [`journal`] prepares recursion, and the loops that no regular tape fits.
 
 mod apply;
 mod bits;
@@ -18,6 +20,7 @@ mod entry;
 mod erase_custom_rules;
 mod forward;
 mod integers;
+mod journal;
 mod partials;
 mod probe;
 mod recursion;
@@ -71,17 +74,13 @@ impl Pass for ExpandDerivatives {
         for function in graph.order {
             driver.function(&mut program, function)?;
         }
-        while let Some((source, mode, target)) = driver.derived.next_wanted()? {
-            let mut body = program.functions[source.index()]
+        while let Some(request) = driver.derived.next_wanted()? {
+            let model = recursion::model(&driver.derived, &request);
+            let mut body = program.functions[model.index()]
                 .body
                 .renamed(&mut program.names);
             driver.inline(&mut program, &mut body)?;
-            recursion::define(
-                &mut program,
-                &mut driver.derived,
-                body,
-                (source, mode, target),
-            )?;
+            recursion::define(&mut program, &mut driver.derived, body, request)?;
         }
         driver
             .derived
@@ -119,7 +118,7 @@ impl Driver {
                     program,
                     &Liveness::of(&program.names, body),
                     body,
-                    Some(self.tape_bytes),
+                    (Some(self.tape_bytes), true),
                 )
             })?;
             drop_dead_code(program, index);
@@ -170,7 +169,7 @@ impl Driver {
         program: &mut Program<L>,
         liveness: &Liveness,
         block: &mut Block<L>,
-        tape_bytes: Option<i64>,
+        (tape_bytes, is_outermost): (Option<i64>, bool),
     ) -> Result<(), PassError> {
         for mut statement in std::mem::take(&mut block.statements) {
             match &statement.expression {
@@ -186,6 +185,7 @@ impl Driver {
                         functions: &mut program.functions,
                         derived: &mut self.derived,
                         tape_bytes,
+                        is_outermost,
                     };
                     let unused = liveness.last_used_in(&statement);
                     let is_used: Vec<bool> = statement
@@ -207,12 +207,19 @@ impl Driver {
                     let tape_bytes = tape_bytes.filter(|_| {
                         matches!(other, Expression::If { .. } | Expression::Loop { .. })
                     });
+                    let is_outermost =
+                        is_outermost && !matches!(other, Expression::Derivative { .. });
                     statement
                         .expression
                         .blocks_mut()
                         .into_iter()
                         .try_for_each(|inner| {
-                            self.expand_innermost(program, liveness, inner, tape_bytes)
+                            self.expand_innermost(
+                                program,
+                                liveness,
+                                inner,
+                                (tape_bytes, is_outermost),
+                            )
                         })?;
                     block.statements.push(statement);
                 }

@@ -80,6 +80,25 @@ impl Reverse<'_, '_, '_> {
         self.adjoints.insert(name, sum);
     }
 
+    /// Has another name for an array start from that array's adjoint, which it hands back when it is undone.
+    /// Otherwise it would need zeros of its own, however little of it is read.
+    pub fn lend_to_alias(&mut self, statement: &Statement<L>) {
+        let (Expression::Coerce(array), alias) = (&statement.expression, statement.key()) else {
+            return;
+        };
+        if let Some(&Adjoint::Owned(adjoint)) = self.adjoints.get(array)
+            && self.is_active(alias)
+            && !self.adjoints.contains_key(&alias)
+        {
+            self.take(*array);
+            let ty = self.ty(alias);
+            let lent = self
+                .builder
+                .guarded(&statement.guards, |builder| builder.fit(adjoint, &ty));
+            self.adjoints.insert(alias, Adjoint::Owned(lent));
+        }
+    }
+
     /// Adds to the part of an array's adjoint that a slice covers.
     pub fn add_at(&mut self, array: Name, slice: &[Dimension], addend: Atom) {
         let Some(Atom::Name(whole)) = self

@@ -9,15 +9,15 @@ use arrc_ir::*;
 use rustc_hash::FxHashSet;
 
 #[derive(Default)]
-pub(super) struct InPlace {
+pub struct InPlace {
     /// The reads that go on the [tape](super::tape).
     pub reads: FxHashSet<Name>,
     /// The positions of the carried arrays whose writes are [undone](super::undo).
     pub histories: Vec<(usize, History)>,
     /// The parameters whose copies one of those makes needless.
     pub spared: Vec<Name>,
-    /// Whether an array is copied though it may be read only in part.
-    pub is_copied: bool,
+    /// The positions of the carried arrays that are copied though they may be read only in part.
+    pub copied: Vec<usize>,
 }
 
 /// Why the reads of an array do not go on the tape.
@@ -31,6 +31,8 @@ struct Survey<'a> {
     names: &'a Names,
     is_invariant: &'a dyn Fn(Atom) -> bool,
     versions: Versions,
+    /// The reads that are only there for their adjoints.
+    replayed: &'a FxHashSet<Atom>,
     /// The widths of the enclosing maps and loops; none for one that cannot fill a regular tape.
     levels: Vec<Option<Atom>>,
     reads: Vec<Name>,
@@ -66,6 +68,7 @@ impl Survey<'_> {
         for statement in &block.statements {
             if let Expression::Index { array, .. } = statement.expression
                 && self.versions.contains(array)
+                && !self.replayed.contains(&statement.key().into())
             {
                 self.read(statement.key(), array)?;
             }
@@ -92,7 +95,17 @@ impl InPlace {
     /// `body` is the statement's, with a counter.
     pub fn of(names: &mut Names, facts: &Facts, statement: &Statement<L>, body: &Block<L>) -> Self {
         let is_invariant = &|size: Atom| !facts.scopes.is_bound_within(statement, size);
-        let mut plan = Self::default();
+        let (mut plan, mut replayed) = (Self::default(), FxHashSet::default());
+        body.for_each_statement(&mut |statement| {
+            if let Expression::CustomRule {
+                kind: RuleKind::Replay,
+                arguments,
+                ..
+            } = &statement.expression
+            {
+                replayed.extend(arguments);
+            }
+        });
         for (position, &array) in body.parameters[1..].iter().enumerate() {
             if !names.ty(array).is_array() || !facts.aliases.loop_consumes(array) {
                 continue;
@@ -102,6 +115,7 @@ impl InPlace {
                 names,
                 is_invariant,
                 versions,
+                replayed: &replayed,
                 levels: Vec::new(),
                 reads: Vec::new(),
             };
@@ -113,7 +127,8 @@ impl InPlace {
                     plan.histories.push((position, history));
                 }
                 Err(unfit) => {
-                    plan.is_copied |= matches!(unfit, Unfit::Irregular);
+                    plan.copied
+                        .extend(matches!(unfit, Unfit::Irregular).then_some(position));
                     continue;
                 }
             }

@@ -140,8 +140,10 @@ impl Reverse<'_, '_, '_> {
             mut reads,
             histories,
             spared,
-            is_copied,
+            copied,
         } = InPlace::of(self.builder.names, &self.facts, statement, &body);
+        let is_copied =
+            !copied.is_empty() && !self.context.derived.journalled.contains(&statement.origin);
         self.context
             .derived
             .marks

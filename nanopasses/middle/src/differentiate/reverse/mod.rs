@@ -13,16 +13,19 @@
 //! | --- | --- |
 //! | [`state`] | what a sweep knows |
 //! | [`adjoints`] | where an adjoint is kept, and adding to it |
-//! | [`simple`] | scalars, views, updates and calls |
+//! | [`simple`] | scalars, views and updates |
+//! | [`calls`] | calls of recursive functions |
 //! | [`branches`] | branches and accumulators |
 //! | [`loops`], [`tape`] | loops, and what they keep of each iteration |
 //! | [`in_place`], [`undo`], [`checkpoints`] | what keeps a tape small |
 //! | [`maps`], [`kept`], [`last_maps`] | the body of a map |
 //! | [`monoids`], [`scans`] | reductions, scans, scatters and histograms |
-//! | [`sequential`] | whatever has no parallel rule |
+//! | [`sequential`], [`blocks`] | operators that have no rule of their own |
 
 mod adjoints;
+mod blocks;
 mod branches;
+mod calls;
 mod checkpoints;
 mod in_place;
 mod kept;
@@ -41,17 +44,21 @@ mod undo;
 use super::context::{Builder, Context, L};
 use super::erase_custom_rules;
 use arrc_ir::*;
+pub(super) use in_place::InPlace;
 pub(super) use last_maps::Twins;
 use rustc_hash::{FxHashMap, FxHashSet};
-use state::{Adjoint, Facts, Reverse};
+pub(super) use state::Facts;
+use state::{Adjoint, Reverse};
 use std::rc::Rc;
 
 /// Emits both sweeps, and gives the function's results and then the adjoints of its parameters, which are bound already.
+/// `so_far` has adjoints that some of those start from, which it consumes.
 pub(super) fn adjoints(
     builder: &mut Builder,
     context: &mut Context,
     mut function: Block<L>,
     seeds: &[Atom],
+    so_far: &[(Name, Name)],
 ) -> Result<(Vec<Atom>, Twins), PassError> {
     let scopes = query::Scopes::of(builder.names, &function);
     let twins = Twins::plan(builder.names, &scopes, &function);
@@ -76,6 +83,9 @@ pub(super) fn adjoints(
         failure: None,
     };
     let (parameters, results) = (function.parameters.clone(), function.results.clone());
+    so_far
+        .iter()
+        .for_each(|&(parameter, adjoint)| reverse.put(parameter, adjoint));
     let mut sweeps = reverse.block(Vec::new(), |reverse| {
         reverse.sweep(
             function,
@@ -88,11 +98,13 @@ pub(super) fn adjoints(
         let results = reverse.twins.finish(reverse.builder, &results);
         results
             .into_iter()
-            .chain(
-                parameters
-                    .iter()
-                    .map(|&parameter| reverse.take_value(parameter)),
-            )
+            .chain(parameters.iter().map(|&parameter| {
+                if so_far.is_empty() {
+                    reverse.take_value(parameter)
+                } else {
+                    reverse.take_owned(parameter)
+                }
+            }))
             .collect()
     });
     let Reverse { failure, twins, .. } = reverse;
@@ -143,6 +155,10 @@ impl Reverse<'_, '_, '_> {
         for (&result, seed) in block.results.iter().zip(seeds) {
             seed.into_iter().for_each(|seed| self.add(result, seed));
         }
+        block
+            .statements
+            .iter()
+            .for_each(|statement| self.lend_to_alias(statement));
         for (statement, tape) in block.statements.iter().zip(tapes).rev() {
             if statement
                 .names

@@ -2,10 +2,11 @@
 //! rule. That costs parallelism, but no more than a constant factor of work.
 //!
 //! It serves histograms and accumulators with other operators than sums and extrema, wide or array-valued scans, and any
-//! operator that itself depends on the input.
+//! operator that itself depends on the input. Outside any map, those loops run in parallel [blocks](super::blocks).
 
 use super::super::context::L;
 use super::super::sequential::sequential;
+use super::blocks::in_blocks;
 use super::monoids::rule;
 use super::state::Reverse;
 use crate::arrays::is_sum;
@@ -25,6 +26,12 @@ impl Reverse<'_, '_, '_> {
         for statement in std::mem::take(&mut block.statements) {
             if !self.lacks_rule(&statement) {
                 self.builder.push(statement);
+                continue;
+            }
+            if let (Expression::Map(map), Some(_)) =
+                (&statement.expression, self.context.tape_bytes)
+            {
+                in_blocks(self.builder, &statement, map);
                 continue;
             }
             self.context

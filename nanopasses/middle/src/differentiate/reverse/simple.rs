@@ -24,26 +24,8 @@ impl Reverse<'_, '_, '_> {
                 function,
                 arguments,
             } => {
-                self.context
-                    .derived
-                    .marks
-                    .push((statement.origin, Mark::Recursion));
-                let function =
-                    self.context
-                        .derivative_of(self.builder.names, *function, Mode::Reverse);
-                let call = Expression::Call {
-                    function,
-                    arguments: [arguments.clone(), self.results_and_adjoints(statement)].concat(),
-                };
-                let adjoints =
-                    self.builder
-                        .bind_all("adjoint", self.builder.types_of(arguments), call);
-                arguments
-                    .iter()
-                    .zip(adjoints)
-                    .for_each(|(&argument, adjoint)| {
-                        self.add(argument, Adjoint::Owned(adjoint.into()))
-                    });
+                let given = self.results_and_adjoints(statement);
+                self.call(statement, *function, arguments, given);
             }
             Expression::CustomRule {
                 kind,

@@ -37,7 +37,7 @@ impl Adjoint {
 }
 
 /// What the analyses say of the block at hand.
-pub(super) struct Facts {
+pub struct Facts {
     pub activity: Activity,
     pub scopes: Scopes,
     pub aliases: Aliases,

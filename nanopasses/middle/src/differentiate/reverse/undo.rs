@@ -15,7 +15,7 @@ use arrc_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What an iteration does to an array, last first.
-pub(super) struct History(Vec<Write>);
+pub struct History(Vec<Write>);
 
 enum Write {
     /// The key of an update, and the names under which the forward sweep keeps what undoes it.
