@@ -25,6 +25,7 @@ mod finish;
 mod log;
 mod points;
 mod rows;
+mod staging;
 mod state;
 mod statements;
 mod steps;

@@ -9,10 +9,10 @@ use super::{
     state::Carried,
     thread::Thread,
     tile::{Points, Tile},
-    view::{self, View, unflatten},
+    view::{View, unflatten},
 };
 use crate::{
-    imperative::{Source, Space, Step, Value},
+    imperative::{Source, Step, Value},
     job::{Grid, Job, Needs, Quantity},
     products::{COLUMN, Products, ROW},
     tuning::SUM_BLOCK,
@@ -143,14 +143,9 @@ impl<'a> Thread<'a> {
             .map(|point| self.at_point(point, start))
             .collect();
 
-        let staged = |side| {
-            if tile.tiling.staged > 0 {
-                tile.products.frontier(self.names, reduction, side)
-            } else {
-                Vec::new()
-            }
-        };
-        let frontiers = [staged(ROW), staged(COLUMN)];
+        let width = self.width_of(&[reduction.width()]);
+        let width = self.pass_size(width);
+        let sides = [ROW, COLUMN].map(|side| self.staging(tile, side, (reduction, width), &prelude));
         let results: Vec<Name> = reduction
             .body
             .results
@@ -159,7 +154,7 @@ impl<'a> Thread<'a> {
             .collect();
         let unstaged = tile
             .products
-            .needed(&reduction.body, &results, &frontiers.concat());
+            .needed(&reduction.body, &results, &[&sides[ROW].operands[..], &sides[COLUMN].operands].concat());
         let step = |thread: &mut Self, points: &mut Points, index: Value| {
             thread.jam(tile, points, &[reduction.index()], |thread, _| {
                 thread.bind_indices(&[reduction.index()], &[index])
@@ -175,8 +170,6 @@ impl<'a> Thread<'a> {
                 });
             }
         };
-        let width = self.width_of(&[reduction.width()]);
-        let width = self.pass_size(width);
         let folds = totals
             .iter()
             .flat_map(|totals| monoids().map(|(monoid, taken)| (monoid, &totals[taken])));
@@ -197,34 +190,30 @@ impl<'a> Thread<'a> {
             return totals;
         }
         let steps = tile.tiling.staged as i32;
+        let fetch_ahead = |thread: &mut Self, first: Value| {
+            sides.iter().for_each(|side| thread.fetch_ahead(tile, side, first))
+        };
+        let has_steps = self.code.binary(Operator::Less, 0, width);
+        self.when(has_steps, |thread| fetch_ahead(thread, 0.into()));
         let round = |thread: &mut Self, first: Value| {
-            let staged = [ROW, COLUMN].map(|side| {
-                thread.stage(
-                    tile,
-                    side,
-                    reduction,
-                    &prelude,
-                    &frontiers[side],
-                    [first, width],
-                )
-            });
+            sides.iter().for_each(|side| thread.stage(tile, side, first));
             thread.code.push(Step::Barrier);
+            let next = thread.code.binary(Operator::Add, first, steps);
+            fetch_ahead(thread, next);
             let left = thread.code.binary(Operator::Subtract, width, first);
             let count = thread.code.binary(Operator::Min, left, steps);
             let mut take_step = |thread: &mut Self, offset: Value| {
-                for side in [ROW, COLUMN] {
-                    thread.jam(tile, &mut points, &frontiers[side], |thread, point| {
-                        let read =
-                            |table| thread.staged(table, offset, tile.place[side], point[side]);
-                        let values: Vec<View> = staged[side].iter().map(read).collect();
-                        thread.bind(&frontiers[side], values);
+                for (side, staging) in sides.iter().enumerate() {
+                    thread.jam(tile, &mut points, &staging.operands, |thread, point| {
+                        let values = thread.staged(tile, staging, offset, point[side]);
+                        thread.bind(&staging.operands, values);
                     });
                 }
                 let index = thread.code.binary(Operator::Add, first, offset);
                 thread.code.below(index, width);
                 step(thread, &mut points, index);
             };
-            let is_light = tile.tiling.registers == [4, 4]
+            let is_light = tile.tiling.registers[COLUMN] >= 4
                 && tile.products.shared_work(reduction) <= LONGEST_UNROLLED;
             let is_whole = if is_light {
                 thread.code.binary(Operator::Equal, count, steps)
@@ -246,69 +235,6 @@ impl<'a> Thread<'a> {
             |thread, [start, end]| thread.for_range(start, end, steps.into(), round),
         );
         totals
-    }
-
-    /// The workgroup computes one side's shared values for the next steps, into tables by step, thread and
-    /// register. Room for one thread more keeps the steps in different banks.
-    fn stage(
-        &mut self,
-        tile: &Tile,
-        side: usize,
-        reduction: &Map<Tiled>,
-        prelude: &[&Statement<Tiled>],
-        frontier: &[Name],
-        [first, width]: [Value; 2],
-    ) -> Vec<View> {
-        let (extent, steps) = (tile.extent(side), tile.tiling.staged as i32);
-        if frontier.is_empty() {
-            return Vec::new();
-        }
-        let TileShape {
-            threads,
-            registers,
-            staged,
-        } = tile.tiling;
-        let shape = [staged, threads[side] + 1, registers[side]];
-        let arrays: Vec<View> = frontier
-            .iter()
-            .map(|name| self.table(self.names.ty(*name).element(), shape))
-            .collect();
-        let statements = tile.products.needed(&reduction.body, frontier, &[]);
-        // Neighbouring threads should read neighbouring addresses, which follow an array's last index.
-        let follows_steps = statements.iter().any(|statement| match &statement.expression {
-            Expression::Index { slice, .. } => matches!(slice.last(), Some(Dimension::At(Atom::Name(last))) if tile.products.varies_with(*last, reduction.index())),
-            _ => false,
-        });
-        self.for_range(
-            tile.lane,
-            (extent * steps).into(),
-            (self.code.kernel.threads as i32).into(),
-            |thread, element| {
-                let inner = if follows_steps { steps } else { extent };
-                let (slow, fast) = (
-                    thread.code.binary(Operator::Quotient, element, inner),
-                    thread.code.binary(Operator::Remainder, element, inner),
-                );
-                let (place, step) = if follows_steps {
-                    (slow, fast)
-                } else {
-                    (fast, slow)
-                };
-                thread.bind_place(tile, side, place);
-                thread.bind_clamped(reduction.index(), first, step, width);
-                let across = tile.products.indices[1 - side];
-                let before = prelude
-                    .iter()
-                    .filter(|statement| !tile.products.varies_with(statement.key(), across));
-                before
-                    .chain(&statements)
-                    .for_each(|statement| thread.statement(statement));
-                let [lane, register] = [Operator::Remainder, Operator::Quotient]
-                    .map(|part| thread.code.binary(part, place, threads[side] as i32));
-                thread.store_at(&arrays, &[step, lane, register], frontier);
-            },
-        );
-        arrays
     }
 
     /// The workgroup does the reads that cross rows with its threads along the tile's other side, into
@@ -347,41 +273,6 @@ impl<'a> Thread<'a> {
         );
         self.code.push(Step::Barrier);
         arrays
-    }
-
-    fn table(&mut self, element: ScalarType, shape: [u32; 3]) -> View {
-        let source = view::Source::Memory(self.code.memory(element, Space::Table { shape }));
-        View::row_major(
-            &mut self.code,
-            element,
-            source,
-            0.into(),
-            &[256.into(); 3],
-            1.into(),
-        )
-    }
-
-    /// What a table has for one of this thread's registers at a step.
-    fn staged(&mut self, whole: &View, step: Value, lane: Value, register: usize) -> View {
-        let (table, first) = (self.place(whole).0, step.integer().map(|step| step as u32));
-        let section = self.code.memory(
-            whole.element,
-            Space::Section {
-                table,
-                first,
-                last: register as u32,
-            },
-        );
-        let position = if first.is_some() {
-            lane
-        } else {
-            self.code.advance(lane, step, 256)
-        };
-        View::scalar(
-            whole.element,
-            self.code
-                .define(whole.element, Source::Load(section, position)),
-        )
     }
 
     fn workgroup_arrays(&mut self, scalars: &[Name], length: i32) -> Vec<View> {
