@@ -11,13 +11,17 @@ use crate::rewrite::{Rewriter, Rule, function_pass, rewrite};
 use Operator::*;
 use arrc_plan::loops::*;
 use arrc_values::{Operator, Scalar, ScalarType};
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, FRAC_PI_2, LN_2, LOG2_E};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_E, PI, SQRT_2};
 
 function_pass!(InlineMaths "inline-maths" = |function| rewrite(&function, Inline));
 
 /// What ln 2 and π/2 have beyond their nearest `f64`s.
 const LN_2_REST: f64 = 2.319_046_813_846_299_6e-17;
 const FRAC_PI_2_REST: [f64; 2] = [6.123_233_995_736_766e-17, -1.497_384_904_859_169_8e-33];
+
+/// Least-squares fits, for `f32`: `erf x / x - 1` in powers of `x²` up to 1, and `log (erfc x)` in powers of `x - 1` up to 4.
+const SMALL_ERF: [f64; 7] = [0.128_379_166, -0.376_126_26, 0.112_835_974, -0.026_854_328_8, 5.189_312_16e-3, -8.018_855_01e-4, 7.882_497_45e-5];
+const LOG_ERFC: [f64; 8] = [-1.849_605_56, -2.638_967_51, -0.843_109_012, -0.041_553_139_7, 0.010_022_022_8, -1.984_655_16e-3, 2.755_364_99e-4, -1.908_837_29e-5];
 
 struct Inline;
 
@@ -40,7 +44,11 @@ impl Rule for Inline {
             _ if !ty.is_float() => return None,
             Exp => maths.exp(x),
             Log => maths.log(x),
+            Log1p => maths.log1p(x),
             Tanh => maths.tanh(x),
+            Erf if ty == ScalarType::F32 => maths.erf(x),
+            Atan => maths.angle(x, maths.number(1.0)),
+            Atan2 => maths.angle(x, operands[1]),
             Sin | Cos => maths.sine(*operator, x),
             Rsqrt => {
                 let root = maths.code.unary(Sqrt, x);
@@ -255,6 +263,59 @@ impl Maths<'_> {
             self.number(f64::NAN),
         );
         self.if_less([zero, x], result, special)
+    }
+
+    /// The logarithm of the rounded `1 + x`, and the slope there times what the rounding lost.
+    fn log1p(&mut self, x: Operand) -> Operand {
+        let sum = self.code.add(x, self.number(1.0));
+        let (rounded, kept) = (self.log(sum), self.code.add(sum, self.number(-1.0)));
+        let lost = self.code.binary(Subtract, x, kept);
+        let correction = self.code.binary(Divide, lost, sum);
+        let (result, size) = (self.code.add(rounded, correction), self.code.unary(Abs, rounded));
+        let result = self.if_less([size, self.number(f64::INFINITY)], result, rounded);
+        let is_zero = self.code.binary(Equal, x, self.number(0.0));
+        self.code.select(is_zero, x, result)
+    }
+
+    fn erf(&mut self, x: Operand) -> Operand {
+        let (size, square, one) = (self.code.unary(Abs, x), self.code.multiply(x, x), self.number(1.0));
+        let excess = self.polynomial(square, SMALL_ERF.into_iter());
+        let small = self.fma(excess, size, size);
+        let bounded = self.if_less([self.number(4.0), size], self.number(4.0), size);
+        let past = self.code.binary(Subtract, bounded, one);
+        let logarithm = self.polynomial(past, LOG_ERFC.into_iter());
+        let (k, q) = self.exp_parts(logarithm);
+        let biased = self.code.add(k, self.word(self.format().1));
+        let scale = self.power_of_two(biased);
+        let complement = self.fma(q, scale, scale);
+        let large = self.code.binary(Subtract, one, complement);
+        let result = self.if_less([size, one], small, large);
+        self.code.binary(CopySign, result, x)
+    }
+
+    /// `atan2 y x`. The lesser side over the greater is turned by an eighth of a circle if it is past a sixteenth.
+    fn angle(&mut self, y: Operand, x: Operand) -> Operand {
+        let [height, width] = [y, x].map(|side| self.code.unary(Abs, side));
+        let (lesser, greater) = (self.if_less([width, height], width, height), self.if_less([width, height], height, width));
+        let bound = self.code.multiply(greater, self.number(SQRT_2 - 1.0));
+        let (gap, sum) = (self.code.binary(Subtract, lesser, greater), self.code.add(lesser, greater));
+        let [above, below, turn] = [(gap, lesser), (sum, greater), (self.number(FRAC_PI_4), self.number(0.0))]
+            .map(|(turned, plain)| self.if_less([bound, lesser], turned, plain));
+        let t = self.code.binary(Divide, above, below);
+        let square = self.code.multiply(t, t);
+        let term = |n: u32| if n & 1 == 0 { 1.0 } else { -1.0 } / f64::from(2 * n + 1);
+        let (series, cube) = (self.polynomial(square, (1..=self.pick(8, 20)).map(term)), self.code.multiply(t, square));
+        let rest = self.fma(series, cube, t);
+        let mut angle = self.code.add(turn, rest);
+        for (mirror, sides) in [(FRAC_PI_2, [width, height]), (PI, [x, self.number(0.0)])] {
+            let mirrored = self.code.binary(Subtract, self.number(mirror), angle);
+            angle = self.if_less(sides, mirrored, angle);
+        }
+        let result = self.code.binary(CopySign, angle, y);
+        // Two zeros give a NaN here, and so does a NaN. The sum of the sides may overflow.
+        let (is_nan, overflows) = (self.code.unary(IsNan, result), self.code.unary(IsInf, sum));
+        let is_unusual = self.code.binary(Or, is_nan, overflows);
+        self.or_by_library(result, is_unusual, Atan2, &[y, x])
     }
 
     /// Past a bound, three pieces of π/2 are too few, and the library takes over.
