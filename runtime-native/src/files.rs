@@ -58,7 +58,10 @@ pub fn read_into(
     is_last: bool,
     lossy: bool,
 ) -> Result<(), Error> {
-    let input = input(path).map_err(|reason| Error::file("read", path, reason))?;
+    let is_npy = path.extension().is_some_and(|own| own.eq_ignore_ascii_case("npy"));
+    let mapped = is_npy.then(|| crate::mapping::mapped(path)).flatten();
+    let input = mapped.map_or_else(|| input(path), |mapped| Ok(Input::Mapped(mapped)));
+    let input = input.map_err(|reason| Error::file("read", path, reason))?;
     let reading = Reading {
         most_arguments: usize::MAX,
         is_last,

@@ -23,6 +23,7 @@ mod bindings;
 pub mod cli;
 mod error;
 mod files;
+mod mapping;
 mod program;
 mod source;
 mod stack;

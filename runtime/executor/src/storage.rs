@@ -3,7 +3,7 @@
 //! Coherence is by page, so a host loop over an array costs a few transfers rather than one for each
 //! element, and one element of a large array costs one page.
 
-use crate::batch::Batch;
+use crate::batch::{Batch, PIECE_BYTES};
 use crate::pool::Pooled;
 use crate::support::Fallible;
 use arrc_machine::{Buffer, State, View};
@@ -217,8 +217,9 @@ impl<'a> Storage<'a> {
                     let bytes = unsafe { std::slice::from_raw_parts(host.add(start), end - start) };
                     // Only a borrowed buffer can end within a word.
                     let (words, rest) = bytes.split_at(bytes.len() & !3);
-                    if !words.is_empty() {
-                        batch.upload(&own.device.buffer, start, words);
+                    for (piece, start) in words.chunks(PIECE_BYTES).zip((start..).step_by(PIECE_BYTES)) {
+                        batch.upload(&own.device.buffer, start, piece);
+                        buffer.release(start..start + piece.len());
                     }
                     if !rest.is_empty() {
                         let mut last = [0; 4];

@@ -1,5 +1,6 @@
 //! The contents of a file, as a stream.
 
+use arrc_values::Mapped;
 use std::io::{self, BufRead, Cursor, Read, Seek};
 
 const GZIP: [u8; 2] = [0x1f, 0x8b];
@@ -30,6 +31,8 @@ pub enum Input {
     /// Such as a pipe.
     Stream(Box<dyn Read>),
     Seekable(Box<dyn Seekable>),
+    /// Its arrays can stay where they are.
+    Mapped(Mapped),
 }
 
 impl From<Vec<u8>> for Input {
@@ -44,6 +47,7 @@ impl Input {
         match self {
             Self::Stream(input) => unpacked(input),
             Self::Seekable(input) => unpacked(input),
+            Self::Mapped(mapped) => unpacked(Cursor::new(mapped)),
         }
     }
 
@@ -51,6 +55,7 @@ impl Input {
     pub(crate) fn seekable(self) -> io::Result<Box<dyn Seekable>> {
         let mut stream = match self {
             Self::Stream(input) => unpacked(input)?,
+            Self::Mapped(mapped) => return Self::Seekable(Box::new(Cursor::new(mapped))).seekable(),
             Self::Seekable(mut input) => match input.fill_buf()?.starts_with(&GZIP) {
                 true => unpacked(input)?,
                 false => return Ok(input),

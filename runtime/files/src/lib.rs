@@ -128,6 +128,12 @@ pub fn read_into(
         return arguments.try_for_each(|leaves| reader.push_leaves(leaves).map_err(misfit));
     }
     let arrays = match (extension(name).as_str(), wanted.first()) {
+        ("npy", Some(first))
+            if let Input::Mapped(file) = &input
+                && let Some(array) = npy::in_place(file, first.element) =>
+        {
+            Ok(vec![array])
+        }
         ("npy", Some(first)) => {
             npy::read(stream(input)?, Some(first.element), lossy).map(|array| vec![array])
         }

@@ -4,7 +4,7 @@ use super::archive::Archive;
 use super::binding::Parsed;
 use super::convert::{convert, store, zeros};
 use super::input::{Seekable, peek};
-use arrc_values::{Array, Scalar, ScalarType};
+use arrc_values::{Array, Mapped, Scalar, ScalarType};
 use npyz::{DType, Endianness, NpyHeader, Order};
 use std::io::{Cursor, Read, Write};
 
@@ -39,6 +39,22 @@ impl Stored {
 
 /// Reads an array as one of `wanted` elements, or else of its own.
 pub fn read(input: impl Read, wanted: Option<ScalarType>, lossy: bool) -> Parsed<Array> {
+    let (stored, elements) = read_header(input)?;
+    read_elements(elements, stored, wanted, lossy)
+}
+
+/// The array in its file, if it has `wanted` elements and needs no conversion.
+pub fn in_place(file: &Mapped, wanted: ScalarType) -> Option<Array> {
+    let bytes = file.as_ref();
+    let (stored, _) = read_header(bytes).ok()?;
+    let is_plain = stored.element == wanted && stored.order == Order::C && !stored.is_big_endian;
+    // The header ends with a line feed, and its length, in the first 12 bytes, may hold one.
+    let header = 13 + bytes.get(12..)?.iter().position(|&byte| byte == b'\n')?;
+    Array::in_file(wanted, stored.shape, file.after(header)).filter(|_| is_plain)
+}
+
+/// Gives the layout, and the stream of elements.
+fn read_header(input: impl Read) -> Parsed<(Stored, impl Read)> {
     let damaged = |error: std::io::Error| format!("it is not a whole .npy file ({error})");
     let (start, mut input) = peek(input, MOST_HEADER_BYTES).map_err(damaged)?;
     // The header is a Python literal, whose parser recurses and multiplies without limit.
@@ -70,7 +86,7 @@ pub fn read(input: impl Read, wanted: Option<ScalarType>, lossy: bool) -> Parsed
         order: header.order(),
         is_big_endian: ty.endianness() == Endianness::Big,
     };
-    read_elements(input, stored, wanted, lossy)
+    Ok((stored, input))
 }
 
 /// Converts and reorders the elements as they stream past.

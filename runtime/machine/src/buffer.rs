@@ -2,6 +2,7 @@
 
 use crate::control::{Fallible, lock};
 use crate::memory::Block;
+use arrc_values::{Array, Mapped};
 use std::any::Any;
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock};
@@ -40,6 +41,21 @@ pub struct Buffer {
     host: OnceLock<Block>,
     state: AtomicU8,
     residency: Mutex<Option<Residency>>,
+    /// The file that it borrows from, if any.
+    mapped: Option<Box<Mapped>>,
+}
+
+impl From<Array> for Buffer {
+    fn from(array: Array) -> Self {
+        let Some(mapped) = array.mapped() else {
+            return Self::from_bytes(array.into_bytes());
+        };
+        Self {
+            mapped: Some(mapped.clone().into()),
+            // SAFETY: an array in a file is aligned, and its mapping, which this keeps, neither moves nor changes.
+            ..unsafe { Self::borrowed(array.bytes().as_ptr(), array.bytes().len()) }
+        }
+    }
 }
 
 impl Buffer {
@@ -51,6 +67,7 @@ impl Buffer {
             host: OnceLock::new(),
             state: AtomicU8::new(state as u8),
             residency: Mutex::new(None),
+            mapped: None,
         }
     }
 
@@ -80,6 +97,11 @@ impl Buffer {
 
     pub fn is_borrowed(&self) -> bool {
         self.host.get().is_some_and(Block::is_borrowed)
+    }
+
+    /// Says that the host is done with these bytes for now. Those of a file then take no memory.
+    pub fn release(&self, bytes: std::ops::Range<usize>) {
+        self.mapped.iter().for_each(|mapped| mapped.release(bytes.clone()));
     }
 
     pub fn size(&self) -> usize {

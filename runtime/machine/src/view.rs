@@ -192,7 +192,7 @@ impl From<Array> for View {
                 .map(|&extent| extent as i64)
                 .collect::<Vec<_>>(),
         );
-        Self::row_major(Buffer::from_bytes(array.into_bytes()), element, &shape)
+        Self::row_major(array.into(), element, &shape)
     }
 }
 

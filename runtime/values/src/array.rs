@@ -1,5 +1,6 @@
 //! The flat, typed values that enter and leave a running program.
 
+use crate::bytes::{Bytes, Mapped};
 use crate::scalar::{Scalar, ScalarType};
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub struct Array {
     element: ScalarType,
     shape: Vec<usize>,
-    bytes: Vec<u8>,
+    bytes: Bytes,
 }
 
 impl Array {
@@ -24,8 +25,23 @@ impl Array {
         (Self::size_in_bytes(element, &shape)? == bytes.len()).then_some(Self {
             element,
             shape,
-            bytes,
+            bytes: bytes.into(),
         })
+    }
+
+    /// An array that stays in its file. `None` unless the bytes are aligned numbers of exactly this shape.
+    pub fn in_file(element: ScalarType, shape: Vec<usize>, mapped: Mapped) -> Option<Self> {
+        let bytes = Bytes::Mapped(mapped);
+        let fits = Self::size_in_bytes(element, &shape)? == bytes.len() && element != ScalarType::Bool;
+        (fits && bytes.as_ptr().addr().is_multiple_of(element.bytes())).then_some(Self { element, shape, bytes })
+    }
+
+    /// Where the array is, if it stays in its file.
+    pub fn mapped(&self) -> Option<&Mapped> {
+        match &self.bytes {
+            Bytes::Own(_) => None,
+            Bytes::Mapped(mapped) => Some(mapped),
+        }
     }
 
     /// The array whose element at each row-major position has the bits that `bits` gives.
@@ -47,7 +63,7 @@ impl Array {
         Self {
             element,
             shape,
-            bytes,
+            bytes: bytes.into(),
         }
     }
 
@@ -74,7 +90,7 @@ impl Array {
     }
 
     pub fn into_bytes(self) -> Vec<u8> {
-        self.bytes
+        self.bytes.into()
     }
 
     /// The number of elements, over all dimensions.
@@ -111,7 +127,7 @@ impl Array {
         Some(Self {
             element: self.element,
             shape: shape.to_vec(),
-            bytes: self.bytes[index * size..][..size].to_vec(),
+            bytes: self.bytes[index * size..][..size].to_vec().into(),
         })
     }
 

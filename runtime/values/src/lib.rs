@@ -6,6 +6,7 @@
 
 mod apply;
 mod array;
+mod bytes;
 mod declaration;
 mod failure;
 pub mod format;
@@ -22,6 +23,7 @@ mod tree;
 
 pub use apply::ScalarFunction;
 pub use array::Array;
+pub use bytes::{Mapped, Mapping};
 pub use declaration::{Annotation, Declaration};
 pub use failure::{Failure, FailureKind};
 pub use half::f16;
