@@ -58,7 +58,9 @@ pub fn read_into(
     is_last: bool,
     lossy: bool,
 ) -> Result<(), Error> {
-    let is_npy = path.extension().is_some_and(|own| own.eq_ignore_ascii_case("npy"));
+    let is_npy = path
+        .extension()
+        .is_some_and(|own| own.eq_ignore_ascii_case("npy"));
     let mapped = is_npy.then(|| crate::mapping::mapped(path)).flatten();
     let input = mapped.map_or_else(|| input(path), |mapped| Ok(Input::Mapped(mapped)));
     let input = input.map_err(|reason| Error::file("read", path, reason))?;

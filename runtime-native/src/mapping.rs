@@ -12,7 +12,9 @@ struct MappedFile(memmap2::Mmap);
 
 /// The file in memory, if it is large and its file system can map it.
 pub fn mapped(path: &Path) -> Option<Mapped> {
-    path.metadata().ok().filter(|metadata| metadata.len() >= FEWEST_BYTES)?;
+    path.metadata()
+        .ok()
+        .filter(|metadata| metadata.len() >= FEWEST_BYTES)?;
     let file = File::open(path).ok()?;
     // SAFETY: arrc replaces files by renaming, which leaves a mapping as it is. The manual tells users not to
     // rewrite such a file while a command reads it.
@@ -33,7 +35,10 @@ impl Mapping for MappedFile {
         // SAFETY: the mapping is shared and read-only, so a page that is dropped comes back as it was. If the advice
         // is refused, nothing is lost.
         #[allow(unsafe_code)]
-        let _ = unsafe { self.0.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, start, end - start) };
+        let _ = unsafe {
+            self.0
+                .unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, start, end - start)
+        };
     }
 
     #[cfg(not(unix))]

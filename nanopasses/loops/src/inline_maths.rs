@@ -20,8 +20,25 @@ const LN_2_REST: f64 = 2.319_046_813_846_299_6e-17;
 const FRAC_PI_2_REST: [f64; 2] = [6.123_233_995_736_766e-17, -1.497_384_904_859_169_8e-33];
 
 /// Least-squares fits, for `f32`: `erf x / x - 1` in powers of `x²` up to 1, and `log (erfc x)` in powers of `x - 1` up to 4.
-const SMALL_ERF: [f64; 7] = [0.128_379_166, -0.376_126_26, 0.112_835_974, -0.026_854_328_8, 5.189_312_16e-3, -8.018_855_01e-4, 7.882_497_45e-5];
-const LOG_ERFC: [f64; 8] = [-1.849_605_56, -2.638_967_51, -0.843_109_012, -0.041_553_139_7, 0.010_022_022_8, -1.984_655_16e-3, 2.755_364_99e-4, -1.908_837_29e-5];
+const SMALL_ERF: [f64; 7] = [
+    0.128_379_166,
+    -0.376_126_26,
+    0.112_835_974,
+    -0.026_854_328_8,
+    5.189_312_16e-3,
+    -8.018_855_01e-4,
+    7.882_497_45e-5,
+];
+const LOG_ERFC: [f64; 8] = [
+    -1.849_605_56,
+    -2.638_967_51,
+    -0.843_109_012,
+    -0.041_553_139_7,
+    0.010_022_022_8,
+    -1.984_655_16e-3,
+    2.755_364_99e-4,
+    -1.908_837_29e-5,
+];
 
 struct Inline;
 
@@ -271,14 +288,21 @@ impl Maths<'_> {
         let (rounded, kept) = (self.log(sum), self.code.add(sum, self.number(-1.0)));
         let lost = self.code.binary(Subtract, x, kept);
         let correction = self.code.binary(Divide, lost, sum);
-        let (result, size) = (self.code.add(rounded, correction), self.code.unary(Abs, rounded));
+        let (result, size) = (
+            self.code.add(rounded, correction),
+            self.code.unary(Abs, rounded),
+        );
         let result = self.if_less([size, self.number(f64::INFINITY)], result, rounded);
         let is_zero = self.code.binary(Equal, x, self.number(0.0));
         self.code.select(is_zero, x, result)
     }
 
     fn erf(&mut self, x: Operand) -> Operand {
-        let (size, square, one) = (self.code.unary(Abs, x), self.code.multiply(x, x), self.number(1.0));
+        let (size, square, one) = (
+            self.code.unary(Abs, x),
+            self.code.multiply(x, x),
+            self.number(1.0),
+        );
         let excess = self.polynomial(square, SMALL_ERF.into_iter());
         let small = self.fma(excess, size, size);
         let bounded = self.if_less([self.number(4.0), size], self.number(4.0), size);
@@ -296,15 +320,28 @@ impl Maths<'_> {
     /// `atan2 y x`. The lesser side over the greater is turned by an eighth of a circle if it is past a sixteenth.
     fn angle(&mut self, y: Operand, x: Operand) -> Operand {
         let [height, width] = [y, x].map(|side| self.code.unary(Abs, side));
-        let (lesser, greater) = (self.if_less([width, height], width, height), self.if_less([width, height], height, width));
+        let (lesser, greater) = (
+            self.if_less([width, height], width, height),
+            self.if_less([width, height], height, width),
+        );
         let bound = self.code.multiply(greater, self.number(SQRT_2 - 1.0));
-        let (gap, sum) = (self.code.binary(Subtract, lesser, greater), self.code.add(lesser, greater));
-        let [above, below, turn] = [(gap, lesser), (sum, greater), (self.number(FRAC_PI_4), self.number(0.0))]
-            .map(|(turned, plain)| self.if_less([bound, lesser], turned, plain));
+        let (gap, sum) = (
+            self.code.binary(Subtract, lesser, greater),
+            self.code.add(lesser, greater),
+        );
+        let [above, below, turn] = [
+            (gap, lesser),
+            (sum, greater),
+            (self.number(FRAC_PI_4), self.number(0.0)),
+        ]
+        .map(|(turned, plain)| self.if_less([bound, lesser], turned, plain));
         let t = self.code.binary(Divide, above, below);
         let square = self.code.multiply(t, t);
         let term = |n: u32| if n & 1 == 0 { 1.0 } else { -1.0 } / f64::from(2 * n + 1);
-        let (series, cube) = (self.polynomial(square, (1..=self.pick(8, 20)).map(term)), self.code.multiply(t, square));
+        let (series, cube) = (
+            self.polynomial(square, (1..=self.pick(8, 20)).map(term)),
+            self.code.multiply(t, square),
+        );
         let rest = self.fma(series, cube, t);
         let mut angle = self.code.add(turn, rest);
         for (mirror, sides) in [(FRAC_PI_2, [width, height]), (PI, [x, self.number(0.0)])] {

@@ -394,15 +394,24 @@ fn a_large_npy_stays_in_its_file_and_unchanged() {
     let program = b"entry sum (xs: []f64) = f64.sum xs
 entry consume (xs: *[]f64) = f64.sum (opaque (xs with [7] = 0))
 entry narrow (xs: []f32) = last xs";
-    let mut file = npy("{'descr': '<f8', 'fortran_order': False, 'shape': (9000000,), }", &[]);
+    let mut file = npy(
+        "{'descr': '<f8', 'fortran_order': False, 'shape': (9000000,), }",
+        &[],
+    );
     file.extend(2f64.to_le_bytes().repeat(9_000_000));
-    let folder = Folder::with(&[("p.fut", program), ("a.npy", &file), ("cut.npy", &file[..file.len() - 8])]);
+    let folder = Folder::with(&[
+        ("p.fut", program),
+        ("a.npy", &file),
+        ("cut.npy", &file[..file.len() - 8]),
+    ]);
     for backend in ["cpu", "gpu"] {
         let run = |rest: &str| folder.arrc(&format!("run p.fut --backend {backend} -e {rest}"));
         run("consume a.npy").gives("17999998.0f64");
         run("sum a.npy").gives("18000000.0f64");
     }
     folder.arrc("run p.fut -e narrow a.npy").gives("2.0f32");
-    folder.arrc("run p.fut -e sum cut.npy").ends(2, "71999992 bytes follow");
+    folder
+        .arrc("run p.fut -e sum cut.npy")
+        .ends(2, "71999992 bytes follow");
     assert!(std::fs::read(folder.path().join("a.npy")).unwrap() == file);
 }

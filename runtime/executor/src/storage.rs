@@ -217,7 +217,10 @@ impl<'a> Storage<'a> {
                     let bytes = unsafe { std::slice::from_raw_parts(host.add(start), end - start) };
                     // Only a borrowed buffer can end within a word.
                     let (words, rest) = bytes.split_at(bytes.len() & !3);
-                    for (piece, start) in words.chunks(PIECE_BYTES).zip((start..).step_by(PIECE_BYTES)) {
+                    for (piece, start) in words
+                        .chunks(PIECE_BYTES)
+                        .zip((start..).step_by(PIECE_BYTES))
+                    {
                         batch.upload(&own.device.buffer, start, piece);
                         buffer.release(start..start + piece.len());
                     }

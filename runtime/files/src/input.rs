@@ -55,7 +55,9 @@ impl Input {
     pub(crate) fn seekable(self) -> io::Result<Box<dyn Seekable>> {
         let mut stream = match self {
             Self::Stream(input) => unpacked(input)?,
-            Self::Mapped(mapped) => return Self::Seekable(Box::new(Cursor::new(mapped))).seekable(),
+            Self::Mapped(mapped) => {
+                return Self::Seekable(Box::new(Cursor::new(mapped))).seekable();
+            }
             Self::Seekable(mut input) => match input.fill_buf()?.starts_with(&GZIP) {
                 true => unpacked(input)?,
                 false => return Ok(input),

@@ -101,7 +101,9 @@ impl Buffer {
 
     /// Says that the host is done with these bytes for now. Those of a file then take no memory.
     pub fn release(&self, bytes: std::ops::Range<usize>) {
-        self.mapped.iter().for_each(|mapped| mapped.release(bytes.clone()));
+        self.mapped
+            .iter()
+            .for_each(|mapped| mapped.release(bytes.clone()));
     }
 
     pub fn size(&self) -> usize {

@@ -32,8 +32,13 @@ impl Array {
     /// An array that stays in its file. `None` unless the bytes are aligned numbers of exactly this shape.
     pub fn in_file(element: ScalarType, shape: Vec<usize>, mapped: Mapped) -> Option<Self> {
         let bytes = Bytes::Mapped(mapped);
-        let fits = Self::size_in_bytes(element, &shape)? == bytes.len() && element != ScalarType::Bool;
-        (fits && bytes.as_ptr().addr().is_multiple_of(element.bytes())).then_some(Self { element, shape, bytes })
+        let fits =
+            Self::size_in_bytes(element, &shape)? == bytes.len() && element != ScalarType::Bool;
+        (fits && bytes.as_ptr().addr().is_multiple_of(element.bytes())).then_some(Self {
+            element,
+            shape,
+            bytes,
+        })
     }
 
     /// Where the array is, if it stays in its file.

@@ -22,18 +22,25 @@ pub struct Mapped {
 
 impl Mapped {
     pub fn new(mapping: impl Mapping + 'static) -> Self {
-        Self { mapping: Arc::new(mapping), start: 0 }
+        Self {
+            mapping: Arc::new(mapping),
+            start: 0,
+        }
     }
 
     /// What follows this many bytes.
     #[must_use]
     pub fn after(&self, count: usize) -> Self {
-        Self { start: self.start + count.min(self.as_ref().len()), ..self.clone() }
+        Self {
+            start: self.start + count.min(self.as_ref().len()),
+            ..self.clone()
+        }
     }
 
     /// As [`Mapping::release`].
     pub fn release(&self, range: Range<usize>) {
-        self.mapping.release(self.start + range.start..self.start + range.end);
+        self.mapping
+            .release(self.start + range.start..self.start + range.end);
     }
 }
 

@@ -59,16 +59,35 @@ impl Thread<'_> {
             .filter(|statement| !products.varies_with(statement.key(), products.indices[1 - side]));
         let statements: Vec<_> = before.chain(own).collect();
 
-        let elements: Vec<ScalarType> = operands.iter().map(|name| self.names.ty(*name).element()).collect();
+        let elements: Vec<ScalarType> = operands
+            .iter()
+            .map(|name| self.names.ty(*name).element())
+            .collect();
         // Room for one thread more keeps the steps in different banks.
         let shape = [staged, threads[side] + 1, registers[side]];
-        let tables = elements.iter().map(|&element| self.table(element, shape)).collect();
+        let tables = elements
+            .iter()
+            .map(|&element| self.table(element, shape))
+            .collect();
         let (count, lanes) = (tile.extent(side) as u32 * staged, self.code.kernel.threads);
         let turns = count / lanes;
-        let is_cheap = statements.iter().map(|statement| cost(statement)).sum::<usize>() * turns as usize
-            <= crate::tuning::knob("FETCH", MOST_FETCHING_STATEMENTS as i64) as usize;
-        let turns = if is_cheap && count % lanes == 0 && !operands.is_empty() { turns } else { 0 };
-        let mut cells = |_| elements.iter().map(|&element| Carried::Scalar(self.code.cell(element))).collect();
+        let is_cheap = statements
+            .iter()
+            .map(|statement| cost(statement))
+            .sum::<usize>()
+            * turns as usize
+            <= MOST_FETCHING_STATEMENTS;
+        let turns = if is_cheap && count % lanes == 0 && !operands.is_empty() {
+            turns
+        } else {
+            0
+        };
+        let mut cells = |_| {
+            elements
+                .iter()
+                .map(|&element| Carried::Scalar(self.code.cell(element)))
+                .collect()
+        };
         Staging {
             side,
             step: (reduction.index(), width),
@@ -108,8 +127,17 @@ impl Thread<'_> {
     }
 
     /// What the tables have for one of this thread's registers at a step.
-    pub fn staged(&mut self, tile: &Tile, staging: &Staging, step: Value, register: usize) -> Vec<View> {
-        let (lane, first) = (tile.place[staging.side], step.integer().map(|step| step as u32));
+    pub fn staged(
+        &mut self,
+        tile: &Tile,
+        staging: &Staging,
+        step: Value,
+        register: usize,
+    ) -> Vec<View> {
+        let (lane, first) = (
+            tile.place[staging.side],
+            step.integer().map(|step| step as u32),
+        );
         let read = |whole: &View| {
             let space = Space::Section {
                 table: self.place(whole).0,
@@ -117,8 +145,16 @@ impl Thread<'_> {
                 last: register as u32,
             };
             let section = self.code.memory(whole.element, space);
-            let position = if first.is_some() { lane } else { self.code.advance(lane, step, 256) };
-            View::scalar(whole.element, self.code.define(whole.element, Source::Load(section, position)))
+            let position = if first.is_some() {
+                lane
+            } else {
+                self.code.advance(lane, step, 256)
+            };
+            View::scalar(
+                whole.element,
+                self.code
+                    .define(whole.element, Source::Load(section, position)),
+            )
         };
         staging.tables.iter().map(read).collect()
     }
@@ -131,41 +167,79 @@ impl Thread<'_> {
     /// The place in the tile and the step of one of a round's elements.
     fn locate(&mut self, tile: &Tile, staging: &Staging, element: Value) -> [Value; 2] {
         let (inner, parts) = if staging.follows_steps {
-            (tile.tiling.staged as i32, [Operator::Quotient, Operator::Remainder])
+            (
+                tile.tiling.staged as i32,
+                [Operator::Quotient, Operator::Remainder],
+            )
         } else {
-            (tile.extent(staging.side), [Operator::Remainder, Operator::Quotient])
+            (
+                tile.extent(staging.side),
+                [Operator::Remainder, Operator::Quotient],
+            )
         };
         parts.map(|part| self.code.binary(part, element, inner))
     }
 
-    fn operands(&mut self, tile: &Tile, staging: &Staging, first: Value, element: Value) -> Vec<View> {
+    fn operands(
+        &mut self,
+        tile: &Tile,
+        staging: &Staging,
+        first: Value,
+        element: Value,
+    ) -> Vec<View> {
         let ([place, step], (index, width)) = (self.locate(tile, staging, element), staging.step);
         self.bind_place(tile, staging.side, place);
         self.bind_clamped(index, first, step, width);
-        staging.statements.iter().for_each(|statement| self.statement(statement));
-        staging.operands.iter().map(|name| self.view(*name)).collect()
+        staging
+            .statements
+            .iter()
+            .for_each(|statement| self.statement(statement));
+        staging
+            .operands
+            .iter()
+            .map(|name| self.view(*name))
+            .collect()
     }
 
     fn put(&mut self, tile: &Tile, staging: &Staging, element: Value, values: &[View]) {
         let [place, step] = self.locate(tile, staging, element);
         let threads = tile.tiling.threads[staging.side] as i32;
-        let [lane, register] = [Operator::Remainder, Operator::Quotient].map(|part| self.code.binary(part, place, threads));
-        for (place, value) in self.all_at(&staging.tables, &[step, lane, register]).iter().zip(values) {
+        let [lane, register] = [Operator::Remainder, Operator::Quotient]
+            .map(|part| self.code.binary(part, place, threads));
+        for (place, value) in self
+            .all_at(&staging.tables, &[step, lane, register])
+            .iter()
+            .zip(values)
+        {
             self.copy(place, value);
         }
     }
 
     fn table(&mut self, element: ScalarType, shape: [u32; 3]) -> View {
         let source = view::Source::Memory(self.code.memory(element, Space::Table { shape }));
-        View::row_major(&mut self.code, element, source, 0.into(), &[256.into(); 3], 1.into())
+        View::row_major(
+            &mut self.code,
+            element,
+            source,
+            0.into(),
+            &[256.into(); 3],
+            1.into(),
+        )
     }
 }
 
 /// The statements in a statement. A loop is too much to write out.
 fn cost(statement: &Statement<Tiled>) -> usize {
-    if matches!(statement.expression, Expression::Map(_) | Expression::Loop { .. }) {
+    if matches!(
+        statement.expression,
+        Expression::Map(_) | Expression::Loop { .. }
+    ) {
         return MOST_FETCHING_STATEMENTS + 1;
     }
-    let inner = statement.expression.blocks().into_iter().flat_map(|block| &block.statements);
+    let inner = statement
+        .expression
+        .blocks()
+        .into_iter()
+        .flat_map(|block| &block.statements);
     1 + inner.map(cost).sum::<usize>()
 }

@@ -145,16 +145,19 @@ impl<'a> Thread<'a> {
 
         let width = self.width_of(&[reduction.width()]);
         let width = self.pass_size(width);
-        let sides = [ROW, COLUMN].map(|side| self.staging(tile, side, (reduction, width), &prelude));
+        let sides =
+            [ROW, COLUMN].map(|side| self.staging(tile, side, (reduction, width), &prelude));
         let results: Vec<Name> = reduction
             .body
             .results
             .iter()
             .filter_map(|result| result.name())
             .collect();
-        let unstaged = tile
-            .products
-            .needed(&reduction.body, &results, &[&sides[ROW].operands[..], &sides[COLUMN].operands].concat());
+        let unstaged = tile.products.needed(
+            &reduction.body,
+            &results,
+            &[&sides[ROW].operands[..], &sides[COLUMN].operands].concat(),
+        );
         let step = |thread: &mut Self, points: &mut Points, index: Value| {
             thread.jam(tile, points, &[reduction.index()], |thread, _| {
                 thread.bind_indices(&[reduction.index()], &[index])
@@ -191,12 +194,16 @@ impl<'a> Thread<'a> {
         }
         let steps = tile.tiling.staged as i32;
         let fetch_ahead = |thread: &mut Self, first: Value| {
-            sides.iter().for_each(|side| thread.fetch_ahead(tile, side, first))
+            sides
+                .iter()
+                .for_each(|side| thread.fetch_ahead(tile, side, first))
         };
         let has_steps = self.code.binary(Operator::Less, 0, width);
         self.when(has_steps, |thread| fetch_ahead(thread, 0.into()));
         let round = |thread: &mut Self, first: Value| {
-            sides.iter().for_each(|side| thread.stage(tile, side, first));
+            sides
+                .iter()
+                .for_each(|side| thread.stage(tile, side, first));
             thread.code.push(Step::Barrier);
             let next = thread.code.binary(Operator::Add, first, steps);
             fetch_ahead(thread, next);
