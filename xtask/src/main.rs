@@ -3,9 +3,11 @@
 #![allow(clippy::disallowed_methods)]
 
 mod c;
+mod ports;
 mod python;
 mod shell;
 mod tools;
+mod vendors;
 mod web;
 
 use clap::Parser;
@@ -45,10 +47,10 @@ enum Task {
         #[arg(value_enum)]
         only: Option<Benchmarks>,
     },
-    /// Compile kernels with AMD's compiler, which needs no GPU, and report refusals, spills, sizes and times
+    /// Compile kernels with AMD's compiler, DXC and FXC, and report refusals, spills, sizes and times
+    #[command(disable_help_flag = true)]
     Vendors {
-        /// Programs and folders, and `--assembly` to print that too
-        #[arg(allow_hyphen_values = true, default_values = ["tests/gpu", "benchmarks/programs"])]
+        #[arg(allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
     /// Hunt for faults with generated programs and damaged input
@@ -70,6 +72,8 @@ enum Task {
 enum Part {
     /// rustfmt and clippy
     Lint,
+    /// Type checks for macOS and Windows
+    Ports,
     /// Unit, snapshot, command-line and GPU tests
     Native,
     /// The Python package's tests, with ruff and mypy
@@ -105,13 +109,7 @@ fn main() -> ExitCode {
             Some(Benchmarks::C) => c::bench(),
             None => (bench().and_then(|()| python::bench())).and_then(|()| c::bench()),
         },
-        Task::Vendors { arguments } => tools::radeon().and_then(|radeon| {
-            run(
-                cargo("run --release --package arrc-benchmarks --bin vendors --")
-                    .envs(radeon)
-                    .args(arguments),
-            )
-        }),
+        Task::Vendors { arguments } => vendors::survey(&arguments),
         Task::Shaders { paths } => web::shaders(&paths),
     };
     outcome.map_or_else(
@@ -134,7 +132,10 @@ fn test(only: Option<Part>) -> Outcome {
             "clippy --locked --workspace --all-targets -- --deny warnings",
         ))?;
     }
-    if only == Some(Part::Lint) {
+    if wanted(Part::Ports) {
+        ports::check()?;
+    }
+    if matches!(only, Some(Part::Lint | Part::Ports)) {
         return Ok(());
     }
     let adapter = tools::adapter(&tools::arrc()?)?;

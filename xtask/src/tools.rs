@@ -1,8 +1,9 @@
 //! Gets what the tests need and the machine lacks: from rustup, the system's packages or conda-forge's.
 //! Where none of them serves, the error is the one command to run.
 
-use crate::shell::{Outcome, cargo, command, on_path, output, run, target};
+use crate::shell::{Outcome, cargo, command, on_path, output, prefer, run, target};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 pub const WASM: &str = "wasm32-unknown-unknown";
 /// conda-forge's standard library for a target fits only its own compiler of the same version.
@@ -10,7 +11,7 @@ const CONDA_RUST: &str = "1.96.0";
 
 pub type Environment = Vec<(&'static str, PathBuf)>;
 
-fn cache(name: &str) -> PathBuf {
+pub fn cache(name: &str) -> PathBuf {
     let home = std::env::home_dir().map_or_else(target, |home| home.join(".cache"));
     std::env::var_os("XDG_CACHE_HOME")
         .map_or(home, PathBuf::from)
@@ -34,7 +35,7 @@ fn conda(name: &str, packages: &str, proof: &str) -> Option<PathBuf> {
 }
 
 /// Installs a Debian package, if that needs no password.
-fn apt(package: &str) -> Option<()> {
+pub fn apt(package: &str) -> Option<()> {
     on_path("apt-get")?;
     let is_root = output(&mut command("id", "-u"))? == "0";
     let apt = |arguments: &str| {
@@ -91,56 +92,48 @@ pub fn adapter(arrc: &Path) -> Outcome<Environment> {
         .ok_or("there is no Vulkan driver. Run: sudo apt-get install mesa-vulkan-drivers".into())
 }
 
-/// The environment in which Mesa's driver for AMD stands in for a chip, by default the RX 6800's.
-pub fn radeon() -> Outcome<Environment> {
-    let manifest = PathBuf::from(format!(
-        "/usr/share/vulkan/icd.d/radeon_icd.{}.json",
-        std::env::consts::ARCH
-    ));
-    if !manifest.exists() {
-        apt("mesa-vulkan-drivers libvulkan1")
-            .ok_or("RADV is missing. Run: sudo apt-get install mesa-vulkan-drivers")?;
-    }
-    let family = std::env::var_os("RADV_FORCE_FAMILY").unwrap_or("navi21".into());
-    let drivers = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].map(|name| (name, manifest.clone()));
-    Ok([
-        &drivers[..],
-        &[
-            ("RADV_FORCE_FAMILY", family.into()),
-            ("RADV_DEBUG", "nocache".into()),
-        ],
-    ]
-    .concat())
-}
-
-/// The folder of a Rust toolchain that builds WebAssembly, if the usual one does not.
-pub fn wasm_toolchain() -> Outcome<Option<PathBuf>> {
-    let library = || {
-        output(&mut command(
+/// Runs cargo with a toolchain that has these targets. Unless the usual one has them or can get them, that is
+/// conda-forge's, kept under this `name`.
+pub fn cross_cargo(name: &str, targets: &[&str], arguments: &str) -> Outcome<Command> {
+    let is_installed = |target: &&str| {
+        let library = output(&mut command(
             "rustc",
-            &format!("--print target-libdir --target {WASM}"),
-        ))
+            &format!("--print target-libdir --target {target}"),
+        ));
+        library.is_some_and(|folder| Path::new(&folder).exists())
     };
-    let installed = || library().is_some_and(|folder| Path::new(&folder).exists());
-    let proof = format!("lib/rustlib/{WASM}");
-    if installed()
-        || !cache("rust-wasm").join(&proof).exists()
-            && run(&mut command("rustup", &format!("target add {WASM}"))).is_ok()
+    let (proof, add) = (
+        format!("lib/rustlib/{}", targets[0]),
+        format!("target add {}", targets.join(" ")),
+    );
+    if targets.iter().all(is_installed)
+        || !cache(name).join(&proof).exists() && run(&mut command("rustup", &add)).is_ok()
     {
-        return Ok(None);
+        return Ok(command("cargo", arguments));
     }
+    let libraries: Vec<String> = targets
+        .iter()
+        .map(|target| format!("rust-std-{target}={CONDA_RUST}"))
+        .collect();
     let folder = conda(
-        "rust-wasm",
-        &format!("rust={CONDA_RUST} rust-std-{WASM}={CONDA_RUST}"),
+        name,
+        &format!("rust={CONDA_RUST} {}", libraries.join(" ")),
         &proof,
     );
-    Ok(Some(
-        folder
-            .ok_or(format!(
-                "Rust cannot build WebAssembly. Run: rustup target add {WASM}"
-            ))?
-            .join("bin"),
-    ))
+    let folder = folder
+        .ok_or(format!("Rust lacks a target. Run: rustup {add}"))?
+        .join("bin");
+    let mut cargo = command(folder.join("cargo"), arguments);
+    let linker = format!(
+        "CARGO_TARGET_{}_UNKNOWN_LINUX_GNU_LINKER",
+        std::env::consts::ARCH.to_uppercase()
+    );
+    prefer(&mut cargo, Some(&folder)).env(linker, "cc");
+    cargo
+        .env_remove("CARGO")
+        .env_remove("RUSTC")
+        .env_remove("LD_LIBRARY_PATH");
+    Ok(cargo)
 }
 
 /// The folder of a Node.js that is new enough, if the usual one is not.

@@ -112,28 +112,9 @@ impl Web {
 
 /// Runs cargo on the playground's crate, with a toolchain that builds WebAssembly.
 fn wasm_cargo(task: &str, arguments: &str) -> Outcome<Command> {
-    let toolchain = tools::wasm_toolchain()?;
-    let program = toolchain
-        .as_ref()
-        .map_or("cargo".into(), |folder| folder.join("cargo"));
-    let mut cargo = command(
-        program,
-        &format!("{task} --package arrc-playground --target {WASM} {arguments}"),
-    );
-    prefer(&mut cargo, toolchain.as_deref()).env("CARGO_TARGET_DIR", target().join("web-build"));
-    if toolchain.is_some() {
-        cargo.env(
-            format!(
-                "CARGO_TARGET_{}_UNKNOWN_LINUX_GNU_LINKER",
-                std::env::consts::ARCH.to_uppercase()
-            ),
-            "cc",
-        );
-        cargo
-            .env_remove("CARGO")
-            .env_remove("RUSTC")
-            .env_remove("LD_LIBRARY_PATH");
-    }
+    let arguments = format!("{task} --package arrc-playground --target {WASM} {arguments}");
+    let mut cargo = tools::cross_cargo("rust-wasm", &[WASM], &arguments)?;
+    cargo.env("CARGO_TARGET_DIR", target().join("web-build"));
     Ok(cargo)
 }
 
