@@ -1,11 +1,13 @@
 //! From source to a program that is ready to call, or to a plan that is ready to store.
 
-use crate::target::{Adapters, Target};
+use crate::target::{Adapters, DeepStack, Target};
 use arrc_pipeline::{Compilation, Compiler, Nests, Options, Refusal, Route, Source, diagnose};
-use arrc_runtime::{Finder, Hardware, Plan, Processor, Program};
+use arrc_runtime::{Finder, Hardware, Plan, Processor, Program, Windower};
 use arrc_values::FailureKind;
 use std::collections::BTreeMap;
 use std::sync::Arc;
+
+const WINDOW_BYTES: &str = "arrc.window_bytes";
 
 pub fn compile(
     compiler: Compiler,
@@ -17,7 +19,7 @@ pub fn compile(
         Target::Interpreter => (Route::Interpreter, compiler.options.hardware),
         Target::Processor => (Route::Processor, compiler.options.hardware),
         Target::Placed(_) => (Route::Placed, compiler.options.hardware),
-        Target::Device(device) => (Route::Device, device.hardware()),
+        Target::Device(device, _) => (Route::Device, device.hardware()),
     };
     processor.interprets |= route == Route::Interpreter;
     let options = Options {
@@ -36,7 +38,16 @@ pub fn compile(
     .compile(source, route);
     let output = output.and_then(|(plan, nests)| {
         let program = match (target, nests) {
-            (Target::Device(device), _) => Program::with_device(device, plan, processor),
+            (Target::Device(device, stack), whole) => Program::with_device(device, plan, processor)
+                .map(|mut program| {
+                    match (options.parameters.get(WINDOW_BYTES), whole) {
+                        (Some(&bytes), _) if bytes > 0 => program.set_window_bytes(bytes as usize),
+                        (None, Some(whole)) => program
+                            .fall_back_on_windows(windower(*stack, whole, options), processor),
+                        _ => {}
+                    }
+                    program
+                }),
             (Target::Placed(adapters), Some(nests)) => Program::on_processor(
                 plan,
                 processor,
@@ -67,6 +78,15 @@ fn finder(adapters: Arc<dyn Adapters>, nests: Nests, options: Options) -> Finder
         let hardware = device.hardware();
         adapters.with_deep_stack(&mut || plan = compile_nests(&nests, hardware, &options));
         Some((device, plan?))
+    })
+}
+
+fn windower(stack: DeepStack, whole: Nests, mut options: Options) -> Windower {
+    Box::new(move |bytes| {
+        options.parameters.insert(WINDOW_BYTES.into(), bytes as i64);
+        let mut plan = None;
+        stack(&mut || plan = compile_nests(&whole, options.hardware, &options));
+        plan
     })
 }
 

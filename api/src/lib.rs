@@ -17,4 +17,4 @@ pub use arrc_pipeline::{
 };
 pub use arrc_runtime::{Cancellation, Exclusive, Foreign, Processor, Program, Value};
 pub use build::{build, compile};
-pub use target::{Adapters, Target};
+pub use target::{Adapters, DeepStack, Target};

@@ -98,7 +98,11 @@ impl Runnable {
 impl Runnable {
     #[wasm_bindgen(js_name = onGpu)]
     pub fn on_gpu(text: &str, entry: String, gpu: &Gpu) -> Result<Runnable, String> {
-        Self::new(text, entry, &Target::Device(gpu.0.clone().into()))
+        Self::new(
+            text,
+            entry,
+            &Target::Device(gpu.0.clone().into(), |work| work()),
+        )
     }
 
     pub fn interpreted(text: &str, entry: String) -> Result<Runnable, String> {

@@ -2,6 +2,7 @@
 
 use crate::adapter::{self, Search};
 use crate::error::Error;
+use crate::stack::with_deep_stack;
 use arrc_api::Target;
 use arrc_runtime::Device;
 use std::sync::Arc;
@@ -48,7 +49,7 @@ impl Backend {
     pub(crate) fn target(&self) -> Target {
         match self {
             Self::Interpreter => Target::Interpreter,
-            Self::Gpu(device) => Target::Device(device.clone()),
+            Self::Gpu(device) => Target::Device(device.clone(), |work| drop(with_deep_stack(work))),
             Self::Auto(search) if search.has_hope() => Target::Placed(search.clone()),
             Self::Cpu | Self::Auto(_) => Target::Processor,
         }

@@ -44,6 +44,7 @@ mod unroll_loops;
 mod vectorise_loads;
 pub mod wgsl;
 mod widen_sums;
+mod window_maps;
 mod writes_to_accumulators;
 
 pub use block_histograms::BlockHistograms;
@@ -85,4 +86,5 @@ pub use unroll_loops::UnrollLoops;
 pub use vectorise_loads::VectoriseLoads;
 pub use wgsl::EmitWgsl;
 pub use widen_sums::WidenSums;
+pub use window_maps::WindowMaps;
 pub use writes_to_accumulators::WritesToAccumulators;

@@ -25,6 +25,8 @@ pub struct Tuning {
     /// The most turns that a thread may take in the program's own loops. Nothing else can end a kernel.
     /// They are counted in an `f32`, which any bound fits.
     pub most_turns: Option<u32>,
+    /// If maps run in windows, about how much of the device's memory one takes.
+    pub window_bytes: Option<i64>,
     /// Whether small arrays are treated as large ones, so that small tests reach every kind of kernel.
     eager: bool,
 }
@@ -45,6 +47,7 @@ impl Tuning {
             looping_workgroup,
             slowness: 1,
             most_turns: None,
+            window_bytes: None,
             eager: false,
         }
     }
@@ -59,6 +62,7 @@ impl Tuning {
                 "arrc.most_turns" => {
                     self.most_turns = (value > 0).then(|| value.min(1 << 23) as u32)
                 }
+                "arrc.window_bytes" => self.window_bytes = (value > 0).then_some(value),
                 "arrc.eager" => self.eager = value != 0,
                 _ => {}
             }

@@ -9,7 +9,7 @@ use arrc_plan::Plan;
 use arrc_syntax::Loader;
 use std::collections::BTreeMap;
 
-/// The device's versions of a program's nests, before any of the device's passes.
+/// The device's versions of a program's nests, or the whole of a program for a device, before any of the device's passes.
 #[derive(Clone, Debug)]
 pub struct Nests(arrc_ir::Program<arrc_ir::Core>);
 
@@ -85,11 +85,12 @@ fn lowered<'a>(
 }
 
 fn back_end(
-    core: Flow<arrc_ir::Program<arrc_ir::Core>>,
+    mut core: Flow<arrc_ir::Program<arrc_ir::Core>>,
     route: Route,
 ) -> (Flow<Plan>, Option<Nests>) {
     if route == Route::Device {
-        return (passes::device(core), None);
+        let whole = core.program_mut().cloned().map(Nests);
+        return (passes::device(core), whole);
     }
     let mut placed = passes::placement(core, route);
     let nests = placed

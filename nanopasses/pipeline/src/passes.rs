@@ -140,6 +140,7 @@ pub fn device(program: Flow<Program<Core>>) -> Flow<Plan> {
         .then(gpu::WidenSums)
         .optional(middle::FuseVertically::default())
         .then(gpu::ConfineTraces)
+        .then(gpu::WindowMaps(tuning))
         .then(gpu::BlockHistograms(tuning))
         .optional(gpu::StripIrregularMaps(tuning))
         .optional(gpu::InterchangeOperators)

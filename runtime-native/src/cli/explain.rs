@@ -71,7 +71,7 @@ impl Explain {
             let compiled = source.compile(hardware, options, observer, |compiler, file| {
                 compiler.compile(file, route)
             })?;
-            if let Some(nests) = &compiled.output.1 {
+            if let (Route::Placed, Some(nests)) = (route, &compiled.output.1) {
                 // If the device's passes refuse the nests, the processor has them all.
                 (source.compile(hardware, options, observer, |compiler, _| {
                     compiler.nests(nests)

@@ -67,7 +67,7 @@ impl Host {
     }
 
     pub fn may_use_device(&self) -> bool {
-        matches!(self.target, Target::Device(_) | Target::Placed(_))
+        matches!(self.target, Target::Device(..) | Target::Placed(_))
     }
 
     pub fn compile(&self, job: &Job, switch: &Cancellation) -> Result<Hosted, Error> {
@@ -90,14 +90,14 @@ impl Host {
         let route = match self.target {
             Target::Interpreter => Route::Interpreter,
             Target::Processor => Route::Processor,
-            Target::Device(_) => Route::Device,
+            Target::Device(..) => Route::Device,
             Target::Placed(_) => Route::Placed,
         };
         let mut explainer = Explainer::default();
         let ((_, nests), sources) = self.drive(job, &mut explainer, |compiler, file| {
             compiler.compile(file, route)
         })?;
-        if let Some(nests) = &nests {
+        if let (Route::Placed, Some(nests)) = (route, &nests) {
             // If the device's passes refuse the nests, the processor has them all.
             (self.drive(job, &mut explainer, |compiler, _| compiler.nests(nests))).ok();
         }
@@ -116,7 +116,7 @@ impl Host {
             ..self.options.clone()
         };
         let hardware = match &self.target {
-            Target::Device(device) => device.hardware(),
+            Target::Device(device, _) => device.hardware(),
             _ => Hardware::PORTABLE,
         };
         let compiled = job

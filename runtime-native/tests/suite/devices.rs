@@ -98,6 +98,33 @@ fn an_array_may_be_larger_than_a_binding() {
 }
 
 #[test]
+fn an_array_that_is_larger_than_a_buffer_goes_in_windows() {
+    let program = "def table n = opaque (tabulate_2d n 64 (\\i j -> i32.i64 (i * j % 1000)))
+entry columns n = map i32.sum (transpose (table n))
+entry prefixes n = scan (+) 0 (flatten (table n))
+entry gathered n = let xs = flatten (table n) in tabulate 9 (\\i -> xs[i * i])";
+    let source = Source::from_text("large.fut", program);
+    let mut program =
+        arrc::Program::compile(&source, &cramped_device().into(), &Options::default()).unwrap();
+    for (entry, n) in [("columns", 20_000), ("columns", 10), ("prefixes", 20_000)] {
+        let actual = program.run(entry, size(n)).unwrap();
+        assert!(actual == interpreted(&source, entry, n), "{entry}");
+        assert!(
+            program.take_profile().peak_device_bytes < 1 << 20,
+            "{entry}"
+        );
+    }
+    let refusal = program
+        .run("gathered", size(20_000))
+        .unwrap_err()
+        .to_string();
+    assert!(
+        refusal.contains("large.fut:4") && refusal.contains("at most 4 MiB"),
+        "{refusal}"
+    );
+}
+
+#[test]
 fn a_long_launch_is_cut_into_submissions() {
     let source = Source::from_text("accesses.fut", ACCESSES);
     let mut options = Options::default();

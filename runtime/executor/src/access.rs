@@ -68,6 +68,17 @@ impl Gpu {
         if source_is_here && to.axes.is_empty() {
             return self.write_element(to, from).await;
         }
+        let most = self
+            .window_bytes
+            .unwrap_or(self.batch.device.largest_array());
+        if [to, from]
+            .iter()
+            .any(|own| own.buffer.size() > most && own.buffer.state() != State::Device)
+        {
+            self.fetch(from, &from.span()).await?;
+            self.fetch(to, &span).await?;
+            return copy_on_host(to, from).map(|()| from.buffer.release(from.span()));
+        }
         let is_small = to.buffer.size() <= SMALL_BYTES || to.bytes() <= FEW_BYTES;
         let suits_host = prefers_host || is_small || to.buffer.state() <= State::Mirrored;
         if source_is_here && suits_host && Storage::of(to).is_on_host(&span) {

@@ -20,6 +20,8 @@ pub struct Gpu {
     /// The ring of the batch that they were compiled for, by which to tell that it has been replaced.
     compiled_for: wgpu::Buffer,
     pub clock: Option<fn() -> f64>,
+    /// If the plan's maps run in windows, their size. Larger arrays stay on the host unless a kernel takes them whole.
+    pub window_bytes: Option<usize>,
 }
 
 /// A kernel, with what has been made for it so far. It is compiled when it is first launched.
@@ -73,6 +75,7 @@ impl Gpu {
             kernels,
             copy_kernels: BTreeMap::new(),
             clock: None,
+            window_bytes: None,
         })
     }
 

@@ -32,6 +32,7 @@ mod support;
 mod timing;
 pub mod typed;
 mod value;
+mod windows;
 
 #[cfg(all(feature = "machine-code", not(target_family = "wasm")))]
 pub use arrc_cranelift::release_idle_threads;
@@ -46,3 +47,4 @@ pub use program::Program;
 pub use sharing::{Exclusive, Foreign};
 pub use value::Value;
 pub use wgpu;
+pub use windows::Windower;

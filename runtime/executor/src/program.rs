@@ -15,6 +15,7 @@ use crate::sharing::Exclusive;
 use crate::storage::Storage;
 use crate::support::{Fallible, lock};
 use crate::value::Value;
+use crate::windows::{Windower, Windows};
 use arrc_machine::{self as machine, Cancellation};
 use arrc_plan::Plan;
 use arrc_values::{Array, Caption, Failure, FailureKind, Signature};
@@ -25,6 +26,7 @@ pub struct Program {
     code: Arc<Code>,
     services: Services,
     placer: Option<Placer>,
+    windows: Option<Windows>,
     cancellation: Cancellation,
     setback: Option<Failure>,
     /// What [`Self::call_lending`] reuses.
@@ -100,11 +102,25 @@ impl Program {
             code,
             services,
             placer,
+            windows: None,
             cancellation: Cancellation::default(),
             setback: None,
             #[cfg(all(feature = "machine-code", not(target_family = "wasm")))]
             reused: Default::default(),
         }
+    }
+
+    /// Has a call that proves too large for the device run again, in the version that `windower` then compiles.
+    pub fn fall_back_on_windows(&mut self, windower: Windower, processor: Processor) {
+        self.windows = Some(Windows::new(windower, processor));
+    }
+
+    /// Says that the plan's own maps run in windows of this size.
+    pub fn set_window_bytes(&mut self, bytes: usize) {
+        self.services
+            .gpu
+            .iter_mut()
+            .for_each(|gpu| gpu.window_bytes = Some(bytes));
     }
 
     /// A program with the same code and constants, which another thread can call at the same time. There is none of
@@ -232,8 +248,13 @@ impl Program {
     pub async fn upload(&mut self, array: Array) -> Result<Value, Failure> {
         let value = Value::from(array);
         if let Some(view) = value.0.array().filter(|_| self.plan().hardware.is_some()) {
-            Storage::of(view).on_device(&mut self.services.gpu()?.batch)?;
-            self.services.synchronise().await?;
+            let gpu = self.services.gpu()?;
+            let takes_windows =
+                self.windows.is_some() && view.buffer.size() > gpu.batch.device.largest_array();
+            if !takes_windows && gpu.window_bytes.is_none() {
+                Storage::of(view).on_device(&mut gpu.batch)?;
+                self.services.synchronise().await?;
+            }
         }
         Ok(value)
     }
@@ -294,7 +315,10 @@ impl Program {
         entry: usize,
         arguments: Vec<machine::Value>,
     ) -> Fallible<Vec<machine::Value>> {
-        let spare = self.may_offload(entry).then(|| arguments.clone());
+        if let Some((windows, gpu)) = self.windows.as_mut().zip(self.services.gpu.as_mut()) {
+            windows.stand_down(&mut self.code, gpu);
+        }
+        let spare = (self.may_offload(entry) || self.windows.is_some()).then(|| arguments.clone());
         self.services.traces = [0; 2];
         let outcome = self.attempt(entry, arguments, false).await;
         self.recover(entry, || spare.unwrap_or_default(), outcome)
@@ -309,7 +333,8 @@ impl Program {
             .is_some_and(|placer| placer.may_offload(function))
     }
 
-    /// What a device that was chosen turns out not to manage, the processor does over again.
+    /// What a device that was chosen turns out not to manage, the processor does over again. A program that has only
+    /// the device tries again in windows.
     async fn recover(
         &mut self,
         entry: usize,
@@ -328,6 +353,14 @@ impl Program {
                 self.services.traces = [0, self.services.traces[0]];
                 self.setback = Some(failure).filter(|failure| failure.kind == FailureKind::Device);
                 self.attempt(entry, arguments(), true).await
+            }
+            Err(failure)
+                if (self.windows.as_mut().zip(self.services.gpu.as_mut())).is_some_and(
+                    |(windows, gpu)| windows.take_over(&failure, &mut self.code, gpu),
+                ) =>
+            {
+                self.services.traces = [0, self.services.traces[0]];
+                self.attempt(entry, arguments(), false).await
             }
             outcome => outcome,
         }

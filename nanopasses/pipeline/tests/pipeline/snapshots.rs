@@ -1,6 +1,7 @@
 //! What each pass does to the programs in `snapshots/PASS/`. Run this with `cargo xtask snapshot`.
 //!
 //! A device's passes compile for every WebGPU device, unless the program has the line `-- tune-for: cpu`.
+//! A line `-- param: NAME=N` sets a parameter.
 
 use arrc_pipeline::{Compiler, Hardware, Observer, Options, Route, Schedule, Source, Stage, Step};
 use std::collections::{BTreeMap, BTreeSet};
@@ -42,6 +43,11 @@ impl Observer for Watcher<'_> {
     }
 }
 
+fn setting(line: &str) -> Option<(String, i64)> {
+    let (name, value) = line.strip_prefix("-- param: ")?.split_once('=')?;
+    Some((name.into(), value.parse().unwrap()))
+}
+
 fn change(pass: &str, path: &Path) -> Result<String, String> {
     let read = |path: &Path| {
         (
@@ -65,6 +71,7 @@ fn change(pass: &str, path: &Path) -> Result<String, String> {
     };
     let options = Options {
         hardware,
+        parameters: text.lines().filter_map(setting).collect(),
         strict: true,
         verify_each: true,
         ..Options::default()
