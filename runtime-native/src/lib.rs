@@ -19,6 +19,7 @@
 mod adapter;
 mod backend;
 mod bindings;
+mod cache;
 #[doc(hidden)]
 pub mod cli;
 mod error;

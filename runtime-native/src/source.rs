@@ -29,6 +29,8 @@ pub struct Options {
     pub verify_each: bool,
     /// How many threads a parallel operation may use on the processor. The default is one for each core.
     pub threads: Option<std::num::NonZeroUsize>,
+    /// The costs that were measured on this machine, over which both of those take precedence.
+    pub(crate) measured: BTreeMap<String, i64>,
     /// Compile the entry point's value and derivatives in its place, for `arrc gradcheck`.
     pub(crate) probes: bool,
     /// Compile this derivative of the entry point in its place.
@@ -117,10 +119,11 @@ impl Source {
             schedule: options.schedule,
             probes: options.probes,
             derivations: options.derivations.clone(),
-            parameters: self
-                .tuning
+            parameters: options
+                .measured
                 .clone()
                 .into_iter()
+                .chain(self.tuning.clone())
                 .chain(options.parameters.clone())
                 .collect(),
             entry: options.entry.clone(),

@@ -60,7 +60,10 @@ impl Build {
             }
             (BackendChoice::Gpu | BackendChoice::Interp, _) => Route::Device,
         };
-        let (options, mut timings) = (target.options(self.flags.options()), self.flags.timings());
+        let (mut options, mut timings) =
+            (target.options(self.flags.options()), self.flags.timings());
+        // The plan may run on another machine.
+        options.measured.clear();
         let compiled = source.compile(hardware, &options, &mut timings, |compiler, file| {
             arrc_api::build(compiler, file, route)
         })?;

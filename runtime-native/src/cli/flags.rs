@@ -2,7 +2,7 @@
 
 use super::terminal::tell;
 use crate::adapter::Search;
-use crate::source::parse_setting;
+use crate::source::{parse_setting, read_tuning};
 use crate::{Backend, Error, Options, adapter};
 use arrc_pipeline::{Observer, Route, Stage, Step};
 use arrc_runtime::{Device, Hardware, Schedule};
@@ -83,6 +83,10 @@ impl Flags {
                 .chain(self.parameters.iter().cloned())
                 .collect(),
             threads: self.threads,
+            // A damaged cache is as good as none.
+            measured: crate::cache::costs_file()
+                .and_then(|file| read_tuning(&file).ok())
+                .unwrap_or_default(),
             probes: false,
             derivations: Vec::new(),
             entry: None,

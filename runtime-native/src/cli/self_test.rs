@@ -1,7 +1,7 @@
 //! `arrc devices --check`: holds each adapter to the interpreter, and measures what placement needs to know of it.
 
 use super::terminal::{Outcome, emit};
-use crate::{Backend, Error, Options, Program, Source, Status, adapter};
+use crate::{Backend, Error, Options, Program, Source, Status, adapter, cache};
 use arrc_runtime::{Device, Value};
 use arrc_values::{Array, Scalar, ScalarType, first_difference};
 use std::time::Instant;
@@ -23,6 +23,9 @@ const LAUNCHES: i64 = 1000;
 const TRANSFER_BYTES: usize = 1 << 25;
 /// A turn of the product's inner loop is two reads, a multiplication and an addition.
 const OPERATIONS_PER_TERM: f64 = 4.0;
+
+/// Parameters of placement, without their `arrc.`.
+type Costs = Vec<(&'static str, f64)>;
 
 pub fn check() -> Outcome {
     let source = Source::from_text("self_test.fut", include_str!("self_test.fut"));
@@ -58,9 +61,20 @@ pub fn check() -> Outcome {
                     .and_then(judge),
             )?;
         }
-        report("launch", launch(program))?;
-        report("transfer", transfer(program))?;
-        report("arithmetic", arithmetic(program))?;
+        let mut costs = Costs::new();
+        report("launch", launch(program, &mut costs))?;
+        report("transfer", transfer(program, &mut costs))?;
+        report("arithmetic", arithmetic(program, &mut costs))?;
+        let lines: String = costs
+            .iter()
+            .map(|(name, value)| format!("arrc.{name}={value:.0}\n"))
+            .collect();
+        lines
+            .lines()
+            .try_for_each(|line| emit(format!("   {line}\n")))?;
+        if number == 0 && is_sound && adapter.get_info().device_type != wgpu::DeviceType::Cpu {
+            keep(&lines)?;
+        }
     }
     if is_sound {
         Ok(())
@@ -70,6 +84,19 @@ pub fn check() -> Outcome {
             "An adapter failed a check. Please report it.",
         ))
     }
+}
+
+/// Saves the costs of the adapter that `auto` uses.
+fn keep(costs: &str) -> Outcome {
+    let Some((folder, file)) = cache::folder().zip(cache::costs_file()) else {
+        return Ok(());
+    };
+    std::fs::create_dir_all(&folder).map_err(|reason| Error::file("create", &folder, reason))?;
+    crate::files::write_whole(&file, costs)?;
+    emit(format!(
+        "   Placement now takes these from {}\n",
+        file.display()
+    ))
 }
 
 fn integer(value: i64) -> Scalar {
@@ -88,18 +115,19 @@ fn time_call(program: &mut Program, entry: &str, size: i64) -> Result<f64, Error
     microseconds(|| program.call(entry, &[Value::from(integer(size))]).map(drop))
 }
 
-fn launch(program: &mut Program) -> Result<String, Error> {
+fn launch(program: &mut Program, costs: &mut Costs) -> Result<String, Error> {
     let (each, round_trip) = (
         time_call(program, "launches", LAUNCHES)? / LAUNCHES as f64,
         time_call(program, "launches", 1)?,
     );
-    Ok(format!(
-        "{each:.1} µs, or {round_trip:.0} µs with a wait (arrc.launch_microseconds={each:.0}, \
-         arrc.read_back_microseconds={round_trip:.0})"
-    ))
+    costs.extend([
+        ("launch_microseconds", each),
+        ("read_back_microseconds", round_trip),
+    ]);
+    Ok(format!("{each:.1} µs, or {round_trip:.0} µs with a wait"))
 }
 
-fn transfer(program: &mut Program) -> Result<String, Error> {
+fn transfer(program: &mut Program, costs: &mut Costs) -> Result<String, Error> {
     let mut arrays = vec![Array::from_fn(ScalarType::U64, vec![TRANSFER_BYTES / 8], |_| 1); 3];
     let time = microseconds(|| {
         arrays
@@ -108,22 +136,21 @@ fn transfer(program: &mut Program) -> Result<String, Error> {
             .try_for_each(|array| program.upload(array).map(drop))
     })?;
     let rate = TRANSFER_BYTES as f64 / time;
-    Ok(format!(
-        "{:.1} GB/s to the device (arrc.transfer_rate={rate:.0})",
-        rate / 1e3
-    ))
+    costs.push(("transfer_rate", rate));
+    Ok(format!("{:.1} GB/s to the device", rate / 1e3))
 }
 
 /// The product grows until it takes long enough to hide the launch.
-fn arithmetic(program: &mut Program) -> Result<String, Error> {
+fn arithmetic(program: &mut Program, costs: &mut Costs) -> Result<String, Error> {
     let mut side = 256;
     loop {
         let time = time_call(program, "arithmetic", side)?;
         if time > 20_000.0 || side == 4096 {
             let terms = (side as f64).powi(3) / time;
-            let (flops, rate) = (2.0 * terms / 1e3, OPERATIONS_PER_TERM * terms);
+            costs.push(("device_rate", OPERATIONS_PER_TERM * terms));
             return Ok(format!(
-                "{flops:.1} GFLOP/s in a product of side {side} (arrc.device_rate={rate:.0})"
+                "{:.1} GFLOP/s in a product of side {side}",
+                2.0 * terms / 1e3
             ));
         }
         side *= 2;

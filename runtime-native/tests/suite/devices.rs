@@ -125,6 +125,36 @@ entry gathered n = let xs = flatten (table n) in tabulate 9 (\\i -> xs[i * i])";
 }
 
 #[test]
+fn a_kernel_that_the_driver_refuses_fails_its_call_and_no_other() {
+    let source = Source::from_text("accesses.fut", ACCESSES);
+    let mut plan = source
+        .plan(crate::DEVICE.hardware(), &Options::default())
+        .unwrap()
+        .0;
+    for kernel in plan
+        .kernels
+        .iter_mut()
+        .filter(|kernel| kernel.name.starts_with("words"))
+    {
+        kernel.source += "fn broken(";
+    }
+    let mut program = Program::new(&crate::DEVICE, plan).unwrap();
+    for _ in 0..2 {
+        let failure = block_on(program.run("words", size(100))).unwrap_err();
+        assert!(
+            failure
+                .message
+                .starts_with("The driver refused the kernel `words"),
+            "{failure}"
+        );
+        assert!(
+            block_on(program.run("prefixes", size(100))).unwrap()
+                == interpreted(&source, "prefixes", 100)
+        );
+    }
+}
+
+#[test]
 fn a_long_launch_is_cut_into_submissions() {
     let source = Source::from_text("accesses.fut", ACCESSES);
     let mut options = Options::default();

@@ -180,3 +180,28 @@ fn a_built_plan_holds_both_sides() {
         );
     }
 }
+
+#[test]
+fn measured_costs_count_unless_a_program_has_its_own() {
+    let folder = crate::command_line::Folder::with(&[(
+        "p.fut",
+        b"def main n = i64.sum (scan (+) 0 (iota n))",
+    )]);
+    let is_offloaded = || {
+        let cache = [("XDG_CACHE_HOME", folder.path().to_str().unwrap())];
+        let ran = folder.arrc_with("run p.fut 100 --tune-for gpu --profile", "", &cache);
+        ran.gives("166650i64");
+        ran.said.contains("the device is faster")
+    };
+    assert!(!is_offloaded());
+    let costs = FREE_DEVICE.map(|(name, value)| format!("{name}={value}\n"));
+    std::fs::create_dir(folder.path().join("arrc")).unwrap();
+    std::fs::write(folder.path().join("arrc/costs.tuning"), costs.concat()).unwrap();
+    assert!(is_offloaded());
+    std::fs::write(
+        folder.path().join("p.fut.tuning"),
+        "arrc.launch_microseconds=1000000",
+    )
+    .unwrap();
+    assert!(!is_offloaded());
+}

@@ -10,6 +10,7 @@ use crate::pool::{Pool, Pooled};
 use crate::receipts::Receipts;
 use crate::support::{Fallible, lock};
 use arrc_plan::binding::FAILURE_WORDS;
+use arrc_values::Failure;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use wgpu::{Buffer, BufferUsages as Usage};
@@ -47,6 +48,8 @@ pub struct Batch {
     staged_bytes: usize,
     receipts: Receipts,
     staging: Option<Buffer>,
+    /// Why the driver refused a kernel. No kernel runs after that, until the host has been told.
+    refusal: Option<Failure>,
 }
 
 /// What the host learns by waiting.
@@ -77,6 +80,7 @@ impl Batch {
             work_ahead: 0.0,
             staged_bytes: 0,
             staging: None,
+            refusal: None,
         })
     }
 
@@ -215,6 +219,13 @@ impl Batch {
             std::mem::take(&mut self.commands),
             std::mem::take(&mut self.ring_contents),
         );
+        commands.retain(|command| {
+            let (Command::Dispatch(dispatch) | Command::Timed(dispatch, _)) = command else {
+                return true;
+            };
+            self.refusal = self.refusal.take().or(dispatch.pipeline.outcome().err());
+            self.refusal.is_none()
+        });
         if let Some(size) = self.receipts.outgrown() {
             match self
                 .guard
@@ -279,7 +290,10 @@ impl Batch {
                 range: 0..FAILURE_BYTES,
             });
         }
-        Ok(Synchronised { bytes, failure })
+        match self.refusal.take() {
+            Some(refusal) => Err(refusal),
+            None => Ok(Synchronised { bytes, failure }),
+        }
     }
 
     /// Gives what is wanted, this much of the failure record, and the receipts: all zeros if the device is lost.

@@ -1,10 +1,12 @@
 //! What a device can be told to do.
 
+use crate::compilation::Compilation;
 use std::ops::Range;
+use std::sync::Arc;
 use wgpu::Buffer;
 
 pub struct Dispatch {
-    pub pipeline: wgpu::ComputePipeline,
+    pub pipeline: Arc<Compilation>,
     pub group: wgpu::BindGroup,
     /// Where its parameters are in the ring.
     pub parameters: u32,
@@ -85,7 +87,10 @@ pub fn encode(device: &wgpu::Device, commands: &[Command]) -> wgpu::CommandBuffe
 
 impl Dispatch {
     fn encode(&self, pass: &mut wgpu::ComputePass) {
-        pass.set_pipeline(&self.pipeline);
+        let Ok(pipeline) = self.pipeline.outcome() else {
+            return;
+        };
+        pass.set_pipeline(pipeline);
         pass.set_bind_group(0, &self.group, &[self.parameters]);
         pass.dispatch_workgroups(self.grid[0], self.grid[1], 1);
     }

@@ -15,6 +15,8 @@ use std::ops::Range;
 use wgpu::Buffer;
 
 const MOST_BIND_GROUPS: usize = 64;
+/// How many kernels are compiled side by side, when all are wanted.
+const MOST_AT_ONCE: usize = 16;
 /// A launch is not cut into slices of fewer workgroups than this, which would leave most of any GPU idle.
 const THINNEST_SLICE: u32 = 32;
 /// A buffer that is bound as vectors must hold one. Only an application's own can be smaller.
@@ -117,7 +119,7 @@ impl Gpu {
                     .max_compute_workgroups_per_dimension,
             );
             let (pipeline, group, grid) = (
-                pipeline.pipeline.clone(),
+                pipeline.0.clone(),
                 group.clone(),
                 [count.div_ceil(rows), rows],
             );
@@ -293,44 +295,32 @@ impl Gpu {
         group
     }
 
-    /// Compiles a kernel for arrays that each fit one binding.
-    pub async fn compile(&mut self, index: usize) -> Fallible {
+    /// Compiles every kernel, for arrays that each fit one binding.
+    pub async fn compile_all(&mut self) -> Fallible {
         self.revive()?;
-        self.pipeline(index, vec![1; self.kernels[index].kernel.slots.len()])
-            .await
-            .map(drop)
+        let all: Vec<usize> = (0..self.kernels.len()).collect();
+        for some in all.chunks(MOST_AT_ONCE) {
+            let mut started = Vec::new();
+            for &index in some {
+                started.push(
+                    self.pipeline(index, vec![1; self.kernels[index].kernel.slots.len()])
+                        .await?,
+                );
+            }
+            started
+                .iter()
+                .try_for_each(|pipeline| pipeline.0.outcome().map(drop))?;
+        }
+        Ok(())
     }
 
     async fn pipeline(&mut self, index: usize, parts: Parts) -> Fallible<Pipeline> {
-        if let Some(compiled) = self.kernels[index].compiled.get(&parts) {
+        let loaded = &mut self.kernels[index];
+        if let Some(compiled) = loaded.compiled.get(&parts) {
             return Ok(compiled.clone());
         }
-        self.batch.report_device_error().await?;
-        let kernel = self.kernels[index].kernel.clone();
-        let pipeline = self
-            .batch
-            .guarded(|device| Pipeline::new(device, &kernel, &parts))?;
-        if let Some(error) = self.batch.guard.error().await {
-            let mut message = format!(
-                "The driver refused the kernel `{}`. Try `--portable` or `--backend cpu`.",
-                kernel.name
-            );
-            let details = pipeline.module.get_compilation_info().await.messages;
-            let details = details
-                .iter()
-                .filter(|detail| detail.message_type == wgpu::CompilationMessageType::Error);
-            let details: Vec<&str> = details.map(|detail| detail.message.as_str()).collect();
-            message += &format!(
-                "\n{}",
-                if details.is_empty() {
-                    error.to_string()
-                } else {
-                    details.join("\n")
-                }
-            );
-            return Err(Failure::new(FailureKind::Device, message).at(kernel.location.clone()));
-        }
-        self.kernels[index].compiled.insert(parts, pipeline.clone());
+        let pipeline = Pipeline::new(&mut self.batch, &loaded.kernel, &parts).await?;
+        loaded.compiled.insert(parts, pipeline.clone());
         Ok(pipeline)
     }
 }

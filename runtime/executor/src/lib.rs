@@ -12,6 +12,7 @@ mod access;
 mod batch;
 mod code;
 mod command;
+mod compilation;
 mod copy_kernel;
 mod device;
 mod gpu;

@@ -1,21 +1,19 @@
-//! Hands a kernel to the driver, and binds buffers to it.
+//! Lays out a kernel's bindings, and binds buffers to it.
 
-use crate::batch::PARAMETER_BYTES;
+use crate::batch::{Batch, PARAMETER_BYTES};
+use crate::compilation::Compilation;
 use crate::device::Device;
 use crate::parts::in_parts;
 use crate::support::{Fallible, malformed};
 use arrc_plan::{Access, Kernel, binding};
+use std::sync::Arc;
 use wgpu::{Buffer, BufferBindingType};
 
 /// For each slot, how many bindings its buffer takes.
 pub type Parts = Vec<u32>;
 
 #[derive(Clone)]
-pub struct Pipeline {
-    pub module: wgpu::ShaderModule,
-    pub pipeline: wgpu::ComputePipeline,
-    layout: wgpu::BindGroupLayout,
-}
+pub struct Pipeline(pub Arc<Compilation>);
 
 /// The slot and the part of each storage binding from [`binding::FIRST_SLOT`] on: the slots, the vectors, and
 /// then the later parts. A kernel asks how many vectors it has, so those can stop with the first part.
@@ -40,7 +38,7 @@ fn source(device: &Device, kernel: &Kernel, parts: &Parts) -> Option<String> {
 }
 
 impl Pipeline {
-    pub fn new(device: &Device, kernel: &Kernel, parts: &Parts) -> Fallible<Self> {
+    pub async fn new(batch: &mut Batch, kernel: &Arc<Kernel>, parts: &Parts) -> Fallible<Self> {
         let label = Some(kernel.name.as_str());
         let entry = |binding, ty| wgpu::BindGroupLayoutEntry {
             binding,
@@ -76,49 +74,16 @@ impl Pipeline {
             ));
         }
 
-        let source = source(device, kernel, parts)
+        let source = source(&batch.device, kernel, parts)
             .ok_or_else(|| malformed("a kernel does not declare its slots"))?;
-        let force_loop_bounding = device.info().backend != wgpu::Backend::Vulkan;
-        let checks = wgpu::ShaderRuntimeChecks {
-            force_loop_bounding,
-            ..wgpu::ShaderRuntimeChecks::checked()
-        };
-        let (device, source) = (&device.device, wgpu::ShaderSource::Wgsl(source.into()));
-        // SAFETY: memory accesses stay checked. Loops go without wgpu's counter only on Vulkan, where robust
-        // buffer access confines a kernel to its bindings whatever the driver assumes about a loop.
-        #[allow(unsafe_code)]
-        let module = unsafe {
-            device.create_shader_module_trusted(
-                wgpu::ShaderModuleDescriptor { label, source },
-                checks,
-            )
-        };
-        let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+        let descriptor = wgpu::BindGroupLayoutDescriptor {
             label,
             entries: &entries,
-        });
-        let layouts = wgpu::PipelineLayoutDescriptor {
-            label,
-            bind_group_layouts: &[Some(&layout)],
-            immediate_size: 0,
         };
-        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label,
-            layout: Some(&device.create_pipeline_layout(&layouts)),
-            module: &module,
-            entry_point: Some("main"),
-            // A kernel writes its workgroup memory before it reads it. On Metal one thread would zero it all.
-            compilation_options: wgpu::PipelineCompilationOptions {
-                zero_initialize_workgroup_memory: false,
-                ..Default::default()
-            },
-            cache: None,
-        });
-        Ok(Self {
-            module,
-            pipeline,
-            layout,
-        })
+        let layout = batch.guarded(|device| device.device.create_bind_group_layout(&descriptor));
+        Ok(Self(
+            Compilation::start(&batch.device, kernel.clone(), source, layout).await,
+        ))
     }
 
     /// `own` are the ring and the failure record.
@@ -163,7 +128,7 @@ impl Pipeline {
         }
         device.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
-            layout: &self.layout,
+            layout: &self.0.layout,
             entries: &entries,
         })
     }

@@ -210,12 +210,10 @@ impl Program {
 
     /// Compiles every kernel now, so that no call has to.
     pub async fn compile_kernels(&mut self) -> Result<(), Failure> {
-        if let Some(gpu) = &mut self.services.gpu {
-            for index in 0..gpu.kernels.len() {
-                gpu.compile(index).await?;
-            }
+        match &mut self.services.gpu {
+            Some(gpu) => gpu.compile_all().await,
+            None => Ok(()),
         }
-        Ok(())
     }
 
     fn entry(&self, name: &str) -> Fallible<usize> {

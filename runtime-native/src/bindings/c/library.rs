@@ -50,16 +50,14 @@ fn cached(announce: impl FnOnce(&str)) -> Result<PathBuf, Error> {
         );
         Error::new(Status::Unsupported, sentence)
     };
-    let cache = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
-    let cache = cache.filter(|cache| cache.is_absolute());
-    let cache = cache.or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    let cache = crate::cache::folder();
     let mut digest = Md5::new();
     SOURCES.iter().for_each(|(_, bytes)| digest.update(bytes));
     let digits: String = (digest.finalize().iter().take(8))
         .map(|byte| format!("{byte:02x}"))
         .collect();
     let cache = cache.ok_or_else(|| missing("there is no home folder to build it in"))?;
-    let folder = cache.join("arrc").join(format!("c-{digits}"));
+    let folder = cache.join(format!("c-{digits}"));
     if folder.join(FILE).is_file() {
         return Ok(folder);
     }
