@@ -5,7 +5,6 @@ use naga::back::hlsl;
 use naga::{Module, valid::ModuleInfo};
 use std::io::{BufRead, BufReader, Write};
 use std::process::{ChildStdin, ChildStdout, Command, Stdio};
-use std::time::Instant;
 
 pub struct Direct3d {
     /// `fxc` or `dxc`.
@@ -28,7 +27,7 @@ impl Direct3d {
             requests,
             answers: BufReader::new(answers),
         };
-        // So that the first kernel's time does not count Wine's start.
+        // So that the first kernel's time does not count loading the compiler.
         opened.ask("[numthreads(1, 1, 1)] void main() {}")?;
         Ok(opened)
     }
@@ -41,16 +40,15 @@ impl Direct3d {
         };
         let mut source = String::new();
         hlsl::Writer::new(&mut source, &options, &Default::default()).write(module, info, None)?;
-        let start = Instant::now();
-        let bytes = self.ask(&source)?;
+        let (bytes, milliseconds) = self.ask(&source)?;
         Ok(Compiled {
             statistics: [("Code size".into(), bytes)].into(),
             assembly: source,
-            seconds: start.elapsed().as_secs_f64(),
+            seconds: milliseconds as f64 / 1e3,
         })
     }
 
-    fn ask(&mut self, source: &str) -> Outcome<u64> {
+    fn ask(&mut self, source: &str) -> Outcome<(u64, u64)> {
         write!(
             self.requests,
             "{} {}\n{source}",
@@ -59,6 +57,8 @@ impl Direct3d {
         )?;
         let mut answer = String::new();
         self.answers.read_line(&mut answer)?;
-        Ok(answer.trim().parse().map_err(|_| answer.trim())?)
+        let numbers = |(bytes, time): (&str, &str)| bytes.parse().ok().zip(time.parse().ok());
+        let answer = answer.trim();
+        Ok(answer.split_once(' ').and_then(numbers).ok_or(answer)?)
     }
 }
