@@ -3,6 +3,7 @@
 //!
 //! These types are internal; only their serialised form is stable.
 
+mod fields;
 mod hardware;
 pub mod journal;
 mod kernel;

@@ -1,8 +1,10 @@
 //! A plan as JSON, in any version that a release has written.
 
+use crate::fields::Json;
 use crate::{FORMAT_VERSION, Malformed, Plan, verify, version1};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 /// Why a stored plan cannot be run.
 #[derive(Debug, thiserror::Error)]
@@ -23,11 +25,15 @@ impl From<Malformed> for LoadError {
 }
 
 /// Blocks nest as deeply as the program does, which may be past serde_json's usual limit.
-fn parse<T: DeserializeOwned>(json: &str) -> Result<T, LoadError> {
-    let mut reader = serde_json::Deserializer::from_str(json);
+fn parse(text: &str) -> Result<Value, LoadError> {
+    let mut reader = serde_json::Deserializer::from_str(text);
     reader.disable_recursion_limit();
-    let parsed = T::deserialize(&mut reader).and_then(|parsed| reader.end().map(|()| parsed));
+    let parsed = Value::deserialize(&mut reader).and_then(|parsed| reader.end().map(|()| parsed));
     parsed.map_err(|error| LoadError::Damaged(error.to_string()))
+}
+
+fn read<T: DeserializeOwned>(json: &Value) -> Result<T, LoadError> {
+    T::deserialize(Json(json)).map_err(|misfit| LoadError::Damaged(misfit.to_string()))
 }
 
 impl Plan {
@@ -40,10 +46,11 @@ impl Plan {
         struct Header {
             format_version: u32,
         }
-        let plan = match parse::<Header>(json)?.format_version {
-            1 => version1::translate(parse(json)?)?,
+        let json = &parse(json)?;
+        let plan = match read::<Header>(json)?.format_version {
+            1 => version1::translate(read(json)?)?,
             version if version > FORMAT_VERSION => return Err(LoadError::Newer(version)),
-            _ => parse(json)?,
+            _ => read(json)?,
         };
         verify(&plan)?;
         Ok(plan)

@@ -78,6 +78,24 @@ fn a_stored_plan_is_verified() {
 }
 
 #[test]
+fn a_stored_field_that_is_missing_or_wrong_is_named() {
+    for (right, wrong, field) in [
+        ("\"constant\":false,", "", "`constant`"),
+        ("\"name\":\"f\"", "\"name\":7", "`name`"),
+        ("\"For\"", "\"Forever\"", "`expression`"),
+        ("\"bits\":3}", "\"bits\":-3}", "`bits`"),
+        (
+            "\"parameters\":[0,",
+            "\"parameters\":[4294967296,",
+            "`parameters`",
+        ),
+    ] {
+        let error = Plan::from_json(&doubling().to_json().replacen(right, wrong, 1)).unwrap_err();
+        assert!(error.to_string().contains(field), "{error}");
+    }
+}
+
+#[test]
 fn the_verifier_refuses_what_the_machine_could_not_survive() {
     let refusal = |plan: Plan| verify(&plan).unwrap_err().0;
     let escaped = plan(|code, count, _| {
