@@ -6,6 +6,7 @@
 
 use arrc_plan::loops::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BinaryHeap;
 
 pub fn count_references(mut function: Function) -> Function {
     block(&function.types, &mut function.body, Vec::new());
@@ -66,13 +67,15 @@ fn block(types: &[Type], own: &mut Block, given: Vec<Variable>) {
     own.results
         .iter()
         .for_each(|result| note(&mut last, *result, own.statements.len() + 1));
-    let mut dying = vec![Vec::new(); own.statements.len() + 2];
+    let mut dying = vec![BinaryHeap::new(); own.statements.len() + 2];
     last.into_iter()
         .for_each(|(buffer, step)| dying[step].push(buffer));
-    dying.iter_mut().for_each(|buffers| buffers.sort_unstable());
 
     let release = |buffer| bare(Expression::Release(buffer));
-    let (mut dying, mut counted) = (dying.into_iter(), Vec::new());
+    let (mut dying, mut counted) = (
+        dying.into_iter().map(BinaryHeap::into_sorted_vec),
+        Vec::new(),
+    );
     counted.extend(dying.next().into_iter().flatten().map(release));
     for (mut statement, ending) in std::mem::take(&mut own.statements)
         .into_iter()

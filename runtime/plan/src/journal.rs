@@ -5,6 +5,7 @@
 //! elements' bits, with the low word first.
 
 use arrc_values::{Array, Caption, Scalar, ScalarType};
+use std::collections::BinaryHeap;
 
 /// How often a trace has been reached.
 pub const REACHED: usize = 0;
@@ -29,10 +30,12 @@ pub fn read<'a>(traces: &'a [Trace], mut words: &[u32]) -> Vec<(&'a Caption, Vec
         let leaves = leaves.iter().map(|&own| leaf(own, &mut words));
         Some((head[1], (caption, leaves.collect::<Option<_>>()?)))
     };
-    let mut records: Vec<_> = std::iter::from_fn(record).collect();
-    records.sort_by_key(|record| record.0);
-    let first = records.into_iter().take(MOST_LINES);
-    first.map(|record| record.1).collect()
+    let records: Vec<_> = std::iter::from_fn(record).collect();
+    let order: BinaryHeap<_> = records.iter().map(|record| record.0).zip(0..).collect();
+    let first = order.into_sorted_vec().into_iter().take(MOST_LINES);
+    first
+        .map(|(_, position): (_, usize)| records[position].1.clone())
+        .collect()
 }
 
 fn leaf((element, rank): (ScalarType, usize), words: &mut &[u32]) -> Option<Array> {

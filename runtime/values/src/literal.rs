@@ -149,8 +149,9 @@ impl fmt::Display for Scalar {
             }
             (ScalarType::F32, Some(value)) => write!(f, "{:?}{ty}", value as f32),
             (ScalarType::F16, Some(value)) if value.fract() != 0.0 => {
-                let mut rounded =
-                    (0..5).filter_map(|digits| format!("{value:.digits$e}").parse().ok());
+                // Only the division rounds, so each is the `f64` nearest to its decimal.
+                let scales = (1..=8).map(|places| f64::from(10u32.pow(places)));
+                let mut rounded = scales.map(|scale| (value * scale).round_ties_even() / scale);
                 write!(
                     f,
                     "{:?}{ty}",

@@ -187,8 +187,8 @@ impl Builder {
 
     pub fn apply(&mut self, operator: Operator, operands: &[Operand]) -> Operand {
         let (mut operands, own) = (operands.to_vec(), self.ty(operands[0]).element());
-        if operator.is_commutative() && !own.is_float() {
-            operands.sort_unstable();
+        if operator.is_commutative() && !own.is_float() && !operands.is_sorted() {
+            operands.reverse();
         }
         if let (&[left, right], true) = (&operands[..], !own.is_float())
             && let Some(cheaper) = self.by_earlier_results(operator, left, right)

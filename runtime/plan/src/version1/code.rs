@@ -15,7 +15,8 @@ use super::typing::{Kind, Kinds};
 use crate::loops::*;
 use crate::{Entry, Malformed};
 use arrc_values::{Operator, Scalar};
-use std::collections::{BTreeMap, BTreeSet};
+use rustc_hash::FxHashSet;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 type Registers = BTreeMap<Register, Argument>;
@@ -115,20 +116,20 @@ pub fn function(
         return Ok(code.finish(old.name.clone(), false, Vec::new(), Vec::new()));
     };
     let parameters = code.fresh_all(&flat_types(given));
-    let registers = old
-        .parameters
-        .iter()
-        .copied()
-        .zip(unflatten(given, &operands(&parameters)).map_err(damaged)?)
-        .collect();
+    let values = unflatten(given, &operands(&parameters)).map_err(damaged)?;
+    let mut registers = Registers::new();
+    registers.extend(old.parameters.iter().copied().zip(values));
     let Some(Instruction::Return(values)) = old.code.last() else {
         return Err(Malformed("a function has no end".into()));
     };
-    let back_jump = |(at, instruction): (usize, &Instruction)| match instruction {
-        Instruction::Jump(target) if *target as usize <= at => Some((*target as usize, at)),
-        _ => None,
-    };
-    let loops = old.code.iter().enumerate().filter_map(back_jump).collect();
+    let mut loops = vec![Vec::new(); old.code.len()];
+    for (at, instruction) in old.code.iter().enumerate() {
+        if let Instruction::Jump(target) = *instruction
+            && target as usize <= at
+        {
+            loops[target as usize].push(at);
+        }
+    }
     let mut translator = Translator {
         old: &old.code,
         loops,
@@ -206,8 +207,8 @@ pub fn entry(entry: &Entry, kinds: &[Kinds]) -> Result<Function, Malformed> {
 
 struct Translator<'a> {
     old: &'a [Instruction],
-    /// Where each loop starts, and where it jumps back from.
-    loops: BTreeSet<(usize, usize)>,
+    /// For each instruction, where the loops that start there jump back from, in order.
+    loops: Vec<Vec<usize>>,
     kinds: &'a [Kinds],
     code: Builder,
     registers: Registers,
@@ -258,10 +259,10 @@ impl Translator<'_> {
     fn run(&mut self, Range { start: mut at, end }: Range<usize>) -> Step {
         while at < end {
             at = match (
-                self.loops.range((at, at)..(at, end)).next_back(),
+                self.loops[at].iter().rfind(|back| **back < end),
                 &self.old[at],
             ) {
-                (Some(&(_, back)), _) => self.repeat(at, back).map(|()| back + 1)?,
+                (Some(&back), _) => self.repeat(at, back).map(|()| back + 1)?,
                 (_, Instruction::JumpUnless { condition, target }) => {
                     let middle = *target as usize;
                     match self.old.get(middle.wrapping_sub(1)) {
@@ -349,15 +350,12 @@ impl Translator<'_> {
         });
         let (exit, condition) = exit.ok_or(Stop::Damaged("a loop has no exit"))?;
         self.run(start..exit)?;
-        let written: BTreeSet<&Register> = self.old[start..back]
+        let written: FxHashSet<&Register> = self.old[start..back]
             .iter()
             .flat_map(destinations)
             .collect();
-        let carried: Vec<Register> = written
-            .into_iter()
-            .copied()
-            .filter(|own| self.registers.contains_key(own))
-            .collect();
+        let known = self.registers.keys().copied();
+        let carried: Vec<Register> = known.filter(|own| written.contains(own)).collect();
         let state: Vec<old::Operand> = [*condition]
             .into_iter()
             .chain(carried.iter().copied().map(old::Operand::Register))
