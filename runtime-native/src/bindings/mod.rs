@@ -26,12 +26,12 @@ pub enum Target {
 }
 
 impl Target {
-    /// A native application can generate machine code, so its plan has a choice of sides.
+    /// Where the runtime can generate code for the processor, a plan has a choice of sides.
     pub(crate) fn route(self) -> Route {
-        if matches!(self, Self::Rust | Self::C) {
-            Route::Placed
-        } else {
+        if self == Self::Wgsl {
             Route::Device
+        } else {
+            Route::Placed
         }
     }
 

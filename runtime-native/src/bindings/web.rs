@@ -59,7 +59,7 @@ pub fn module(plan: &Plan) -> String {
         functions.collect::<String>(),
     );
     format!(
-        "{HEADER}import {{ Program }} from \"arrc-runtime\";\n\nconst program = new Program({json});\n\n{functions}"
+        "{HEADER}import {{ Program }} from \"arrc-runtime\";\n\nexport const program = new Program({json});\n\n{functions}"
     )
 }
 
@@ -83,7 +83,7 @@ pub fn declarations(plan: &Plan) -> String {
         )
     });
     format!(
-        "{HEADER}import type {{ Tensor }} from \"arrc-runtime\";\n{}",
+        "{HEADER}import type {{ Program, Tensor }} from \"arrc-runtime\";\n\nexport const program: Program;\n{}",
         functions.collect::<String>()
     )
 }

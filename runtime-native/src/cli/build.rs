@@ -52,12 +52,12 @@ impl Build {
         };
         let route = match (self.flags.backend, target) {
             (BackendChoice::Auto, target) => target.route(),
-            (BackendChoice::Cpu, Target::Rust | Target::C) => Route::Processor,
-            (BackendChoice::Cpu, _) => {
+            (BackendChoice::Cpu, Target::Wgsl) => {
                 return Err(Error::usage(
-                    "Only `--target rust` and `c` have code for the processor.",
+                    "`--target wgsl` has no code for the processor.",
                 ));
             }
+            (BackendChoice::Cpu, _) => Route::Processor,
             (BackendChoice::Gpu | BackendChoice::Interp, _) => Route::Device,
         };
         let (mut options, mut timings) =

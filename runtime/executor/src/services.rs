@@ -120,8 +120,14 @@ impl Services {
             Value::Scalar(scalar) => return Ok(scalar.into()),
             Value::Array(view) => self.unshared(view, |view| view.offset == 0).await?,
         };
+        // An array with no elements may have any sizes, and WebAssembly's have 32 bits.
+        let too_large = |_| Failure::new(FailureKind::Limit, "A result's shape is too large.");
+        let shape = view
+            .axes
+            .iter()
+            .map(|axis| usize::try_from(axis.extent as u64));
         let (shape, length) = (
-            view.axes.iter().map(|axis| axis.extent as usize).collect(),
+            shape.collect::<Result<_, _>>().map_err(too_large)?,
             view.bytes(),
         );
         let bytes = Arc::into_inner(view.buffer).map(|buffer| buffer.into_bytes(length));

@@ -16,6 +16,7 @@ const ORDER: &[&str] = &[
     "arrc-plan",
     "arrc-machine",
     "arrc-cranelift",
+    "arrc-wasm",
     "arrc-runtime",
     "arrc-adapters",
     "arrc-interface",
