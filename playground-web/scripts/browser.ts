@@ -1,4 +1,4 @@
-// A static server on localhost, and a headless Chromium with WebGPU.
+// A static server on localhost, and headless browsers with WebGPU.
 
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
@@ -28,4 +28,11 @@ export async function launch(webgpu = true): Promise<Browser> {
   const env = { ...process.env, VK_DRIVER_FILES: undefined, VK_ICD_FILENAMES: undefined };
   const args = webgpu ? ["--enable-unsafe-webgpu"] : ["--disable-gpu", "--disable-features=WebGPU,WebGPUService"];
   return chromium.launch({ executablePath: process.env.CHROMIUM, env, args: [...args, "--disable-quic"] });
+}
+
+/** Its WebGPU goes through the driver that native tests use. */
+export async function launchFirefox(): Promise<Browser> {
+  const { firefox } = await import("playwright-core");
+  const firefoxUserPrefs = { "dom.webgpu.enabled": true, "gfx.webgpu.ignore-blocklist": true };
+  return firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX, firefoxUserPrefs });
 }

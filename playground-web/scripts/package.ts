@@ -1,12 +1,14 @@
 // Packs the runtime for npm: `package FOLDER VERSION`. Its WebAssembly must be in `generated/runtime` already.
 
+import { gzipAsync } from "@gfx/zopfli";
 import { build } from "esbuild";
 import { execSync } from "node:child_process";
-import { copyFileSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
 import ts from "typescript";
 
-const MOST_BYTES = 380_000;
+const MOST_BYTES = 300_000;
 
 const [folder = "package", version] = process.argv.slice(2);
 const contents = join(folder, "arrc-runtime");
@@ -20,12 +22,14 @@ for (const licence of ["LICENSE-MIT", "LICENSE-APACHE"]) copyFileSync(join("..",
 const manifest = {
   name: "arrc-runtime",
   version,
-  description: "Runs Futhark programs built by the arrc compiler on WebGPU",
+  description: "Runs Futhark programs built by the arrc compiler, on WebGPU and as WebAssembly",
   license: "MIT OR Apache-2.0",
   type: "module",
   exports: { types: "./index.d.ts", default: "./index.js" },
 };
 writeFileSync(join(contents, "package.json"), JSON.stringify(manifest, null, 2));
 const packed = join(folder, execSync("npm pack --silent --pack-destination ..", { cwd: contents, encoding: "utf8" }).trim());
+// Zopfli writes the same format as npm does, but searches harder.
+writeFileSync(packed, await gzipAsync(gunzipSync(readFileSync(packed)), { numiterations: 3 }));
 console.error(`Wrote ${packed}, of ${Math.round(statSync(packed).size / 1000)} KB.`);
 if (statSync(packed).size > MOST_BYTES) throw new Error(`The package may be ${MOST_BYTES} bytes at most.`);

@@ -9,19 +9,64 @@
 //! | a record; a sum | an object; `{ tag, payload }` |
 
 use crate::gpu::{Gpu, thrown};
-use arrc_runtime::Program;
+use arrc_runtime::{Plan, Processor, Program};
 use arrc_values::{Array, Failure, FailureKind, Scalar, ScalarType, Tree, ValueType};
 use js_sys::{Function, Object, Reflect, Uint8Array};
+use std::sync::Arc;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
 pub struct Built(Program);
 
+/// A plan that has been read, and is yet to be loaded.
+#[wasm_bindgen]
+pub struct Stored(Arc<Plan>);
+
+#[wasm_bindgen]
+impl Stored {
+    #[wasm_bindgen(constructor)]
+    pub fn new(json: &str) -> Result<Stored, js_sys::Error> {
+        let plan = Plan::from_json(json)
+            .map_err(|error| thrown(Failure::new(FailureKind::Usage, error.to_string())))?;
+        Ok(Self(plan.into()))
+    }
+
+    #[wasm_bindgen(getter, js_name = needsDevice)]
+    pub fn needs_device(&self) -> bool {
+        self.0.hardware.is_some()
+    }
+
+    #[wasm_bindgen(getter, js_name = canUseDevice)]
+    pub fn can_use_device(&self) -> bool {
+        self.needs_device()
+            || self
+                .0
+                .placement
+                .as_ref()
+                .is_some_and(|own| own.device.is_some())
+    }
+
+    #[wasm_bindgen(js_name = withDevice)]
+    pub fn with_device(&self, gpu: &Gpu) -> Result<Built, js_sys::Error> {
+        Program::new(&gpu.0, self.0.clone())
+            .map(Built)
+            .map_err(thrown)
+    }
+
+    #[wasm_bindgen(js_name = onProcessor)]
+    pub fn on_processor(&self) -> Result<Built, js_sys::Error> {
+        Program::on_processor(self.0.clone(), Processor::default(), None)
+            .map(Built)
+            .map_err(thrown)
+    }
+}
+
 #[wasm_bindgen]
 impl Built {
-    #[wasm_bindgen(constructor)]
-    pub fn new(gpu: &Gpu, plan: &str) -> Result<Built, js_sys::Error> {
-        Program::from_json(&gpu.0, plan).map(Self).map_err(thrown)
+    /// Why the device failed, if the processor has had to finish a call for it.
+    #[wasm_bindgen(js_name = takeSetback)]
+    pub fn take_setback(&mut self) -> Option<String> {
+        self.0.take_setback().map(|failure| failure.message)
     }
 
     pub async fn call(

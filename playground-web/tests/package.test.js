@@ -1,45 +1,80 @@
-// Installs the packed runtime in an empty folder, and calls a built program there. PACKAGE names the archive.
+// Installs the packed runtime in an empty folder, and calls built programs there, in each host. PACKAGE names the
+// archive, ARRC the native binary, and DENO Deno.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { test } from "node:test";
-import { launch, serve } from "../scripts/browser.ts";
+import { after, test } from "node:test";
+import { launch, launchFirefox, serve } from "../scripts/browser.ts";
 
-test("a built program runs on the packed runtime, and its types check", async (t) => {
-  const cwd = mkdtempSync(join(tmpdir(), "arrc-package-"));
-  const [browser, server] = await Promise.all([launch(), serve(cwd)]);
-  t.after(() => browser.close().then(server.close).then(() => rmSync(cwd, { recursive: true })));
-  writeFileSync(join(cwd, "package.json"), '{"type": "module"}');
-  execFileSync("npm", ["install", "--offline", "--no-audit", process.env.PACKAGE], { cwd });
-  execFileSync(process.env.ARRC, ["build", resolve("../runtime-native/tests/suite/built/shapes.fut"), "--target", "web", "-o", cwd]);
+const cwd = mkdtempSync(join(tmpdir(), "arrc-package-"));
+const server = await serve(cwd);
+after(() => [server.close(), rmSync(cwd, { recursive: true })]);
+const output = (program, ...words) => execFileSync(program, words, { cwd, encoding: "utf8", timeout: 120_000, stdio: "pipe" });
 
-  writeFileSync(join(cwd, "use.ts"), `import { areas } from "./shapes.js";
+writeFileSync(join(cwd, "package.json"), '{"type": "module"}');
+output("npm", "install", "--offline", "--no-audit", process.env.PACKAGE);
+const STEPS = resolve("tests/package/steps.fut");
+for (const program of [resolve("../runtime-native/tests/suite/built/shapes.fut"), STEPS]) {
+  const build = (...words) => output(process.env.ARRC, "build", program, "--target", "web", ...words);
+  build("-o", "gpu", "--backend", "gpu");
+  // With so slow a processor, a GPU is worth it for small arrays too.
+  build("-o", "auto", "--param", "arrc.processor_rate=1", "--param", "arrc.start_microseconds=0");
+}
+copyFileSync("tests/package/calls.js", join(cwd, "calls.js"));
+// This module holds a plan of format 1, and was built by commit f0e4b3a. Never rebuild it.
+copyFileSync("../runtime-native/tests/suite/version1/everything.js", join(cwd, "everything.js"));
+const imports = { "arrc-runtime": "./node_modules/arrc-runtime/index.js" };
+writeFileSync(join(cwd, "index.html"), `<script type="importmap">${JSON.stringify({ imports })}</script>`);
+
+const shapes = [[3, 6], { tag: "box", payload: [{ width: 2, height: 3 }] }, ["program", "usage"], [2, 2], [2, 4, 6, 8], "4"];
+const steps = JSON.parse(output(process.env.ARRC, "run", STEPS, "--entry", "steps", "--backend", "interp", "1000", "20").replaceAll("i32", ""));
+const EXPECTED = {
+  withoutWebGpu: { shapes, steps, refusal: "device" },
+  withWebGpu: { refusal: ["device", true], steps: [[steps, true], [steps, true]], shapes, undestroyed: 0, released: [[5, 9], [5, 14], 1] },
+};
+
+async function inBrowser(start, calls) {
+  const browser = await start();
+  try {
+    const page = await browser.newPage();
+    await page.goto(server.url);
+    return await page.evaluate(`import("./calls.js").then(({ ${calls} }) => ${calls}())`);
+  } finally {
+    await browser.close();
+  }
+}
+
+function inProcess(command, calls, opening = "") {
+  writeFileSync(join(cwd, "main.js"), `import { ${calls} } from "./calls.js"; ${opening}
+    console.log(JSON.stringify(await ${calls}())); process.exit();`);
+  return JSON.parse(output(...command, "main.js"));
+}
+
+const DAWN = `import { create, globals } from ${JSON.stringify(resolve("node_modules/webgpu/index.js"))};
+  Object.assign(globalThis, globals);
+  Object.defineProperty(globalThis, "navigator", { value: { gpu: create([]) }, configurable: true });`;
+
+const HOSTS = [
+  ["Chromium", "withWebGpu", (calls) => inBrowser(launch, calls)],
+  ["Chromium", "withoutWebGpu", (calls) => inBrowser(() => launch(false), calls)],
+  ["Firefox", "withWebGpu", (calls) => inBrowser(launchFirefox, calls)],
+  ["Node.js", "withWebGpu", (calls) => inProcess([process.execPath], calls, DAWN)],
+  ["Node.js", "withoutWebGpu", (calls) => inProcess([process.execPath], calls)],
+  ["Deno", "withWebGpu", (calls) => inProcess([process.env.DENO, "run", "--allow-read", "--unstable-webgpu"], calls)],
+];
+
+for (const [host, calls, run] of HOSTS) {
+  test(`built programs run in ${host}, ${calls}`, async () => assert.deepEqual(await run(calls), EXPECTED[calls]));
+}
+
+test("a built program's types check", () => {
+  writeFileSync(join(cwd, "use.ts"), `import { areas, program } from "./auto/shapes.js";
     export const right: Float32Array = await areas([{ tag: "circle", payload: [1] }]);
     // @ts-expect-error
-    await areas([{ tag: "triangle", payload: [1] }]);`);
-  execFileSync(resolve("node_modules/.bin/tsc"), ["--strict", "--noEmit", "--module", "nodenext", "use.ts"], { cwd, stdio: "inherit" });
-
-  const imports = { "arrc-runtime": "./node_modules/arrc-runtime/index.js" };
-  writeFileSync(join(cwd, "index.html"), `<script type="importmap">${JSON.stringify({ imports })}</script>`);
-  const page = await browser.newPage();
-  await page.goto(server.url);
-  const results = await page.evaluate(`import("./shapes.js").then(async ({ areas, largest, pick, scale }) => {
-    const shapes = [{ tag: "circle", payload: [1] }, { tag: "box", payload: [{ width: 2, height: 3 }] }];
-    const failures = await Promise.all([pick(Int32Array.of(1), 5n), pick([1], 0n)].map((call) => call.catch((error) => error.cause)));
-    const [matrix, count] = await scale(2, { shape: [2, 2], data: Float64Array.of(0, 1, 2, 3, 4).subarray(1) });
-    return [[...(await areas(shapes))], await largest(shapes), failures, matrix.shape, [...matrix.data], count];
-  })`);
-  const box = { tag: "box", payload: [{ width: 2, height: 3 }] };
-  assert.deepEqual(results, [[3, 6], box, ["program", "usage"], [2, 2], [2, 4, 6, 8], 4n]);
-
-  // This module holds a plan of format 1, and was built by commit f0e4b3a. Never rebuild it.
-  copyFileSync("../runtime-native/tests/suite/version1/everything.js", join(cwd, "everything.js"));
-  const old = await page.evaluate(`import("./everything.js").then(async ({ kernels, recursion }) => {
-    const [sums, prefixes] = await kernels({ shape: [2, 1], data: Float32Array.of(8, 16) }, 1);
-    return [[...sums], [...prefixes], await recursion(Int32Array.of(3, 1))];
-  })`);
-  assert.deepEqual(old, [[5, 9], [5, 14], 1]);
+    await areas([{ tag: "triangle", payload: [1] }]);
+    await program.free();`);
+  assert.equal(output(resolve("node_modules/.bin/tsc"), "--strict", "--noEmit", "--module", "nodenext", "use.ts"), "");
 });

@@ -158,20 +158,31 @@ pub fn node() -> Outcome<Option<PathBuf>> {
     ))
 }
 
-pub fn chromium() -> Outcome<PathBuf> {
-    let find = || {
-        ["chromium", "google-chrome", "chromium-browser", "chrome"]
-            .into_iter()
-            .find_map(on_path)
-    };
-    let found = std::env::var_os("CHROMIUM")
+/// The program that a variable names, or else one of these on the `PATH`. The first is also its Debian package.
+fn browser(variable: &'static str, names: &[&str]) -> Outcome<(&'static str, PathBuf)> {
+    let (package, find) = (names[0], || names.iter().copied().find_map(on_path));
+    let found = std::env::var_os(variable)
         .map(PathBuf::from)
         .or_else(find)
-        .or_else(|| apt("chromium").and_then(|()| find()));
-    found.ok_or(
-        "Chromium is missing. Set CHROMIUM to its path, or run: sudo apt-get install chromium"
-            .into(),
-    )
+        .or_else(|| apt(package).and_then(|()| find()));
+    let advice = format!(
+        "a browser is missing. Set {variable} to its path, or run: sudo apt-get install {package}"
+    );
+    Ok((variable, found.ok_or(advice)?))
+}
+
+pub fn chromium() -> Outcome<Environment> {
+    let names = ["chromium", "google-chrome", "chromium-browser", "chrome"];
+    Ok(vec![browser("CHROMIUM", &names)?])
+}
+
+/// Where the npm package is tested, besides Chromium and Node.js.
+pub fn other_hosts() -> Outcome<Environment> {
+    let deno = on_path("deno")
+        .or_else(|| Some(conda("deno", "deno>=2", "bin/deno")?.join("bin/deno")))
+        .ok_or("Deno is missing. Run: npm install --global deno")?;
+    let firefox = browser("FIREFOX", &["firefox-esr", "firefox"])?;
+    Ok(vec![firefox, ("DENO", deno)])
 }
 
 /// A Python that has Futhark's own client for the server protocol.
