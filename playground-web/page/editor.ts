@@ -1,27 +1,36 @@
-// The editor: CodeMirror, with the compiler's diagnostics, types and marks drawn on the source.
+// The editor: CodeMirror, with the compiler's diagnostics and marks drawn on the source.
 
-import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { defaultKeymap, history, historyKeymap, isolateHistory } from "@codemirror/commands";
 import { bracketMatching } from "@codemirror/language";
-import { setDiagnostics } from "@codemirror/lint";
-import { StateEffect, StateField, type StateEffectType } from "@codemirror/state";
-import { Decoration, type DecorationSet, EditorView, WidgetType, hoverTooltip, keymap, lineNumbers } from "@codemirror/view";
+import { type Diagnostic as Underline, lintKeymap, setDiagnostics } from "@codemirror/lint";
+import { EditorState, type Extension, StateEffect, StateField, type StateEffectType } from "@codemirror/state";
+import { Decoration, type DecorationSet, EditorView, WidgetType, keymap, lineNumbers } from "@codemirror/view";
+import { diffLines } from "diff";
+import { type Assistant, assistance, hintDecorations } from "./assistance.ts";
 import { element } from "./dom.ts";
 import { futhark } from "./highlight.ts";
-import type { Checked, Diagnostic, Place } from "./protocol.ts";
+import type { Diagnostic, Hint, Place } from "./protocol.ts";
 
-/** Decorations that an effect replaces, and an edit removes. */
-function layer(): [StateEffectType<DecorationSet>, StateField<DecorationSet>] {
+export interface EditorHost extends Assistant {
+  onEdit(text: string): void;
+  onFormat(): void;
+}
+
+/** Decorations that an effect replaces. An edit removes them, or moves those that `stay`. */
+function layer(stay: boolean): [StateEffectType<DecorationSet>, StateField<DecorationSet>] {
   const replace = StateEffect.define<DecorationSet>();
   const field = StateField.define<DecorationSet>({
     create: () => Decoration.none,
-    update: (old, change) => change.effects.find((effect) => effect.is(replace))?.value ?? (change.docChanged ? Decoration.none : old),
+    update: (old, { effects, docChanged, changes }) =>
+      effects.find((effect) => effect.is(replace))?.value ?? (docChanged && !stay ? Decoration.none : old.map(changes)),
     provide: (own) => EditorView.decorations.from(own),
   });
   return [replace, field];
 }
 
-const [setMark, markLayer] = layer();
-const [setChain, chainLayer] = layer();
+const [setMarks, markLayer] = layer(false);
+const [setChain, chainLayer] = layer(false);
+const [setHints, hintLayer] = layer(true);
 
 /** One step of an error's explanation, at the end of its line. */
 class Link extends WidgetType {
@@ -36,38 +45,54 @@ class Link extends WidgetType {
 
 export class Editor {
   private readonly view: EditorView;
-  private types: Checked["types"] = [];
+  private readonly extensions: Extension;
+  /** Each document has its own history, so that undoing never brings another's text. */
+  private readonly states = new WeakMap<object, EditorState>();
+  private shown: object = {};
 
-  constructor(parent: HTMLElement, onEdit: () => void) {
-    this.view = new EditorView({
-      parent,
-      extensions: [
-        lineNumbers(),
-        EditorView.lineWrapping,
-        history(),
-        bracketMatching(),
-        futhark,
-        markLayer,
-        chainLayer,
+  constructor(parent: HTMLElement, host: EditorHost) {
+    this.extensions = [
+      lineNumbers(),
+      EditorView.lineWrapping,
+      history(),
+      bracketMatching(),
+      futhark,
+      assistance(host),
+      [markLayer, chainLayer, hintLayer],
+      keymap.of([
         // The page runs the program on this key.
-        keymap.of([{ key: "Mod-Enter", run: () => true }, ...defaultKeymap, ...historyKeymap]),
-        hoverTooltip((_, position) => this.typeAt(position)),
-        EditorView.contentAttributes.of({ "aria-label": "Futhark source" }),
-        EditorView.updateListener.of((update) => {
-          if (!update.docChanged) return;
-          this.types = [];
-          onEdit();
-        }),
-      ],
+        { key: "Mod-Enter", run: () => true },
+        { key: "Shift-Alt-f", run: () => (host.onFormat(), true) },
+        ...defaultKeymap,
+        ...historyKeymap,
+        ...lintKeymap,
+      ]),
+      EditorView.contentAttributes.of({ "aria-label": "Futhark source" }),
+      EditorView.updateListener.of(({ docChanged, state }) => docChanged && host.onEdit(state.doc.toString())),
+    ];
+    this.view = new EditorView({ parent });
+  }
+
+  /** This is no edit, and cannot be undone. */
+  open(document: { source: string }): void {
+    this.states.set(this.shown, this.view.state);
+    const [kept, doc] = [this.states.get(document), document.source];
+    this.view.setState(kept?.doc.toString() === doc ? kept : EditorState.create({ doc, extensions: this.extensions }));
+    this.shown = document;
+    this.mark();
+    this.showDiagnostics([]);
+  }
+
+  /** An edit of only the lines that differ, so that the cursor stays where it is. */
+  replace(text: string): void {
+    let from = 0;
+    const changes = diffLines(this.view.state.doc.toString(), text).flatMap(({ value, added, removed }) => {
+      const start = from;
+      if (added) return { from, insert: value };
+      from += value.length;
+      return removed ? { from: start, to: from } : [];
     });
-  }
-
-  get text(): string {
-    return this.view.state.doc.toString();
-  }
-
-  set text(insert: string) {
-    this.view.dispatch({ changes: { from: 0, to: this.view.state.doc.length, insert }, selection: { anchor: 0 }, scrollIntoView: true });
+    this.view.dispatch({ changes, annotations: isolateHistory.of("full") });
   }
 
   /** The compiler counts characters, and the editor UTF-16 units. */
@@ -80,38 +105,38 @@ export class Editor {
     return { from: offset(firstLine, firstColumn), to: offset(lastLine, lastColumn) };
   }
 
-  private typeAt(position: number) {
-    const line = this.view.state.doc.lineAt(position).number;
-    const near = this.types.filter(({ place }) => place[0] === line).map(({ place, type }) => ({ ...this.range(place), type }));
-    const [found] = near.filter(({ from, to }) => from <= position && position <= to).sort((a, b) => a.to - a.from - (b.to - b.from));
-    if (!found) return null;
-    return { pos: found.from, end: found.to, above: true, create: () => ({ dom: element("div", { className: "hover" }, found.type) }) };
+  showHints(hints: Hint[]): void {
+    this.view.dispatch({ effects: setHints.of(hintDecorations(this.view.state.doc, hints)) });
   }
 
-  showTypes(types: Checked["types"]): void {
-    this.types = types;
+  private underline({ isError, message, hint, labels, edits }: Diagnostic): Underline[] {
+    const [place, { doc }] = [labels.find((label) => label.place)?.place, this.view.state];
+    const changes = edits.flatMap((edit) => (edit.place ? { ...this.range(edit.place), insert: edit.text } : []));
+    const actions = changes.length ? [{ name: "Fix", apply: (view: EditorView) => view.state.doc === doc && view.dispatch({ changes }) }] : [];
+    return place ? [{ ...this.range(place), message: hint ? `${message}\nhint: ${hint}` : message, severity: isError ? "error" : "warning", actions }] : [];
   }
 
   /** Underlines each diagnostic, and writes the first error's explanation along the source. */
   showDiagnostics(diagnostics: Diagnostic[]): void {
-    const underlines = diagnostics.flatMap(({ isError, message, labels }) => {
-      const place = labels.find((label) => label.place)?.place;
-      return place ? [{ ...this.range(place), message, severity: isError ? ("error" as const) : ("warning" as const) }] : [];
-    });
     const labels = diagnostics.find((diagnostic) => diagnostic.isError)?.labels ?? [];
     const chain = labels.flatMap(({ place, message }) => {
       if (!place || !message || labels.length < 2) return [];
       const { from, to } = this.range(place);
-      const link = Decoration.widget({ widget: new Link(message), side: 1 }).range(this.view.state.doc.lineAt(from).to);
+      const link = Decoration.widget({ widget: new Link(message), side: 2 }).range(this.view.state.doc.lineAt(from).to);
       return from < to ? [Decoration.mark({ class: "linked" }).range(from, to), link] : [link];
     });
+    const underlines = diagnostics.flatMap((diagnostic) => this.underline(diagnostic));
     this.view.dispatch(setDiagnostics(this.view.state, underlines), { effects: setChain.of(Decoration.set(chain, true)) });
   }
 
-  mark(place: Place | null): void {
-    const range = place && this.range(place);
-    if (!range || range.from >= range.to) return this.view.dispatch({ effects: setMark.of(Decoration.none) });
-    const marked = Decoration.set(Decoration.mark({ class: "marked" }).range(range.from, range.to));
-    this.view.dispatch({ effects: [setMark.of(marked), EditorView.scrollIntoView(range.from)] });
+  /** Brings the first place into the editor's view, without scrolling the page. */
+  mark(...places: (Place | null)[]): void {
+    const ranges = places.flatMap((place) => (place ? this.range(place) : [])).filter(({ from, to }) => from < to);
+    const marks = Decoration.set(ranges.map(({ from, to }) => Decoration.mark({ class: "marked" }).range(from, to)), true);
+    this.view.dispatch({ effects: setMarks.of(marks) });
+    const [line, { scrollDOM }] = [ranges[0] && this.view.lineBlockAt(ranges[0].from), this.view];
+    if (line && (line.top < scrollDOM.scrollTop || line.bottom > scrollDOM.scrollTop + scrollDOM.clientHeight)) {
+      scrollDOM.scrollTop = line.top - scrollDOM.clientHeight / 3;
+    }
   }
 }

@@ -1,161 +1,152 @@
-// The views of the compiler at work: its passes, its kernels and its Datalog.
+// The views of the compiler at work: its notes, its passes, its kernels and its Datalog.
 
-import { diffArrays } from "diff";
-import type { Client } from "./client.ts";
-import { diagnostics, duration, element, mishap, note, table } from "./dom.ts";
-import { coloured } from "./highlight.ts";
-import type { Inspected, Listing, Place, Relation } from "./protocol.ts";
-
-const MOST_LINES = 4000;
-const MOST_ROWS = 300;
-
-interface Line {
-  text: string;
-  place?: Place | null;
-  change?: "added" | "removed";
-}
-
-const linesOf = ({ text, places }: Listing): Line[] => text.trimEnd().split("\n").map((text, at) => ({ text, place: places[at] }));
-const plain = (text: string): Line[] => linesOf({ text, places: [] });
-
-function difference(before: Line[], after: Line[]): Line[] {
-  const parts = diffArrays(before, after, { comparator: (a, b) => a.text === b.text, timeout: 200 });
-  if (!parts) return after;
-  return parts.flatMap(({ value, added, removed }) => value.map((line) => ({ ...line, change: added ? "added" : removed ? "removed" : undefined })));
-}
+import { Client, Stopped } from "./client.ts";
+import { Datalog } from "./datalog/panel.ts";
+import { type Child, button, byId, choice, diagnostics, duration, element, mishap, note, refill } from "./dom.ts";
+import type { Lesson } from "./gallery.ts";
+import { Code, difference, linesOf, plain } from "./listing.ts";
+import type { Inspected, Place, Project } from "./protocol.ts";
 
 export class Inspector {
-  private latest: { source: string; inspected: Promise<Inspected> } | undefined;
-  /** What is selected in each view, by name, so that it survives an edit. */
+  private readonly client = new Client();
+  private readonly panel = byId("inspector", HTMLElement);
+  private readonly datalog: Datalog;
+  private latest: { key: string; inspected: Promise<Inspected> } | undefined;
+  /** What is selected in each view, by name. It stays selected while an edit makes it unreachable. */
   private step = "fuse-vertically";
   private kernel = "";
+  private forDevice = true;
   private showDifference = true;
+  private view = "";
   private turn = 0;
+  /** What the contents being built want to do once they are shown. */
+  private onShown: (() => void) | undefined;
 
   constructor(
-    private readonly client: Client,
-    private readonly mark: (place: Place | null) => void,
-  ) {}
+    private readonly project: () => Project,
+    private readonly mark: (...places: (Place | null)[]) => void,
+  ) {
+    this.datalog = new Datalog(mark, () => void this.show(this.view));
+  }
 
-  async show(view: string, source: string, panel: HTMLElement): Promise<void> {
-    const turn = ++this.turn;
-    if (this.latest?.source !== source) this.latest = { source, inspected: this.client.call("inspect", source) };
-    const again = (focus: string) => void this.show(view, source, panel).then(() => document.querySelector<HTMLElement>(focus)?.focus());
-    let content: HTMLElement[];
-    try {
-      const inspected = await this.latest.inspected;
-      const errors = diagnostics(inspected.diagnostics.filter(({ isError }) => isError));
-      if (inspected.steps.length && !inspected.steps.some(({ name }) => name === this.step)) this.step = inspected.steps.at(-1)?.name ?? "";
-      if (view === "kernels") content = errors.length ? errors : [this.kernels(inspected, again)];
-      else if (view === "explain") content = errors.length ? errors : [this.explanation(inspected)];
-      else if (view === "passes") content = [...errors, this.passes(inspected, again)];
-      else content = [...errors, this.relations(inspected, await this.client.call("relations", source, this.step), again)];
-    } catch (error) {
-      this.latest = undefined;
-      content = [mishap(error)];
-    }
+  /** Another document is the current one. */
+  teach(lesson: Lesson | undefined): void {
+    this.datalog.teach(lesson);
+    if (lesson) [this.step, this.forDevice] = [lesson.step ?? this.step, true];
+  }
+
+  async show(view: string): Promise<void> {
+    const [turn, project] = [++this.turn, this.project()];
+    if (view !== this.view) refill(this.panel, note("Compiling…"));
+    [this.view, this.panel.ariaBusy] = [view, "true"];
+    const contents = await this.contents(project).catch((error: unknown) => {
+      if (!(error instanceof Stopped)) this.latest = undefined;
+      return () => [mishap(error)];
+    });
     if (turn !== this.turn) return;
-    const scrolled = panel.querySelector("nav")?.scrollTop;
-    panel.replaceChildren(...content);
-    const [list, chosen] = [panel.querySelector("nav"), panel.querySelector<HTMLElement>("[aria-current=true]")];
-    list?.scrollTo({ top: scrolled ?? (chosen?.offsetTop ?? 0) - list.clientHeight / 2 });
+    const scrolled = this.panel.querySelector("nav")?.scrollTop;
+    refill(this.panel, ...contents());
+    this.panel.ariaBusy = "false";
+    const [list, chosen] = [this.panel.querySelector("nav"), document.getElementById("chosen")];
+    if (list && chosen) {
+      const isSeen = scrolled !== undefined && chosen.offsetTop >= scrolled && chosen.offsetTop + chosen.offsetHeight <= scrolled + list.clientHeight;
+      list.scrollTop = isSeen ? scrolled : chosen.offsetTop - list.clientHeight / 2;
+    }
+    this.onShown?.();
+    this.onShown = undefined;
   }
 
-  /** Lines that mark their source when they are chosen, by pointer or by the arrow keys. */
-  private code(lines: Line[]): HTMLElement {
-    const rows = lines.slice(0, MOST_LINES).map(({ text, change, place }) => {
-      return element("div", { className: `line ${change ?? ""} ${place ? "placed" : ""}` }, ...coloured(text));
-    });
-    let chosen = -1;
-    const choose = (at: number) => {
-      rows[chosen]?.classList.remove("chosen");
-      chosen = Math.min(Math.max(at, 0), rows.length - 1);
-      rows[chosen]?.classList.add("chosen");
-      this.mark(lines[chosen]?.place ?? null);
-    };
-    const code = element("div", { className: "code", tabIndex: 0 }, element("div", {}, ...rows));
-    code.addEventListener("click", ({ target }) => choose(rows.findIndex((row) => row.contains(target as Node))));
-    code.addEventListener("keydown", (event) => {
-      if (event.key !== "ArrowDown" && event.key !== "ArrowUp") return;
+  private async contents(project: Project): Promise<() => Child[]> {
+    const { view, forDevice } = this;
+    const key = JSON.stringify([project, forDevice]);
+    if (this.latest?.key !== key) {
+      this.client.stopIfBusy();
+      this.latest = { key, inspected: this.client.call("inspect", project, forDevice) };
+    }
+    const inspected = await this.latest.inspected;
+    const errors = diagnostics(inspected.diagnostics.filter(({ isError }) => isError));
+    if (view === "passes") return () => [...errors, this.passes(inspected)];
+    if (view !== "datalog") return () => (errors.length ? errors : view === "kernels" ? [this.kernels(inspected)] : this.explanation(inspected));
+    const step = this.datalog.stepIn(inspected);
+    const witnessed = await this.client.call("witness", project, forDevice, step, step === null ? null : this.datalog.mistake);
+    return () => this.datalog.contents(inspected, witnessed);
+  }
+
+  private change(action: () => unknown): void {
+    action();
+    void this.show(this.view);
+  }
+
+  private side(): HTMLElement {
+    const sides: [string, string][] = [["gpu", "For WebGPU"], ["cpu", "For the processor"]];
+    return choice("side", "What to compile for", sides, this.forDevice ? "gpu" : "cpu", (side) => this.change(() => (this.forDevice = side === "gpu")));
+  }
+
+  /** A list that is one stop for Tab, and whose arrow keys choose. */
+  private list(label: string, items: HTMLElement[]): HTMLElement {
+    const buttons = items.filter((item) => item instanceof HTMLButtonElement);
+    const onkeydown = (event: KeyboardEvent) => {
+      const at = buttons.findIndex((own) => own === event.target);
+      const next = buttons[{ ArrowDown: at + 1, ArrowUp: at - 1, Home: 0, End: buttons.length - 1 }[event.key] ?? -1];
+      if (!next) return;
       event.preventDefault();
-      choose(chosen + (event.key === "ArrowDown" ? 1 : -1));
-      rows[chosen]?.scrollIntoView({ block: "nearest" });
-    });
-    if (lines.length > MOST_LINES) code.append(note(`${lines.length - MOST_LINES} more lines are left out.`));
-    return code;
+      next.focus();
+      next.click();
+    };
+    return element("nav", { ariaLabel: label, onkeydown }, ...items);
   }
 
-  private explanation({ notes }: Inspected): HTMLElement {
+  private item(name: string, detail: string | null, isChosen: boolean, isChanged: boolean, choose: () => unknown): HTMLElement {
+    const state = { className: isChanged ? "changed" : "", ariaCurrent: `${isChosen}`, tabIndex: isChosen ? 0 : -1, id: isChosen ? "chosen" : "" };
+    const item = element("button", state, element("span", {}, name), detail && element("small", {}, detail));
+    // The item that takes its place takes its focus too.
+    item.onclick = () => this.change(() => [document.getElementById("chosen")?.removeAttribute("id"), (item.id = "chosen"), choose()]);
+    return item;
+  }
+
+  private split(list: HTMLElement, head: Child[], ...body: Child[]): HTMLElement {
+    return element("div", { className: "split" }, list, element("div", { className: "detail" }, element("div", { className: "row" }, ...head), ...body));
+  }
+
+  private explanation({ notes }: Inspected): Child[] {
     const rows = notes.map(({ place, topic, text }) => {
       const cells = [element("small", {}, place && `line ${place[0]}`), element("b", {}, topic), element("span", {}, text)];
       return element("button", { onclick: () => this.mark(place) }, ...cells);
     });
-    return rows.length ? element("div", { className: "notes" }, ...rows) : note("This program needs no kernels.");
+    return [element("div", { className: "row bar" }, this.side()), rows.length ? element("div", { className: "notes" }, ...rows) : note("There is nothing parallel to explain.")];
   }
 
-  private stepList({ steps }: Inspected, again: (focus: string) => void): HTMLElement {
-    const items = steps.flatMap(({ name, language, seconds, listing }, at) => {
-      const onclick = () => {
-        this.step = name;
-        again("[aria-current=true]");
-      };
-      const properties = { className: listing ? "changed" : "", ariaCurrent: `${name === this.step}`, onclick };
-      const button = element("button", { ...properties, title: listing ? "Changed the program" : "Changed nothing" }, element("span", {}, name));
-      button.append(element("small", {}, duration(seconds)));
-      return language === steps[at - 1]?.language ? [button] : [element("h2", {}, language), button];
+  private passes({ steps }: Inspected): HTMLElement {
+    const found = steps.findIndex(({ name }) => name === this.step);
+    const at = found < 0 ? steps.length - 1 : found;
+    const step = steps[at];
+    const [before, after] = [at, at + 1].map((end) => steps.slice(0, end).findLast(({ listing }) => listing)?.listing);
+    if (!step || !after) return note("No pass has run.");
+    const items = steps.flatMap(({ name, language, seconds, listing }, position) => {
+      const item = this.item(name, duration(seconds), position === at, listing !== null, () => (this.step = name));
+      item.title = listing ? "Changed the program" : "Changed nothing";
+      return language === steps[position - 1]?.language ? [item] : [element("h2", {}, language), item];
     });
-    return element("nav", { ariaLabel: "Passes" }, ...items);
-  }
-
-  private passes(inspected: Inspected, again: (focus: string) => void): HTMLElement {
-    const at = inspected.steps.findIndex(({ name }) => name === this.step);
-    const step = inspected.steps[at];
-    const [before, after] = [at, at + 1].map((end) => inspected.steps.slice(0, end).findLast(({ listing }) => listing)?.listing);
-    if (!step) return note("No pass has run.");
+    const compared = this.showDifference && before && step.listing ? difference(linesOf(before), linesOf(after)) : null;
+    const code = new Code(compared?.lines ?? linesOf(after), this.mark);
+    this.onShown = () => code.jump(1);
     const box = element("input", { type: "checkbox", id: "difference", checked: this.showDifference });
-    box.addEventListener("change", () => {
-      this.showDifference = box.checked;
-      again("#difference");
-    });
-    const title = element("h2", {}, step.listing ? `After ${step.name}` : `${step.name} changed nothing`);
-    const lines = plain(this.latest?.source ?? "");
-    const shown = !after ? lines : this.showDifference && before ? difference(linesOf(before), linesOf(after)) : linesOf(after);
-    const head = element("div", { className: "row" }, title, element("label", { className: "actions" }, box, "Show the difference"));
-    return element("div", { className: "split" }, this.stepList(inspected, again), element("div", { className: "detail" }, head, this.code(shown)));
+    box.onchange = () => this.change(() => (this.showDifference = box.checked));
+    const jumps = compared ? [button("↑", () => code.jump(-1), { id: "previous", ariaLabel: "Previous change" }), button("↓", () => code.jump(1), { id: "next", ariaLabel: "Next change" })] : [];
+    const head = [
+      element("h2", {}, step.listing ? `After ${step.name}` : `${step.name} changed nothing`),
+      element("span", { className: "actions" }, this.side(), element("label", {}, box, "Difference"), ...jumps),
+    ];
+    const absent = found < 0 && note(`This compilation does not reach ${this.step}, so this is its last pass.`);
+    const coarse = compared?.isCoarse && note("Too much has changed to match the lines up. All the old lines come first, and then all the new.");
+    return this.split(this.list("Passes", items), head, absent, coarse, code.element);
   }
 
-  private kernels({ kernels, plan }: Inspected, again: (focus: string) => void): HTMLElement {
-    const all = [{ name: "host plan", summary: "What the host does between launches", place: null, source: plan ?? "" }, ...kernels];
+  private kernels({ kernels, plan }: Inspected): HTMLElement {
+    const all = [{ name: "host code", summary: "What the processor runs, in the Loops language", place: null, source: plan ?? "" }, ...kernels];
     const chosen = all.find(({ name }) => name === this.kernel) ?? all[1] ?? all[0];
-    const buttons = all.map(({ name, place }) => {
-      const onclick = () => {
-        this.kernel = name;
-        this.mark(place);
-        again("[aria-current=true]");
-      };
-      const properties = { className: "changed", ariaCurrent: `${name === chosen?.name}`, onclick };
-      return element("button", properties, element("span", {}, name), place && element("small", {}, `line ${place[0]}`));
-    });
-    const head = element("div", { className: "row" }, element("h2", {}, chosen?.summary));
-    const detail = element("div", { className: "detail" }, head, this.code(plain(chosen?.source ?? "")));
-    return element("div", { className: "split" }, element("nav", { ariaLabel: "Kernels" }, ...buttons), detail);
-  }
-
-  private relations(inspected: Inspected, relations: Relation[], again: (focus: string) => void): HTMLElement {
-    const sections = relations.map(({ analysis, relation, about, rules, columns, rows }) =>
-      element(
-        "details",
-        { className: "relation", open: rows.length > 0 },
-        element("summary", {}, element("b", {}, `${analysis}: ${relation}`), ` (${rows.length})`),
-        note(about),
-        rows.length > 0 && table(columns, rows.slice(0, MOST_ROWS)),
-        rows.length > MOST_ROWS && note(`${rows.length - MOST_ROWS} more rows are left out.`),
-        element("details", {}, element("summary", {}, "The rules that derive it"), this.code(plain(rules))),
-      ),
-    );
-    const none = note("The analyses run on the core languages. Choose a pass that gives one.");
-    const head = element("div", { className: "row" }, element("h2", {}, `What the analyses derive after ${this.step}`));
-    const detail = element("div", { className: "detail" }, head, element("div", { className: "relations" }, ...(sections.length ? sections : [none])));
-    return element("div", { className: "split" }, this.stepList(inspected, again), detail);
+    const items = all.map(({ name, place }) => this.item(name, place && `line ${place[0]}`, name === chosen?.name, true, () => [(this.kernel = name), this.mark(place)]));
+    const head = [element("h2", {}, chosen?.summary), element("span", { className: "actions" }, this.side())];
+    return this.split(this.list("Kernels", items), head, new Code(plain(chosen?.source ?? ""), this.mark).element);
   }
 }

@@ -1,171 +1,179 @@
-// Wires the page together. One worker checks and inspects while another runs, so Stop costs only the run.
+// Wires the page together. Checking, inspecting and running each have a worker, so that none waits for another.
 
+import { Checker } from "./checker.ts";
 import { Client } from "./client.ts";
-import { byId, element, note } from "./dom.ts";
+import { type Document, Documents } from "./documents.ts";
+import { byId, element, say } from "./dom.ts";
 import { Editor } from "./editor.ts";
-import { first, gallery } from "./gallery.ts";
+import { type Example, first, gallery } from "./gallery.ts";
+import { Inputs } from "./inputs.ts";
 import { Inspector } from "./inspector.ts";
-import type { Entry } from "./protocol.ts";
+import { fromFragment, toFragment } from "./link.ts";
+import type { Backend } from "./protocol.ts";
 import { Runs } from "./runs.ts";
-import { type Work, fromFragment, save, saveTheme, saved, savedTheme, toFragment } from "./share.ts";
+import { Shelf } from "./shelf.ts";
+import { saveTheme, savedTheme } from "./storage.ts";
+import { documentName } from "./work.ts";
 
-const TYPING_PAUSE_MS = 250;
-
-const [examples, entryChoice, backend] = [byId("examples", HTMLSelectElement), byId("entry", HTMLSelectElement), byId("backend", HTMLSelectElement)];
-const [input, fileChoice] = [byId("input", HTMLTextAreaElement), byId("file", HTMLInputElement)];
-const [runButton, stopButton] = [byId("run", HTMLButtonElement), byId("stop", HTMLButtonElement)];
-const [status, notice, signature] = [byId("status", HTMLElement), byId("notice", HTMLElement), byId("signature", HTMLElement)];
-const [resultPanel, inspectorPanel] = [byId("result", HTMLElement), byId("inspector", HTMLElement)];
+const [examples, backend] = [byId("examples", HTMLSelectElement), byId("backend", HTMLSelectElement)];
 const tabs = [...document.querySelectorAll<HTMLButtonElement>("[role=tab]")];
-
-let entries: Entry[] = [];
-let entryName = "main";
 let view = "result";
-/** Arguments from a file, which stand in for the typed ones until those are edited. */
-let dropped: Uint8Array | null = null;
-let pause: number | undefined;
-let checking = Promise.resolve();
-let isLoading = false;
+let shown: Document | undefined;
 
-const checker = new Client();
-const editor = new Editor(byId("editor", HTMLElement), edited);
-const inspector = new Inspector(checker, (place) => editor.mark(place));
-const runs = new Runs({
-  panel: resultPanel,
-  onBusy: (busy) => (stopButton.disabled = !busy),
-  onProblems: (source, diagnostics) => source === editor.text && editor.showDiagnostics(diagnostics),
+const helper = new Client();
+const documents: Documents = new Documents(
+  {
+    onListed: () => shelf.show(),
+    onOpened: opened,
+    onElsewhere(names) {
+      if (checker.imports.some((name) => names.includes(name))) runs.markStale();
+      checker.schedule(true);
+    },
+    onParted(before, now) {
+      say(before === now ? `Another tab has removed ${before}. This tab has kept its text.` : `Another tab has changed ${before}. This tab's text is kept as ${now}.`);
+      checker.schedule(false);
+    },
+  },
+  first,
+);
+const shelf = new Shelf(documents);
+const editor = new Editor(byId("editor", HTMLElement), {
+  hover: (position) => checker.client.call("hover", documents.project, position).catch(() => null),
+  complete: (position) => checker.client.call("complete", documents.project, position).catch(() => null),
+  onFormat: () => void checker.format(),
+  onEdit(source) {
+    forgetLink();
+    documents.change({ source });
+    // The editor cannot be changed while it tells of a change.
+    queueMicrotask(() => runs.markStale());
+    checker.schedule(true);
+  },
 });
+const checker: Checker = new Checker(editor, {
+  project: () => documents.project,
+  onChecked({ entries }) {
+    if (entries) inputs.showEntries(entries);
+    if (view !== "result") void inspector.show(view);
+  },
+});
+const inputs = new Inputs(documents, helper, {
+  settled: () => checker.settled(),
+  onChange() {
+    forgetLink();
+    runs.markStale();
+  },
+});
+const inspector = new Inspector(() => documents.project, (...places) => editor.mark(...places));
+const runs = new Runs({ helper, onFailures: (failures) => checker.showFailures(failures), mark: (place) => editor.mark(place) });
 
-const work = (): Work => ({ source: editor.text, entry: entryName, input: input.value });
-const entry = (): Entry | undefined => entries.find(({ name }) => name === entryName);
-
-function keep(): void {
-  save(work());
-  notice.hidden = true;
-  if (location.hash) history.replaceState(null, "", location.pathname + location.search);
-}
-
-function edited(): void {
-  if (!isLoading) keep();
-  status.className = "";
-  status.textContent = "Checking…";
-  clearTimeout(pause);
-  pause = window.setTimeout(checkNow, isLoading ? 0 : TYPING_PAUSE_MS);
-}
-
-function checkNow(): void {
-  clearTimeout(pause);
-  [pause, checking] = [undefined, check()];
-}
-
-async function check(): Promise<void> {
-  const source = editor.text;
-  // Whatever it is working on is out of date, and may never end.
-  if (checker.isBusy) checker.stop();
-  try {
-    const checked = await checker.call("check", source);
-    if (source !== editor.text) return;
-    editor.showDiagnostics(checked.diagnostics);
-    editor.showTypes(checked.types);
-    const error = checked.diagnostics.find(({ isError }) => isError);
-    const line = error?.labels[0]?.place?.[0];
-    status.className = error ? "bad" : "fine";
-    status.textContent = error ? `${line ? `Line ${line}: ` : ""}${error.message}` : "No errors.";
-    showEntries(checked.entries ?? entries);
-    showView(view);
-  } catch (error) {
-    if (source === editor.text && error instanceof Error && error.message) status.textContent = `The checker crashed: ${error.message}`;
+function opened(): void {
+  const { current } = documents;
+  if (current !== shown) {
+    forgetLink();
+    inspector.teach((current as Example).lesson);
   }
+  shown = current;
+  checker.schedule(false);
+  editor.open(current);
+  inputs.open();
+  runs.clear();
 }
 
-function showEntries(found: Entry[]): void {
-  entries = found;
-  entryName = entry()?.name ?? entries[0]?.name ?? entryName;
-  entryChoice.replaceChildren(...(entries.length ? entries : [{ name: entryName }]).map(({ name }) => new Option(name)));
-  entryChoice.value = entryName;
-  signature.textContent = entry()?.signature ?? "";
+/** The link in the address bar, and what was said of it, no longer fit what is shown. */
+function forgetLink(): void {
+  examples.value = "";
+  if (!location.hash) return;
+  history.replaceState(null, "", location.pathname + location.search);
+  say(null);
 }
 
 function showView(name: string): void {
   view = name;
   for (const tab of tabs) [tab.ariaSelected, tab.tabIndex] = tab.dataset.view === name ? ["true", 0] : ["false", -1];
-  [resultPanel.hidden, inspectorPanel.hidden] = [name !== "result", name === "result"];
-  if (name !== "result") void inspector.show(name, editor.text, inspectorPanel);
+  [byId("result", HTMLElement).hidden, byId("inspector", HTMLElement).hidden] = [name !== "result", name === "result"];
+  editor.mark();
+  if (name !== "result") void inspector.show(name);
 }
 
-async function run(): Promise<void> {
+function run(): void {
   showView("result");
-  runs.clear(note("Running…"));
-  // The entry points are known only once the text has been checked.
-  if (pause !== undefined) checkNow();
-  await checking;
-  const job = { source: editor.text, entry: entryName, input: dropped ?? new TextEncoder().encode(input.value) };
-  void runs.run({ ...job, backend: backend.value === "gpu" ? "gpu" : "interpreter" }, entry());
+  void runs.run(async () => {
+    // The entry points are known only once the text has been checked.
+    await checker.settled();
+    const [{ project, current }, { entry }] = [documents, inputs];
+    const files = inputs.files.map(({ name, bytes, first, end, lossy }) => ({ name, bytes, first, end, lossy }));
+    return [{ project, entry: entry?.name ?? current.entry, input: current.input, files, backend: backend.value as Backend }, entry];
+  });
 }
 
-function setInput(text: string, file: { name: string; bytes: Uint8Array } | null = null): void {
-  [input.value, dropped] = [text, file?.bytes ?? null];
-  input.placeholder = file ? `${file.name} (${file.bytes.length} bytes)` : "Values, or types such as [100]f32 for random ones";
-}
-
-function load(loaded: Work): void {
-  isLoading = true;
-  [entries, entryName, editor.text] = [[], loaded.entry, loaded.source];
-  isLoading = false;
-  setInput(loaded.input);
-  showEntries([]);
-  runs.clear(note("Press Run, or Ctrl-Enter."));
-}
-
-async function takeFile(file: File | undefined): Promise<void> {
-  if (file?.name.endsWith(".fut")) editor.text = await file.text();
-  else if (file) setInput("", { name: file.name, bytes: new Uint8Array(await file.arrayBuffer()) });
-}
-
-function say(text: string): void {
-  [notice.textContent, notice.hidden] = [text, false];
-}
-
-/** Loads a shared link, if there is one. It does not run until asked. */
-async function openLink(): Promise<void> {
-  if (!location.hash) return;
-  try {
-    load(await fromFragment(location.hash));
-    say("This program came from a link. Press Run when you want to run it.");
-  } catch {
-    say("This link is damaged, perhaps cut short when it was copied. Your own text is kept.");
+/** A program becomes a document, and anything else gives arguments: to one parameter, if there is a position. */
+async function takeFiles(files: File[], position: number | null): Promise<void> {
+  for (const file of files) {
+    const name = file.name.endsWith(".fut") && (documentName(file.name) ?? "main.fut");
+    if (name) documents.create({ name, source: await readText(file), entry: "main", input: "" });
+    else await inputs.attach(file, file === files[0] ? position : null);
   }
 }
 
-function setTheme(theme: string): void {
-  document.documentElement.dataset.theme = theme;
+/** Unlike `File.text`, this follows a byte-order mark. */
+function readText(file: File): Promise<string> {
+  const reader = new FileReader();
+  reader.readAsText(file);
+  return new Promise((resolve, reject) => Object.assign(reader, { onload: () => resolve(reader.result as string), onerror: () => reject(reader.error) }));
+}
+
+async function share(): Promise<void> {
+  await checker.settled();
+  const { imports } = checker;
+  const fragment = await toFragment([documents.current, ...documents.all.filter(({ name }) => imports.includes(name))]).catch(() => null);
+  if (!fragment) return say("This is too long for a link. Download it instead.");
+  history.replaceState(null, "", fragment);
+  const copied = await navigator.clipboard?.writeText(location.href).then(() => true, () => false);
+  const held = `It holds the program${imports.length ? ` and ${imports.join(", ")}` : ""}${inputs.files.length ? ", but not your data files" : ""}`;
+  say(`The link is in the address bar${copied ? " and on the clipboard" : ""}. ${held}. Nothing was uploaded.`);
+}
+
+/** Opens a shared link, if there is one. It does not run until asked. */
+async function openLink(): Promise<void> {
+  const { hash } = location;
+  if (!hash) return;
+  const works = await fromFragment(hash).catch(() => null);
+  if (!works) return say("This link is damaged, perhaps cut short when it was copied. Your own documents are as they were.");
+  // A link that is reloaded after Share is a document that is here already.
+  const isHere = works.every((work) => documents.all.some((own) => own.name === work.name && own.source === work.source));
+  const own = documents.all.find(({ name, entry, input }) => isHere && name === works[0]?.name && entry === works[0].entry && input === works[0].input);
+  if (own) documents.open(own);
+  else documents.openDrafts(works);
+  history.replaceState(null, "", hash);
+  if (!own) say("This program came from a link, and your own documents are still in the list. Press Run when you want to run it.");
 }
 
 for (const [label, group] of Object.entries(gallery)) {
   examples.append(element("optgroup", { label }, ...Object.keys(group).map((title) => new Option(title))));
 }
-examples.addEventListener("change", () => {
-  load(Object.values(gallery).map((group) => group[examples.value]).find(Boolean) ?? work());
-  examples.value = "";
-  keep();
-});
-entryChoice.addEventListener("change", () => {
-  entryName = entryChoice.value;
-  showEntries(entries);
-  keep();
-});
-input.addEventListener("input", () => {
-  setInput(input.value);
-  keep();
-});
-byId("random", HTMLButtonElement).addEventListener("click", () => {
-  // A lone integer is usually a size, so it matches the arrays' own.
-  const sample = (type: string) => (/^[iu]\d+$/.test(type) ? "32" : type.replace(/\[[^\]\d][^\]]*\]|\[\]/g, "[32]"));
-  setInput(entry()?.parameters.map(({ type }) => sample(type)).join(" ") ?? "");
-  keep();
-});
-byId("open", HTMLButtonElement).addEventListener("click", () => fileChoice.click());
-fileChoice.addEventListener("change", () => void takeFile(fileChoice.files?.[0]).then(() => (fileChoice.value = "")));
+examples.onchange = () => {
+  const title = examples.value;
+  documents.openDrafts(Object.values(gallery).flatMap((group) => group[title] ?? []));
+  // The arrow keys go on from here.
+  examples.value = title;
+};
+byId("run", HTMLElement).onclick = run;
+byId("share", HTMLElement).onclick = () => void share();
+byId("tidy", HTMLElement).onclick = () => void checker.format();
+byId("open", HTMLElement).onclick = () => inputs.choose(true, (files) => takeFiles(files, null));
+byId("theme", HTMLElement).onclick = () => {
+  const { dataset } = document.documentElement;
+  saveTheme((dataset.theme = dataset.theme === "dark" ? "light" : "dark"));
+};
+for (const [position, tab] of tabs.entries()) {
+  tab.onclick = () => showView(tab.dataset.view ?? "result");
+  tab.onkeydown = ({ key }) => {
+    const next = key === "ArrowRight" ? tabs[(position + 1) % tabs.length] : key === "ArrowLeft" ? tabs.at(position - 1) : undefined;
+    next?.focus();
+    next?.click();
+  };
+}
+document.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => key === "Enter" && (ctrlKey || metaKey) && run());
 document.addEventListener("dragover", (event) => event.preventDefault());
 document.addEventListener(
   "drop",
@@ -173,40 +181,17 @@ document.addEventListener(
     if (!event.dataTransfer?.files.length) return;
     event.preventDefault();
     event.stopPropagation();
-    void takeFile(event.dataTransfer.files[0]);
+    const position = event.target instanceof HTMLElement ? event.target.dataset.position : undefined;
+    void takeFiles([...event.dataTransfer.files], position === undefined ? null : Number(position));
   },
   { capture: true },
 );
-runButton.addEventListener("click", () => void run());
-stopButton.addEventListener("click", () => runs.stop());
-document.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) void run();
-});
-for (const [position, tab] of tabs.entries()) {
-  tab.addEventListener("click", () => showView(tab.dataset.view ?? "result"));
-  tab.addEventListener("keydown", ({ key }) => {
-    const next = key === "ArrowRight" ? tabs[(position + 1) % tabs.length] : key === "ArrowLeft" ? tabs.at(position - 1) : undefined;
-    next?.focus();
-    next?.click();
-  });
-}
-byId("share", HTMLButtonElement).addEventListener("click", async () => {
-  history.replaceState(null, "", await toFragment(work()));
-  const copied = await navigator.clipboard?.writeText(location.href).then(() => true, () => false);
-  say(`The link is in the address bar${copied ? " and on the clipboard" : ""}. It holds the whole program; nothing was uploaded.`);
-});
-byId("theme", HTMLButtonElement).addEventListener("click", () => {
-  const theme = document.documentElement.dataset.theme === "dark" ? "light" : "dark";
-  setTheme(theme);
-  saveTheme(theme);
-});
 window.addEventListener("hashchange", () => void openLink());
 
-setTheme(savedTheme() ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light"));
-const earlier = saved();
-load(earlier ?? first);
+document.documentElement.dataset.theme = savedTheme() ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
+shown = documents.current;
+documents.open(shown);
 await openLink();
-if (!(await runs.hasGpu().catch(() => true))) {
-  backend.replaceChildren(new Option("Interpreter (no WebGPU)", "gpu"));
-}
 document.body.dataset.ready = "true";
+const absence = await helper.call("whyNoGpu").catch(() => null);
+if (absence) Object.assign(byId("webgpu", HTMLOptionElement), { disabled: true, text: "WebGPU (not here)", title: absence });

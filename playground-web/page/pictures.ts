@@ -4,6 +4,7 @@ import { element } from "./dom.ts";
 import type { Flat } from "./protocol.ts";
 
 const MOST_PIXELS_ACROSS = 8192;
+const MOST_BYTES = 1 << 26;
 /** Dark blue to yellow, evenly in brightness. */
 const HEAT = [0x30123b, 0x3b528b, 0x21918c, 0x5ec962, 0xfde725];
 
@@ -85,6 +86,6 @@ function plot(data: Flat): HTMLElement {
 }
 
 export function picture(data: Flat | undefined): HTMLElement | null {
-  if (!data || data.shape.reduce((count, extent) => count * extent, 1) < 2) return null;
+  if (!data || data.bytes.length > MOST_BYTES || data.shape.reduce((count, extent) => count * extent, 1) < 2) return null;
   return data.shape.length === 1 ? plot(data) : image(data);
 }

@@ -1,13 +1,23 @@
-// What the page and its workers say to each other. The JSON comes from ../src.
+// What the page and its workers say to each other. The JSON comes from ../src/page.
 
 /** A first line and column and a last line and column, from 1, with the end exclusive. */
 export type Place = [number, number, number, number];
 
+/** The text of every document, and the name of the one that is worked on. */
+export interface Project {
+  name: string;
+  texts: Record<string, string>;
+}
+
 export interface Diagnostic {
   isError: boolean;
   message: string;
+  hint: string | null;
+  file: string | null;
   rendered: string;
   labels: { place: Place | null; message: string }[];
+  /** The replacements that would follow the hint. */
+  edits: { place: Place | null; text: string }[];
 }
 
 export interface Entry {
@@ -16,10 +26,33 @@ export interface Entry {
   parameters: { name: string; type: string }[];
 }
 
+/** These four are the language server protocol's: lines count from 0, and characters are UTF-16 units. */
+export interface Position {
+  line: number;
+  character: number;
+}
+export interface Hint {
+  position: Position;
+  label: string;
+  tooltip?: string;
+}
+export interface Hover {
+  contents: { value: string };
+  range: { start: Position; end: Position };
+}
+export interface CompletionItem {
+  label: string;
+  kind: number;
+  detail?: string;
+  documentation?: { value: string };
+}
+
 export interface Checked {
   diagnostics: Diagnostic[];
   entries: Entry[] | null;
-  types: { place: Place; type: string }[];
+  hints: Hint[];
+  /** The documents that it imports, directly or not. */
+  imports: string[];
 }
 
 export interface Listing {
@@ -36,13 +69,21 @@ export interface Inspected {
   notes: { place: Place | null; topic: string; text: string }[];
 }
 
-export interface Relation {
+export type Mistake = "Rank" | "Scope" | "Shape" | "Copy";
+
+/** One program of rules, run on one function. Rows are tuples as Rust prints them, and the first are the given ones. */
+export interface AnalysisRun {
   analysis: string;
-  relation: string;
-  about: string;
-  rules: string;
-  columns: string[];
-  rows: string[][];
+  program: string;
+  function: string;
+  relations: { name: string; given: number; rows: string[] }[];
+  legend: Record<string, { text: string; place: Place | null } | undefined>;
+}
+
+export interface Witnessed {
+  runs: AnalysisRun[];
+  isMistaken: boolean;
+  verdict: string | null;
 }
 
 export interface Flat {
@@ -51,46 +92,83 @@ export interface Flat {
   bytes: Uint8Array;
 }
 
-export type Backend = "gpu" | "interpreter";
+/** A file that may give values to the parameters from `first` up to `end`. */
+export interface DataFile {
+  name: string;
+  bytes: Uint8Array;
+  first: number;
+  end: number;
+  lossy: boolean;
+}
+
+export interface FileContents {
+  /** How many parameters it does give values to. */
+  count: number;
+  types: string[];
+  sizes: Record<string, number>;
+}
+
+export type Backend = "auto" | "cpu" | "gpu" | "interpreter";
 
 export interface Job {
-  source: string;
+  project: Project;
   entry: string;
-  input: Uint8Array;
+  input: string;
+  files: DataFile[];
   backend: Backend;
 }
 
 export interface Ran {
+  /** What the job's back end came to, and why, if that is another. */
   backend: Backend;
+  reason: string | null;
   compileSeconds: number;
   seconds: number;
-  results: { type: string; text: string; leaf: number | null; data?: Flat }[];
-  kernels: { name: string; summary: string; line: number | null; launches: number; seconds: number }[];
-  traces: string[];
+  isInterpreted: boolean;
+  /** Why the device failed, if the processor finished the run for it. */
+  setback: string | null;
+  results: { type: string; text: string; isPlain: boolean; leaves: Flat[] }[];
+  kernels: { name: string; summary: string; place: Place | null; launches: number; seconds: number }[];
+  nests: { summary: string; place: Place | null; onProcessor: number; onDevice: number; reason: string }[];
 }
 
 export interface Refusal {
   diagnostics: Diagnostic[];
-  deviceLost: boolean;
+  cause: string;
 }
+
+export type Outcome<T> = { value: T } | { error: string };
 
 export interface Service {
-  check(source: string): Checked;
-  inspect(source: string): Inspected;
-  relations(source: string, step: string): Relation[];
-  hasGpu(): Promise<boolean>;
+  check(project: Project): Checked;
+  /** Those of `check`, and what became of each line. */
+  hints(project: Project): Hint[];
+  hover(project: Project, position: Position): Hover | null;
+  complete(project: Project, position: Position): CompletionItem[];
+  /** Nothing if it does not parse. */
+  format(project: Project): string | null;
+
+  inspect(project: Project, forDevice: boolean): Inspected;
+  /** With no step, as the source is checked. */
+  witness(project: Project, forDevice: boolean, step: string | null, mistake: Mistake | null): Witnessed;
+
+  sample(project: Project, entry: string, positions: number[], sizes: Record<string, number>): Outcome<string>;
+  examineFile(project: Project, entry: string, file: DataFile): Outcome<FileContents>;
+  /** The leaves are those of all results, or of `only` one. */
+  writeFile(job: Job, name: string, leaves: Flat[], only: number | null, lossy: boolean): Outcome<Uint8Array>;
+
+  /** Why there is no WebGPU, if there is none. */
+  whyNoGpu(): Promise<string | null>;
   run(job: Job, profile: boolean): Promise<Ran | Refusal>;
-  /** Runs on both back ends, and says where they differ. */
-  compare(job: Job): Promise<{ difference: string | null } | Refusal>;
-  /** The last run's results in full. */
-  text(): Uint8Array;
+  /** Says where these leaves differ from the interpreter's. */
+  compare(job: Job, leaves: Flat[]): Promise<{ difference: string | null } | Refusal>;
 }
 
-export interface Request {
-  id: number;
-  method: keyof Service;
-  parameters: unknown[];
-}
+/** A worker's first message is the module. */
+export type Request = WebAssembly.Module | { id: number; method: keyof Service; parameters: unknown[] };
+
+/** A line of trace, or why the processor does a run over again. */
+export type Progress = { trace: string } | { startOver: string };
 
 /** After `fatal`, the worker is of no more use. */
-export type Reply = { id: number; value: unknown } | { fatal: string };
+export type Reply = { id: number; value: unknown } | Progress | { fatal: string };

@@ -1,100 +1,160 @@
-// Runs the program, and shows what came of it.
+// Runs the program in a worker of its own, which Stop ends, and shows what came of it.
 
 import { Client } from "./client.ts";
-import { diagnostics, duration, element, mishap, note, table } from "./dom.ts";
-import { isLive, live } from "./live.ts";
-import { picture } from "./pictures.ts";
-import type { Diagnostic, Entry, Job, Ran, Refusal } from "./protocol.ts";
-
-const MOST_CHARACTERS = 20_000;
+import { type Child, button, byId, diagnostics, element, fill, mishap, note, problem } from "./dom.ts";
+import { Live } from "./live.ts";
+import type { Diagnostic, Entry, Flat, Job, Place, Progress, Refusal } from "./protocol.ts";
+import { type Finished, downloader, pieces, summary, value } from "./results.ts";
 
 export interface RunsHost {
-  panel: HTMLElement;
-  onBusy(busy: boolean): void;
-  onProblems(source: string, diagnostics: Diagnostic[]): void;
+  /** Writes files. */
+  helper: Client;
+  onFailures(diagnostics: Diagnostic[]): void;
+  mark(place: Place): void;
+}
+
+/** One press of Run, and its part of the panel. */
+class Session {
+  /** Says what is going on, or what went wrong. */
+  readonly message = element("div", { id: "verdict", role: "status" });
+  readonly traces = element("pre", { id: "traces", className: "problem", tabIndex: 0 });
+  readonly head = element("div", { className: "row" });
+  readonly body = element("div", { className: "values" });
+  readonly all = element("fieldset", {}, this.head, this.message, this.traces, this.body);
+  live: Live | null = null;
+  /** Whether the program or its arguments have changed since it began. */
+  isStale = false;
+  isStopped = false;
+  /** How many things it is waiting for. */
+  tasks = 0;
 }
 
 export class Runs {
-  private readonly client = new Client();
-  /** Counts runs, so that one that was superseded shows nothing. */
-  private turn = 0;
+  private readonly client = new Client((progress) => this.progress(progress));
+  private readonly panel = byId("result", HTMLElement);
+  private readonly stopButton = byId("stop", HTMLButtonElement);
+  private session: Session | undefined;
 
-  constructor(private readonly host: RunsHost) {}
-
-  hasGpu(): Promise<boolean> {
-    return this.client.call("hasGpu");
+  constructor(private readonly host: RunsHost) {
+    this.stopButton.onclick = () => this.stop();
   }
 
-  stop(): void {
-    this.client.stop();
+  /** Abandons any run. */
+  clear(): void {
+    this.stop();
+    this.session = undefined;
+    this.showBusy();
+    this.host.onFailures([]);
+    fill(this.panel, note("Press Run, or Ctrl-Enter."));
   }
 
-  /** Abandons any run, and shows this instead. */
-  clear(...content: HTMLElement[]): void {
-    if (this.turn++ > 0 && this.client.isBusy) this.stop();
-    this.host.onBusy(false);
-    this.host.panel.replaceChildren(...content);
+  /** What is shown no longer belongs to the program and its arguments. It stays, but can only be looked at. */
+  markStale(): void {
+    const { session } = this;
+    if (!session || session.isStale) return;
+    session.isStale = session.all.disabled = true;
+    session.live?.pause();
+    this.host.onFailures([]);
+    this.panel.prepend(element("p", { id: "stale", className: "problem warning" }, "This is from before your last change. Run it again."));
   }
 
-  async run(job: Job, entry: Entry | undefined): Promise<void> {
-    this.clear(note("Running…"));
-    const ran = await this.attempt(job, () => this.client.call("run", job, true));
-    if (ran) this.host.panel.replaceChildren(...this.show(job, entry, ran));
+  /** `prepare` gives the job, once that is known. */
+  async run(prepare: () => Promise<[Job, Entry | undefined]>): Promise<void> {
+    this.clear();
+    const session = (this.session = new Session());
+    fill(session.message, note("Running…"));
+    fill(this.panel, session.all);
+    const [job, entry] = await this.busy(session, prepare);
+    if (session.isStopped) return;
+    const ran = await this.attempt(session, () => this.client.call("run", job, true));
+    if (!ran) return;
+    // A device that has failed is opened afresh by a new worker.
+    if (ran.setback) this.client.stop();
+    this.show(session, { job, ran }, entry);
   }
 
-  /** Gives what the call does, unless it goes wrong, which this then shows in `place`. */
-  private async attempt<T extends object>(job: Job, call: () => Promise<T | Refusal>, place = this.host.panel): Promise<T | null> {
-    const turn = this.turn;
-    this.host.onBusy(true);
-    try {
-      const outcome = await call();
-      if (turn !== this.turn) return null;
-      if (!("deviceLost" in outcome)) return outcome;
-      if (outcome.deviceLost) this.stop();
-      place.replaceChildren(...diagnostics(outcome.diagnostics), outcome.deviceLost ? note("The next run opens the device afresh.") : "");
-      this.host.onProblems(job.source, outcome.diagnostics);
-    } catch (error) {
-      if (turn === this.turn) place.replaceChildren(mishap(error));
-    } finally {
-      if (turn === this.turn) this.host.onBusy(false);
+  private stop(): void {
+    const { session } = this;
+    if (session?.tasks && !session.live) {
+      session.isStopped = true;
+      fill(session.message, note("Stopped."));
     }
-    return null;
+    session?.live?.pause();
+    this.client.stopIfBusy();
   }
 
-  private show(job: Job, entry: Entry | undefined, ran: Ran): HTMLElement[] {
-    const where = ran.backend === "gpu" ? "WebGPU" : job.backend === "gpu" ? "the interpreter, as this browser has no WebGPU" : "the interpreter";
-    const summary = element("span", { id: "summary" }, `Compiled in ${duration(ran.compileSeconds)}. Ran in ${duration(ran.seconds)} on ${where}.`);
-    const verdict = element("div", { id: "verdict", role: "status" });
-    const compare = element("button", { id: "compare", onclick: () => void this.compare(job, verdict) }, "Compare with the interpreter");
-    const download = element("button", { id: "download", onclick: () => void this.download() }, "Download");
-    const draw = (input: string) => this.attempt(job, () => this.client.call("run", { ...job, input: new TextEncoder().encode(input) }, false));
-    const animation = entry && isLive(entry) ? live(entry, new TextDecoder().decode(job.input), ran, draw) : null;
-    const results = ran.results.map(({ type, text, data }, position) => {
-      if (position === 0 && animation) return element("section", { className: "value" }, animation);
-      const shown = text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS)}…` : text;
-      return element("section", { className: "value" }, element("h2", {}, type), picture(data), element("pre", {}, shown.replaceAll("], [", "],\n [")));
-    });
-    const kernels = ran.kernels.map(({ name, line, launches, seconds, summary }) => [name, `${line ?? ""}`, `${launches}`, seconds ? duration(seconds) : "", summary]);
-    return [
-      element("div", { className: "row" }, summary, element("span", { className: "actions" }, ran.backend === "gpu" && compare, download)),
-      verdict,
-      ...(ran.traces.length ? [element("pre", { className: "problem" }, ran.traces.join("\n"))] : []),
-      ...results,
-      ...(kernels.length ? [table(["Kernel", "Line", "Launches", "Time", "Layout"], kernels)] : []),
-    ];
+  private progress(progress: Progress): void {
+    if (!this.session) return;
+    const { traces, message } = this.session;
+    if ("trace" in progress) return traces.append(`${progress.trace}\n`);
+    fill(traces);
+    fill(message, note(`${progress.startOver} Running on the processor…`));
   }
 
-  private async compare(job: Job, verdict: HTMLElement): Promise<void> {
-    verdict.replaceChildren(note("Interpreting…"));
-    const compared = await this.attempt(job, () => this.client.call("compare", job), verdict);
+  private showBusy(): void {
+    const isBusy = Boolean(this.session?.tasks);
+    if (!isBusy && document.activeElement === this.stopButton) byId("run", HTMLElement).focus();
+    this.stopButton.disabled = !isBusy;
+  }
+
+  private count(session: Session, change: number): void {
+    session.tasks += change;
+    this.showBusy();
+  }
+
+  private async busy<T>(session: Session, task: () => Promise<T>): Promise<T> {
+    this.count(session, 1);
+    // A task that follows at once keeps Stop enabled, and so keeps its focus.
+    return task().finally(() => setTimeout(() => this.count(session, -1)));
+  }
+
+  /** Gives what the call does, unless it goes wrong, which this then shows. */
+  private async attempt<T extends object>(session: Session, call: () => Promise<T | Refusal>): Promise<T | null> {
+    fill(session.traces);
+    const shown = (...children: Child[]) => (fill(session.message, ...children), null);
+    try {
+      const outcome = await this.busy(session, call);
+      if (session !== this.session) return null;
+      shown();
+      if (!("cause" in outcome)) return outcome;
+      if (outcome.cause === "device") this.client.stop();
+      if (!session.isStale) this.host.onFailures(outcome.diagnostics);
+      return shown(...diagnostics(outcome.diagnostics), outcome.cause === "device" && note("The next run opens the device afresh."));
+    } catch (error) {
+      return shown(mishap(error));
+    }
+  }
+
+  private show(session: Session, first: Finished, entry: Entry | undefined): void {
+    let latest = first;
+    const [text, rest] = [element("span", { id: "summary" }), element("div", { className: "values" })];
+    const update = () => {
+      fill(text, summary(latest.ran));
+      fill(rest, ...latest.ran.results.slice(session.live ? 1 : 0).map(value), ...pieces(latest.ran, this.host.mark));
+    };
+    const draw = async (input: string): Promise<Flat | undefined> => {
+      const job = { ...first.job, input };
+      const ran = await this.attempt(session, () => this.client.call("run", job, false));
+      if (!ran) return void (session.message.querySelector(".error") && session.live?.pause());
+      latest = { job, ran };
+      if (!session.isStale) this.host.onFailures([]);
+      update();
+      return ran.results[0]?.leaves[0];
+    };
+    const still = first.ran.results[0]?.isPlain && !first.job.files.length ? first.ran.results[0].leaves[0] : undefined;
+    session.live = entry ? Live.of(entry, first.job.input, still, { draw, onBusy: (busy) => this.count(session, busy ? 1 : -1) }) : null;
+    const compare = first.ran.backend !== "interpreter" && button("Compare with the interpreter", () => this.compare(session, latest), { id: "compare" });
+    fill(session.head, text, element("span", { className: "actions" }, compare, ...downloader(this.host.helper, () => latest, session.message)));
+    fill(session.body, session.live?.element, rest);
+    update();
+  }
+
+  private async compare(session: Session, { job, ran }: Finished): Promise<void> {
+    session.live?.pause();
+    fill(session.message, note("Interpreting…"));
+    const compared = await this.attempt(session, () => this.client.call("compare", job, ran.results.flatMap(({ leaves }) => leaves)));
     if (!compared) return;
-    const text = compared.difference ? `They differ. ${compared.difference}` : "WebGPU and the interpreter agree, to within 0.2%.";
-    verdict.replaceChildren(element("p", { className: compared.difference ? "problem warning" : "problem good" }, text));
-  }
-
-  private async download(): Promise<void> {
-    const href = URL.createObjectURL(new Blob([new Uint8Array(await this.client.call("text"))]));
-    element("a", { href, download: "results.txt" }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 10_000);
+    const { difference } = compared;
+    fill(session.message, difference ? problem("warning", `They differ. ${difference}`) : problem("good", "The interpreter agrees, to within 0.2%."));
   }
 }

@@ -2,10 +2,11 @@
 // naga accepts WGSL that browsers refuse, so native tests are not enough.
 
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, readdirSync, rmSync, statSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { launch, serve } from "./browser.ts";
+import { within } from "./programs.ts";
 
 /** As much of WebGPU as this needs. */
 interface Device {
@@ -13,7 +14,6 @@ interface Device {
 }
 declare const navigator: { gpu: { requestAdapter(): Promise<{ requestDevice(): Promise<Device> }> } };
 
-const within = (path: string): string[] => (statSync(path).isDirectory() ? readdirSync(path).sort().flatMap((name) => within(join(path, name))) : [path]);
 const programs = process.argv.slice(2).flatMap(within).filter((path) => /\.(fut|ir)$/.test(path));
 
 const scratch = mkdtempSync(join(tmpdir(), "arrc-shaders-"));

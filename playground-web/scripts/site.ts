@@ -5,10 +5,12 @@ import { copyFile, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 
+const MOST_BYTES = 1_800_000;
+
 const [outdir = "site"] = process.argv.slice(2);
 await build({
-  entryPoints: ["page/main.ts", "page/worker.ts", "page/style.css", "page/index.html"],
-  loader: { ".fut": "text", ".html": "copy" },
+  entryPoints: { main: "page/main.ts", worker: "page/worker/index.ts", style: "page/style.css", index: "page/index.html" },
+  loader: { ".fut": "text", ".rs": "text", ".html": "copy" },
   bundle: true,
   minify: true,
   format: "esm",
@@ -17,3 +19,4 @@ await build({
 await copyFile("generated/arrc_bg.wasm", join(outdir, "arrc_bg.wasm"));
 const packed = gzipSync(await readFile("generated/arrc_bg.wasm"), { level: 9 }).length;
 console.error(`Wrote ${outdir}. The WebAssembly is ${Math.round(packed / 1000)} KB gzipped.`);
+if (packed > MOST_BYTES) throw new Error(`It may be ${MOST_BYTES} bytes at most.`);

@@ -90,6 +90,8 @@ enum Benchmarks {
     Python,
     /// Calls from C on a few numbers, beside Futhark's
     C,
+    /// The programs as WebAssembly in Chromium, beside machine code on one thread
+    Web,
 }
 
 fn main() -> ExitCode {
@@ -107,7 +109,10 @@ fn main() -> ExitCode {
             Some(Benchmarks::Programs) => bench(),
             Some(Benchmarks::Python) => python::bench(),
             Some(Benchmarks::C) => c::bench(),
-            None => (bench().and_then(|()| python::bench())).and_then(|()| c::bench()),
+            Some(Benchmarks::Web) => web::bench(),
+            None => [bench, python::bench, c::bench, web::bench]
+                .iter()
+                .try_for_each(|run| run()),
         },
         Task::Vendors { arguments } => vendors::survey(&arguments),
         Task::Shaders { paths } => web::shaders(&paths),

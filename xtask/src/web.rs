@@ -8,7 +8,7 @@ use std::process::Command;
 pub struct Web {
     folder: PathBuf,
     node: Option<PathBuf>,
-    chromium: Option<PathBuf>,
+    chromium: Environment,
 }
 
 impl Web {
@@ -17,7 +17,7 @@ impl Web {
         let web = Self {
             folder: root().join("playground-web"),
             node: tools::node()?,
-            chromium: None,
+            chromium: Environment::new(),
         };
         let modified = |path| {
             web.folder
@@ -34,7 +34,7 @@ impl Web {
 
     pub fn with_browser(self) -> Outcome<Self> {
         Ok(Self {
-            chromium: Some(tools::chromium()?),
+            chromium: tools::chromium()?,
             ..self
         })
     }
@@ -42,7 +42,7 @@ impl Web {
     fn npm(&self, arguments: &str) -> Command {
         let mut npm = command(if cfg!(windows) { "npm.cmd" } else { "npm" }, arguments);
         prefer(&mut npm, self.node.as_deref()).current_dir(&self.folder);
-        npm.envs(self.chromium.iter().map(|chromium| ("CHROMIUM", chromium)));
+        npm.envs(self.chromium.clone());
         npm
     }
 
@@ -68,9 +68,7 @@ impl Web {
     /// Packs the runtime for npm, and gives the archive's path.
     pub fn package(&self) -> Outcome<PathBuf> {
         let (folder, version) = (target().join("npm"), env!("CARGO_PKG_VERSION"));
-        // Link-time optimisation keeps the package within its size, but takes too long for the compiler.
-        let options = "--no-default-features --config profile.web.lto=true --config profile.web.codegen-units=1";
-        self.build_module(options, "generated/runtime")?;
+        self.build_module("--no-default-features", "generated/runtime")?;
         run(self
             .npm("run --silent package --")
             .arg(&folder)
@@ -92,6 +90,7 @@ impl Web {
         run(self
             .npm("test --silent")
             .envs(adapter.clone())
+            .envs(tools::other_hosts()?)
             .env("ARRC", &arrc)
             .env("SITE", site)
             .env("PACKAGE", package))?;
@@ -129,6 +128,20 @@ pub fn playground(out: Option<PathBuf>, port: u16) -> Outcome {
         .npm("run --silent serve --")
         .arg(site)
         .arg(port.to_string()))
+}
+
+/// Times the benchmark programs as WebAssembly, beside machine code.
+pub fn bench() -> Outcome {
+    run(&mut cargo("build --release --package arrc"))?;
+    let arrc = target()
+        .join("release/arrc")
+        .with_extension(std::env::consts::EXE_EXTENSION);
+    let (web, site) = (Web::prepare()?.with_browser()?, target().join("playground"));
+    web.build_site(&site)?;
+    run(web
+        .npm("run --silent race --")
+        .args([site, root().join("benchmarks/programs")])
+        .env("ARRC", arrc))
 }
 
 pub fn shaders(paths: &[PathBuf]) -> Outcome {
