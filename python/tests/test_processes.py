@@ -15,6 +15,8 @@ entry squares (xs: []f32) = f32.sum (map (** 2) xs)
 entry spin (n: i64) = loop x = #[trace(started)] (n | 1) for i < n do x * 31 + i
 entry spin_all (n: i64) = i64.sum (map (\\x -> loop x for i < n do x * 31 + i) (#[trace(started)] iota 4))
 entry launches (n: i64) = loop xs = #[trace(started)] iota 5000 for i < n do map (+ i) (rotate 1 xs)
+entry one_launch (n: i64) =
+  let k = #[trace(started)] (n >> 42) in tabulate (16 * k) (\\x -> loop x for i < k >> 5 do x * 31 + i)
 """
 PRELUDE = f"""
 import os, signal, sys, threading, time, warnings, numpy as np, arrc
@@ -78,10 +80,13 @@ def test_a_call_holds_up_neither_python_nor_another_call(run):
 
 
 @pytest.mark.parametrize(
-    ("backend", "entry"), [("cpu", "spin"), ("cpu", "spin_all"), ("interp", "spin"), ("gpu", "launches")]
+    ("backend", "entry"),
+    [("cpu", "spin"), ("cpu", "spin_all"), ("interp", "spin"), ("gpu", "launches"), ("gpu", "one_launch")],
 )
 def test_ctrl_c_stops_a_call_and_the_module_goes_on(run, backend, entry):
     assert run(f"""
+        # A software adapter's own schedule has too few workgroups to cut a launch finely.
+        os.environ["ARRC_TUNE_FOR"] = "gpu"
         m = arrc.compile(SOURCE, backend="{backend}")
         for _ in range(2):
             interrupt_soon()

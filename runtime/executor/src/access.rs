@@ -93,7 +93,7 @@ impl Gpu {
                 .map(|size| Scalar::from_i64(ScalarType::U32, size))
                 .collect();
             let groups = to.count().div_ceil(elements_per_group(schedule));
-            self.launch(kernel, groups as i64, &sizes, &[to, from])
+            self.launch(kernel, groups as i64, &sizes, &[to, from], None)
                 .await?;
         }
         Ok(())

@@ -199,14 +199,10 @@ impl Device {
     /// The most operations in one submission. Windows ends one after 2 s, and a slow GPU of the same kind
     /// does this many in under 1 s.
     pub(crate) fn submission_work(&self) -> f64 {
-        let is_fast_or_unwatched = matches!(
-            self.info.device_type,
-            DeviceType::DiscreteGpu | DeviceType::Cpu
-        );
         let exponent = match self.info.device_type {
-            // A browser's software adapter is slow, and the browser draws nothing while it waits for one.
-            DeviceType::Cpu if self.is_in_browser() => 29,
-            _ if is_fast_or_unwatched => 35,
+            // Nothing watches a software adapter, but a cancellation waits for it, and so does a browser's drawing.
+            DeviceType::Cpu => 29,
+            DeviceType::DiscreteGpu => 35,
             _ => 33,
         };
         (1u64 << exponent) as f64
@@ -215,11 +211,8 @@ impl Device {
     /// The most operations by which the host runs ahead. What it has submitted goes on after a call is cancelled, or
     /// a page is closed.
     pub(crate) fn lead_work(&self) -> f64 {
-        match self.info.device_type {
-            _ if self.is_in_browser() => self.submission_work(),
-            DeviceType::Cpu => f64::from(1 << 29),
-            _ => 2.0 * self.submission_work(),
-        }
+        let is_brief = self.is_in_browser() || self.info.device_type == DeviceType::Cpu;
+        self.submission_work() * if is_brief { 1.0 } else { 2.0 }
     }
 
     /// What to compile for.

@@ -8,7 +8,7 @@ use crate::pipeline::{Parts, Pipeline, storage_bindings};
 use crate::pool::Pooled;
 use crate::storage::{Storage, too_large_for};
 use crate::support::{Fallible, lock, malformed};
-use arrc_machine::View;
+use arrc_machine::{Cancellation, View};
 use arrc_plan::{Access, Kernel, Schedule, header};
 use arrc_values::{Failure, FailureKind, Scalar};
 use std::ops::Range;
@@ -42,12 +42,14 @@ impl Gpu {
         })
     }
 
+    /// A long launch goes in slices, and a cancellation ends it between two of them.
     pub async fn launch(
         &mut self,
         index: usize,
         groups: i64,
         scalars: &[Scalar],
         arrays: &[View],
+        cancellation: Option<&Cancellation>,
     ) -> Fallible {
         let kernel = self
             .kernels
@@ -106,6 +108,7 @@ impl Gpu {
         for first in (0..groups).step_by(slice as usize) {
             if first > 0 && self.batch.is_far_ahead() {
                 self.synchronise(None).await?;
+                cancellation.map_or(Ok(()), Cancellation::poll)?;
             }
             let count = slice.min(groups - first);
             self.batch

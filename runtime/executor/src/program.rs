@@ -97,13 +97,14 @@ impl Program {
             tracer: Box::new(|_, _| ()),
             traces: [0; 2],
             stopwatch: Default::default(),
+            cancellation: Cancellation::default(),
         };
         Self {
             code,
+            cancellation: services.cancellation.clone(),
             services,
             placer,
             windows: None,
-            cancellation: Cancellation::default(),
             setback: None,
             #[cfg(all(feature = "machine-code", not(target_family = "wasm")))]
             reused: Default::default(),
@@ -151,6 +152,7 @@ impl Program {
 
     /// Has this switch stop the calls from now on.
     pub fn set_cancellation(&mut self, cancellation: Cancellation) {
+        self.services.cancellation = cancellation.clone();
         self.cancellation = cancellation;
     }
 

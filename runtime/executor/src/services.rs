@@ -7,7 +7,7 @@ use crate::profile::Subject;
 use crate::stopwatch::Stopwatch;
 use crate::storage::Storage;
 use crate::support::{Fallible, malformed};
-use arrc_machine::{Reply, Request, State, Value, View};
+use arrc_machine::{Cancellation, Reply, Request, State, Value, View};
 use arrc_plan::{Entry, journal};
 use arrc_values::{Array, Caption, Failure, FailureKind, Scalar, ScalarType};
 use std::sync::Arc;
@@ -22,6 +22,8 @@ pub struct Services {
     /// How many traces this call has reached, and how many an earlier attempt at it has printed.
     pub traces: [u64; 2],
     pub stopwatch: Stopwatch,
+    /// The program's own switch.
+    pub cancellation: Cancellation,
 }
 
 /// Whether nothing else can reach the view's memory.
@@ -230,8 +232,9 @@ impl Services {
                         Value::Array(array) => arrays.push(array),
                     }
                 }
+                let (kernel, switch) = (kernel as usize, self.cancellation.clone());
                 self.gpu()?
-                    .launch(kernel as usize, workgroups, &scalars, &arrays)
+                    .launch(kernel, workgroups, &scalars, &arrays, Some(&switch))
                     .await?;
             }
             Request::Offload { .. } => {}
