@@ -73,6 +73,7 @@ def compile(
     device: int | str | None = None,
     threads: int | None = None,
     params: Mapping[str, int] | None = None,
+    debug_nans: bool = False,
 ) -> Module:
     """Compiles Futhark source. Messages call it `name`, and its imports are relative to that.
 
@@ -80,6 +81,7 @@ def compile(
     device: the adapter's number or name, as `arrc devices` lists them.
     threads: how many one call may use. The default is one for each core.
     params: the values of `#[param(NAME)]`.
+    debug_nans: fail at the first operation or derivative that gives a NaN or an infinity.
     """
     if not isinstance(text, str):
         raise ArgumentError(f"`compile` takes source text, but got {text!r}. For a file, use `arrc.load`.")
@@ -87,7 +89,8 @@ def compile(
         raise ArgumentError(f"`backend` is one of {', '.join(get_args(Backend))}, but got {backend!r}.")
     if threads is not None and operator.index(threads) < 1:
         raise ArgumentError(f"`threads` is at least 1, but got {threads}.")
-    settings = tuple(sorted((own, operator.index(value)) for own, value in (params or {}).items()))
+    params = {**(params or {}), **({"arrc.debug_nans": 1} if debug_nans else {})}
+    settings = tuple(sorted((own, operator.index(value)) for own, value in params.items()))
     recipe = Recipe(name, text, None, backend, None if device is None else str(device), threads, settings)
     module = Module(Family(recipe, warns=True))
     try:
@@ -106,10 +109,12 @@ def load(
     device: int | str | None = None,
     threads: int | None = None,
     params: Mapping[str, int] | None = None,
+    debug_nans: bool = False,
 ) -> Module:
     """Compiles a Futhark file, with the `.tuning` file beside it if there is one. The options are `compile`'s."""
     os.stat(path)
     name, text, tuning = _native.read_source(path)
+    params = {**tuning, **(params or {})}
     return compile(
-        text, name=name, backend=backend, device=device, threads=threads, params={**tuning, **(params or {})}
+        text, name=name, backend=backend, device=device, threads=threads, params=params, debug_nans=debug_nans
     )

@@ -30,6 +30,7 @@ class FutharkMagics(Magics):
     @argument("--device", help="the adapter's number or name")
     @argument("--threads", type=int)
     @argument("--param", type=_setting, action="append", default=[], metavar="NAME=N", help="set a #[param(NAME)]")
+    @argument("--debug-nans", action="store_true", help="fail at the first NaN or infinity")
     @argument("--explain", action="store_true", help="show what became of each line")
     @cell_magic
     def futhark(self, line: str, cell: str) -> Table | None:
@@ -46,6 +47,7 @@ class FutharkMagics(Magics):
                 device=options.device,
                 threads=options.threads,
                 params=dict(options.param),
+                debug_nans=options.debug_nans,
             )
         except CompileError as error:
             raise _CellError(*error.args) from None

@@ -52,6 +52,7 @@ class _Job(NamedTuple):
     imports: dict[str, str] | None
     entry: str | None
     steps: tuple[Step, ...]
+    is_timed: bool
 
 
 class Compiled(NamedTuple):
@@ -92,14 +93,14 @@ class Kept:
 
 
 class Family:
-    """A module's programs: the one with its entry points, and one for each derivative."""
+    """A module's programs: the one with its entry points, and one for each derivative and each profile."""
 
     def __init__(self, recipe: Recipe, warns: bool) -> None:
         self.recipe = recipe
         self._warns = warns
         self._warned: set[str] = set()
         self._host: _native.Host | None = None
-        self._compiled: dict[tuple[str | None, tuple[Step, ...]], Compiled] = {}
+        self._compiled: dict[tuple[str | None, tuple[Step, ...], bool], Compiled] = {}
         self._flats: dict[tuple[str, tuple[Step, ...]], Flat] = {}
         self._signatures: dict[str, Any] | None = None
         self._make_locks()
@@ -123,12 +124,12 @@ class Family:
                 self._host = _open(self.recipe)
             return self._host
 
-    def job(self, entry: str | None, steps: tuple[Step, ...]) -> _Job:
-        imports = self.recipe.imports
-        return _Job(self.recipe.name, self.recipe.text, None if imports is None else dict(imports), entry, steps)
+    def job(self, entry: str | None, steps: tuple[Step, ...], is_timed: bool = False) -> _Job:
+        imports = None if self.recipe.imports is None else dict(self.recipe.imports)
+        return _Job(self.recipe.name, self.recipe.text, imports, entry, steps, is_timed)
 
-    def compiled(self, entry: str | None = None, steps: tuple[Step, ...] = ()) -> Compiled:
-        key = (entry if steps else None, steps)
+    def compiled(self, entry: str | None = None, steps: tuple[Step, ...] = (), is_timed: bool = False) -> Compiled:
+        key = (entry if steps or is_timed else None, steps, is_timed)
         with self._compiling:
             if key not in self._compiled:
                 host = self.host()
@@ -225,10 +226,12 @@ class Flat:
         return results
 
     def profile(self, leaves: list[Any]) -> Any:
-        compiled, position, _ = self.target()
+        """The report on a second call of a timed version. The first compiles its kernels."""
+        compiled = self.family.compiled(self.entry, self.steps, is_timed=True)
         leaves = _reachable(leaves, compiled)
         with self.family.turn:
-            return json.loads(compiled.program.profile(position, leaves))
+            compiled.program.profile(0, leaves)
+            return json.loads(compiled.program.profile(0, leaves))
 
     def keep(self, leaf: Any, ty: Plain) -> Any:
         """The leaf, safe from any later change to the array that it came from."""

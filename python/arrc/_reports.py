@@ -5,8 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ._arguments import named_sizes
 from ._entry import Entry, interface_of
 from ._module import Module
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_cell, value))
+    return f"{value:.3g}" if isinstance(value, float) else "-" if value is None else str(value)
 
 
 class Table:
@@ -26,7 +33,7 @@ class Table:
         return self._rows[position]
 
     def _cells(self) -> list[list[str]]:
-        return [[f"{own:.3g}" if isinstance(own, float) else str(own) for own in row.values()] for row in self]
+        return [[_cell(own) for own in row.values()] for row in self]
 
     def __repr__(self) -> str:
         lines = [self.columns, *self._cells()]
@@ -54,13 +61,15 @@ class Profile:
     read_backs: int
     read_back_bytes: int
     peak_device_bytes: int
+    places: Table
+    """The time that each side spent at each line, the slowest first."""
     nests: Table
     """Where each parallel operation ran, if it had a choice."""
     kernels: Table
 
     def _tables(self) -> list[Table]:
         totals = {name: own for name, own in vars(self).items() if not isinstance(own, Table)}
-        return [Table(list(totals), [list(totals.values())]), *filter(len, [self.nests, self.kernels])]
+        return [Table(list(totals), [list(totals.values())]), *filter(len, [self.places, self.nests, self.kernels])]
 
     def __repr__(self) -> str:
         return "\n\n".join(map(repr, self._tables()))
@@ -84,7 +93,7 @@ def profile(function: Entry, /, *args: Any, **kwargs: Any) -> Profile:
     """Calls an entry point twice, and tells what the second call cost. The first compiles its kernels."""
     own = interface_of(function, "profile")
     leaves = own.gather(own.bind(args, kwargs))
-    own.run(own.flat, leaves, [True] * len(own.flat.outputs))
+    named_sizes(own.name, own.parameters, leaves)
     report = own.flat.profile(leaves)
 
     def table(name: str, columns: str) -> Table:
@@ -97,6 +106,7 @@ def profile(function: Entry, /, *args: Any, **kwargs: Any) -> Profile:
         read_backs=report["read_backs"],
         read_back_bytes=report["read_back_bytes"],
         peak_device_bytes=report["peak_device_bytes"],
+        places=table("places", "place side seconds runs parts"),
         nests=table(
             "nests", "location summary on_processor on_device processor_estimate_seconds device_estimate_seconds reason"
         ),

@@ -21,6 +21,7 @@ struct Job {
     imports: Option<BTreeMap<String, String>>,
     entry: Option<String>,
     steps: Vec<Step>,
+    is_timed: bool,
 }
 
 /// A [`Derivation`], with its constructors as words.
@@ -57,6 +58,7 @@ impl Job {
             source: arrc::Source::from_text(self.name, self.text),
             imports: self.imports,
             entry: self.entry,
+            is_timed: self.is_timed,
             derivations: derivations.ok_or_else(|| Error::new_err("A step is malformed."))?,
         })
     }

@@ -113,6 +113,24 @@ def test_explain_and_profile_are_tables():
         assert "seconds" in str(profile) and "<table>" in profile._repr_html_()
 
 
+@pytest.mark.parametrize(("backend", "side"), [("cpu", "processor"), ("gpu", "device")])
+def test_a_profile_goes_by_line(backend, side):
+    source = "entry other = 1i32\nentry main (xs: []f32) =\n  f32.sum (map f32.sin xs)"
+    m = arrc.compile(source, backend=backend)
+    for function in [m.main, arrc.grad(m.main)]:
+        places = arrc.profile(function, m.main.put(0, np.ones(100_000, np.float32))).places
+        assert ("<string>:3", side) in [(row["place"].split()[0], row["side"]) for row in places]
+
+
+def test_the_first_nan_is_found_in_a_derivative():
+    source = "def main (xs: []f64) = f64.sqrt (f64.sum (map (\\x -> x * x) xs))"
+    assert not np.isfinite(arrc.grad(arrc.compile(source).main)([0, 1e-200])).all()
+    m = pickle.loads(pickle.dumps(arrc.compile(source, debug_nans=True)))
+    assert m.main([0, 0]) == 0
+    with pytest.raises(arrc.RunError, match="The derivative of `sqrt"):
+        arrc.grad(m.main)([0, 0])
+
+
 def test_the_notebooks_cell(capsys, tmp_path, monkeypatch):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     shell = InteractiveShell()

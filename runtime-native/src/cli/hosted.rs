@@ -28,6 +28,8 @@ pub struct Job {
     /// Compile only this entry point, or these derivatives of it, each of the one before.
     pub entry: Option<String>,
     pub derivations: Vec<Derivation>,
+    /// Have the processor's code tell a [`profile`] which line it is at.
+    pub is_timed: bool,
 }
 
 pub struct Hosted {
@@ -110,11 +112,13 @@ impl Host {
         observer: &mut (dyn Observer + Send),
         goal: impl FnOnce(Compiler, &arrc_pipeline::Source) -> Compilation<T> + Send,
     ) -> Result<(T, SourceMap), Error> {
-        let options = Options {
+        let mut options = Options {
             entry: job.entry.clone(),
             derivations: job.derivations.clone(),
             ..self.options.clone()
         };
+        let timing = (arrc_pipeline::Options::PROFILE.into(), 1);
+        options.parameters.extend(job.is_timed.then_some(timing));
         let hardware = match &self.target {
             Target::Device(device, _) => device.hardware(),
             _ => Hardware::PORTABLE,
