@@ -140,7 +140,7 @@ impl Index<'_> {
         names.sort_by_key(|other| std::cmp::Reverse(shared(other)));
         let has = match names.len() {
             0 => "no arrays".to_owned(),
-            ..=SHOWN => format!("`{}`", names.join("`, `")),
+            1..=SHOWN => format!("`{}`", names.join("`, `")),
             count => format!(
                 "`{}` and {} more",
                 names[..SHOWN].join("`, `"),
