@@ -3,7 +3,7 @@
 use crate::context::Context;
 use crate::handle::{Handle, Memory, borrow, give, object};
 use crate::session::{Fallible, Session, misuse};
-use arrc_interface::{Object, TypeId};
+use arrc_interface::TypeId;
 use arrc_runtime::Value;
 use std::ffi::{c_int, c_void};
 
@@ -28,7 +28,7 @@ fn expect_memory(is_null: bool, mut shape: impl Iterator<Item = i64>) -> Fallibl
 
 /// # Safety
 /// As for [`numbers`], and there are as many elements as the shape says.
-#[inline]
+#[inline(always)]
 unsafe fn create(
     context: &Context,
     ty: usize,
@@ -45,11 +45,7 @@ unsafe fn create(
             Memory::Borrowed(start) => borrow(element, shape, start)?,
             _ => Value::copied(element, shape, elements)?,
         };
-        let array = Object {
-            ty: TypeId(ty),
-            leaves: [leaf].into(),
-        };
-        Ok(Handle::new(interface, array, memory))
+        Ok(Handle::of_leaf(interface, TypeId(ty), leaf, memory))
     })
 }
 

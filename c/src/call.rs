@@ -1,11 +1,11 @@
 //! Calls an entry point. On a few numbers, this path is all that a call costs, so it allocates only its results.
 
 use crate::context::Context;
-use crate::handle::{Handle, give, object, read_scalar, receive, write_scalar};
+use crate::handle::{Handle, Memory, give, object, read_scalar, receive, write_bits};
 use crate::session::{Fallible, Session, now};
 use arrc_interface::Form;
-use arrc_runtime::{Lent, Value};
-use arrc_values::{Failure, FailureKind};
+use arrc_runtime::Lent;
+use arrc_values::{Failure, FailureKind, Scalar};
 use smallvec::SmallVec;
 use std::ffi::{c_int, c_void};
 
@@ -21,6 +21,9 @@ pub unsafe extern "C" fn arrc_call(
 ) -> c_int {
     // SAFETY: the crate's rule.
     context.status(|session| unsafe {
+        if let Some(call) = &session.scalar_calls[entry] {
+            return call.run(&mut session.program, entry, outputs, inputs);
+        }
         match session.logs || session.recorder.is_enabled {
             true => observe(session, entry, outputs, inputs),
             false => call(session, entry, outputs, inputs),
@@ -53,7 +56,7 @@ unsafe fn observe(
 
 /// # Safety
 /// The lists have an address for each of the entry point's results and parameters.
-#[inline]
+#[inline(never)]
 unsafe fn call(session: &mut Session, entry: usize, outputs: Outputs, inputs: Inputs) -> Fallible {
     // SAFETY: the caller's promise. No handle changes while it is lent.
     unsafe {
@@ -109,23 +112,23 @@ unsafe fn run(
     outputs: Outputs,
 ) -> Fallible {
     let (interface, own) = (&session.interface, &session.interface.entries[entry]);
-    let ports = match session.splits_tuples {
-        true => &own.split_outputs[..],
-        false => std::slice::from_ref(&own.output),
-    };
-    let mut leaves = session.program.call_lending(entry, arguments)?;
+    let ports = own.outputs(session.splits_tuples);
+    let leaves = session.program.call_lending(entry, arguments)?;
     // SAFETY: the caller's promise.
     unsafe {
-        if let [port] = ports
-            && let Form::Scalar(_) = interface[port.ty].form
-            && let Some(scalar) = leaves.next().as_ref().and_then(Value::as_scalar)
-        {
-            write_scalar(scalar, *outputs);
+        if let ([port], [only]) = (ports, &leaves[..]) {
+            match (&interface[port.ty].form, only) {
+                (Form::Scalar(ty), only) => {
+                    write_bits(*ty, only.as_scalar().map_or(0, Scalar::bits), *outputs)
+                }
+                _ => {
+                    *(*outputs).cast() =
+                        Handle::of_leaf(interface, port.ty, leaves.swap_remove(0), Memory::Private)
+                }
+            }
             return Ok(());
         }
-        // A result must outlive any memory that C lent for an argument.
-        let leaves = leaves.map(Value::into_owned);
-        let mut leaves = leaves.collect::<Fallible<SmallVec<[_; 2]>>>()?.into_iter();
+        let mut leaves = leaves.drain(..);
         for (position, port) in ports.iter().enumerate() {
             give(
                 interface,

@@ -4,6 +4,7 @@ use crate::config::Config;
 use crate::log::Log;
 use crate::session::{Fallible, Session, misuse};
 use arrc_values::{Failure, FailureKind};
+use std::any::Any;
 use std::ffi::{c_char, c_int};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -22,26 +23,27 @@ struct State {
     error: Option<String>,
 }
 
-#[inline]
 fn guarded<T>(work: impl FnOnce() -> Fallible<T>) -> Fallible<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(panic.downcast_ref::<&str>().copied());
-        let message = format!("This is a bug in arrc: {}", text.unwrap_or("a panic"));
-        Err(Failure::new(FailureKind::Internal, message))
-    })
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| Err(of_panic(panic)))
 }
 
-impl State {
-    /// Keeps the message, and gives the code.
-    #[cold]
-    fn fail(&mut self, failure: Failure) -> c_int {
-        self.error = Some(format!("Error: {failure}\n"));
-        match failure.kind {
-            FailureKind::Usage | FailureKind::Program => 2,
-            FailureKind::Limit => 3,
-            _ => 1,
-        }
+#[cold]
+fn of_panic(panic: Box<dyn Any + Send>) -> Failure {
+    let text = panic.downcast_ref::<String>().map(String::as_str);
+    let text = text.or(panic.downcast_ref::<&str>().copied());
+    let message = format!("This is a bug in arrc: {}", text.unwrap_or("a panic"));
+    Failure::new(FailureKind::Internal, message)
+}
+
+/// Keeps the message, and gives the code.
+#[cold]
+#[inline(never)]
+fn fail(error: &mut Option<String>, failure: Failure) -> c_int {
+    *error = Some(format!("Error: {failure}\n"));
+    match failure.kind {
+        FailureKind::Usage | FailureKind::Program => 2,
+        FailureKind::Limit => 3,
+        _ => 1,
     }
 }
 
@@ -52,19 +54,20 @@ impl Context {
     }
 
     /// What the work gives, or the code of its failure.
-    #[inline]
+    #[inline(always)]
     pub fn with<T>(&self, work: impl FnOnce(&mut Session) -> Fallible<T>) -> Result<T, c_int> {
-        let mut state = self.lock();
-        let outcome = match &mut state.session {
-            Some(session) => guarded(|| work(session)),
-            None => Err(misuse(
-                "The context could not be made, so it can only be freed.",
-            )),
+        let State { session, error } = &mut *self.lock();
+        let Some(session) = session else {
+            let message = "The context could not be made, so it can only be freed.";
+            return Err(fail(error, misuse(message)));
         };
-        outcome.map_err(|failure| state.fail(failure))
+        // A failure is large, so it is put away at once, and only its code is passed on.
+        let work = || work(session).map_err(|failure| fail(error, failure));
+        catch_unwind(AssertUnwindSafe(work))
+            .unwrap_or_else(|panic| Err(fail(error, of_panic(panic))))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn status(&self, work: impl FnOnce(&mut Session) -> Fallible) -> c_int {
         self.with(work).err().unwrap_or(0)
     }
@@ -94,7 +97,7 @@ pub extern "C" fn arrc_context_new(config: &Config) -> Box<Context> {
     let mut state = State { session, error };
     match guarded(|| stacker::grow(STACK_BYTES, || Session::new(config, Log::clone(&log)))) {
         Ok(session) => state.session = Some(session),
-        Err(failure) => _ = state.fail(failure),
+        Err(failure) => _ = fail(&mut state.error, failure),
     }
     let state = Mutex::new(state);
     Box::new(Context { state, log })

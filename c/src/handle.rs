@@ -28,12 +28,41 @@ pub enum Memory {
 impl Handle {
     #[inline]
     pub fn new(interface: &Interface, object: Object, memory: Memory) -> *mut Self {
-        let shape = interface.shape(&object).collect();
+        let mut shape = SmallVec::new();
+        interface
+            .shape(&object)
+            .for_each(|extent| shape.push(extent));
         Box::into_raw(Box::new(Self {
             object,
             shape,
             memory,
         }))
+    }
+
+    /// As [`Self::new`], for a type with one leaf. It is built where it will lie.
+    #[inline(always)]
+    pub fn of_leaf(interface: &Interface, ty: TypeId, leaf: Value, memory: Memory) -> *mut Self {
+        let room = Box::new_uninit();
+        let (object, shape) = (
+            Object {
+                ty,
+                leaves: [leaf].into(),
+            },
+            SmallVec::new(),
+        );
+        let mut handle = Box::write(
+            room,
+            Self {
+                object,
+                shape,
+                memory,
+            },
+        );
+        let Self { object, shape, .. } = &mut *handle;
+        interface
+            .shape(object)
+            .for_each(|extent| shape.push(extent));
+        Box::into_raw(handle)
     }
 
     /// Takes in what C may have written since the last use.
@@ -103,33 +132,42 @@ pub unsafe fn object<'a>(
 /// # Safety
 /// A C value of the type is at the address.
 #[inline]
-pub unsafe fn read_scalar(ty: ScalarType, address: *const c_void) -> Scalar {
+pub unsafe fn read_bits(ty: ScalarType, address: *const c_void) -> u64 {
+    use ScalarType::*;
     // SAFETY: the caller's promise.
-    let bits = unsafe {
-        match ty.bytes() {
-            1 => (*address.cast::<u8>()).into(),
-            2 => (*address.cast::<u16>()).into(),
-            4 => (*address.cast::<u32>()).into(),
-            _ => *address.cast::<u64>(),
+    unsafe {
+        match ty {
+            I32 | U32 | F32 => (*address.cast::<u32>()).into(),
+            I64 | U64 | F64 => *address.cast::<u64>(),
+            I16 | U16 | F16 => (*address.cast::<u16>()).into(),
+            I8 | U8 => (*address.cast::<u8>()).into(),
+            Bool => (*address.cast::<u8>() != 0).into(),
         }
-    };
-    Scalar::from_bits(ty, bits)
+    }
 }
 
 /// # Safety
-/// There is room for a C value of the scalar's type at the address.
+/// There is room for a C value of the type at the address.
 #[inline]
-pub unsafe fn write_scalar(scalar: Scalar, address: *mut c_void) {
-    let bits = scalar.bits();
+pub unsafe fn write_bits(ty: ScalarType, bits: u64, address: *mut c_void) {
+    use ScalarType::*;
     // SAFETY: the caller's promise.
     unsafe {
-        match scalar.ty().bytes() {
-            1 => address.cast::<u8>().write(bits as u8),
-            2 => address.cast::<u16>().write(bits as u16),
-            4 => address.cast::<u32>().write(bits as u32),
-            _ => address.cast::<u64>().write(bits),
+        match ty {
+            I32 | U32 | F32 => address.cast::<u32>().write(bits as u32),
+            I64 | U64 | F64 => address.cast::<u64>().write(bits),
+            I16 | U16 | F16 => address.cast::<u16>().write(bits as u16),
+            I8 | U8 | Bool => address.cast::<u8>().write(bits as u8),
         }
     }
+}
+
+/// # Safety
+/// As for [`read_bits`].
+#[inline]
+pub unsafe fn read_scalar(ty: ScalarType, address: *const c_void) -> Scalar {
+    // SAFETY: the caller's promise.
+    Scalar::from_bits(ty, unsafe { read_bits(ty, address) })
 }
 
 /// The values at a list of addresses.
@@ -164,7 +202,7 @@ pub unsafe fn give(interface: &Interface, object: Object, address: *mut c_void) 
     // SAFETY: the caller's promise.
     unsafe {
         match (&interface[object.ty].form, object.leaves[0].as_scalar()) {
-            (Form::Scalar(_), Some(scalar)) => write_scalar(scalar, address),
+            (Form::Scalar(_), Some(scalar)) => write_bits(scalar.ty(), scalar.bits(), address),
             _ => *address.cast() = Handle::new(interface, object, Memory::Private),
         }
     }

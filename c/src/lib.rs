@@ -17,6 +17,7 @@ mod context;
 mod handle;
 mod log;
 mod opaques;
+mod scalars;
 mod session;
 
 struct Functions(#[allow(dead_code, reason = "only the linker looks")] &'static [*const ()]);

@@ -2,7 +2,8 @@
 
 use crate::config::{Built, Config};
 use crate::log::Log;
-use arrc_interface::{Abstraction, Interface, Recorder};
+use crate::scalars::ScalarCall;
+use arrc_interface::{Abstraction, Entry, Interface, Recorder};
 use arrc_runtime::{Device, Finder, Plan, Processor, Program};
 use arrc_values::{Failure, FailureKind};
 use std::sync::LazyLock;
@@ -14,6 +15,8 @@ pub struct Session {
     pub program: Program,
     pub interface: Interface,
     pub splits_tuples: bool,
+    /// For each entry point that can be called so.
+    pub scalar_calls: Vec<Option<ScalarCall>>,
     pub recorder: Recorder,
     pub log: Log,
     pub logs: bool,
@@ -91,10 +94,22 @@ impl Session {
         }
         let mut recorder = Recorder::default();
         recorder.is_enabled = config.profiles;
+        let splits_tuples = built.splits_tuples != 0;
+        let scalar_call = |(position, entry): (usize, &Entry)| {
+            let is_plain = !config.logs && !config.profiles && program.runs_alone(position);
+            let call = ScalarCall::of(&interface, &entry.inputs, entry.outputs(splits_tuples));
+            call.filter(|_| is_plain)
+        };
         Ok(Self {
+            scalar_calls: interface
+                .entries
+                .iter()
+                .enumerate()
+                .map(scalar_call)
+                .collect(),
             program,
             interface,
-            splits_tuples: built.splits_tuples != 0,
+            splits_tuples,
             recorder,
             log,
             logs: config.logs,

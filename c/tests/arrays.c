@@ -92,6 +92,10 @@ static void errors(void) {
   CHECK(futhark_entry_pick(ctx, &picked, xs, 3) == FUTHARK_PROGRAM_ERROR && picked == -1);
   CHECK(says("library.fut:"));
   FAILS(futhark_entry_dot(ctx, &product, three, two), "invalid sizes");
+  int64_t share = -1;
+  CHECK(futhark_entry_share(ctx, &share, 100000, 0) == FUTHARK_PROGRAM_ERROR && share == -1 && says("by zero"));
+  OK(futhark_entry_share(ctx, &share, 100000, 5));
+  CHECK(share == 250005000);
   OK(futhark_entry_pick(ctx, &picked, xs, 2));
   OK(futhark_entry_dot(ctx, &product, three, three));
   printf("after errors: %" PRId32 " %g\n", picked, product);

@@ -27,6 +27,7 @@ entry add (x: i32) (y: i32) = x + y
 entry widths (a: i8) (b: i16) (c: i64) (d: u8) (e: u16) (f: u32) (g: u64) (h: f16) (k: f64) (b': bool) =
   f64.i8 a + f64.i16 b + f64.i64 c + f64.u8 d + f64.u16 e + f64.u32 f + f64.u64 g + f64.f16 h + k + f64.bool b'
 
+entry share (n: i64) (parts: i64) = (scan (+) 0 (iota n))[n / 2] / parts
 entry halve (xs: []f16) = map (/ 2) xs
 entry negate (xs: []bool) = map not xs
 entry answer = 42u8

@@ -97,6 +97,8 @@ fn it_logs_profiles_and_is_tuned() {
         ("restore in xs []i32", ""),
         ("call tuned before xs", "~Called `tuned`"),
         ("report", "~\"name\":\"tuned\""),
+        ("call tuned again xs", CALLED),
+        ("report", "~library.fut:"),
         ("tuning_params tuned", "~factor user"),
         ("tuning_param_class factor", "user"),
         ("set_tuning_param nonsense 1", "!Unknown tuning parameter"),

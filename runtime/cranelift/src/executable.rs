@@ -16,12 +16,16 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub struct Workspace {
     heap: Heap,
     words: Vec<u64>,
+    /// A nest with less work is not offered to the server, unless a device has one of its arrays.
+    pub least_offer: f64,
 }
 
 pub struct Executable {
     module: Arc<Module>,
     /// The plan's functions, and then the bodies of its tasks.
     code: Vec<Generated>,
+    /// The position of each entry point's function.
+    entries: Vec<usize>,
     /// The code holds the addresses of these.
     _tables: Tables,
     /// Owns the code's memory.
@@ -113,6 +117,12 @@ impl Executable {
         });
         Ok(Some(Self {
             code: code.collect(),
+            entries: module
+                .plan()
+                .entries
+                .iter()
+                .map(|entry| entry.function as usize)
+                .collect(),
             module: module.clone(),
             _tables: tables,
             memory: Mutex::new(Some(jit)),
@@ -127,10 +137,10 @@ impl Executable {
         control: (&dyn Threads, &Cancellation),
         server: &mut Server,
     ) -> Result<Vec<Value>, Failure> {
-        let (mut workspace, mut results) = Default::default();
+        let (mut workspace, mut results) = (Workspace::default(), Vec::new());
         let arguments: Vec<Lent> = arguments.iter().map(Lent::from).collect();
         self.call_in(
-            (&mut workspace, &mut results),
+            (&mut workspace, |leaf| results.push(leaf)),
             entry,
             &arguments,
             control,
@@ -139,42 +149,99 @@ impl Executable {
         Ok(results)
     }
 
-    /// As [`Self::call`], in memory that the caller reuses. It appends the results.
+    /// As [`Self::call`], in memory that the caller reuses. It hands the results on one by one.
     #[inline]
     pub fn call_in(
         &self,
-        (Workspace { heap, words }, results): (&mut Workspace, &mut Vec<Value>),
+        (workspace, results): (&mut Workspace, impl FnMut(Value)),
         entry: usize,
         arguments: &[Lent],
+        control: (&dyn Threads, &Cancellation),
+        server: &mut Server,
+    ) -> Result<(), Failure> {
+        let (
+            module,
+            Workspace {
+                heap,
+                words,
+                least_offer,
+            },
+        ) = (&*self.module, workspace);
+        module
+            .pass(heap, entry, arguments, words)
+            .and_then(|()| {
+                let function = self.entries[entry];
+                let count = module.functions()[function].body.results.len();
+                words.resize(words.len().max(count), 0);
+                // SAFETY: the words are the function's arguments, with room for its results, which they then are.
+                unsafe {
+                    self.run((heap, *least_offer), entry, words, control, server)?;
+                    module.receive(entry, words, results);
+                }
+                Ok(())
+            })
+            // SAFETY: the next call writes its own words.
+            .inspect_err(|_| unsafe { heap.clear() })?;
+        // SAFETY: as above.
+        unsafe { heap.clear() };
+        Ok(())
+    }
+
+    /// As [`Self::call_in`], for an entry point that takes and gives only scalars.
+    ///
+    /// # Safety
+    /// The words are its arguments, with room for its results.
+    #[inline(always)]
+    pub unsafe fn call_on_words(
+        &self,
+        Workspace {
+            heap, least_offer, ..
+        }: &mut Workspace,
+        entry: usize,
+        words: &mut [u64],
+        control: (&dyn Threads, &Cancellation),
+        server: &mut Server,
+    ) -> Result<(), Failure> {
+        // SAFETY: the caller's promise, and no result refers to the heap.
+        unsafe {
+            (self.run((heap, *least_offer), entry, words, control, server))
+                .inspect_err(|_| heap.clear())?;
+            heap.clear();
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    /// The words are the arguments of the entry point's function, with room for its results.
+    #[inline(always)]
+    unsafe fn run(
+        &self,
+        (heap, least_offer): (&mut Heap, f64),
+        entry: usize,
+        words: &mut [u64],
         (threads, cancellation): (&dyn Threads, &Cancellation),
         server: &mut Server,
     ) -> Result<(), Failure> {
-        let module = &*self.module;
         let shared = Shared {
-            module,
+            module: &self.module,
             code: &self.code,
             threads,
             cancellation,
+            least_offer,
         };
-        let outcome = module.pass(heap, entry, arguments, words).and_then(|()| {
-            let function = module.plan().entries[entry].function as usize;
-            let count = module.functions()[function].body.results.len();
-            words.resize(words.len().max(count), 0);
-            cancellation.poll()?;
-            let mut context = Context::new(&shared, heap, Some(server));
-            // SAFETY: the words are the function's arguments, with room for its results.
-            unsafe { context.enter(function, words.as_mut_ptr(), 0) };
-            if let Some(panic) = context.panic {
-                std::panic::resume_unwind(panic);
-            }
-            context.failure.map_or(Ok(()), Err)?;
-            // SAFETY: with no failure, the words are the function's results.
-            unsafe { module.receive(entry, words, results) };
-            Ok(())
-        });
-        // SAFETY: the next call writes its own words.
-        unsafe { heap.clear() };
-        outcome
+        cancellation.poll()?;
+        let mut context = Context::new(&shared, heap, Some(server));
+        let function = self.entries[entry];
+        // SAFETY: the caller's promise.
+        if unsafe { context.enter(function, words.as_mut_ptr(), 0) } == 0 {
+            // It holds neither a failure nor a panic, and looking shows in the shortest calls.
+            std::mem::forget(context);
+            return Ok(());
+        }
+        if let Some(panic) = context.panic {
+            std::panic::resume_unwind(panic);
+        }
+        context.failure.map_or(Ok(()), Err)
     }
 }
 

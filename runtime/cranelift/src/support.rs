@@ -33,6 +33,7 @@ pub struct Shared<'a> {
     pub code: &'a [Generated],
     pub threads: &'a dyn Threads,
     pub cancellation: &'a Cancellation,
+    pub least_offer: f64,
 }
 
 /// One thread's part of a call. Generated code reads the first field.
@@ -92,24 +93,26 @@ impl<'a, 'b> Context<'a, 'b> {
 
     /// # Safety
     /// The words are what the code at this position takes, with room for what it gives.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn enter(&mut self, position: usize, words: *mut u64, task: u64) -> u64 {
         let code = self.shared.code[position];
         let grows = stacker::remaining_stack().is_none_or(|left| left < STACK_MARGIN);
         if self.calls >= MOST_CALLS || grows && self.stack_pieces >= MOST_STACK_PIECES {
             return self.status(Err(too_deep(self.calls)));
         }
-        (self.calls, self.stack_pieces) = (self.calls + 1, self.stack_pieces + usize::from(grows));
+        let before = (self.calls, self.stack_pieces);
+        (self.calls, self.stack_pieces) = (before.0 + 1, before.1 + usize::from(grows));
         let context: *mut Self = self;
         // SAFETY: the caller's promise.
-        let run = || unsafe { code(context.cast(), words, task) };
-        let status = if grows {
-            stacker::grow(STACK_PIECE, run)
-        } else {
-            run()
-        };
-        (self.calls, self.stack_pieces) = (self.calls - 1, self.stack_pieces - usize::from(grows));
+        let run = move || unsafe { code(context.cast(), words, task) };
+        let status = if grows { on_new_stack(run) } else { run() };
+        (self.calls, self.stack_pieces) = before;
         status
+    }
+
+    fn decline(&mut self, offer: &RoutineCall, results: &mut [u64]) -> u64 {
+        let outcome = offer.accept(self.heap, None, results);
+        self.status(outcome)
     }
 
     #[cold]
@@ -125,6 +128,12 @@ impl<'a, 'b> Context<'a, 'b> {
             Err(Cancellation::failure())
         })
     }
+}
+
+#[cold]
+#[inline(never)]
+fn on_new_stack(run: impl FnOnce() -> u64) -> u64 {
+    stacker::grow(STACK_PIECE, run)
 }
 
 /// The results go after the arguments.
@@ -143,6 +152,9 @@ pub unsafe extern "C" fn routine(
     let outcome = unsafe {
         let all = std::slice::from_raw_parts_mut(words, count as usize + call.results.len());
         let (arguments, results) = all.split_at_mut(count as usize);
+        if call.is_trifling_offer(arguments, shared.least_offer) {
+            return context.decline(call, results);
+        }
         match call.perform(
             context.heap,
             (shared.threads, shared.cancellation),

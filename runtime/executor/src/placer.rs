@@ -86,6 +86,16 @@ impl Placer {
         (self.finder.is_some() || self.nests.is_some()) && self.reaches_nest[function as usize]
     }
 
+    /// With less work than this, and its arrays on the host, a nest takes the processor less than a launch
+    /// would. While it is timed, every nest is still offered, so that it is counted.
+    #[inline]
+    pub fn least_offer(&self) -> f64 {
+        match self.clock {
+            None => self.costs.processor_rate as f64 * self.costs.launch_microseconds as f64,
+            Some(_) => 0.0,
+        }
+    }
+
     /// Loads the device's versions.
     pub fn attach(
         &mut self,

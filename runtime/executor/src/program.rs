@@ -31,7 +31,7 @@ pub struct Program {
     setback: Option<Failure>,
     /// What [`Self::call_lending`] reuses.
     #[cfg(all(feature = "machine-code", not(target_family = "wasm")))]
-    reused: (arrc_cranelift::Workspace, Vec<machine::Value>),
+    reused: (arrc_cranelift::Workspace, Vec<Value>),
 }
 
 impl Program {

@@ -21,8 +21,11 @@ pub fn misuse(message: impl Into<String>) -> Failure {
 impl Interface {
     /// The object whose leaves come next.
     #[inline]
-    pub fn take(&self, ty: TypeId, leaves: impl Iterator<Item = Value>) -> Object {
-        let leaves = leaves.take(self[ty].leaves.len()).collect();
+    pub fn take(&self, ty: TypeId, mut leaves: impl Iterator<Item = Value>) -> Object {
+        let leaves = match self[ty].leaves.len() {
+            1 if let Some(only) = leaves.next() => [only].into(),
+            count => leaves.take(count).collect(),
+        };
         Object { ty, leaves }
     }
 

@@ -13,7 +13,7 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    /// Notes a call, and each kernel that it launched.
+    /// Notes a call, and each kernel and timed stretch in it.
     pub fn record(&mut self, entry: &str, seconds: f64, profile: &Profile) {
         self.peak_device_bytes = self.peak_device_bytes.max(profile.peak_device_bytes);
         if !self.is_enabled || self.is_paused {
@@ -38,14 +38,25 @@ impl Recorder {
             )
         });
         self.events.extend(kernels);
-        let on_device: f64 = profile.kernels.iter().map(|kernel| kernel.seconds).sum();
-        let description = format!("A call of `{entry}`, outside its kernels");
-        (self.events).push(event(
-            entry,
-            description,
-            None,
-            (seconds - on_device).max(0.0),
-        ));
+        let stretches = profile.stretches.iter().map(|stretch| {
+            let place = stretch.locations.iter().find(|own| !own.in_prelude());
+            let name = place.map_or(stretch.activity.into(), |place| {
+                format!("{} at {place}", stretch.activity)
+            });
+            event(
+                &name,
+                format!("{} runs on the processor", stretch.runs),
+                place,
+                stretch.seconds,
+            )
+        });
+        self.events.extend(stretches);
+        let inner = profile.kernels.iter().map(|kernel| kernel.seconds);
+        let inner: f64 = inner
+            .chain(profile.stretches.iter().map(|own| own.seconds))
+            .sum();
+        let description = format!("A call of `{entry}`, apart from its other events");
+        (self.events).push(event(entry, description, None, (seconds - inner).max(0.0)));
     }
 
     /// The events since the last report, with durations in microseconds.

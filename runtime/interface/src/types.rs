@@ -65,7 +65,19 @@ pub struct Interface {
     by_name: BTreeMap<String, TypeId>,
 }
 
+impl Entry {
+    /// Its result, whole or [split](Self::split_outputs).
+    #[inline]
+    pub fn outputs(&self, is_split: bool) -> &[Port] {
+        match is_split {
+            true => &self.split_outputs,
+            false => std::slice::from_ref(&self.output),
+        }
+    }
+}
+
 impl Type {
+    #[inline]
     pub fn rank(&self) -> usize {
         match self.form {
             Form::Array { rank, .. } => rank,

@@ -4,6 +4,7 @@ use crate::control::{Fallible, lock};
 use crate::memory::Block;
 use arrc_values::{Array, Mapped};
 use std::any::Any;
+use std::cell::UnsafeCell;
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
@@ -34,11 +35,24 @@ impl State {
     }
 }
 
+/// The storage of a few numbers, which takes no allocation of its own.
+#[derive(Default)]
+struct Few(UnsafeCell<[u64; 8]>);
+
+// SAFETY: it only hands its pointer out, as a block does.
+unsafe impl Sync for Few {}
+
+enum Host {
+    Few(Few),
+    Ready(Block),
+    /// Made when the host first wants it.
+    Later(OnceLock<Block>),
+}
+
 pub struct Buffer {
     /// In bytes, and a whole number of 32-bit words unless it is borrowed.
     size: usize,
-    /// Made when the host first wants it.
-    host: OnceLock<Block>,
+    host: Host,
     state: AtomicU8,
     residency: Mutex<Option<Residency>>,
     /// The file that it borrows from, if any.
@@ -60,21 +74,33 @@ impl From<Array> for Buffer {
 
 impl Buffer {
     /// With unspecified contents.
+    #[inline]
     pub fn new(bytes: usize, state: State) -> Self {
         let size = bytes.checked_next_multiple_of(4).unwrap_or(usize::MAX & !3);
         Self {
             size,
-            host: OnceLock::new(),
+            host: Host::Later(OnceLock::new()),
             state: AtomicU8::new(state as u8),
             residency: Mutex::new(None),
             mapped: None,
         }
     }
 
+    /// As [`Self::new`], with its storage on the host made at once, which is quicker.
+    #[inline]
+    pub fn on_host(bytes: usize) -> Fallible<Self> {
+        let blank = Self::new(bytes, State::Host);
+        let host = match blank.size <= size_of::<Few>() {
+            true => Host::Few(Few::default()),
+            false => Host::Ready(Block::new(blank.size)?),
+        };
+        Ok(Self { host, ..blank })
+    }
+
     pub fn from_bytes(bytes: Vec<u8>) -> Self {
         let blank = Self::new(bytes.len(), State::Host);
         Self {
-            host: Block::adopt(bytes, blank.size).into(),
+            host: Host::Ready(Block::adopt(bytes, blank.size)),
             ..blank
         }
     }
@@ -87,7 +113,7 @@ impl Buffer {
         match Block::borrowed(start, size) {
             Some(block) => Self {
                 size,
-                host: block.into(),
+                host: Host::Ready(block),
                 ..Self::new(0, State::Host)
             },
             // SAFETY: the caller's promise.
@@ -95,8 +121,9 @@ impl Buffer {
         }
     }
 
+    #[inline]
     pub fn is_borrowed(&self) -> bool {
-        self.host.get().is_some_and(Block::is_borrowed)
+        matches!(&self.host, Host::Ready(block) if block.is_borrowed())
     }
 
     /// Says that the host is done with these bytes for now. Those of a file then take no memory.
@@ -110,21 +137,28 @@ impl Buffer {
         self.size
     }
 
-    /// The start of the host's storage, which never moves, has [`Self::size`] bytes and at least 8, and is
+    /// The start of the host's storage, which moves only if the buffer does, has [`Self::size`] bytes and at least 8, and is
     /// aligned for its elements. Only what the [`State`] allows means anything.
     #[inline]
     pub fn host(&self) -> Fallible<*mut u8> {
-        match self.host.get() {
-            Some(block) => Ok(block.start()),
-            None => Block::new(self.size).map(|block| self.host.get_or_init(|| block).start()),
+        match &self.host {
+            Host::Few(few) => Ok(few.0.get().cast()),
+            Host::Ready(block) => Ok(block.start()),
+            Host::Later(cell) => match cell.get() {
+                Some(block) => Ok(block.start()),
+                None => Block::new(self.size).map(|block| cell.get_or_init(|| block).start()),
+            },
         }
     }
 
     /// The first `length` bytes of the host's storage, which is not borrowed.
     pub fn into_bytes(self, length: usize) -> Vec<u8> {
-        self.host
-            .into_inner()
-            .map_or_else(|| vec![0; length], |block| block.into_bytes(length))
+        let block = match self.host {
+            Host::Few(few) => return bytemuck::bytes_of(&few.0.into_inner())[..length].to_vec(),
+            Host::Ready(block) => Some(block),
+            Host::Later(cell) => cell.into_inner(),
+        };
+        block.map_or_else(|| vec![0; length], |block| block.into_bytes(length))
     }
 
     #[inline]

@@ -3,8 +3,8 @@
 
 use crate::control::Fallible;
 use crate::heap::Heap;
-use crate::routines::view;
-use crate::view::{Value, View};
+use crate::routines::result;
+use crate::view::{Axis, Value, View};
 use arrc_values::{Failure, FailureKind, Leaf, Scalar, ScalarType, Signature, Size};
 use std::collections::BTreeMap;
 
@@ -50,6 +50,7 @@ pub struct Convention {
     constants: Vec<(usize, u64)>,
 }
 
+#[inline]
 fn width(rank: usize) -> usize {
     if rank == 0 { 1 } else { 2 + 2 * rank }
 }
@@ -106,17 +107,15 @@ impl Convention {
                 Lent::Array(array)
                     if (array.element, array.axes.len()) == wanted && wanted.1 > 0 =>
                 {
-                    let extents = array.axes.iter().map(|axis| axis.extent);
-                    words.extend(extents.clone().map(|extent| extent as u64));
+                    (array.axes.iter()).for_each(|axis| words.push(axis.extent as u64));
                     words.push(heap.adopt(array.buffer.clone(), array.element)?);
                     words.push(array.offset as u64);
-                    let stride = |inner: usize| {
-                        let extents = extents.clone().skip(inner);
-                        extents.fold(1u64, |stride, extent| {
-                            stride.wrapping_mul(extent.max(0) as u64)
-                        })
-                    };
-                    words.extend((1..=wanted.1).map(stride));
+                    for inner in 1..=wanted.1 {
+                        let times = |stride: u64, axis: &Axis| {
+                            stride.wrapping_mul(axis.extent.max(0) as u64)
+                        };
+                        words.push(array.axes[inner..].iter().fold(1, times));
+                    }
                 }
                 _ => return Ok(false),
             }
@@ -126,23 +125,21 @@ impl Convention {
             && (self.constants.iter()).all(|&(word, extent)| words[word] == extent))
     }
 
-    /// Appends the results.
+    /// Hands the results on one by one.
     ///
     /// # Safety
     /// The words are what the function gave, and their heap still exists.
     #[inline]
-    pub unsafe fn receive(&self, mut words: &[u64], results: &mut Vec<Value>) {
+    pub unsafe fn receive(&self, mut words: &[u64], mut results: impl FnMut(Value)) {
         for &(element, rank) in &self.results {
             let (own, rest) = words.split_at(width(rank));
             words = rest;
             if rank == 0 {
-                results.push(Value::Scalar(Scalar::from_bits(element, own[0])));
+                results(Value::Scalar(Scalar::from_bits(element, own[0])));
                 continue;
             }
-            let axes = (0..rank).flat_map(|dimension| [own[dimension], own[rank + 2 + dimension]]);
-            let array: Vec<u64> = own[rank..rank + 2].iter().copied().chain(axes).collect();
             // SAFETY: the caller's promise, and the verifier's that the results fit the signature.
-            results.push(Value::Array(unsafe { view(&array, element, rank) }));
+            results(Value::Array(unsafe { result(own, element, rank) }));
         }
     }
 }

@@ -25,7 +25,7 @@ pub struct Slot {
     pub length: u64,
     /// The buffer's [`State`].
     pub state: *const u8,
-    /// Tasks count references to what they borrow, but never release the last.
+    /// Tasks count references to what they borrow, but never release the last. A spare slot has none.
     pub count: AtomicUsize,
     buffer: Option<Arc<Buffer>>,
     /// The list of spare slots that it returns to. List 0 holds those with no buffer.
@@ -64,6 +64,8 @@ pub struct Heap {
     slots: Vec<NonNull<Slot>>,
     spare: [Vec<NonNull<Slot>>; SMALL as usize + 1],
     defers: bool,
+    /// How many slots are not spare.
+    in_use: usize,
 }
 
 // SAFETY: a heap owns its slots, and what they hold is `Send` wherever there are threads.
@@ -93,8 +95,9 @@ impl Heap {
             );
         }
         let Some(mut slot) = self.spare[class as usize].pop() else {
-            return self.hold(Arc::new(Buffer::new(1 << class, state)), length, class);
+            return self.hold(Arc::new(Buffer::on_host(1 << class)?), length, class);
         };
+        self.in_use += 1;
         // SAFETY: nothing else refers to a spare slot.
         let spare = unsafe { slot.as_mut() };
         (spare.length, spare.count) = (length as u64, AtomicUsize::new(1));
@@ -102,11 +105,13 @@ impl Heap {
     }
 
     /// A slot for a buffer from outside, with one reference.
+    #[inline]
     pub fn adopt(&mut self, buffer: Arc<Buffer>, element: ScalarType) -> Fallible<u64> {
-        let length = buffer.size() / element.bytes();
+        let length = buffer.size() >> element.bytes().trailing_zeros();
         self.hold(buffer, length, 0)
     }
 
+    #[inline]
     fn hold(&mut self, buffer: Arc<Buffer>, length: usize, class: u32) -> Fallible<u64> {
         let data = if self.defers {
             std::ptr::null_mut()
@@ -122,6 +127,7 @@ impl Heap {
             buffer: Some(buffer),
             class,
         };
+        self.in_use += 1;
         let slot = match self.spare[0].pop() {
             Some(mut slot) => {
                 // SAFETY: nothing else refers to a spare slot.
@@ -157,21 +163,28 @@ impl Heap {
     /// No word of this heap is used again.
     #[inline]
     pub unsafe fn clear(&mut self) {
+        if self.in_use > 0 || self.slots.len() > MOST_KEPT_SLOTS {
+            // SAFETY: the caller's promise.
+            unsafe { self.release_all() }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::clear`].
+    unsafe fn release_all(&mut self) {
         if self.slots.len() > MOST_KEPT_SLOTS {
             let defers = self.defers;
             *self = Self::default();
             self.defers = defers;
         }
-        if self.spare.iter().map(Vec::len).sum::<usize>() == self.slots.len() {
-            return;
-        }
-        self.spare.iter_mut().for_each(Vec::clear);
         for position in 0..self.slots.len() {
             let slot = self.slots[position].as_ptr();
-            // SAFETY: the caller's promise. A slot that has no buffer is of class 0.
+            // SAFETY: the caller's promise, and a slot that is not spare has a count.
             unsafe {
-                (*slot).count = AtomicUsize::new(1);
-                self.release(slot.expose_provenance() as u64);
+                if *(*slot).count.get_mut() > 0 {
+                    *(*slot).count.get_mut() = 1;
+                    self.release(slot.expose_provenance() as u64);
+                }
             }
         }
     }
@@ -196,6 +209,7 @@ impl Heap {
         {
             (slot.buffer, slot.class) = (None, 0);
         }
+        (self.in_use, slot.count) = (self.in_use - 1, AtomicUsize::new(0));
         self.spare[slot.class as usize].push(NonNull::from(slot));
     }
 }

@@ -31,4 +31,4 @@ pub use local::{LARGEST_VARYING, local_buffers};
 pub use memory::release_idle_memory;
 pub use module::Module;
 pub use routines::{Reply, Request, RoutineCall};
-pub use view::{Axis, Value, View};
+pub use view::{Axis, Value, View, element_count};

@@ -82,7 +82,7 @@ impl Module {
     pub unsafe fn results(&self, entry: &Entry, words: &[u64]) -> Vec<Value> {
         let mut results = Vec::new();
         // SAFETY: the caller's promise.
-        unsafe { self.receive(self.position(entry), words, &mut results) };
+        unsafe { self.receive(self.position(entry), words, |leaf| results.push(leaf)) };
         results
     }
 
@@ -112,7 +112,7 @@ impl Module {
     /// # Safety
     /// As for [`Self::results`].
     #[inline]
-    pub unsafe fn receive(&self, entry: usize, words: &[u64], results: &mut Vec<Value>) {
+    pub unsafe fn receive(&self, entry: usize, words: &[u64], results: impl FnMut(Value)) {
         // SAFETY: the caller's promise.
         unsafe { self.conventions[entry].receive(words, results) }
     }

@@ -68,14 +68,17 @@ struct Given<'a> {
 }
 
 impl Given<'_> {
+    #[inline]
     fn is_empty(&self) -> bool {
         self.axes.iter().any(|axis| axis.extent <= 0)
     }
 
+    #[inline]
     fn is_inside(&self) -> bool {
         reach(self.offset, self.axes, self.slot.length as usize).is_some()
     }
 
+    #[inline]
     fn is_here(&self, writing: bool) -> bool {
         self.slot.buffer().state() <= State::last_for(writing)
     }
@@ -136,13 +139,35 @@ unsafe fn array<'a>(words: &mut &'a [u64], element: ScalarType, rank: usize) -> 
     }
 }
 
-/// The array that these words describe.
+/// An entry point's result, from its extents, its slot, its offset and its strides.
 ///
 /// # Safety
-/// As for [`array`].
-pub(crate) unsafe fn view(mut words: &[u64], element: ScalarType, rank: usize) -> View {
+/// The slot has a reference.
+#[inline]
+pub(crate) unsafe fn result(words: &[u64], element: ScalarType, rank: usize) -> View {
+    let axis = |dimension: usize| Axis {
+        extent: words[dimension] as i64,
+        stride: words[rank + 2 + dimension] as i64,
+    };
+    let axes: Vec<Axis> = (0..rank).map(axis).collect();
     // SAFETY: the caller's promise.
-    unsafe { array(&mut words, element, rank) }.view()
+    let (slot, offset) = (unsafe { Slot::at(words[rank]) }, words[rank + 1] as i64);
+    let given = Given {
+        slot,
+        element,
+        offset,
+        axes: &axes,
+    };
+    if given.is_empty() || !given.is_inside() {
+        return given.view();
+    }
+    let buffer = slot.buffer().clone();
+    View {
+        buffer,
+        element,
+        offset,
+        axes,
+    }
 }
 
 impl RoutineCall {
@@ -182,6 +207,21 @@ impl RoutineCall {
             .iter()
             .map(|(_, rank)| rank.map_or(1, |rank| 2 + 2 * rank))
             .sum()
+    }
+
+    /// Whether this offers a nest of less work than `least`, whose arrays the host can read.
+    ///
+    /// # Safety
+    /// The words are the statement's operands.
+    #[inline]
+    pub unsafe fn is_trifling_offer(&self, mut words: &[u64], least: f64) -> bool {
+        matches!(self.routine, Routine::Offload(_))
+            && f64::from_bits(words[0]) < least
+            && self.arguments.iter().all(|&(element, rank)| match rank {
+                // SAFETY: the caller's promise.
+                Some(rank) => unsafe { array(&mut words, element, rank) }.is_here(false),
+                None => words.split_off_first().is_some(),
+            })
     }
 
     /// Fills in the results, or gives a request whose reply [`Self::accept`] makes them of.

@@ -93,6 +93,7 @@ impl View {
     }
 
     /// The row-major array at the start of a buffer.
+    #[inline]
     pub fn row_major(buffer: Buffer, element: ScalarType, shape: &[i64]) -> Self {
         Self {
             buffer: Arc::new(buffer),
@@ -105,6 +106,7 @@ impl View {
 
     /// The same row-major elements in a shape with no more of them.
     #[must_use]
+    #[inline]
     pub fn with_shape(mut self, shape: &[i64]) -> Self {
         self.axes = shape
             .iter()
@@ -128,16 +130,19 @@ impl View {
         self.axes.iter().map(|axis| axis.extent).collect()
     }
 
+    #[inline]
     pub fn count(&self) -> usize {
         self.axes.iter().fold(1usize, |count, axis| {
             count.saturating_mul(axis.extent.max(0) as usize)
         })
     }
 
+    #[inline]
     pub fn bytes(&self) -> usize {
         self.count().saturating_mul(self.element.bytes())
     }
 
+    #[inline]
     pub fn is_row_major(&self) -> bool {
         let step = |stride: i64, axis: &Axis| {
             (axis.extent == 1 || axis.stride == stride).then(|| stride * axis.extent)

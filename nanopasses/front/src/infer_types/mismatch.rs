@@ -114,8 +114,23 @@ impl Checker<'_> {
         let (session, mut printer) = (self.session, self.printer());
         let [wanted, found] = types.map(|ty| printer.ty(ty));
         let message = format!("{subject} has the type `{found}`, but `{wanted}` is expected");
-        let hint =
-            lacks_argument.then(|| "this is still a function, so it may lack an argument".into());
+        let advice = match session
+            .sources
+            .borrow()
+            .text(span)
+            .trim_start_matches('(')
+            .split_whitespace()
+            .next()
+        {
+            Some("vjp" | "vjp2") => {
+                "this lacks its seed, the adjoint of the result: for a gradient, write `vjp f x 1`"
+            }
+            Some("jvp" | "jvp2") => {
+                "this lacks its seed, the direction in which to differentiate: write `jvp f x dx`"
+            }
+            _ => "this is still a function, so it may lack an argument",
+        };
+        let hint = lacks_argument.then(|| advice.into());
         let error = Diagnostic {
             hint,
             ..Diagnostic::error(Class::Type, span, message)

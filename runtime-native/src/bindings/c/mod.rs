@@ -46,10 +46,7 @@ pub enum Tuples {
 }
 
 fn outputs(entry: &Entry, tuples: Tuples) -> &[Port] {
-    match tuples {
-        Tuples::Whole => std::slice::from_ref(&entry.output),
-        Tuples::Split => &entry.split_outputs,
-    }
+    entry.outputs(tuples == Tuples::Split)
 }
 
 fn types(ports: &[Port]) -> Vec<TypeId> {

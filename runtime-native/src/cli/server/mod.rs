@@ -66,12 +66,14 @@ impl Server {
             .num_threads
             .and_then(|count| usize::try_from(count).ok()?.try_into().ok());
         options.threads = threads.or(options.threads);
+        let profiles = self.profile || self.debugging;
+        (options.parameters).extend(profiles.then(|| (arrc_pipeline::Options::PROFILE.into(), 1)));
         Ok(Recipe {
             source: Source::read(&self.file)?,
             backend: self.flags.backend()?,
             options,
             logs: self.log || self.debugging,
-            profiles: self.profile || self.debugging,
+            profiles,
         })
     }
 

@@ -21,19 +21,58 @@ impl<'a> From<&'a Value> for Lent<'a> {
 impl Program {
     /// Calls the entry point at this position among the [entries](Self::entries), and gives its results' leaves.
     ///
-    /// Unlike [`Self::call`], it may overwrite an array that the entry point consumes, if no other value shares it.
+    /// Unlike [`Self::call`], it may overwrite an array that the entry point consumes, if no other value shares it. No
+    /// result lies in [borrowed](Value::borrowed) memory.
     #[inline]
     pub fn call_lending(
         &mut self,
         entry: usize,
         arguments: &[Lent],
-    ) -> Result<impl Iterator<Item = Value>, Failure> {
+    ) -> Result<&mut Vec<Value>, Failure> {
         self.reused.1.clear();
         match self.is_ready(entry, arguments) {
             true => self.call_directly(entry, arguments)?,
             false => self.call_generally(entry, arguments)?,
         }
-        Ok(self.reused.1.drain(..).map(Value))
+        for result in &mut self.reused.1 {
+            if let arrc_machine::Value::Array(view) = &mut result.0
+                && view.buffer.is_borrowed()
+            {
+                *view = crate::sharing::owned(view.clone())?;
+            }
+        }
+        Ok(&mut self.reused.1)
+    }
+
+    /// Whether the entry point at this position is machine code that will never use a device.
+    pub fn runs_alone(&self, entry: usize) -> bool {
+        self.plan().hardware.is_none() && self.code.native().is_some() && !self.may_offload(entry)
+    }
+
+    /// Replaces the bits of an entry point's arguments by those of its results.
+    ///
+    /// # Safety
+    /// It [runs alone](Self::runs_alone), and takes and gives only scalars. The words start with values of its
+    /// parameters' types, extended with zeros, and have room for its results.
+    #[allow(unsafe_code)]
+    #[inline(always)]
+    pub unsafe fn call_on_words(&mut self, entry: usize, words: &mut [u64]) -> Result<(), Failure> {
+        let Some((executable, workers)) = self.code.native() else {
+            return Err(crate::support::malformed(
+                "an entry point has no machine code",
+            ));
+        };
+        let (services, workspace) = (&mut self.services, &mut self.reused.0);
+        services.traces = [0; 2];
+        workspace.least_offer = f64::INFINITY;
+        let (control, mut server) = ((workers as _, &self.cancellation), |request| {
+            block_on(services.serve(request))
+        });
+        // SAFETY: the caller's promises.
+        match unsafe { executable.call_on_words(workspace, entry, words, control, &mut server) } {
+            Ok(()) => Ok(()),
+            Err(failure) => self.clear_up(failure),
+        }
     }
 
     #[inline]
@@ -65,6 +104,7 @@ impl Program {
         let (mut placer, mut has_asked) = (self.placer.as_mut(), false);
         if let Some(placer) = &mut placer {
             (placer.has_offloaded, placer.is_barred) = (false, false);
+            self.reused.0.least_offer = placer.least_offer();
         }
         services.traces = [0; 2];
         let mut server = |request| {
@@ -82,7 +122,7 @@ impl Program {
             }
         };
         let outcome = executable.call_in(
-            (&mut self.reused.0, &mut self.reused.1),
+            (&mut self.reused.0, |leaf| self.reused.1.push(Value(leaf))),
             entry,
             arguments,
             (workers, cancellation),
@@ -101,13 +141,19 @@ impl Program {
         arguments: &[Lent],
         outcome: Fallible,
     ) -> Fallible {
-        let outcome = outcome.map(|()| std::mem::take(&mut self.reused.1));
+        let outcome = outcome.map(|()| self.reused.1.drain(..).map(|own| own.0).collect());
         let spare = || arguments.iter().map(|&lent| lent.into()).collect();
-        self.reused.1 = block_on(async {
+        let results = block_on(async {
             let outcome = self.settle(outcome).await;
             self.recover(entry, spare, outcome).await
         })?;
+        self.reused.1 = results.into_iter().map(Value).collect();
         Ok(())
+    }
+
+    #[cold]
+    fn clear_up(&mut self, failure: Failure) -> Fallible {
+        block_on(self.settle(Err(failure)))
     }
 
     #[cold]
@@ -117,7 +163,8 @@ impl Program {
             return Err(Failure::new(FailureKind::Usage, message));
         }
         let arguments = arguments.iter().map(|&lent| lent.into()).collect();
-        self.reused.1 = block_on(self.invoke(entry, arguments))?;
+        let results = block_on(self.invoke(entry, arguments))?;
+        self.reused.1 = results.into_iter().map(Value).collect();
         Ok(())
     }
 }

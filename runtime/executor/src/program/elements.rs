@@ -32,8 +32,17 @@ fn part(value: &Value, indices: &[i64]) -> Fallible<View> {
 }
 
 /// The address of a row-major array that the host has.
+#[inline]
 fn start(view: &View) -> Fallible<*mut u8> {
-    Ok(view.buffer.host()?.wrapping_add(view.span().start))
+    let skipped = if view.count() == 0 {
+        0
+    } else {
+        view.offset as usize
+    };
+    Ok(view
+        .buffer
+        .host()?
+        .wrapping_add(skipped * view.element.bytes()))
 }
 
 impl Value {
@@ -51,8 +60,9 @@ impl Value {
             let message = format!("An array cannot have the shape {shape:?}.");
             return Err(Failure::new(FailureKind::Usage, message));
         }
-        let view = View::allocate(element, shape, State::Host)?;
-        let (own, length) = (view.buffer.host()?, view.bytes());
+        let length = machine::element_count(shape, element)? * element.bytes();
+        let view = View::row_major(machine::Buffer::on_host(length)?, element, shape);
+        let own = view.buffer.host()?;
         if length > 0 {
             // SAFETY: the caller's promise. The buffer is new, and has that many initialised bytes.
             let bytes = unsafe {
