@@ -3,13 +3,14 @@
 import type { Client } from "./client.ts";
 import type { Document, Documents } from "./documents.ts";
 import { type Child, button, byId, element, fill, mishap, problem, refill } from "./dom.ts";
-import type { DataFile, Entry, FileContents } from "./protocol.ts";
+import type { Entry, FileContents, Given } from "./protocol.ts";
 
-interface Attachment extends DataFile, FileContents {
+interface Attachment extends Given, FileContents {
+  name: string;
   document: Document;
   entry: string;
   /** The parameters that it was read for. It applies only while they stay as they were. */
-  offered: string;
+  parameters: string;
 }
 
 export interface InputsHost {
@@ -42,8 +43,8 @@ export class Inputs {
   }
 
   get files(): Attachment[] {
-    const applies = ({ document, entry, first, end, offered }: Attachment) =>
-      document === this.documents.current && entry === this.entry?.name && offered === this.describe(first, end);
+    const applies = ({ document, entry, first, count, parameters }: Attachment) =>
+      document === this.documents.current && entry === this.entry?.name && parameters === this.describe(first, count);
     return this.attachments.filter(applies);
   }
 
@@ -56,10 +57,10 @@ export class Inputs {
 
   showEntries(entries: Entry[]): void {
     this.entries = entries;
-    const { name = this.documents.current.entry, parameters = [], signature = "" } = this.entry ?? {};
+    const { name = this.documents.current.entry, parameters = [], heading = "" } = this.entry ?? {};
     fill(this.choice, ...(entries.length ? entries : [{ name }]).map((entry) => new Option(entry.name)));
     this.choice.value = name;
-    const result = element("code", {}, signature.replace(/^.*-> |^(?=.)/, "→ "));
+    const result = element("code", {}, heading.replace(/^.*-> |^(?=.)/, "→ "));
     refill(byId("parameters", HTMLElement), ...parameters.map((_, position) => this.chip(position)), result);
   }
 
@@ -71,21 +72,22 @@ export class Inputs {
   /** With no position, the file goes to the first parameters that have none, as many as it has values for. */
   attach(file: File, position: number | null, lossy = false): Promise<void> {
     return this.guarded(async () => {
-      const { name: entry = this.documents.current.entry, parameters = [] } = this.entry ?? {};
+      const [document, { entry }] = [this.documents.current, this];
+      if (!entry) return problem("error", "The program has an error, or no entry point.");
+      const { parameters } = entry.signature;
       const free = parameters.map((_, at) => !this.fileAt(at));
       const first = position ?? Math.max(free.indexOf(true), 0);
       const end = position === null ? [...free.map((own) => own || !free.includes(true)), false].indexOf(false, first) : first + 1;
-      const data = { name: file.name, bytes: new Uint8Array(await file.arrayBuffer()), first, end, lossy };
-      const about = { document: this.documents.current, entry, offered: this.describe(first, end) };
-      const outcome = await this.client.call("examineFile", this.documents.project, entry, data);
+      const outcome = await this.client.call("readFile", { ...entry.signature, parameters: parameters.slice(first, end) }, file, lossy);
       if ("error" in outcome) return problem("error", outcome.error, outcome.error.includes("--lossy") && button("Read it with --lossy", () => this.attach(file, position, true)));
-      const displaced = this.files.filter((other) => other.first < first + outcome.value.count && first < other.first + other.count);
-      this.detach(displaced, { ...data, ...outcome.value, ...about });
+      const { count } = outcome.value;
+      const displaced = this.files.filter((other) => other.first < first + count && first < other.first + other.count);
+      this.detach(displaced, { ...outcome.value, name: file.name, first, document, entry: entry.name, parameters: this.describe(first, count, entry) });
     });
   }
 
-  private describe(first: number, end: number): string {
-    return JSON.stringify(this.entry?.parameters.slice(first, end));
+  private describe(first: number, count: number, entry = this.entry): string {
+    return JSON.stringify(entry?.signature.parameters.slice(first, first + count));
   }
 
   private fileAt(position: number): Attachment | undefined {

@@ -101,7 +101,7 @@ function run(): void {
     // The entry points are known only once the text has been checked.
     await checker.settled();
     const [{ project, current }, { entry }] = [documents, inputs];
-    const files = inputs.files.map(({ name, bytes, first, end, lossy }) => ({ name, bytes, first, end, lossy }));
+    const files = inputs.files.map(({ first, count, leaves }) => ({ first, count, leaves }));
     return [{ project, entry: entry?.name ?? current.entry, input: current.input, files, backend: backend.value as Backend }, entry];
   });
 }

@@ -20,9 +20,15 @@ export interface Diagnostic {
   edits: { place: Place | null; text: string }[];
 }
 
+/** The page only hands these on, and compares their parameters. */
+export interface Signature {
+  parameters: unknown[];
+}
+
 export interface Entry {
   name: string;
-  signature: string;
+  heading: string;
+  signature: Signature;
   parameters: { name: string; type: string }[];
 }
 
@@ -92,18 +98,17 @@ export interface Flat {
   bytes: Uint8Array;
 }
 
-/** A file that may give values to the parameters from `first` up to `end`. */
-export interface DataFile {
-  name: string;
-  bytes: Uint8Array;
+/** The values of some parameters, from the `first` on. */
+export interface Given {
   first: number;
-  end: number;
-  lossy: boolean;
+  count: number;
+  leaves: Flat[];
 }
 
 export interface FileContents {
-  /** How many parameters it does give values to. */
+  /** How many parameters it gives values to. */
   count: number;
+  leaves: Flat[];
   types: string[];
   sizes: Record<string, number>;
 }
@@ -114,7 +119,7 @@ export interface Job {
   project: Project;
   entry: string;
   input: string;
-  files: DataFile[];
+  files: Given[];
   backend: Backend;
 }
 
@@ -122,6 +127,7 @@ export interface Ran {
   /** What the job's back end came to, and why, if that is another. */
   backend: Backend;
   reason: string | null;
+  signature: Signature;
   compileSeconds: number;
   seconds: number;
   isInterpreted: boolean;
@@ -153,9 +159,10 @@ export interface Service {
   witness(project: Project, forDevice: boolean, step: string | null, mistake: Mistake | null): Witnessed;
 
   sample(project: Project, entry: string, positions: number[], sizes: Record<string, number>): Outcome<string>;
-  examineFile(project: Project, entry: string, file: DataFile): Outcome<FileContents>;
+  /** For as many of the first parameters as the file has values. */
+  readFile(signature: Signature, file: File, lossy: boolean): Promise<Outcome<FileContents>>;
   /** The leaves are those of all results, or of `only` one. */
-  writeFile(job: Job, name: string, leaves: Flat[], only: number | null, lossy: boolean): Outcome<Uint8Array>;
+  writeFile(signature: Signature, name: string, leaves: Flat[], only: number | null, lossy: boolean): Promise<Outcome<Uint8Array>>;
 
   /** Why there is no WebGPU, if there is none. */
   whyNoGpu(): Promise<string | null>;

@@ -53,7 +53,7 @@ export function downloader(client: Client, latest: () => Finished, message: HTML
     const { job, ran } = latest();
     const name = `${job.entry}${only === null ? "" : `-${only + 1}`}.${format}`;
     const leaves = ran.results.flatMap((result, position) => ((only ?? position) === position ? result.leaves : []));
-    const outcome = await client.call("writeFile", job, name, leaves, only, lossy);
+    const outcome = await client.call("writeFile", ran.signature, name, leaves, only, lossy);
     if ("value" in outcome) return void download(name, outcome.value);
     return problem("error", outcome.error, outcome.error.includes("--lossy") && button("Write it with --lossy", () => save(true)));
   }

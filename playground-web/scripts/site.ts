@@ -17,6 +17,7 @@ await build({
   outdir,
 });
 await copyFile("generated/arrc_bg.wasm", join(outdir, "arrc_bg.wasm"));
+await copyFile("generated/files/arrc_bg.wasm", join(outdir, "files.wasm"));
 const packed = gzipSync(await readFile("generated/arrc_bg.wasm"), { level: 9 }).length;
-console.error(`Wrote ${outdir}. The WebAssembly is ${Math.round(packed / 1000)} KB gzipped.`);
+console.error(`Wrote ${outdir}. The compiler is ${Math.round(packed / 1000)} KB gzipped.`);
 if (packed > MOST_BYTES) throw new Error(`It may be ${MOST_BYTES} bytes at most.`);

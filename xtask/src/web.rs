@@ -5,6 +5,9 @@ use crate::tools::{self, Environment, WASM};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+/// Chooses the module of data files.
+const FILES: &str = "--no-default-features --features files";
+
 pub struct Web {
     folder: PathBuf,
     node: Option<PathBuf>,
@@ -62,6 +65,7 @@ impl Web {
 
     fn build_site(&self, site: &Path) -> Outcome {
         self.build_module("", "generated")?;
+        self.build_module(FILES, "generated/files")?;
         run(self.npm("run --silent site --").arg(site))
     }
 
@@ -78,7 +82,7 @@ impl Web {
 
     pub fn test(&self, adapter: &Environment) -> Outcome {
         let (site, arrc) = (target().join("playground"), tools::arrc()?);
-        for features in ["--no-default-features", ""] {
+        for features in ["--no-default-features", FILES, ""] {
             run(&mut wasm_cargo(
                 "clippy",
                 &format!("--profile web {features} -- --no-deps --deny warnings"),

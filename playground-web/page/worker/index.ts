@@ -2,8 +2,9 @@
 
 import initialise, * as arrc from "../../generated/arrc.js";
 import type { Project, Reply, Request, Service } from "../protocol.ts";
+import { readFile, writeFile } from "./files.ts";
 import { compare, run, whyNoGpu } from "./running.ts";
-import { attached, attempt, leaf, withProject } from "./values.ts";
+import { attempt, withProject } from "./values.ts";
 
 const reply = (message: Reply): void => self.postMessage(message);
 
@@ -31,9 +32,8 @@ const service: Service = {
 
   sample: (project, entry, positions, sizes) =>
     attempt(() => withProject(project, (own) => arrc.sample(own, entry, positions, Object.keys(sizes), Object.values(sizes), Math.random() * 2 ** 32))),
-  examineFile: (project, entry, file) => attempt(() => JSON.parse(withProject(project, (own) => arrc.examineFile(own, entry, attached(file))))),
-  writeFile: ({ project, entry }, name, leaves, only, lossy) =>
-    attempt(() => withProject(project, (own) => arrc.writeFile(own, entry, name, leaves.map(leaf), only, lossy))),
+  readFile,
+  writeFile,
 
   whyNoGpu,
   run: (job, profile) => run(job, profile, (reason) => reply({ startOver: reason })),

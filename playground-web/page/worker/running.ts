@@ -3,13 +3,13 @@
 import * as arrc from "../../generated/arrc.js";
 import { openGpu } from "../../runtime/webgpu.ts";
 import type { Backend, Flat, Job, Ran, Refusal } from "../protocol.ts";
-import { attached, flat, leaf, withProject } from "./values.ts";
+import { flat, given, leaf, withProject } from "./values.ts";
 
 /** A run within these bounds is repeated to time its kernels, which means waiting for every launch. */
 const QUICK_SECONDS = 3;
 const MOST_TIMED_LAUNCHES = 200;
 
-type Report = Pick<Ran, "seconds" | "isInterpreted" | "setback" | "kernels" | "nests"> & {
+type Report = Pick<Ran, "signature" | "seconds" | "isInterpreted" | "setback" | "kernels" | "nests"> & {
   results: { type: string; text: string; isPlain: boolean; leafCount: number }[];
 };
 
@@ -44,7 +44,7 @@ function compile({ project, entry }: Job, backend: Backend, gpu?: arrc.Gpu): { p
 async function execute(job: Job, profile: boolean, backend: Backend, reason: string | null, gpu?: arrc.Gpu): Promise<Ran | Refusal> {
   try {
     const { program, seconds } = compile(job, backend, gpu);
-    const run = async (timed: boolean) => JSON.parse(await program.run(job.input, job.files.map(attached), timed)) as Report;
+    const run = async (timed: boolean) => JSON.parse(await program.run(job.input, job.files.map(given), timed)) as Report;
     const [report, leaves] = [await run(false), program.takeLeaves().map(flat)];
     const launches = report.kernels.reduce((sum, kernel) => sum + kernel.launches, 0);
     if (profile && !report.setback && launches > 0 && launches <= MOST_TIMED_LAUNCHES && report.seconds < QUICK_SECONDS) {

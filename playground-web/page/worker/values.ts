@@ -1,7 +1,7 @@
 // The protocol's values as the module's.
 
 import * as arrc from "../../generated/arrc.js";
-import type { DataFile, Flat, Project } from "../protocol.ts";
+import type { Flat, Given, Project } from "../protocol.ts";
 
 export function withProject<T>({ name, texts }: Project, use: (project: arrc.Project) => T): T {
   const project = new arrc.Project(name, Object.keys(texts), Object.values(texts));
@@ -21,9 +21,9 @@ export function attempt<T>(call: () => T): { value: T } | { error: string } {
   }
 }
 
-export const attached = ({ name, bytes, first, end, lossy }: DataFile): arrc.Attached => new arrc.Attached(name, bytes, first, end, lossy);
-
 export const leaf = ({ element, shape, bytes }: Flat): arrc.Leaf => new arrc.Leaf(element, shape, bytes);
+
+export const given = ({ first, count, leaves }: Given): arrc.Given => new arrc.Given(first, count, leaves.map(leaf));
 
 export function flat(leaf: arrc.Leaf): Flat {
   const copy = { element: leaf.element, shape: [...leaf.shape], bytes: leaf.bytes };

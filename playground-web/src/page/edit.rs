@@ -23,7 +23,7 @@ fn entry((name, signature): (String, Signature)) -> Value {
         .parameters
         .iter()
         .map(|each| json!({ "name": each.name, "type": each.ty.to_string() }));
-    json!({ "name": name, "signature": signature.to_string(), "parameters": parameters.collect::<Value>() })
+    json!({ "name": name, "heading": signature.to_string(), "signature": signature, "parameters": parameters.collect::<Value>() })
 }
 
 #[wasm_bindgen]

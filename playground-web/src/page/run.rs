@@ -1,9 +1,10 @@
 //! Compiles an entry point for some place, and runs it.
 
-use super::arguments::{Attached, Leaf, gather};
+use super::arguments::{Given, gather};
 use super::project::Project;
 use super::worker::{now, tell};
 use crate::gpu::Gpu;
+use crate::leaf::Leaf;
 use arrc_api::{Adapters, Processor, Program, SourceMap, Target};
 use arrc_pipeline::Options;
 use arrc_runtime::{Device, Profile};
@@ -146,15 +147,14 @@ impl Runnable {
     pub async fn run(
         &mut self,
         text: String,
-        files: Vec<Attached>,
+        files: Vec<Given>,
         timed: bool,
     ) -> Result<String, String> {
         self.results.clear();
         let refusal = |failure: Failure| self.project.refusal(&failure, &self.sources);
-        let arguments = gather(&self.signature, &text, &files);
+        let arguments = gather(&self.signature, &text, files);
         let arguments =
             arguments.map_err(|error| refusal(Failure::new(FailureKind::Usage, error.0)))?;
-        drop(files);
         let mut counts = if timed { MOST_TRACES + 1 } else { 0 }..;
         self.program.on_captioned_trace(move |caption, leaves| {
             trace(caption, leaves, counts.next().unwrap_or(0))
@@ -166,6 +166,7 @@ impl Runnable {
         self.results = outcome.map_err(refusal)?;
         let [kernels, nests] = self.describe_profile(profile);
         Ok(json!({
+            "signature": self.signature,
             "results": self.describe_results(),
             "kernels": kernels,
             "nests": nests,
