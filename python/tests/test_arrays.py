@@ -86,7 +86,13 @@ def test_any_byte_but_zero_is_true(anywhere):
 
 class OnlyDLPack:
     def __init__(self, inner):
-        self.__dlpack__, self.__dlpack_device__ = inner.__dlpack__, inner.__dlpack_device__
+        self.inner = inner
+
+    def __dlpack__(self, **options):
+        return self.inner.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.inner.__dlpack_device__()
 
 
 def test_protocols(m):
