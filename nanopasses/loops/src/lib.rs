@@ -1,6 +1,7 @@
 //! From the core to Loops, and the passes over Loops. This crate is internal to the arrc compiler: its
 //! interface may change in any release.
 
+mod block_columns;
 mod drop_dead_statements;
 pub mod explain;
 mod forward_stores;
@@ -17,6 +18,7 @@ mod unflatten_sums;
 mod unroll_short_loops;
 mod vectorise;
 
+pub use block_columns::BlockColumns;
 pub use drop_dead_statements::DropDeadStatements;
 pub use forward_stores::ForwardStores;
 pub use inline_maths::InlineMaths;

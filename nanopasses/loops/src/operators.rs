@@ -92,3 +92,22 @@ pub fn primitives<L: Language>(operator: &Block<L>) -> Option<Vec<Operator>> {
         .map(primitive)
         .collect()
 }
+
+/// Whether each part of a total can start from its neutral element, even if that is really a first value.
+pub fn can_nest(output: &Output<Core>) -> bool {
+    use Operator::*;
+    let Output::Reduce(Monoid {
+        operator, neutral, ..
+    }) = output
+    else {
+        return false;
+    };
+    let counts_once = |(operator, neutral): (&Operator, &Atom)| match (operator, neutral.constant())
+    {
+        (Min | Max | And | Or, _) => true,
+        (Add | Xor, Some(first)) => first == Scalar::zero(first.ty()),
+        (Multiply, Some(first)) => first == Scalar::from_i64(first.ty(), 1),
+        _ => false,
+    };
+    primitives(operator).is_some_and(|operators| operators.iter().zip(neutral).all(counts_once))
+}

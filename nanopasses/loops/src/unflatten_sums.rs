@@ -7,7 +7,7 @@
 //!
 //! An outermost reduction stays flat, since the threads can share that out whatever its shape.
 
-use crate::operators::primitives;
+use crate::operators::can_nest;
 use crate::place::Placed;
 use Operator::*;
 use arrc_ir::*;
@@ -39,24 +39,6 @@ struct Unflattener<'a> {
     names: &'a mut Names,
     /// The operands of each product so far.
     factors: FxHashMap<Atom, [Atom; 2]>,
-}
-
-/// Whether each part of a total can start from its neutral element, even if that is really a first value.
-fn can_nest(output: &Output<Core>) -> bool {
-    let Output::Reduce(Monoid {
-        operator, neutral, ..
-    }) = output
-    else {
-        return false;
-    };
-    let counts_once = |(operator, neutral): (&Operator, &Atom)| match (operator, neutral.constant())
-    {
-        (Min | Max | And | Or, _) => true,
-        (Add | Xor, Some(first)) => first == Scalar::zero(first.ty()),
-        (Multiply, Some(first)) => first == Scalar::from_i64(first.ty(), 1),
-        _ => false,
-    };
-    primitives(operator).is_some_and(|operators| operators.iter().zip(neutral).all(counts_once))
 }
 
 impl Unflattener<'_> {

@@ -110,6 +110,7 @@ pub fn processor(program: Flow<loops::Placed>, generates_code: bool) -> Flow<Pla
     program
         .optional(loops::SeparateProducts)
         .optional(loops::UnflattenSums)
+        .optional(loops::BlockColumns)
         .then(lower)
         .optional(loops::UnrollShortLoops)
         .optional(loops::UncarryInvariants)
