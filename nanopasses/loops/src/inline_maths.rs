@@ -59,6 +59,7 @@ impl Rule for Inline {
             _ if ty == ScalarType::F16 || x.constant().is_some() => return None,
             Power => maths.power(x, operands[1])?,
             _ if !ty.is_float() => return None,
+            Convert(to) => maths.truncate(x, *to)?,
             Exp => maths.exp(x),
             Log => maths.log(x),
             Log1p => maths.log1p(x),
@@ -413,6 +414,24 @@ impl Maths<'_> {
         self.code.branch(is_unusual, |code, is_unusual| {
             vec![if is_unusual { by_library(code) } else { result }]
         })[0]
+    }
+
+    /// Processors convert only to `i32` and `i64`. A float that one of those holds wraps as that integer does.
+    fn truncate(&mut self, x: Operand, to: ScalarType) -> Option<Operand> {
+        use ScalarType::*;
+        let by = match to {
+            I8 | U8 | I16 | U16 => I32,
+            U32 | U64 => I64,
+            _ => return None,
+        };
+        let (whole, size) = (self.code.unary(Convert(by), x), self.code.unary(Abs, x));
+        let result = self.code.unary(Convert(to), whole);
+        let is_large = self.code.binary(
+            LessEqual,
+            self.number((1u64 << (by.bits() - 1)) as f64),
+            size,
+        );
+        Some(self.or_by_library(result, is_large, Convert(to), &[x]))
     }
 
     /// An `f32` is `exp (y log x)` in `f64`, which has the digits to spare for that.

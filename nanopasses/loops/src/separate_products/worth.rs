@@ -6,6 +6,8 @@ use arrc_ir::*;
 /// A product pays if no side is shorter than this, and it has this many multiplications.
 const SHORTEST_SIDE: f64 = 4.0;
 const LEAST_WORK: f64 = 4096.0;
+/// With this many terms, two rows or columns are enough.
+const LONG_SUM: f64 = 64.0;
 /// Where a factor is laid out from the windows of an array, each of its elements must be used this often.
 const LEAST_USES: f64 = 6.0;
 /// The most elements in a matrix that the program itself would not have stored.
@@ -42,18 +44,20 @@ pub fn is_worthwhile(builder: &mut Builder<Core>, demands: &[Demand]) -> Atom {
             necessary.push(builder.binary(LessEqual, area, number(MOST_ELEMENTS)));
         }
         let work = builder.binary(Multiply, areas[0], k);
+        let is_long = builder.binary(LessEqual, number(LONG_SUM), k);
+        let shortest = builder.select(is_long, number(2.0), number(SHORTEST_SIDE));
         let least_rows = if demand.sides[1].len() > 1 {
-            LEAST_USES
+            number(LEAST_USES)
         } else {
-            SHORTEST_SIDE
+            shortest
         };
         let wanted = [
-            (LEAST_WORK, work),
+            (number(LEAST_WORK), work),
             (least_rows, n),
-            (SHORTEST_SIDE, m),
-            (SHORTEST_SIDE, k),
+            (shortest, m),
+            (number(SHORTEST_SIDE), k),
         ]
-        .map(|(least, size)| builder.binary(LessEqual, number(least), size));
+        .map(|(least, size)| builder.binary(LessEqual, least, size));
         let pays = all(builder, &wanted);
         any_pays = builder.binary(Or, any_pays, pays);
     }

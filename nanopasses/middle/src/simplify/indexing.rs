@@ -194,9 +194,10 @@ impl<L: Language> Rewriter<'_, L> {
                 )
             }
             // A reshape has a cheaper adjoint than the index arithmetic that it becomes.
-            Expression::Reshape(source) if L::Derivatives::OPEN.is_none() => {
-                self.read_unflattened(array, source, slice)
-            }
+            Expression::Reshape(source) if L::Derivatives::OPEN.is_none() => match slice {
+                [At(at)] => self.read_window(source, *at),
+                _ => self.read_unflattened(array, source, slice),
+            },
             Expression::Iota { start, step } => {
                 let converted =
                     |this: &mut Self, atom| this.scalar(Operator::Convert(ty.element()), &[atom]);
@@ -263,6 +264,32 @@ impl<L: Language> Rewriter<'_, L> {
             }
             _ => None,
         }
+    }
+
+    /// A read of a flattened window, such as `flatten m[i:i+3, j:j+3]`, which would otherwise be copied at each position.
+    fn read_window(&mut self, window: Name, mut at: Atom) -> Option<Expression<L>> {
+        let Expression::Index { slice, .. } = self.look_through(window)? else {
+            return None;
+        };
+        let moves = |dimension: &&Dimension| {
+            matches!(
+                dimension,
+                Range {
+                    start: Atom::Name(_),
+                    ..
+                }
+            )
+        };
+        if slice.iter().filter(moves).count() < 2 {
+            return None;
+        }
+        let mut place = Vec::new();
+        for size in self.names.shape(window)[1..].to_vec().into_iter().rev() {
+            place.insert(0, At(self.scalar(Operator::Remainder, &[at, size])));
+            at = self.scalar(Operator::Quotient, &[at, size]);
+        }
+        place.insert(0, At(at));
+        index(window, &place)
     }
 
     /// A read of an array that splits the outer dimension of `source`. The other direction would divide.

@@ -17,8 +17,11 @@ impl Emitter<'_, '_> {
     }
 
     fn by_definition(&mut self, operator: Operator, ty: ScalarType, values: &[Value]) -> Value {
-        let mut words =
-            vec![self.word((operator.resolve(ty) as *const ()).expose_provenance() as i64)];
+        let function = match (operator, ty) {
+            (Operator::Power, ScalarType::F64) => support::power,
+            _ => operator.resolve(ty),
+        };
+        let mut words = vec![self.word((function as *const ()).expose_provenance() as i64)];
         words.extend(values.iter().map(|value| self.bits(*value)));
         let (bits, result) = (
             self.call_support(support::apply as _, &words),
