@@ -7,6 +7,7 @@ mod compare;
 mod damage;
 mod forms;
 mod generate;
+mod growth;
 mod program;
 mod random;
 mod shrink;
@@ -25,6 +26,8 @@ enum Hunt {
     Host,
     /// Compare generated programs on the interpreter and on the best adapter, which seeds use in one way each
     Gpu,
+    /// Run generated programs at two sizes, and look for time or memory that grows faster than their work
+    Growth,
     /// Compile damaged copies of the test programs
     Source,
     /// Read damaged values, as text and in binary
@@ -127,6 +130,25 @@ fn attempt(
             };
             let (smallest, fault) = shrink::shrink(generated, fault, arguments.shrink, test);
             Err(format!("{smallest}\n{}", fault.details))
+        }
+        Hunt::Growth => {
+            let test = |generated: &_| {
+                if arguments.worker {
+                    supervise::tell_progress();
+                }
+                growth::judge(generated, seed, &ways[ways.len() - 1])
+            };
+            test(&generated).map_err(|fault| {
+                let (smallest, fault) =
+                    shrink::shrink(generated.clone(), fault, arguments.shrink, |smaller| {
+                        test(smaller).map(drop)
+                    });
+                format!(
+                    "{}\n{}",
+                    smallest.text(program::Spelling::Plain { poison: 0 }),
+                    fault.details
+                )
+            })
         }
         Hunt::Source => {
             let path = random::Random(seed)

@@ -18,10 +18,28 @@ pub trait Evaluate: Send + Sync {
     /// Calls an entry point on the flat leaves of its arguments, and gives those of its results. It recurses
     /// as deeply as the program does.
     fn call(&self, entry: &str, arguments: &[Array]) -> Result<Vec<Array>, Failure>;
+
+    /// How many statements a call runs and elements it builds. It fails past the `most`.
+    fn count(&self, entry: &str, arguments: &[Array], most: u64) -> Result<u64, Failure>;
 }
 
 impl<L: Language> Evaluate for Program<L> {
     fn call(&self, entry: &str, arguments: &[Array]) -> Result<Vec<Array>, Failure> {
+        Walk::new(self).enter(entry, arguments)
+    }
+
+    fn count(&self, entry: &str, arguments: &[Array], most: u64) -> Result<u64, Failure> {
+        let mut walk = Walk {
+            fuel: Some(most),
+            ..Walk::new(self)
+        };
+        walk.enter(entry, arguments)
+            .map(|_| most - walk.fuel.unwrap_or(0))
+    }
+}
+
+impl<L: Language> Walk<'_, L> {
+    fn enter(&mut self, entry: &str, arguments: &[Array]) -> Result<Vec<Array>, Failure> {
         let missing = || {
             Failure::new(
                 FailureKind::Usage,
@@ -29,6 +47,7 @@ impl<L: Language> Evaluate for Program<L> {
             )
         };
         let entry = self
+            .program
             .entries
             .iter()
             .find(|own| own.name == entry)
@@ -44,7 +63,7 @@ impl<L: Language> Evaluate for Program<L> {
             );
             values.push(Value::from(argument));
         }
-        let mut results = Walk::new(self).call(entry.function, values)?;
+        let mut results = self.call(entry.function, values)?;
         // Each array follows its sizes.
         let mut leaves = Vec::new();
         while let Some(leaf) = results.pop() {

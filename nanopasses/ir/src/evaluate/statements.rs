@@ -32,6 +32,7 @@ impl<'a, L: Language> Walk<'a, L> {
         self.values
             .extend(block.parameters.iter().copied().zip(arguments));
         for statement in &block.statements {
+            self.spend(self.operations(statement))?;
             let results = self.statement(statement).map_err(|failure| {
                 let is_call = matches!(statement.expression, Expression::Call { .. });
                 let is_placed = is_call || failure.trace.is_empty();
@@ -46,6 +47,31 @@ impl<'a, L: Language> Walk<'a, L> {
                 .extend(statement.names.iter().copied().zip(results));
         }
         Ok(self.all(&block.results))
+    }
+
+    /// What a statement costs by the language's rules, apart from the blocks inside it.
+    fn operations(&self, statement: &Statement<L>) -> u64 {
+        use Expression::*;
+        let is_fresh = match &statement.expression {
+            Literal(_) | Iota { .. } | Replicate(_) | Copy(_) | Concat(_) => true,
+            Map(map) => !map.outputs.iter().any(|output| {
+                matches!(
+                    output,
+                    crate::Output::Write(_) | crate::Output::Accumulator(_)
+                )
+            }),
+            _ => false,
+        };
+        let elements = |&name| {
+            let sizes = self.sizes(self.program.names.shape(name)).into_iter();
+            sizes.fold(1u64, |count, size| count.saturating_mul(size.max(0) as u64))
+        };
+        statement
+            .names
+            .iter()
+            .filter(|_| is_fresh && self.fuel.is_some())
+            .map(elements)
+            .fold(1, u64::saturating_add)
     }
 
     fn statement(&mut self, statement: &'a Statement<L>) -> Values {

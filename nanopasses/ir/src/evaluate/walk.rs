@@ -2,7 +2,7 @@
 
 use super::value::{Cut, Value};
 use crate::{Atom, Dimension, FunctionId, Language, Name, Program, Target};
-use arrc_values::Failure;
+use arrc_values::{Failure, FailureKind};
 use rustc_hash::FxHashMap;
 
 pub type Values = Result<Vec<Value>, Failure>;
@@ -15,6 +15,8 @@ pub struct Walk<'a, L: Language> {
     pub targets: FxHashMap<Name, &'a Target<L>>,
     pub constants: FxHashMap<FunctionId, Vec<Value>>,
     pub depth: usize,
+    /// How many more statements it may run, and elements it may build, if those are counted.
+    pub fuel: Option<u64>,
 }
 
 impl<'a, L: Language> Walk<'a, L> {
@@ -26,7 +28,21 @@ impl<'a, L: Language> Walk<'a, L> {
             targets,
             constants,
             depth: 0,
+            fuel: None,
         }
+    }
+
+    pub fn spend(&mut self, operations: u64) -> Result<(), Failure> {
+        let spent = || {
+            Failure::new(
+                FailureKind::Limit,
+                "The evaluation takes too many operations.",
+            )
+        };
+        if let Some(fuel) = &mut self.fuel {
+            *fuel = fuel.checked_sub(operations).ok_or_else(spent)?;
+        }
+        Ok(())
     }
 
     /// The verifier has seen that the name is in scope.
