@@ -1,7 +1,8 @@
 //! Calls an entry point. On a few numbers, this path is all that a call costs, so it allocates only its results.
 
 use crate::context::Context;
-use crate::handle::{Handle, Memory, give, object, read_scalar, receive, write_bits};
+use crate::handle::{Handle, Memory, give, object, receive};
+use crate::scalars::{read_scalar, write_bits};
 use crate::session::{Fallible, Session, now};
 use arrc_interface::Form;
 use arrc_runtime::Lent;

@@ -1,9 +1,10 @@
 //! What C's pointer to an array or an opaque value points to, and how values pass by their addresses.
 
+use crate::scalars::{read_scalar, write_bits};
 use crate::session::{Fallible, Session, misuse};
 use arrc_interface::{Form, Interface, Object, TypeId};
 use arrc_runtime::{Foreign, Value};
-use arrc_values::{Scalar, ScalarType};
+use arrc_values::ScalarType;
 use smallvec::SmallVec;
 use std::ffi::c_void;
 
@@ -127,47 +128,6 @@ pub unsafe fn object<'a>(
         handle.refresh(session)?;
     }
     Ok(&mut handle.object)
-}
-
-/// # Safety
-/// A C value of the type is at the address.
-#[inline]
-pub unsafe fn read_bits(ty: ScalarType, address: *const c_void) -> u64 {
-    use ScalarType::*;
-    // SAFETY: the caller's promise.
-    unsafe {
-        match ty {
-            I32 | U32 | F32 => (*address.cast::<u32>()).into(),
-            I64 | U64 | F64 => *address.cast::<u64>(),
-            I16 | U16 | F16 => (*address.cast::<u16>()).into(),
-            I8 | U8 => (*address.cast::<u8>()).into(),
-            Bool => (*address.cast::<u8>() != 0).into(),
-        }
-    }
-}
-
-/// # Safety
-/// There is room for a C value of the type at the address.
-#[inline]
-pub unsafe fn write_bits(ty: ScalarType, bits: u64, address: *mut c_void) {
-    use ScalarType::*;
-    // SAFETY: the caller's promise.
-    unsafe {
-        match ty {
-            I32 | U32 | F32 => address.cast::<u32>().write(bits as u32),
-            I64 | U64 | F64 => address.cast::<u64>().write(bits),
-            I16 | U16 | F16 => address.cast::<u16>().write(bits as u16),
-            I8 | U8 | Bool => address.cast::<u8>().write(bits as u8),
-        }
-    }
-}
-
-/// # Safety
-/// As for [`read_bits`].
-#[inline]
-pub unsafe fn read_scalar(ty: ScalarType, address: *const c_void) -> Scalar {
-    // SAFETY: the caller's promise.
-    Scalar::from_bits(ty, unsafe { read_bits(ty, address) })
 }
 
 /// The values at a list of addresses.

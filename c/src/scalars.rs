@@ -1,13 +1,54 @@
-//! Calls of an entry point that takes and gives only a few scalars, which go straight to and from its words.
+//! How scalars pass between C and a program.
 
-use crate::handle::{read_bits, write_bits};
 use arrc_interface::{Form, Interface, Port};
 use arrc_runtime::Program;
-use arrc_values::{Failure, ScalarType};
+use arrc_values::{Failure, Scalar, ScalarType};
 use std::ffi::c_void;
 
 const MOST: usize = 8;
 
+/// # Safety
+/// A C value of the type is at the address.
+#[inline]
+pub unsafe fn read_bits(ty: ScalarType, address: *const c_void) -> u64 {
+    use ScalarType::*;
+    // SAFETY: the caller's promise.
+    unsafe {
+        match ty {
+            I32 | U32 | F32 => (*address.cast::<u32>()).into(),
+            I64 | U64 | F64 => *address.cast::<u64>(),
+            I16 | U16 | F16 => (*address.cast::<u16>()).into(),
+            I8 | U8 => (*address.cast::<u8>()).into(),
+            Bool => (*address.cast::<u8>() != 0).into(),
+        }
+    }
+}
+
+/// # Safety
+/// There is room for a C value of the type at the address.
+#[inline]
+pub unsafe fn write_bits(ty: ScalarType, bits: u64, address: *mut c_void) {
+    use ScalarType::*;
+    // SAFETY: the caller's promise.
+    unsafe {
+        match ty {
+            I32 | U32 | F32 => address.cast::<u32>().write(bits as u32),
+            I64 | U64 | F64 => address.cast::<u64>().write(bits),
+            I16 | U16 | F16 => address.cast::<u16>().write(bits as u16),
+            I8 | U8 | Bool => address.cast::<u8>().write(bits as u8),
+        }
+    }
+}
+
+/// # Safety
+/// As for [`read_bits`].
+#[inline]
+pub unsafe fn read_scalar(ty: ScalarType, address: *const c_void) -> Scalar {
+    // SAFETY: the caller's promise.
+    Scalar::from_bits(ty, unsafe { read_bits(ty, address) })
+}
+
+/// A call of an entry point that takes and gives only a few scalars, which go straight to and from its words.
 pub struct ScalarCall {
     inputs: Vec<ScalarType>,
     outputs: Vec<ScalarType>,
