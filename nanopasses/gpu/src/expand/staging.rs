@@ -13,7 +13,8 @@ use super::{
 use crate::imperative::{Source, Space, Value};
 use arrc_ir::*;
 
-/// The most statements that are written out to fetch one side's operands ahead.
+/// The most statements that are written out to fetch one side's operands ahead. A device without `i64` may have
+/// FXC, which is slow over long code, and gets an eighth of that.
 const MOST_FETCHING_STATEMENTS: usize = 160;
 
 pub struct Staging<'t> {
@@ -76,7 +77,11 @@ impl Thread<'_> {
             .map(|statement| cost(statement))
             .sum::<usize>()
             * turns as usize
-            <= MOST_FETCHING_STATEMENTS;
+            <= if self.tuning.hardware.native_i64 {
+                MOST_FETCHING_STATEMENTS
+            } else {
+                MOST_FETCHING_STATEMENTS / 8
+            };
         let turns = if is_cheap && count % lanes == 0 && !operands.is_empty() {
             turns
         } else {
