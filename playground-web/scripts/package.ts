@@ -30,6 +30,6 @@ const manifest = {
 writeFileSync(join(contents, "package.json"), JSON.stringify(manifest, null, 2));
 const packed = join(folder, execSync("npm pack --silent --pack-destination ..", { cwd: contents, encoding: "utf8" }).trim());
 // Zopfli writes the same format as npm does, but searches harder.
-writeFileSync(packed, await gzipAsync(gunzipSync(readFileSync(packed)), { numiterations: 3 }));
+writeFileSync(packed, await gzipAsync(gunzipSync(readFileSync(packed)), { numiterations: 3, blocksplittingmax: 60 }));
 console.error(`Wrote ${packed}, of ${Math.round(statSync(packed).size / 1000)} KB.`);
 if (statSync(packed).size > MOST_BYTES) throw new Error(`The package may be ${MOST_BYTES} bytes at most.`);

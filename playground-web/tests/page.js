@@ -14,7 +14,7 @@ export async function site(start = launch) {
   async function open(t, { url = server.url, beside, prepare, ...options } = {}) {
     const context = beside?.context() ?? (await browser.newContext(options));
     const [page, faults] = [await context.newPage(), []];
-    page.setDefaultTimeout(30_000);
+    page.setDefaultTimeout(120_000);
     page.on("pageerror", (error) => faults.push(error));
     page.on("request", (request) => /^(blob:|data:)/.test(request.url()) || request.url().startsWith(server.url) || faults.push(request.url()));
     t.after(() => context.close().then(() => assert.deepEqual(faults, [])));

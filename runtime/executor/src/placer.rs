@@ -89,6 +89,7 @@ impl Placer {
     /// With less work than this, and its arrays on the host, a nest takes the processor less than a launch
     /// would. While it is timed, every nest is still offered, so that it is counted.
     #[inline]
+    #[cfg(all(feature = "machine-code", not(target_family = "wasm")))]
     pub fn least_offer(&self) -> f64 {
         match self.clock {
             None => self.costs.processor_rate as f64 * self.costs.launch_microseconds as f64,

@@ -163,7 +163,7 @@ impl Unit {
 
     pub fn pop(&mut self, place: Value) {
         match place {
-            Value::Local(index, _) => self.code().local_set(index),
+            Value::Local(index, _) => _ = self.code().local_set(index),
             Value::Frame(offset, ty) => {
                 let (local, place) = (self.local(ty), at(offset as usize));
                 self.pop(local);
@@ -177,10 +177,9 @@ impl Unit {
                     ValType::F64 => code.f64_store(place),
                     _ => code.v128_store(place),
                 };
-                return;
             }
             Value::Constant(_) => unreachable!("a constant is no place"),
-        };
+        }
     }
 
     /// Reads all the values before it writes any place.

@@ -8,9 +8,11 @@ const MOST_HOLDERS: usize = 100;
 /// What a function has in common with one this many bytes back counts for about a third.
 const MEMORY: f32 = 4000.0;
 
-/// Each different run of eight bytes.
-fn runs(body: &[u8]) -> Vec<u64> {
-    let mut all = Vec::from_iter(body.array_windows().copied().map(u64::from_le_bytes));
+type Run = [u8; 6];
+
+/// Each different one.
+fn runs(body: &[u8]) -> Vec<Run> {
+    let mut all = Vec::from_iter(body.array_windows().copied());
     all.sort_unstable();
     all.dedup();
     all
@@ -18,7 +20,7 @@ fn runs(body: &[u8]) -> Vec<u64> {
 
 /// The bodies' positions. Each next one is that which shares most rare runs, for its size, with those just before it.
 pub fn by_likeness(bodies: &[&[u8]]) -> Vec<usize> {
-    let mut holders: HashMap<u64, Vec<usize>> = HashMap::new();
+    let mut holders: HashMap<Run, Vec<usize>> = HashMap::new();
     for (position, body) in bodies.iter().enumerate() {
         for run in runs(body) {
             holders.entry(run).or_default().push(position);
