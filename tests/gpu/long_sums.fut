@@ -6,7 +6,7 @@
 
 -- ==
 -- entry: in_one_bin
--- compiled input { 9000000i64 } output { 21582911f32 }
+-- input { 9000000i64 } output { 21582911f32 }
 
 -- ==
 -- entry: halves

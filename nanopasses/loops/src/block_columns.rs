@@ -50,21 +50,48 @@ fn rewrite(builder: &mut Builder<Core>, block: &mut Block<Core>) {
                 .into_iter()
                 .for_each(|inner| rewrite(builder, inner));
         }
-        while let Some(column) = Column::first_in(builder.names, &statement) {
-            builder.origin = column.reduction.origin;
-            let totals = builder.guarded(&statement.guards, |builder| column.totals(builder));
-            let (key, reads) = (column.reduction.key(), column.reads_of(&totals));
-            statement.expression.blocks_mut()[0].for_each_block_mut(&mut |block| {
-                if let Some(position) = block.statements.iter().position(|own| own.key() == key) {
-                    block
-                        .statements
-                        .splice(position..=position, reads.iter().cloned());
-                }
+        // The statement keeps its names, by which `place` knows it.
+        if let Some(rows) = Column::first_in(builder.names, &statement).map(|own| own.map.width()) {
+            builder.origin = statement.origin;
+            let condition = builder.binary(Operator::LessEqual, FEWEST_ROWS, rows);
+            let results = atoms(&statement.names);
+            let blocked = builder.block(Vec::new(), |builder| {
+                take_out(builder, statement.clone());
+                results.clone()
             });
+            let plain = Block {
+                parameters: Vec::new(),
+                statements: vec![statement.clone()],
+                results,
+            };
+            let [then, otherwise] = [blocked, plain].map(|arm| arm.renamed(builder.names));
+            statement.expression = Expression::If {
+                condition,
+                then,
+                otherwise,
+            };
         }
         builder.push(statement);
     }
     block.statements = builder.leave(Vec::new(), Vec::new()).statements;
+}
+
+/// Adds the totals of a map's columns, and then the map with reads of those.
+fn take_out(builder: &mut Builder<Core>, mut statement: Statement<Core>) {
+    while let Some(column) = Column::first_in(builder.names, &statement) {
+        builder.origin = column.reduction.origin;
+        let guards = [&statement.guards[..], &column.reduction.guards].concat();
+        let totals = builder.guarded(&guards, |builder| column.totals(builder));
+        let (key, reads) = (column.reduction.key(), column.reads_of(&totals));
+        statement.expression.blocks_mut()[0].for_each_block_mut(&mut |block| {
+            if let Some(position) = block.statements.iter().position(|own| own.key() == key) {
+                block
+                    .statements
+                    .splice(position..=position, reads.iter().cloned());
+            }
+        });
+    }
+    builder.push(statement);
 }
 
 /// A reduction that walks down a column at each point of a nest.
@@ -165,37 +192,23 @@ impl<'a> Column<'a> {
 
     /// Its results at all points of the nest.
     fn totals(&self, builder: &mut Builder<Core>) -> Vec<Name> {
-        let rows = self.map.width();
-        let is_long = builder.binary(Operator::LessEqual, FEWEST_ROWS, rows);
-        builder.guarded(&self.reduction.guards, |builder| {
-            builder.branch(
-                is_long,
-                |builder| {
-                    let blocks = builder.strips(rows, ROWS_IN_A_BLOCK.into());
-                    let parts = builder.tabulate(blocks.count, |builder, block| {
-                        let (start, count) = builder.strip(blocks, block);
-                        self.at_each_point(builder, &[], &|builder, point| {
-                            self.over(builder, point, start, count)
-                        })
-                    });
-                    self.at_each_point(builder, &[], &|builder, point| {
-                        self.reduce(builder, blocks.count, |builder, block| {
-                            parts
-                                .iter()
-                                .map(|&part| {
-                                    builder.index(part, &[&[block], point].concat()).into()
-                                })
-                                .collect()
-                        })
-                    })
-                },
-                |builder| {
-                    self.at_each_point(builder, &[], &|builder, point| {
-                        self.over(builder, point, 0.into(), rows)
-                    })
-                },
-            )
-        })
+        let blocks = builder.strips(self.map.width(), ROWS_IN_A_BLOCK.into());
+        let parts = builder.tabulate(blocks.count, |builder, block| {
+            let (start, count) = builder.strip(blocks, block);
+            self.at_each_point(builder, &[], &|builder, point| {
+                self.over(builder, point, start, count)
+            })
+        });
+        let totals = self.at_each_point(builder, &[], &|builder, point| {
+            self.reduce(builder, blocks.count, |builder, block| {
+                let place = [&[block], point].concat();
+                parts
+                    .iter()
+                    .map(|&part| builder.index(part, &place).into())
+                    .collect()
+            })
+        });
+        totals.into_iter().filter_map(Atom::name).collect()
     }
 
     fn at_each_point(

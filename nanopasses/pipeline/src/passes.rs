@@ -78,6 +78,8 @@ pub fn middle_end(program: Flow<Program<Differentiable>>) -> Flow<Program<Core>>
 
 /// Gives a device its nests. With none in prospect, scans are fused as suits the processor.
 pub fn placement(program: Flow<Program<Core>>, route: Route) -> Flow<loops::Placed> {
+    let tuning = gpu::Tuning::new(program.context().options.target_hardware());
+    let program = program.then(gpu::BlockHistograms(tuning));
     let program = if route == Route::Processor {
         program.optional(gpu::FuseScans(None))
     } else {

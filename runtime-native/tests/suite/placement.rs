@@ -205,3 +205,14 @@ fn measured_costs_count_unless_a_program_has_its_own() {
     .unwrap();
     assert!(!is_offloaded());
 }
+
+#[test]
+fn the_processor_does_no_part_of_a_nest_that_the_device_takes() {
+    let text = "def main n = let m = opaque (tabulate_2d n 3 (+)) in i64.sum (opaque (map i64.sum (transpose m)))";
+    let (result, profile) = run(
+        &mut placed(&Source::from_text("columns.fut", text), &FREE_DEVICE),
+        "1000i64",
+    );
+    assert_eq!(result, "1501500i64");
+    assert!(profile.read_back_bytes < 1000, "{profile:?}");
+}
