@@ -46,10 +46,12 @@ impl<'a, L: Language> Lowering<'a, L> {
 
     fn offer(&mut self, statement: &'a Statement<L>, number: u32, arguments: &[arrc_ir::Name]) {
         // A nest is a branch only if a pass has given it a faster version. The second arm is as the device has it.
-        let original = match &statement.expression {
-            Expression::If { otherwise, .. } => otherwise.statements.last().unwrap_or(statement),
-            _ => statement,
-        };
+        let mut original = statement;
+        while let Expression::If { otherwise, .. } = &original.expression
+            && let Some(last) = otherwise.statements.last()
+        {
+            original = last;
+        }
         let measures = [Measure::Work, Measure::Depth, Measure::Launches]
             .map(|measure| self.measure(measure, statement, original, false));
         let values = self.values(&arrc_ir::atoms(arguments));

@@ -283,8 +283,8 @@ impl<L: Language> Rewriter<'_, L> {
         if slice.iter().filter(moves).count() < 2 {
             return None;
         }
-        let mut place = Vec::new();
-        for size in self.names.shape(window)[1..].to_vec().into_iter().rev() {
+        let (mut place, shape) = (Vec::new(), self.names.shape(window).to_vec());
+        for &size in shape[1..].iter().rev() {
             place.insert(0, At(self.scalar(Operator::Remainder, &[at, size])));
             at = self.scalar(Operator::Quotient, &[at, size]);
         }
