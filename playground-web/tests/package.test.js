@@ -71,10 +71,10 @@ for (const [host, calls, run] of HOSTS) {
 }
 
 test("a built program's types check", () => {
-  writeFileSync(join(cwd, "use.ts"), `import { areas, program } from "./auto/shapes.js";
+  writeFileSync(join(cwd, "auto/use.ts"), `import { areas, program } from "./shapes.js";
     export const right: Float32Array = await areas([{ tag: "circle", payload: [1] }]);
     // @ts-expect-error
     await areas([{ tag: "triangle", payload: [1] }]);
     await program.free();`);
-  assert.equal(output(resolve("node_modules/.bin/tsc"), "--strict", "--noEmit", "--module", "nodenext", "use.ts"), "");
+  assert.equal(output(resolve("node_modules/.bin/tsc"), "--strict", "--noEmit", "--module", "nodenext", "auto/use.ts"), "");
 });

@@ -67,7 +67,14 @@ fn so_do_those_with_wide_integers_and_subgroups() {
 fn translate_all(hardware: Hardware, capabilities: Capabilities) {
     let mut kernels = 0;
     for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/gpu")).unwrap() {
-        let (plan, _) = Source::read(entry.unwrap().path())
+        let path = entry.unwrap().path();
+        if path
+            .extension()
+            .is_some_and(|extension| extension == "tuning")
+        {
+            continue;
+        }
+        let (plan, _) = Source::read(path)
             .unwrap()
             .plan(hardware, &Options::default())
             .unwrap();
