@@ -201,7 +201,8 @@ impl Device {
     pub(crate) fn submission_work(&self) -> f64 {
         let exponent = match self.info.device_type {
             // Nothing watches a software adapter, but a cancellation waits for it, and so does a browser's drawing.
-            DeviceType::Cpu => 29,
+            DeviceType::Cpu if self.is_in_browser() => 29,
+            DeviceType::Cpu => 32,
             DeviceType::DiscreteGpu => 35,
             _ => 33,
         };
