@@ -22,6 +22,8 @@ PRELUDE = f"""
 import os, signal, sys, threading, time, warnings, numpy as np, arrc
 SOURCE, FOR_EVER = {SOURCE!r}, 2**62
 warnings.simplefilter("ignore", DeprecationWarning)
+# A shell starts a job in the background with the signal ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 class Started:
     '''Stands in for standard error, to tell when a call has begun.'''
