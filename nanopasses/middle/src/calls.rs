@@ -4,7 +4,7 @@ use arrc_ir::*;
 use indexmap::IndexSet;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{DfsPostOrder, Walker};
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxBuildHasher;
 
 pub(crate) struct CallGraph {
     /// The reachable functions, each after those it calls unless they call it back.
@@ -78,38 +78,18 @@ impl CallGraph {
     }
 }
 
-/// Knows which code calls a rule that the programmer gave to `with_vjp`. A rule need not be linear, so each
-/// call must get its own adjoint: such code is neither shared nor moved out of a loop.
-pub(crate) struct GivenRules(FxHashSet<usize>);
-
-impl GivenRules {
-    /// Covers the functions that one function may call.
-    pub fn of<L: Language>(program: &Program<L>, function: usize) -> Self {
-        let mut rules = Self(FxHashSet::default());
-        if L::Derivatives::OPEN.is_none() {
-            return rules;
-        }
-        let mut pending = reachable(&program.functions, &program.functions[function].body);
-        loop {
-            let calls_one = |index: &mut usize| {
-                program.functions[*index]
-                    .body
-                    .any(&mut |inner| rules.is_call(inner))
-            };
-            let found: Vec<usize> = pending.extract_if(.., calls_one).collect();
-            if found.is_empty() {
-                return rules;
-            }
-            rules.0.extend(found);
-        }
-    }
-
-    /// Whether the statement itself is a call of a rule, or of a function that has one.
-    pub fn is_call<L: Language>(&self, statement: &Statement<L>) -> bool {
-        match statement.expression {
+/// Whether a statement itself may call a rule that the programmer gave to `with_vjp`. A rule need not be linear, so each
+/// call must get its own adjoint: such code is neither shared nor moved out of a loop until derivatives are taken.
+pub(crate) fn may_call_given_rule<L: Language>(
+    functions: &[Function<L>],
+    statement: &Statement<L>,
+) -> bool {
+    L::Derivatives::OPEN.is_some()
+        && match statement.expression {
             Expression::CustomRule { kind, .. } => kind == RuleKind::Given,
-            Expression::Call { function, .. } => self.0.contains(&function.index()),
+            Expression::Call { function, .. } => {
+                functions[function.index()].kind != FunctionKind::Constant
+            }
             _ => false,
         }
-    }
 }

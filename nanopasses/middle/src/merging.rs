@@ -9,6 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How many statements back one looks for a partner, which keeps a pass linear.
 const WINDOW: usize = 128;
+/// How many statements one takes in during a round. A merge costs as much as the two are long.
+const MOST_PARTS: usize = 64;
 
 /// A statement, with what the analyses say of it.
 pub(crate) struct Item<L: Language> {
@@ -16,7 +18,8 @@ pub(crate) struct Item<L: Language> {
     pub free: FxHashSet<Name>,
     /// The roots that it consumes.
     consumes: Vec<Name>,
-    is_merged: bool,
+    /// How many of the round's statements it is made of.
+    parts: usize,
 }
 
 /// Why two statements cannot be brought together.
@@ -93,7 +96,7 @@ impl<L: Language> Merger<'_, L> {
                 free,
                 consumes: self.aliases.consumed_in(&statement),
                 statement,
-                is_merged: false,
+                parts: 1,
             };
             let mut postponed = Vec::new();
             while let Some((position, dependants)) = self.find_partner(&items, &item) {
@@ -112,12 +115,12 @@ impl<L: Language> Merger<'_, L> {
         }
         for Item {
             mut statement,
-            is_merged,
+            parts,
             ..
         } in items
         {
             // What the analyses say of the inside of a merged statement is stale, so that waits for the next round.
-            if !is_merged {
+            if parts == 1 {
                 statement
                     .expression
                     .blocks_mut()
@@ -134,7 +137,9 @@ impl<L: Language> Merger<'_, L> {
             return None;
         }
         for position in (items.len().saturating_sub(WINDOW)..items.len()).rev() {
-            if self.rule.accepts(self.names, &items[position], last) {
+            if items[position].parts + last.parts <= MOST_PARTS
+                && self.rule.accepts(self.names, &items[position], last)
+            {
                 match self.dependants(items, position, last) {
                     Ok(dependants) => return Some((position, dependants)),
                     Err(barrier) => self.rule.refused(
@@ -161,7 +166,12 @@ impl<L: Language> Merger<'_, L> {
                 .find(|root| consumer.consumes.contains(root))?;
             Some((array, root))
         };
-        let (array, root) = reader.free.iter().filter_map(lost).min()?;
+        let (array, root) = reader
+            .free
+            .iter()
+            .filter(|&&array| self.aliases.is_ever_consumed(array))
+            .filter_map(lost)
+            .min()?;
         Some(Barrier::Consumed {
             array,
             root,
@@ -238,7 +248,7 @@ impl<L: Language> Merger<'_, L> {
             statement,
             free,
             consumes,
-            is_merged: true,
+            parts: first.parts + second.parts,
         }
     }
 }

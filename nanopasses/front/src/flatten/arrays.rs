@@ -91,7 +91,7 @@ impl Flattener<'_> {
 
     pub fn concatenate(&mut self, left: &Value, right: &Value) -> Flat<Value> {
         let sizes = [self.extent(left, 0)?, self.extent(right, 0)?];
-        let total = self.scalar(Operator::Add, &sizes);
+        let total = self.builder.scalar(Operator::Add, &sizes);
         let join = |(first, second): (Name, Name)| {
             let row = self.builder.names.ty(first).peel(1);
             let parts = [first, second].into_iter().zip(sizes);

@@ -4,8 +4,7 @@ use super::value::{Flat, TAG, Value, ill_typed};
 use crate::fields::try_map_fields;
 use crate::first_order::{self as fo, Guarded, Operand, Variable};
 use arrc_ir::{
-    self as ir, Atom, Builder, Differentiable, FunctionId, Name, Operator, Origin, Scalar,
-    ScalarType,
+    self as ir, Atom, Builder, Differentiable, FunctionId, Name, Origin, Scalar, ScalarType,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
@@ -155,18 +154,6 @@ impl<'p> Flattener<'p> {
         shape
             .and_then(|shape| shape.get(dimension).copied())
             .ok_or_else(|| ill_typed("an array"))
-    }
-
-    /// An operation on constants gives a constant, so that a size such as `2 * 3` is one in every type that has it.
-    pub fn scalar(&mut self, operator: Operator, operands: &[Atom]) -> Atom {
-        match operands
-            .iter()
-            .map(|operand| operand.constant())
-            .collect::<Option<Vec<_>>>()
-        {
-            Some(constants) => operator.apply(&constants).into(),
-            None => self.builder.scalar(operator, operands),
-        }
     }
 
     /// The array under other names for its sizes.

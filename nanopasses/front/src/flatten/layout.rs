@@ -88,7 +88,7 @@ impl Flattener<'_> {
         let atom = self.atom(operand)?;
         let clamp = size.in_payload && !self.natural.contains(&atom);
         Ok(Some(if clamp {
-            self.scalar(Operator::Max, &[atom, 0.into()])
+            self.builder.scalar(Operator::Max, &[atom, 0.into()])
         } else {
             atom
         }))

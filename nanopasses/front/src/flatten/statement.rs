@@ -129,7 +129,6 @@ impl<'p> Flattener<'p> {
             }
             Simple::Scalar(operator, operands) => match (*operator, &self.atoms(operands)?[..]) {
                 (Convert(to), &[only]) if to == self.element(only) => only.into(),
-                (operator, operands) if tokens.is_empty() => self.scalar(operator, operands).into(),
                 (operator, operands) => self.builder.scalar(operator, operands).into(),
             },
             Simple::Compare {
@@ -232,7 +231,7 @@ impl<'p> Flattener<'p> {
         if let (false, &Value::Leaf(left), &Value::Leaf(right)) = (equal, left, right)
             && self.shape(left).is_empty()
         {
-            return self.scalar(NotEqual, &[left, right]);
+            return self.builder.scalar(NotEqual, &[left, right]);
         }
         let pairs = left.leaves().into_iter().zip(right.leaves());
         let leaves: Vec<Atom> = pairs
@@ -240,16 +239,20 @@ impl<'p> Flattener<'p> {
             .collect();
         let all = leaves
             .into_iter()
-            .reduce(|all, next| self.scalar(And, &[all, next]))
+            .reduce(|all, next| self.builder.scalar(And, &[all, next]))
             .unwrap_or(true.into());
-        if equal { all } else { self.scalar(Not, &[all]) }
+        if equal {
+            all
+        } else {
+            self.builder.scalar(Not, &[all])
+        }
     }
 
     fn equal_leaves(&mut self, left: Atom, right: Atom) -> Atom {
         let (Some(rows), Atom::Name(left), Atom::Name(right)) =
             (self.shape(left).first().copied(), left, right)
         else {
-            return self.scalar(Equal, &[left, right]);
+            return self.builder.scalar(Equal, &[left, right]);
         };
         self.builder.enter();
         let index = self.fresh("i", ir::Type::SIZE);

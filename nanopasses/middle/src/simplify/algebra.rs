@@ -52,6 +52,21 @@ fn apply<L: Language>(operator: Operator, operands: &[Atom]) -> Option<Expressio
 }
 
 impl<L: Language> Rewriter<'_, L> {
+    /// An array whose rows are all constant is a table.
+    pub fn fold_rows(&mut self, rows: &[Atom]) -> Option<Expression<L>> {
+        let mut elements = Vec::new();
+        for &row in rows {
+            match row.constant() {
+                Some(element) => elements.push(element),
+                None => match self.look_through(row)? {
+                    Expression::Constants(row) => elements.extend(row.iter()),
+                    _ => return None,
+                },
+            }
+        }
+        Some(Expression::Constants(elements.into()))
+    }
+
     pub fn fold(&mut self, operator: Operator, operands: &[Atom]) -> Option<Expression<L>> {
         let (ty, slopes) = (
             self.names.element_of(operands[0]),

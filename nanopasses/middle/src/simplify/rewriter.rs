@@ -9,7 +9,6 @@
 //! ```
 
 use super::known::{Available, Bounds, Choices};
-use crate::calls::GivenRules;
 use arrc_ir::query::{Aliases, Point};
 use arrc_ir::*;
 use rustc_hash::FxHashMap;
@@ -36,6 +35,9 @@ impl Rules {
 
 /// How many rules may fire on one statement in one traversal.
 const FUEL: usize = 64;
+/// The most guards that a statement hands on to its users. Along a chain they would otherwise pile up, each
+/// statement having all the earlier ones.
+const MOST_GUARDS: usize = 32;
 
 pub(super) struct Rewriter<'a, L: Language> {
     pub names: &'a mut Names,
@@ -46,7 +48,6 @@ pub(super) struct Rewriter<'a, L: Language> {
     pub bounds: Bounds,
     pub available: Available<L>,
     pub choices: Choices<L>,
-    pub given_rules: GivenRules,
     pub changed: bool,
     /// The names from this one on are newer than `aliases`.
     first_new: Name,
@@ -71,7 +72,6 @@ pub(super) fn rewrite<L: Language>(
     rules: Rules,
 ) -> bool {
     let aliases = Aliases::of(program, &program.functions[function]);
-    let given_rules = GivenRules::of(program, function);
     let mut body = std::mem::take(&mut program.functions[function].body);
     let mut rewriter = Rewriter {
         bounds: Bounds::new(&program.names, &body.parameters),
@@ -86,7 +86,6 @@ pub(super) fn rewrite<L: Language>(
             of_array: FxHashMap::default(),
             branches: FxHashMap::default(),
         },
-        given_rules,
         changed: false,
         now: Point::default(),
         origin: Origin::default(),
@@ -178,6 +177,12 @@ impl<L: Language> Rewriter<'_, L> {
             Expression::Check { condition, .. } if self.rules.fold && *condition == true.into() => {
                 Some(Expression::Atom(true.into()))
             }
+            Expression::Literal(rows)
+                if self.rules.fold
+                    && let Some(table) = self.fold_rows(rows) =>
+            {
+                Some(table)
+            }
             other if self.rules.index => {
                 self.simplify_array(other, &self.names.ty(statement.key()).clone())
             }
@@ -237,7 +242,9 @@ impl<L: Language> Rewriter<'_, L> {
                 origin: self.origin,
             });
         }
-        self.replacements.insert(name, (value, guards));
+        if guards.len() <= MOST_GUARDS || is_token {
+            self.replacements.insert(name, (value, guards));
+        }
     }
 
     /// Replaces each name of a statement, sizes first.
@@ -315,8 +322,10 @@ impl<L: Language> Rewriter<'_, L> {
     /// The expression that computes an operand. If the rule fires, its statement inherits that one's guards.
     pub fn look_through(&mut self, atom: impl Into<Atom>) -> Option<Expression<L>> {
         let (expression, guards) = self.definitions.get(&atom.into().name()?)?;
-        self.borrowed.extend(guards);
-        Some(expression.clone())
+        (guards.len() <= MOST_GUARDS).then(|| {
+            self.borrowed.extend(guards);
+            expression.clone()
+        })
     }
 
     pub fn is_new(&self, name: Name) -> bool {

@@ -9,6 +9,7 @@
 
 use super::known::Key;
 use super::rewriter::Rewriter;
+use crate::calls::may_call_given_rule;
 use arrc_ir::*;
 use rustc_hash::FxHashMap;
 
@@ -108,7 +109,8 @@ impl<L: Language> Rewriter<'_, L> {
         use Expression::*;
         let mut size = 0;
         let is_unique = |inner: &Statement<L>| {
-            matches!(inner.expression, Opaque(_) | Trace { .. }) || self.given_rules.is_call(inner)
+            matches!(inner.expression, Opaque(_) | Trace { .. })
+                || may_call_given_rule(self.functions, inner)
         };
         if !self.rules.share
             || matches!(

@@ -16,7 +16,7 @@ mod harmless;
 mod shield;
 
 use super::algebra::is_cheap;
-use crate::calls::GivenRules;
+use crate::calls::may_call_given_rule;
 use arrc_ir::query::{Aliases, Scopes};
 use arrc_ir::*;
 use harmless::Surroundings;
@@ -51,7 +51,6 @@ struct Hoister<'a, L: Language> {
     /// About the function as it was, and so good for a block in which nothing has moved yet.
     scopes: Scopes,
     aliases: Aliases,
-    given_rules: GivenRules,
     surroundings: Surroundings,
     /// The variables that are the size of something.
     sizes: FxHashSet<Name>,
@@ -79,10 +78,7 @@ pub(crate) fn hoist<L: Language>(program: &mut Program<L>, function: usize) -> b
     if is_flat {
         return false;
     }
-    let (aliases, given_rules) = (
-        Aliases::of(program, &program.functions[function]),
-        GivenRules::of(program, function),
-    );
+    let aliases = Aliases::of(program, &program.functions[function]);
     let mut body = std::mem::take(&mut program.functions[function].body);
     let (scopes, surroundings) = (
         Scopes::of(&program.names, &body),
@@ -96,7 +92,6 @@ pub(crate) fn hoist<L: Language>(program: &mut Program<L>, function: usize) -> b
         functions,
         scopes,
         aliases,
-        given_rules,
         surroundings,
         sizes,
         steady: Vec::new(),
@@ -158,7 +153,7 @@ impl<L: Language> Hoister<'_, L> {
             self.names.ty(name).accumulator().is_some() || self.aliases.is_ever_consumed(name)
         };
         let mut has_effect = |inner: &Statement<L>| {
-            matches!(inner.expression, Trace { .. }) || self.given_rules.is_call(inner)
+            matches!(inner.expression, Trace { .. }) || may_call_given_rule(self.functions, inner)
         };
         match statement.expression {
             Call { function, .. }
