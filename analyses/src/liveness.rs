@@ -5,31 +5,32 @@ use crate::ids::{Name, Point, Region};
 use crate::ownership;
 use crate::table::Table;
 use crate::witness::run;
-use ascent::ascent;
+use ascent::{ascent, ascent_run};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-ascent! {
-    struct NeedRules;
-
-    /// Computing the first name takes the second.
-    relation requires(Name, Name);
-    relation needed(Name);
-
-    // What a needed name requires is needed.
-    needed(operand) <-- needed(name), requires(name, operand);
-}
-
-/// What `results` require, directly or not, and themselves. A cycle alone keeps nothing alive.
+/// What `results` require, directly or not, and themselves. A cycle alone keeps nothing alive. Computing the first
+/// name of a pair takes the second.
 pub fn needed(
     results: impl IntoIterator<Item = Name>,
     requires: Vec<(Name, Name)>,
 ) -> FxHashSet<Name> {
-    let mut rules = NeedRules {
-        requires,
-        needed: results.into_iter().map(|name| (name,)).collect(),
-        ..NeedRules::default()
+    let requires: Table<Name, Name> = requires.into_iter().collect();
+    needed_on_demand(results, |name| requires.get(name).iter().copied())
+}
+
+/// The same, at a cost that follows the answer's size and not the program's.
+pub fn needed_on_demand<Operands: IntoIterator<Item = Name>>(
+    results: impl IntoIterator<Item = Name>,
+    requires: impl Fn(Name) -> Operands,
+) -> FxHashSet<Name> {
+    let results: Vec<Name> = results.into_iter().collect();
+    let rules = ascent_run! {
+        relation needed(Name);
+        needed(name) <-- for &name in &results;
+
+        // What a needed name requires is needed.
+        needed(operand) <-- needed(name), for operand in requires(*name);
     };
-    rules.run();
     rules.needed.into_iter().map(|(name,)| name).collect()
 }
 

@@ -1,6 +1,6 @@
 //! A binary relation, sorted for look-up by its first column.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::Hash;
 
 /// For each key, its values in ascending order and without repeats.
@@ -40,9 +40,10 @@ impl<K: Copy + Ord + Hash, V: Copy + Ord> FromIterator<(K, V)> for Table<K, V> {
         let mut pairs: Vec<(K, V)> = pairs.into_iter().collect();
         pairs.sort_unstable();
         pairs.dedup();
-        let mut rows = FxHashMap::default();
+        let by_key = || pairs.chunk_by(|a, b| a.0 == b.0);
+        let mut rows = FxHashMap::with_capacity_and_hasher(by_key().count(), FxBuildHasher);
         let mut start = 0;
-        for row in pairs.chunk_by(|a, b| a.0 == b.0) {
+        for row in by_key() {
             rows.insert(row[0].0, (start, start + row.len()));
             start += row.len();
         }

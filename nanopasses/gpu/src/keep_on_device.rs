@@ -60,14 +60,13 @@ impl Pass for KeepOnDevice {
                     if let Expression::Launch(_, launch) = &mut statement.expression
                         && wanted.clone().any(|name| movable.contains_key(&name))
                     {
-                        let chain = scopes.needed_statements(
-                            movable.values().map(|(moved, _)| moved),
-                            wanted,
-                            &[],
-                        );
+                        let binder = |name| Some(&movable.get(&name)?.0);
+                        let mut chain = scopes.needed_names(binder, wanted);
+                        chain.sort_by_key(|name| movable.get_index_of(name));
                         let mut substitution = Substitution::default();
                         let copies: Vec<_> = chain
                             .into_iter()
+                            .filter_map(binder)
                             .map(|moved| substitution.copy_statement(builder.names, moved))
                             .collect();
                         substitution.apply_to_block(builder.names, &mut launch.map.body);

@@ -76,12 +76,13 @@ impl Extractor<'_> {
                 let carried = &body.parameters[form.counters()..];
                 self.buffers(carried);
                 for (position, &parameter) in carried.iter().enumerate() {
-                    // A loop that only reads a parameter keeps it in a buffer of its own.
+                    // A loop that only reads a parameter keeps it in a buffer of its own, which nothing
+                    // overwrites once the loop has ended.
                     if self.aliases.loop_consumes(parameter) {
                         self.read_from(initial[position], parameter);
+                        self.read_from(initial[position], bound[position]);
                     }
                 }
-                self.same(carried, bound);
             }
             Expression::Map(map) | Expression::Launch(_, Launch { map, .. }) => {
                 for (output, _, given) in map.shares() {

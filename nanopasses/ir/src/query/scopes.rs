@@ -172,6 +172,22 @@ impl Scopes {
         statements
     }
 
+    /// The names that it takes to compute `wanted`, looking through only those statements that `binder` gives.
+    pub fn needed_names<'a, L: Language>(
+        &self,
+        binder: impl Fn(Name) -> Option<&'a Statement<L>>,
+        wanted: impl IntoIterator<Item = Name>,
+    ) -> Vec<Name> {
+        let operands = |name| {
+            let free = binder(variable(name)).map(|statement| self.free_in_statement(statement));
+            free.into_iter().flatten().map(|&free| fact(free))
+        };
+        let needed = liveness::needed_on_demand(wanted.into_iter().map(fact), operands);
+        let mut needed: Vec<Name> = needed.into_iter().map(variable).collect();
+        needed.sort_unstable();
+        needed
+    }
+
     /// Those of the statements that use none of `names`, directly or through each other, in their order.
     pub fn independent_statements<'a, L: Language>(
         &self,
