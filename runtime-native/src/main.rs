@@ -1,5 +1,10 @@
 #![allow(clippy::disallowed_methods)]
 
+mod allocator;
+
+#[global_allocator]
+static ALLOCATOR: allocator::BySize = allocator::BySize;
+
 fn main() -> std::process::ExitCode {
     // Mesa's layer for choosing a display's adapter complains on standard error when there is no display.
     if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {

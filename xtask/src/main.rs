@@ -86,6 +86,8 @@ enum Part {
 enum Benchmarks {
     /// Kernels beside WGSL written by hand, and the programs beside `futhark` if it is on the PATH
     Programs,
+    /// The compiler, on long programs and on ones ten times as long
+    Growth,
     /// The Python package, beside JAX and NumPy
     Python,
     /// Calls from C on a few numbers, beside Futhark's
@@ -107,10 +109,11 @@ fn main() -> ExitCode {
         Task::Package => web::Web::prepare().and_then(|web| web.package()).map(drop),
         Task::Bench { only } => match only {
             Some(Benchmarks::Programs) => bench(),
+            Some(Benchmarks::Growth) => growth(),
             Some(Benchmarks::Python) => python::bench(),
             Some(Benchmarks::C) => c::bench(),
             Some(Benchmarks::Web) => web::bench(),
-            None => [bench, python::bench, c::bench, web::bench]
+            None => [bench, growth, python::bench, c::bench, web::bench]
                 .iter()
                 .try_for_each(|run| run()),
         },
@@ -168,17 +171,21 @@ fn fuzz(arguments: &[String]) -> Outcome {
     run(hunt.args(arguments))
 }
 
+const BUILD_BENCHMARKS: &str = "build --release --package arrc --package arrc-benchmarks";
+
+fn built(name: &str) -> PathBuf {
+    let path = shell::target().join("release").join(name);
+    path.with_extension(std::env::consts::EXE_EXTENSION)
+}
+
+fn growth() -> Outcome {
+    run(&mut cargo(BUILD_BENCHMARKS))?;
+    run(&mut shell::command(built("growth"), ""))
+}
+
 fn bench() -> Outcome {
     const PROGRAMS: &str = "benchmarks/programs";
-    run(&mut cargo(
-        "build --release --package arrc --package arrc-benchmarks",
-    ))?;
-    let built = |name| {
-        shell::target()
-            .join("release")
-            .join(name)
-            .with_extension(std::env::consts::EXE_EXTENSION)
-    };
+    run(&mut cargo(BUILD_BENCHMARKS))?;
     let adapter = tools::adapter(&built("arrc"))?;
     run(shell::command(built("arrc-benchmarks"), "").envs(adapter.clone()))?;
     for backend in ["cpu", "gpu"] {
