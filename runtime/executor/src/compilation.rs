@@ -92,12 +92,16 @@ impl Compilation {
     fn create(&self) -> (ShaderModule, ComputePipeline) {
         let (device, label) = (&self.device.device, Some(self.kernel.name.as_str()));
         let checks = wgpu::ShaderRuntimeChecks {
-            force_loop_bounding: self.device.info().backend != wgpu::Backend::Vulkan,
+            force_loop_bounding: !matches!(
+                self.device.info().backend,
+                wgpu::Backend::Vulkan | wgpu::Backend::Dx12
+            ),
             ..wgpu::ShaderRuntimeChecks::checked()
         };
         let source = wgpu::ShaderSource::Wgsl(self.source.as_str().into());
-        // SAFETY: memory accesses stay checked. Loops go without wgpu's counter only on Vulkan, where robust
-        // buffer access confines a kernel to its bindings whatever the driver assumes about a loop.
+        // SAFETY: memory accesses stay checked. Loops go without wgpu's counter only where the device confines a
+        // kernel to its bindings, whatever the driver assumes about a loop: by robust buffer access on Vulkan, and
+        // by the sizes in descriptor tables on DX12. The parameters are in no table, but are read at fixed places.
         #[allow(unsafe_code)]
         let module = unsafe {
             device.create_shader_module_trusted(

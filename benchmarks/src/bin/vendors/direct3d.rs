@@ -36,6 +36,7 @@ impl Direct3d {
         let options = hlsl::Options {
             shader_model: self.model,
             zero_initialize_workgroup_memory: false,
+            force_loop_bounding: false,
             ..Default::default()
         };
         let mut source = String::new();
