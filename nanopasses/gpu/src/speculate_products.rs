@@ -10,6 +10,7 @@
 use crate::operators::primitives;
 use crate::rewrite::{Kept, rewrite_program};
 use arrc_ir::*;
+use rustc_hash::FxHashMap;
 
 pub struct SpeculateProducts;
 
@@ -38,6 +39,31 @@ impl Pass for SpeculateProducts {
         });
         Ok(program)
     }
+}
+
+/// Has a term that is masked by a zero mask a factor instead, which a tile does once for a whole row of products.
+fn mask_factors(builder: &mut Builder<Tiled>, body: &mut Block<Tiled>) {
+    let mut products = FxHashMap::default();
+    builder.enter();
+    for mut statement in std::mem::take(&mut body.statements) {
+        let key = Atom::from(statement.key());
+        match &statement.expression {
+            Expression::Scalar(Operator::ChainMultiply, factors) if statement.guards.is_empty() => {
+                products.insert(key, [factors[0], factors[1]]);
+            }
+            Expression::Scalar(Operator::Select, operands)
+                if let Some(&[masked, other]) = products.get(&operands[0])
+                    && operands[1] == Scalar::zero(builder.names.element_of(key)).into() =>
+            {
+                let masked = builder.scalar(Operator::Select, &[masked, operands[1], operands[2]]);
+                statement.expression =
+                    Expression::Scalar(Operator::ChainMultiply, [masked, other][..].into());
+            }
+            _ => {}
+        }
+        builder.push(statement);
+    }
+    body.statements = builder.leave(Vec::new(), Vec::new()).statements;
 }
 
 /// Makes plain the products from which a NaN would reach a result, and tells whether there were any.
@@ -72,11 +98,10 @@ fn speculate(builder: &mut Builder<Tiled>, statement: Statement<Tiled>) {
         return builder.push(statement);
     }
     let mut plain = Substitution::default().copy_statement(builder.names, &statement);
-    if !plain
-        .expression
-        .as_map_mut()
-        .is_some_and(|map| make_plain(&mut map.body))
-    {
+    if !plain.expression.as_map_mut().is_some_and(|map| {
+        mask_factors(builder, &mut map.body);
+        make_plain(&mut map.body)
+    }) {
         return builder.push(statement);
     }
     let (totals, careful) = (

@@ -28,7 +28,8 @@ impl Pass for VectoriseLoads {
     const NAME: &'static str = "vectorise-loads";
 
     fn run(&self, mut program: Self::From) -> Result<Self::To, PassError> {
-        for kernel in program.kernels.iter_mut().filter(|_| self.0.for_gpu()) {
+        let gains = |kernel: &&mut Kernel| self.0.for_gpu() && !has_tiles(kernel);
+        for kernel in program.kernels.iter_mut().filter(gains) {
             let (uses, coalesced) = (kernel.uses(), kernel.rising_with_lane());
             kernel.unroll(|code, walk| {
                 if walk.stride == 1
@@ -44,6 +45,12 @@ impl Pass for VectoriseLoads {
         }
         Ok(program)
     }
+}
+
+/// The time of such a kernel is in its tiles. Any other loop is written once for each column of registers, and seldom runs.
+fn has_tiles(kernel: &Kernel) -> bool {
+    let is_table = |memory: &Memory| matches!(memory.space, Space::Table { .. });
+    kernel.memories.iter().any(is_table)
 }
 
 /// When a step of the body runs in a round.

@@ -11,6 +11,7 @@ mod devices;
 mod embedding;
 mod explain;
 mod faults;
+mod kernel_sizes;
 mod manual;
 mod placement;
 mod processor;

@@ -3,6 +3,7 @@
 use super::facts::{Facts, FunctionFacts};
 use super::layout::{Deep, Layout, Role, only_collects};
 use super::nest::Nest;
+use super::pieces::in_pieces;
 use crate::{rewrite::*, share_rows, split_products::is_thick, tuning::Tuning};
 use arrc_ir::*;
 use rustc_hash::FxHashMap;
@@ -66,12 +67,16 @@ impl Distributor<'_> {
         }
         let condition = self.prefers_outer(builder, &nest, map, layout);
         let before = self.accumulators.clone();
+        let pieces = (outer.space.is_empty())
+            .then(|| in_pieces(builder.names, self.facts, self.tuning, &map.body))
+            .flatten();
         let then = builder.block(Vec::new(), |builder| {
             let mut nest = nest.clone();
-            map.body
-                .statements
-                .iter()
-                .for_each(|statement| nest.add(self.facts, statement, true));
+            match &pieces {
+                Some(pieces) => self.statements(builder, &mut nest, &map.body, pieces),
+                None => (map.body.statements.iter())
+                    .for_each(|statement| nest.add(self.facts, statement, true)),
+            }
             atoms(&self.outputs(builder, outer, nest, map))
         });
         self.accumulators = before;
@@ -111,6 +116,10 @@ impl Distributor<'_> {
                 }
                 Role::Recomputed => nest.add(self.facts, statement, false),
                 Role::Sequential => nest.add(self.facts, statement, true),
+                Role::Leading => {
+                    self.flush(builder, nest, |name| layout.is_needed_from(name, position));
+                    nest.add(self.facts, statement, true);
+                }
                 Role::Parallel(layouts) => {
                     self.flush(builder, nest, |name| layout.is_needed_from(name, position));
                     let around = std::mem::replace(&mut builder.origin, statement.origin);

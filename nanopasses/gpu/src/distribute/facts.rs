@@ -22,7 +22,7 @@ impl FunctionFacts {
 /// For one outermost map.
 pub struct Facts<'a> {
     pub function: &'a FunctionFacts,
-    outermost: &'a Statement<Kernels>,
+    pub outermost: &'a Statement<Kernels>,
     /// What varies is what exists only inside the nest.
     pub variance: Variance,
 }
@@ -64,6 +64,17 @@ impl<'a> Facts<'a> {
     /// Whether the nest overwrites memory that the name may refer to.
     pub fn is_consumed(&self, name: Name) -> bool {
         self.function.aliases.consumes(self.outermost, name)
+    }
+
+    /// Whether the host has all of a value's sizes, and knows that none is negative, before the nest checks anything.
+    pub fn has_settled_shape(&self, names: &Names, name: Name) -> bool {
+        let outside = self.function.scopes.free_in_statement(self.outermost);
+        names.shape(name).iter().all(|size| match size.integer() {
+            Some(size) => size >= 0,
+            None => outside
+                .iter()
+                .any(|&array| names.shape(array).contains(size)),
+        })
     }
 
     /// The root of an accumulator of the original program.

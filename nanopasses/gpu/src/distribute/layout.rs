@@ -17,6 +17,8 @@ pub enum Role {
     Recomputed,
     /// Runs in one launch, together with its sequential neighbours.
     Sequential,
+    /// Is sequential, and begins a new launch.
+    Leading,
     /// Gets launches of its own. Holds the layouts of its body or branches.
     Parallel(Vec<Layout>),
 }
@@ -46,6 +48,37 @@ impl Layout {
             owner: key,
         }
         .map_body(key, map)
+    }
+
+    /// For the body of the outermost map, with nothing distributed and nothing left to the host.
+    pub fn sequential(names: &Names, facts: &Facts, body: &Block<Kernels>) -> Self {
+        let owner = facts.outermost.key();
+        let mut planner = Planner {
+            names,
+            facts,
+            costs: FxHashMap::default(),
+            owner,
+        };
+        let role = |statement| match planner.is_recomputed(statement) {
+            true => Role::Recomputed,
+            false => Role::Sequential,
+        };
+        Self::new(
+            facts,
+            owner,
+            body,
+            body.statements.iter().map(role).collect(),
+        )
+    }
+
+    fn new(facts: &Facts, owner: Name, block: &Block<Kernels>, roles: Vec<Role>) -> Self {
+        let is_recomputed = |position: usize| matches!(roles[position], Role::Recomputed);
+        let last_needs = LastNeeds::of(&facts.function.scopes, block, is_recomputed);
+        Self {
+            roles,
+            last_needs,
+            owner,
+        }
     }
 
     pub fn is_parallel(&self) -> bool {
@@ -85,7 +118,7 @@ impl Layout {
                     .names
                     .iter()
                     .any(|name| !names.ty(*name).is_scalar()),
-                Role::Invariant | Role::Parallel(_) => true,
+                Role::Invariant | Role::Leading | Role::Parallel(_) => true,
             });
         let (Some((inner, Role::Parallel(_))), None) = (others.next(), others.next()) else {
             return false;
@@ -202,13 +235,7 @@ impl Planner<'_> {
             .iter()
             .map(|statement| self.role(statement, distributes))
             .collect();
-        let is_recomputed = |position: usize| matches!(roles[position], Role::Recomputed);
-        let last_needs = LastNeeds::of(&self.facts.function.scopes, block, is_recomputed);
-        let mut layout = Layout {
-            roles,
-            last_needs,
-            owner: self.owner,
-        };
+        let mut layout = Layout::new(self.facts, self.owner, block, roles);
         // Values of a size that varies cannot be stored in one array, so no cut may part them from their uses.
         let mut uncuttable_until = None;
         for (position, statement) in block.statements.iter().enumerate() {
@@ -231,12 +258,10 @@ impl Planner<'_> {
     }
 
     fn role(&mut self, statement: &Statement<Kernels>, distributes: bool) -> Role {
-        let free = self.facts.function.scopes.free_in_statement(statement);
         if self.is_invariant(statement.key().into()) {
             return Role::Invariant;
         }
-        if let Some(cost) = self.recomputation_cost(statement, free) {
-            self.costs.insert(statement.key(), cost);
+        if self.is_recomputed(statement) {
             return Role::Recomputed;
         }
         let regular = distributes && statement.names.iter().all(|name| self.is_regular(*name));
@@ -244,6 +269,13 @@ impl Planner<'_> {
             .then(|| self.inner_layouts(statement))
             .flatten()
             .map_or(Role::Sequential, Role::Parallel)
+    }
+
+    fn is_recomputed(&mut self, statement: &Statement<Kernels>) -> bool {
+        let free = self.facts.function.scopes.free_in_statement(statement);
+        let cost = self.recomputation_cost(statement, free);
+        self.costs.extend(cost.map(|cost| (statement.key(), cost)));
+        cost.is_some()
     }
 
     fn recomputation_cost(&self, statement: &Statement<Kernels>, free: &[Name]) -> Option<usize> {

@@ -9,6 +9,7 @@
 //!
 //! Whether that pays depends on sizes, so unless the nest is perfect the program keeps both versions and
 //! chooses as it runs: one launch whose threads run the body sequentially, or the distributed launches.
+//! A very long body runs sequentially in [`pieces`].
 //!
 //! [`layout`] decides what becomes of each statement, and [`distributor`] carries that out: [`launches`] builds
 //! the launches of a [`nest`], and [`interchange`] moves loops, branches and accumulators out of one.
@@ -19,6 +20,7 @@ mod interchange;
 mod launches;
 mod layout;
 mod nest;
+mod pieces;
 
 use crate::{rewrite::rewrite_block, tuning::Tuning};
 use arrc_ir::*;

@@ -99,13 +99,12 @@ impl Thread<'_> {
             self.code.get(self.arenas.tops[arena]),
             self.pass_size(Quantity::Capacity(demand)),
         );
-        let [used, capacity] = [top, capacity].map(|size| self.code.convert(ScalarType::I64, size));
+        // The count is at most 2^31 and the top is less, so their sum fits.
+        let [used, count, capacity] =
+            [top, count, capacity].map(|size| self.code.convert(ScalarType::U32, size));
         let wanted = self.code.binary(Operator::Add, used, count);
         let is_short = self.code.binary(Operator::Less, capacity, wanted);
-        self.when(is_short, |thread| {
-            let wanted = thread.code.convert(ScalarType::U32, wanted);
-            thread.stop_for(demand, wanted);
-        });
+        self.when(is_short, |thread| thread.stop_for(demand, wanted));
         let wanted = self.code.convert(ScalarType::I32, wanted);
         self.code.set(self.arenas.tops[arena], wanted);
         let bottom = self.pass_size(Decision::StackStart(arena));

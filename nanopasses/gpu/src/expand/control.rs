@@ -1,11 +1,23 @@
 //! Branches, loops and sequential maps inside one thread.
 
 use super::state::Carried;
+use super::sums::Sum;
 use super::thread::Thread;
 use super::view::{Extent, Source, View};
 use crate::imperative::{Cell, Step, Value};
-use crate::{job::Failure, tuning::SUM_BLOCK};
+use crate::{job::Failure, rewrite::builds_array, tuning::SUM_BLOCK};
 use arrc_ir::*;
+
+/// Whether a block becomes code with no loop in it.
+fn is_straight(names: &Names, block: &Block<Tiled>) -> bool {
+    !block.any(&mut |statement| {
+        builds_array(names, statement)
+            || matches!(
+                statement.expression,
+                Expression::Map(_) | Expression::Loop { .. }
+            )
+    })
+}
 
 impl Thread<'_> {
     pub fn branch(
@@ -15,13 +27,22 @@ impl Thread<'_> {
         blocks: [&Block<Tiled>; 2],
     ) -> Vec<View> {
         let condition = self.scalar(condition);
+        let places: Vec<Option<View>> = names
+            .iter()
+            .map(|name| self.destinations.remove(name))
+            .collect();
         let mut arms = blocks.map(|block| {
+            for (result, place) in block.results.iter().zip(&places) {
+                place
+                    .iter()
+                    .for_each(|place| self.suggest(block, *result, place));
+            }
             self.code.enter();
             let results = self.block(block);
             (self.code.leave(), results)
         });
         let mut joins = Vec::new();
-        for (position, name) in names.iter().enumerate() {
+        for ((position, name), place) in names.iter().enumerate().zip(places) {
             let mut views = [0, 1].map(|arm| arms[arm].1[position].clone());
             let same_memory =
                 matches!(views[0].source, Source::Memory(_)) && views[0].source == views[1].source;
@@ -32,7 +53,7 @@ impl Thread<'_> {
                     .shape()
                     .iter()
                     .all(|size| size.name().is_none_or(|size| !names.contains(&size)));
-                let shared = known.then(|| self.allocate(ty));
+                let shared = place.or_else(|| known.then(|| self.allocate(ty)));
                 for (view, (steps, _)) in views.iter_mut().zip(&mut arms) {
                     steps.extend(self.nested(|thread| {
                         let copy = shared
@@ -244,7 +265,7 @@ impl Thread<'_> {
             .flat_map(|(monoid, carried)| self.sums(monoid, carried, map.width()))
             .collect();
         let (width, mark) = (self.size(map.width()), self.stack_mark());
-        let iterate = |thread: &mut Self, index: Value| {
+        let iterate = |thread: &mut Self, sums: &[Sum], index: Value| {
             thread.bind_indices(map.indices(), &[index]);
             let rows = thread.rows(&arrays, &[index]);
             let results = thread.collect(map, &rows);
@@ -252,7 +273,7 @@ impl Thread<'_> {
             {
                 if let Output::Reduce(monoid) | Output::Scan(monoid) = output {
                     thread.fold(monoid, carried, &results[taken]);
-                    thread.store_prefixes(&sums, carried, &rows[given]);
+                    thread.store_prefixes(sums, carried, &rows[given]);
                 } else if let Some(sink) = sink {
                     let (place, values) = results[taken].split_at(sink.rank);
                     let place: Vec<Value> = place
@@ -265,12 +286,29 @@ impl Thread<'_> {
             thread.free_to(mark);
         };
         let width = self.unless_failed(width);
-        self.in_blocks(
-            &sums,
-            [0.into(), width],
-            SUM_BLOCK,
-            |thread, [start, end]| thread.for_range(start, end, 1.into(), iterate),
-        );
+        let run = |thread: &mut Self, sums: &[Sum]| {
+            thread.in_blocks(
+                sums,
+                [0.into(), width],
+                SUM_BLOCK,
+                |thread, [start, end]| {
+                    thread.for_range(start, end, 1.into(), |thread, index| {
+                        iterate(thread, sums, index)
+                    })
+                },
+            )
+        };
+        // A software adapter pays as much to enter the loop over blocks as for several terms of a simple sum.
+        if !sums.is_empty() && !self.tuning.for_gpu() && is_straight(self.names, &map.body) {
+            let is_short = self
+                .code
+                .binary(Operator::LessEqual, width, SUM_BLOCK as i32);
+            let [short, long] =
+                [&[][..], &sums].map(|sums| self.nested(|thread| run(thread, sums)));
+            self.code.branch(is_short, short, long);
+        } else {
+            run(self, &sums);
+        }
         let mut results = Vec::new();
         for ((output, _, given), carried) in map.shares().zip(&carried) {
             results.extend(match output {

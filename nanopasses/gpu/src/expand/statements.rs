@@ -98,7 +98,11 @@ impl Thread<'_> {
                 let view = self.import(name);
                 self.fresh(name, view, None)
             }
-            Expression::Blank if self.is_consumed(name) => self.allocate_for(name),
+            Expression::Blank
+                if self.is_consumed(name) || self.destinations.contains_key(&name) =>
+            {
+                self.allocate_for(name)
+            }
             Expression::Blank => self.replicate(name, Scalar::zero(element).into()),
             Expression::Replicate(value) => self.replicate(name, *value),
             Expression::Iota { start, step } => {

@@ -24,6 +24,11 @@ impl Thread<'_> {
         stride: Value,
         write: impl FnOnce(&mut Self, Value),
     ) {
+        if let [Some(first), Some(last), Some(stride)] = [start, end, stride].map(Value::integer)
+            && (1..=stride).contains(&(last - first))
+        {
+            return write(self, start);
+        }
         let counter = self.code.variable(self.code.kernel.type_of(end));
         let body = self.nested(|thread| write(thread, counter.into()));
         self.code.push(Step::For {

@@ -21,7 +21,8 @@ pub struct Sum {
 }
 
 impl Thread<'_> {
-    /// The sums among a monoid's carried values, unless `width` is known to be within one block.
+    /// The sums among a monoid's carried values, unless `width` is known to be within one block. No thread has
+    /// enough terms to stall an `f64`.
     pub fn sums(&mut self, monoid: &Monoid<Tiled>, carried: &[Carried], width: Atom) -> Vec<Sum> {
         let is_long = width.integer().is_none_or(|width| width > SUM_BLOCK.into());
         let operators = primitives(&monoid.operator)
@@ -33,7 +34,7 @@ impl Thread<'_> {
                 return None;
             };
             let ty = self.code.kernel.cells[running.0 as usize];
-            ty.is_float().then(|| Sum {
+            (ty.is_float() && ty != ScalarType::F64).then(|| Sum {
                 running,
                 settled: self.code.cell(ty),
             })

@@ -44,6 +44,9 @@ fn rewrite(code: &mut Writer, steps: Vec<Step>, visit: &mut dyn FnMut(&mut Write
                     body,
                 },
             );
+            if start == end {
+                continue;
+            }
         }
         for list in step.lists_mut() {
             code.enter();

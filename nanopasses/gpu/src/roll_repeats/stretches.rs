@@ -15,6 +15,7 @@ pub struct Stretch {
     pub range: Range<usize>,
     /// The scalars that it takes from outside, in order of appearance.
     pub operands: Vec<Name>,
+    weight: usize,
 }
 
 /// About how many steps a block becomes in a kernel, where building an array takes a loop and an allocation.
@@ -30,7 +31,7 @@ pub fn weight(names: &Names, block: &Block<Tiled>) -> usize {
     weight
 }
 
-/// Each set of copies that weighs at least `least` beyond its first, in the order of their first copies.
+/// Each set of copies, in the order of their first ones. `least` is the saving that a loop is worth.
 pub fn repeated_stretches(
     names: &Names,
     origins: &Origins,
@@ -45,8 +46,8 @@ pub fn repeated_stretches(
             statements: block.statements[range.clone()].to_vec(),
             ..Block::default()
         };
-        if weight(names, &code) > (least / SMALLEST_PART).max(1) {
-            let weight = weight(names, &code);
+        let weight = weight(names, &code);
+        if weight > (least / SMALLEST_PART).max(1) {
             let mut outline = Outline {
                 names,
                 origins,
@@ -55,18 +56,24 @@ pub fn repeated_stretches(
                 marks: vec![],
             };
             outline.block(&mut code);
-            sets.entry((weight, code, outline.marks))
+            sets.entry((code, outline.marks))
                 .or_default()
                 .push(Stretch {
                     range,
                     operands: outline.operands,
+                    weight,
                 });
         }
     }
-    let saving = sets
-        .into_iter()
-        .filter(|((weight, ..), copies)| weight * (copies.len() - 1) >= least);
-    saving.map(|(_, copies)| copies).collect()
+    sets.into_values()
+        .filter(|copies| copies.len() > 1)
+        .collect()
+}
+
+/// The weight of all but the first copy of each set.
+pub fn saving(sets: &[Vec<Stretch>]) -> usize {
+    let spare = sets.iter().flat_map(|copies| &copies[1..]);
+    spare.map(|copy| copy.weight).sum()
 }
 
 /// A view of an array from outside may cross a cut too, since every copy can read it where it is.
