@@ -17,6 +17,7 @@ pub fn check() -> Outcome {
     let mut cargo = cross_cargo("rust-ports", &TARGETS, &arguments)?;
     for triple in TARGETS {
         cargo.env(format!("CC_{triple}"), "true");
+        cargo.env(format!("CXX_{triple}"), "true");
         cargo.env(format!("AR_{triple}"), root().join("xtask/empty-archive"));
     }
     run(cargo.env("CARGO_TARGET_DIR", target().join("ports")))

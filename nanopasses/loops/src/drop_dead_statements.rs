@@ -23,7 +23,7 @@ function_pass!(DropDeadStatements "drop-dead-statements" = |mut function| {
     function
 });
 
-/// A variable's node is its number. After those come one for what is always needed, and one for each statement.
+/// A variable's node is its number. After those come one for what is always needed, and those of statements.
 struct Facts {
     private: FxHashSet<Variable>,
     requires: Vec<(Name, Name)>,
@@ -33,6 +33,15 @@ struct Facts {
 
 fn node(variable: &Variable) -> Name {
     Name(variable.0)
+}
+
+/// Most statements are needed just when their one result is, and share its node.
+fn statement_node(last: &mut u32, results: &[Variable], expression: &Expression) -> Name {
+    if let ([only], None) = (results, expression.blocks().next()) {
+        return node(only);
+    }
+    *last += 1;
+    Name(*last)
 }
 
 impl Facts {
@@ -51,11 +60,10 @@ impl Facts {
             expression,
         } in &block.statements
         {
-            self.last += 1;
-            let own = Name(self.last);
+            let own = statement_node(&mut self.last, results, expression);
             self.requires.push((own, owner));
-            self.requires
-                .extend(results.iter().map(|result| (node(result), own)));
+            let others = results.iter().map(node).filter(|result| *result != own);
+            self.requires.extend(others.map(|result| (result, own)));
             match expression {
                 Expression::Store { buffer, .. } if self.private.contains(buffer) => {
                     self.requires.push((node(buffer), own))
@@ -151,9 +159,12 @@ impl Sweeper {
                  results,
                  expression,
              }| {
-                self.last += 1;
-                let is_needed = self.needed.contains(&Name(self.last));
+                let own = statement_node(&mut self.last, results, expression);
+                let is_needed = self.needed.contains(&own);
                 expression.blocks_mut().for_each(|inner| self.block(inner));
+                if expression.blocks().next().is_none() {
+                    return is_needed;
+                }
                 let flags = self.flags(
                     expression
                         .carried()

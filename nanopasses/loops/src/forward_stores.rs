@@ -11,7 +11,11 @@ use arrc_plan::loops::*;
 use rustc_hash::FxHashMap;
 
 function_pass!(ForwardStores "forward-stores" = |function| {
-    let known = private_buffers(&function).into_iter().map(|buffer| (buffer, FxHashMap::default())).collect();
+    let private = private_buffers(&function);
+    if private.is_empty() {
+        return function;
+    }
+    let known = private.into_iter().map(|buffer| (buffer, FxHashMap::default())).collect();
     rewrite(&function, Forward { known })
 });
 

@@ -17,6 +17,9 @@ use arrc_values::Operator;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 function_pass!(MultiplyPlainly "multiply-plainly" = |function| {
+    if !function.body.any(&|own| matches!(own, Expression::Apply(ChainMultiply, _))) {
+        return function;
+    }
     let mut finder = Finder { types: &function.types, uses: FxHashMap::default(), runs: FxHashMap::default() };
     function.body.for_each_use(&mut |operand| *finder.uses.entry(operand).or_default() += 1);
     finder.block(&function.body);

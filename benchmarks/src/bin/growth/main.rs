@@ -47,8 +47,10 @@ fn main() -> Outcome<()> {
         for command in COMMANDS {
             let mut least = [f64::INFINITY; 2];
             for _ in 0..arguments.runs {
-                for (least, file) in least.iter_mut().zip(&files) {
-                    *least = least.min(milliseconds(&arrc, command, &folder, file)?);
+                // The short chain is timed ten times over, or its least would catch lulls that the long one's cannot.
+                for ((least, file), repeats) in least.iter_mut().zip(&files).zip([10, 1]) {
+                    let times = (0..repeats).map(|_| milliseconds(&arrc, command, &folder, file));
+                    *least = least.min(times.sum::<Outcome<f64>>()? / f64::from(repeats));
                 }
             }
             let [short, long] = least;

@@ -43,14 +43,12 @@ impl Writer<'_> {
             .collect();
         let lasting: Vec<Name> = turns.iter().flat_map(|turn| turn.lasting.clone()).collect();
         // The loop carries each helper's arguments, and then what lasts.
-        let (mut initial, mut slots) = (
-            turns[0].arguments.clone(),
-            vec![0..turns[0].arguments.len()],
-        );
-        for (model, _) in &models[1..] {
+        let (mut initial, mut slots) = (Vec::new(), Vec::new());
+        for (model, _) in &models {
             slots.push(initial.len()..initial.len() + model.parameters.len());
             initial.extend(self.zeros(atoms(&model.parameters)));
         }
+        initial.splice(slots[turns[0].helper].clone(), turns[0].arguments.clone());
         let count = initial.len();
         initial.extend(self.zeros(atoms(&lasting)));
         let mut builder = Builder::new(self.names, models[0].0.statements[0].origin);
