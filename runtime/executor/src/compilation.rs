@@ -92,10 +92,7 @@ impl Compilation {
     fn create(&self) -> (ShaderModule, ComputePipeline) {
         let (device, label) = (&self.device.device, Some(self.kernel.name.as_str()));
         let checks = wgpu::ShaderRuntimeChecks {
-            force_loop_bounding: !matches!(
-                self.device.info().backend,
-                wgpu::Backend::Vulkan | wgpu::Backend::Dx12
-            ),
+            force_loop_bounding: self.device.wants_loop_counters(),
             ..wgpu::ShaderRuntimeChecks::checked()
         };
         let source = wgpu::ShaderSource::Wgsl(self.source.as_str().into());

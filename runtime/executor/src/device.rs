@@ -225,6 +225,19 @@ impl Device {
         &self.info
     }
 
+    /// Whether wgpu should bound each loop by a counter of its own. That doubles FXC's time. DXC needs it: without,
+    /// it turns a sum of indices into arithmetic on 33 bits, which it then refuses. Only DXC offers `i64`.
+    pub(crate) fn wants_loop_counters(&self) -> bool {
+        let offered = self.origin.as_ref().map(|(adapter, _)| adapter.features());
+        match self.info.backend {
+            wgpu::Backend::Vulkan => false,
+            wgpu::Backend::Dx12 => {
+                offered.is_none_or(|all| all.contains(wgpu::Features::SHADER_INT64))
+            }
+            _ => true,
+        }
+    }
+
     pub fn wgpu(&self) -> (&wgpu::Device, &wgpu::Queue) {
         (&self.device, &self.queue)
     }

@@ -36,7 +36,7 @@ impl Direct3d {
         let options = hlsl::Options {
             shader_model: self.model,
             zero_initialize_workgroup_memory: false,
-            force_loop_bounding: false,
+            force_loop_bounding: self.model >= hlsl::ShaderModel::V6_0,
             ..Default::default()
         };
         let mut source = String::new();
