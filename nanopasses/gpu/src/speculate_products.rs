@@ -41,7 +41,7 @@ impl Pass for SpeculateProducts {
     }
 }
 
-/// Has a term that is masked by a zero mask a factor instead, which a tile does once for a whole row of products.
+/// Moves a mask from a product to its first factor, so that a tile applies it once for a whole row of products.
 fn mask_factors(builder: &mut Builder<Tiled>, body: &mut Block<Tiled>) {
     let mut products = FxHashMap::default();
     builder.enter();
